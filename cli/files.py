@@ -1,0 +1,75 @@
+"""What the commands share in getting scores in and results out."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from xunpu import Hints, Key, Metre, OutputError, Score, read
+from xunpu.files import check_output, write_outputs
+from xunpu.formats.writing import OUTPUT_SUFFIXES, check_suffix
+
+PAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".heic", ".heif", ".webp", ".bmp", ".gif", ".pdf")
+
+
+def say(message: str) -> None:
+    typer.echo(message, err=True)
+
+
+def hints_from(meter: str | None, tempo: float | None, key: str | None, pickup: float | None = None) -> Hints:
+    upbeat = None if pickup is None else Fraction(pickup).limit_denominator(12)
+    return Hints(Metre.parse(meter) if meter else None, tempo, Key.parse(key) if key else None, upbeat)
+
+
+def load_score(path: Path, hints: Hints) -> Score:
+    """A page is recognised first, and its doubts join the score's notices."""
+    if path.suffix.lower() not in PAGE_SUFFIXES:
+        return read(path, hints)
+    from graphomr import recognize
+
+    result = recognize(path, hints=hints)
+    bars = ", ".join(doubt.bar for doubt in result.doubts)
+    notice = f"These bars may be misread: {bars}. `xunpu omr --overlay` shows why."
+    return result.score.noting(notice) if result.doubts else result.score
+
+
+def free_names(stem: str, suffixes: Sequence[str]) -> list[Path]:
+    """In the current folder, with the first number that replaces no file."""
+    for number in count(1):
+        paths = [Path(f"{stem}{'' if number == 1 else f'-{number}'}{suffix}") for suffix in suffixes]
+        if not any(path.exists() or path.is_symlink() for path in paths):
+            break
+    return paths
+
+
+def check_outputs(
+    outputs: Sequence[Path], inputs: Sequence[Path], suffixes: Sequence[str] = OUTPUT_SUFFIXES
+) -> None:
+    for path in outputs:
+        check_suffix(path, suffixes)
+        check_output(path, inputs)
+
+
+def check_distinct(outputs: Iterable[Path]) -> None:
+    seen = set()
+    for path in outputs:
+        if path.resolve() in seen:
+            raise OutputError(f"{path} is named for two outputs")
+        seen.add(path.resolve())
+
+
+def deliver(contents: Mapping[Path, bytes], notices: Iterable[str]) -> None:
+    """Nothing is said until everything is written, so that a failure is one line."""
+    write_outputs(contents)
+    for notice in notices:
+        say(notice)
+    for path in contents:
+        say(f"Wrote {path}")
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    typer.echo(json.dumps(result))

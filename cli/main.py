@@ -1,0 +1,47 @@
+"""The command line's entry."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from cli import analyze, continue_, omr, render, train
+
+app = typer.Typer(
+    help="Read, analyse, continue, engrave and play printed music.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # plain help is shown in a third of the time
+)
+app.command("omr")(omr.run)
+app.command("analyze")(analyze.run)
+app.command("continue")(continue_.run)
+app.command("render")(render.run)
+app.command("train")(train.run)
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"xunpu {version('xunpu')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="xunpu")
+    except Exception as error:
+        from xunpu import OptionError, XunpuError
+
+        if not isinstance(error, XunpuError):
+            raise
+        typer.echo(f"xunpu: {' '.join(str(error).splitlines())}", err=True)
+        sys.exit(2 if isinstance(error, OptionError) else 1)

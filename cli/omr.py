@@ -1,0 +1,64 @@
+"""`xunpu omr`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from cli import options
+
+
+def _page_numbers(text: str) -> set[int]:
+    if not re.fullmatch(r"\d{1,4}(-\d{1,4})?(,\d{1,4}(-\d{1,4})?)*", text):
+        raise typer.BadParameter("write pages like 1,3-5", param_hint="--pages")
+    spans = [[int(end) for end in span.split("-")] for span in text.split(",")]
+    return {number for span in spans for number in range(span[0], span[-1] + 1)}
+
+
+def run(
+    images: Annotated[list[Path], Argument(metavar="PAGE...", readable=False, help="Images or PDFs, in order.")],
+    output: options.Outputs = None,
+    overlay: Annotated[Path | None, Option(help="Draw what was read over the page, as PNG.")] = None,
+    graph: Annotated[Path | None, Option(help="Save the symbol graph, as JSON.")] = None,
+    pages: Annotated[str | None, Option(help="Read only these pages, such as 1,3-5.")] = None,
+    meter: options.Meter = None,
+    tempo: options.Tempo = None,
+    key: options.KeyName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Read the pages of one printed score into MusicXML."""
+    from dataclasses import asdict
+
+    from cli import files
+    from graphomr import draw_overlay, recognize
+    from xunpu.formats.writing import paged, render
+
+    outputs = output or files.free_names(images[0].stem, [".musicxml"])
+    files.check_outputs(outputs, images)
+    files.check_outputs([overlay] if overlay else [], images, [".png"])
+    files.check_outputs([graph] if graph else [], images, [".json"])
+    files.check_distinct(filter(None, [*outputs, overlay]))
+    names: list[str] = []
+
+    def progress(name: str) -> None:
+        names.append(name)
+        if len(names) > 1:
+            files.say(f"Reading {name}")
+
+    wanted = _page_numbers(pages) if pages else None
+    result = recognize(*images, hints=files.hints_from(meter, tempo, key), pages=wanted, progress=progress)
+    contents = render(result.score, outputs)
+    if overlay:
+        contents |= paged(overlay, draw_overlay(result))
+    if graph:
+        contents[graph] = result.graph.to_json().encode()
+    score = result.score
+    notes = sum(not note.is_rest for measure in score.measures for note in measure.notes)
+    summary = f"Read {len(score.measures)} measures and {notes} notes; {len(result.doubts)} to check."
+    doubts = [f"  bar {doubt.bar}: {doubt.reason}" for doubt in result.doubts]
+    files.deliver(contents, [*score.notices, summary, *doubts])
+    if as_json:
+        found = {"measures": len(score.measures), "notes": notes, "doubts": [asdict(d) for d in result.doubts]}
+        files.print_json(found | {"notices": score.notices, "outputs": [str(path) for path in contents]})

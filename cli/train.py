@@ -1,0 +1,40 @@
+"""`xunpu train`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+_PACKAGES = {"omr": "graphomr", "structure": "structure", "continuation": "continuation"}
+
+
+def run(
+    model: Annotated[Literal["omr", "structure", "continuation"], Argument(help="The model to train.")],
+    data: Annotated[Path | None, Option(exists=True, file_okay=False, help="The corpora; not needed once prepared.")] = None,
+    minutes: Annotated[float, Option(min=0, help="How long to train; 0 only prepares and exports.")] = 60,
+    work: Annotated[Path, Option(file_okay=False, help="Holds prepared data, checkpoints and results.")] = Path("runs"),
+    fresh: Annotated[bool, Option("--fresh", help="Start from nothing, not from the shipped weights.")] = False,
+    fonts: Annotated[Path | None, Option(exists=True, file_okay=False, help="Fonts for omr's synthetic pages.")] = None,
+) -> None:
+    """Train a model. Run it again to go on from the last checkpoint."""
+    from importlib import import_module
+    from importlib.resources import files
+    from importlib.util import find_spec
+
+    from cli.files import say
+    from xunpu import OptionError, XunpuError
+
+    if not find_spec("torch") or not find_spec("onnx"):
+        raise XunpuError("training needs the `train` extra: in the checkout, pip install '.[train]'")
+    from xunpu.training.loop import Run
+
+    trainer, folder = import_module(f"{_PACKAGES[model]}.training.train"), work / model
+    if data:
+        extras = [sorted(fonts.glob("*.[ot]tf")) if fonts else []] if model == "omr" else []
+        trainer.prepare(data, folder, say, *extras)
+    if not any(folder.glob("*/*.npz")):
+        raise OptionError(f"{folder} holds no prepared data: give --data")
+    shipped, result = Path(str(files(_PACKAGES[model]) / "weights")), folder / "weights"
+    result.mkdir(exist_ok=True)
+    trainer.train(Run(folder, minutes, say, start_from=None if fresh else shipped), result)
+    say(f"Wrote {result}. To use these weights, copy them to {shipped}")

@@ -1,0 +1,116 @@
+"""One continuation being written, and what it may do next.
+
+The masks here make every bar add up, stay on the keyboard and lie under two hands.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from continuation.plan import CHORDS, QUALITIES, chord_tones
+from continuation.planner import Brief
+from continuation.stream import PITCHES, Stream
+from continuation.tokens import BARLINE, DURATIONS, LINES, Step
+from xunpu.models import Array
+
+_SPAN = 12  # semitones that one hand strikes at once
+_FINGERS = 4
+_POSITIONS, _PITCHES, _DURATIONS = np.arange(BARLINE + 1), np.arange(PITCHES), np.array(DURATIONS)
+_MELODY = len(LINES) - 1
+
+
+class Candidate:
+    def __init__(self, brief: Brief, stream: Stream, downbeat_before: int) -> None:
+        self._brief, self.stream = brief, stream
+        self.bars: list[list[Step]] = []
+        self.log_chance, self.is_finished = 0.0, False
+        self._open_bar(downbeat_before)
+        stream.ends = [0] * len(LINES)
+        for step in brief.held:
+            stream.ends[step.line] = step.position + DURATIONS[step.duration]
+
+    def _open_bar(self, downbeat_before: int) -> None:
+        index = len(self.bars)
+        self._bar, self.plan = self._brief.bars[index], self._brief.plans[index]
+        self._is_closing = self._brief.closes and index == len(self._brief.bars) - 1
+        self.bars.append([])
+        self.stream.open_bar(self.plan, self._bar.downbeat - downbeat_before)
+
+    def set_chords(self, chord: int, second_chord: int) -> None:
+        self.plan = replace(self.plan, chord=chord, second_chord=second_chord)
+        self.stream.revise(self.plan)
+
+    def take(self, step: Step) -> None:
+        if step.position != BARLINE:
+            self.bars[-1].append(step)
+            self.stream.add(step)
+        elif len(self.bars) < len(self._brief.bars):
+            self._open_bar(self._bar.downbeat)
+        else:
+            self.is_finished = True
+
+    def chords(self, required: int) -> Array:
+        return np.arange(CHORDS) == required if required else np.arange(CHORDS) > 0
+
+    def positions(self) -> Array:
+        notes, bar = self.bars[-1], self._bar
+        free = min(self.stream.ends[line] for line in self._lines_in_use())
+        start = max(notes[-1].position + 1 if notes else bar.first, free)
+        allowed = (_POSITIONS >= start) & (_POSITIONS < bar.last) & self._on_grid(_POSITIONS, start)
+        if self._is_closing:
+            allowed &= (_POSITIONS == bar.first) & (not notes)
+        if notes:
+            allowed[notes[-1].position] = self.lines(notes[-1].position).any()
+        is_complete = bool(notes) and (not self._is_closing or notes[-1].line == _MELODY)
+        allowed[BARLINE] = is_complete or not allowed.any()
+        return allowed
+
+    def _lines_in_use(self) -> list[int]:
+        return [_MELODY] if self._brief.is_melody else [0, _MELODY] if self._is_closing else [*range(len(LINES))]
+
+    def _on_grid(self, times: Array, exception: int) -> Array:
+        return (times % self._brief.grid == 0) | (times % self._brief.triplet_grid == 0) | (times == exception)
+
+    def _struck(self, position: int, line: int) -> list[int]:
+        """The pitches that this line's hand already strikes here."""
+        return [s.pitch for s in self.bars[-1][-2 * _FINGERS :] if s.position == position and s.line // 2 == line // 2]
+
+    def lines(self, position: int) -> Array:
+        notes = self.bars[-1]
+        latest = notes[-1].line if notes and notes[-1].position == position else -1
+        allowed = np.zeros(len(LINES), bool)
+        for line in self._lines_in_use():
+            is_chord = line == latest and not self._brief.is_melody
+            is_free = line > latest and self.stream.ends[line] <= position
+            if (is_chord or is_free) and len(self._struck(position, line)) < _FINGERS:
+                allowed[line] = self.pitches(position, line).any()
+        if self._is_closing and not notes and allowed[0]:
+            allowed[1:] = False  # the last chord has a bass
+        return allowed
+
+    def pitches(self, position: int, line: int) -> Array:
+        struck, brief = self._struck(position, line), self._brief
+        low = max([brief.lowest, *(pitch - _SPAN for pitch in struck)])
+        high = min([brief.highest, *(pitch + _SPAN for pitch in struck)])
+        is_chord = self.stream.continues_chord(position, line)
+        if is_chord:
+            low = max(low, self.bars[-1][-1].pitch + 1)
+        allowed = (_PITCHES >= low) & (_PITCHES <= high)
+        allowed[self.stream.sounding(position)] = False
+        if self._is_closing:
+            root = (self.plan.chord - 1) // len(QUALITIES)
+            needs_root = brief.is_melody or (line == 0 and not is_chord)
+            allowed &= np.isin(_PITCHES % 12, [root] if needs_root else list(chord_tones(self.plan.chord)))
+        return allowed
+
+    def durations(self, position: int, line: int) -> Array:
+        if self.stream.continues_chord(position, line):
+            return np.arange(len(DURATIONS)) == self.bars[-1][-1].duration
+        # Nothing is held into the closing chord, or past the end.
+        bars = self._brief.bars
+        is_before_close = self._brief.closes and not self._is_closing
+        limit = bars[-1].downbeat + (bars[-1].first if is_before_close else bars[-1].last) - self._bar.downbeat
+        ends = position + _DURATIONS
+        allowed = (ends <= limit) & self._on_grid(ends, limit)
+        allowed[0] |= not allowed.any()
+        return allowed

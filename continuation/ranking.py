@@ -1,0 +1,55 @@
+"""Choosing the best of several candidates."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from continuation.planner import Brief
+from continuation.tokens import Step
+
+Bars = Sequence[Sequence[Step]]
+
+
+def _attacks(bar: Sequence[Step]) -> frozenset[tuple[int, int]]:
+    return frozenset((step.position, step.pitch) for step in bar)
+
+
+def _melody(bars: Bars) -> list[int]:
+    return [pitch for bar in bars for pitch in {s.position: s.pitch for s in bar if s.line > 1}.values()]
+
+
+def _motifs(melody: list[int]) -> list[tuple[int, ...]]:
+    """Four moves at a time, each a repeat, step, skip or leap, up or down."""
+    moves = [int(np.sign(b - a)) * min(3, (abs(b - a) + 1) // 2) for a, b in pairwise(melody)]
+    return [tuple(moves[index : index + 4]) for index in range(len(moves) - 3)]
+
+
+def merit(new: Bars, log_chance: float, reference: Bars, brief: Brief, motif_weight: float) -> float:
+    """Higher for likely music that joins smoothly, keeps key and motifs, and repeats no bar."""
+    notes = [step for bar in new for step in bar]
+    if not notes:
+        return -np.inf
+    heard, repeats = {_attacks(bar) for bar in reference}, 0
+    for bar in new:
+        repeats += _attacks(bar) in heard
+        heard.add(_attacks(bar))
+    recent = [bar for bar in reference if bar][-8:]
+    old, melody = _melody(recent), _melody(new)
+    known = set(_motifs(old))
+    reuse = np.mean([motif in known for motif in _motifs(melody)] or [0])
+    join = abs(melody[0] - old[-1]) if old and melody else 0
+    scale = {step.pitch % 12 for bar in recent for step in bar}
+    foreign = np.mean([step.pitch % 12 not in scale for step in notes])
+    body = new[:-1] if brief.closes else new
+    density = np.log((1 + np.mean([len(bar) for bar in body])) / (1 + np.mean([len(bar) for bar in recent])))
+    ends_on_root = bool(melody) and (melody[-1] - min(step.pitch for step in new[-1] or notes)) % 12 == 0
+    return float(
+        0.6 * log_chance / len(notes)
+        - 4.0 * repeats / len(new)
+        + motif_weight * reuse
+        - 0.04 * max(0, join - 5)
+        - 2.0 * foreign
+        - 1.5 * abs(density - brief.lean)
+        + 0.25 * ends_on_root
+    )

@@ -1,0 +1,86 @@
+"""Sampling several continuations side by side."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from continuation.candidate import Candidate
+from continuation.model import Decoder
+from continuation.stream import CHOICES, PITCHES
+from continuation.tokens import BARLINE, Step
+from xunpu.models import Array, log_softmax
+
+_LEAST_SHARE = 0.04  # of the likeliest value's chance; rarer values are never drawn
+
+
+@dataclass(frozen=True)
+class Manner:
+    temperature: float
+    copy_penalty: float  # on the pitch that would carry on an exact copy of a known bar
+
+
+class Sampler:
+    def __init__(
+        self, decoder: Decoder, candidates: list[Candidate], known: list[list[Step]], manner: Manner, seed: int
+    ) -> None:
+        """`known` are the reference's bars."""
+        self._decoder, self._candidates, self._known, self._manner = decoder, candidates, known, manner
+        self._random = np.random.default_rng(seed)
+        self._chosen = np.zeros((len(candidates), len(CHOICES)), np.int64)
+
+    def run(self) -> None:
+        while active := [i for i, c in enumerate(self._candidates) if not c.is_finished]:
+            self._decoder.hear([candidate.stream.row() for candidate in self._candidates])
+            self._step(active)
+
+    def _step(self, active: list[int]) -> None:
+        candidates, chosen = self._candidates, self._chosen
+        chosen[:] = 0
+        chosen[:, :2] = [(candidate.plan.chord, candidate.plan.second_chord) for candidate in candidates]
+        opening = [index for index in active if not candidates[index].bars[-1]]
+        self._choose("chord", opening, lambda c, _: c.chords(c.plan.chord))
+        self._choose("second_chord", opening, lambda c, _: c.chords(c.plan.second_chord))
+        for index in opening:
+            candidates[index].set_chords(*chosen[index, :2].tolist())
+        self._choose("position", active, lambda c, _: c.positions())
+        playing = [index for index in active if chosen[index, 2] != BARLINE]
+        self._choose("line", playing, lambda c, at: c.lines(at[0]))
+        for index in playing:
+            chosen[index, 4:6] = candidates[index].stream.surroundings(*chosen[index, 2:4].tolist())
+        self._choose("pitch", playing, lambda c, at: c.pitches(*at), self._against_copying)
+        self._choose("duration", playing, lambda c, at: c.durations(*at))
+        self._choose("touch", playing, lambda c, at: np.array(True))
+        for index in active:
+            position, line, _, _, *rest = chosen[index, 2:].tolist()
+            candidates[index].take(Step(position, line, *rest))
+
+    def _choose(
+        self,
+        choice: str,
+        indices: list[int],
+        allowed: Callable[[Candidate, list[int]], Array],
+        bias: Callable[[Candidate, list[int]], Array] | None = None,
+    ) -> None:
+        """Both functions are given a candidate, and the position and line chosen for it."""
+        if not indices:
+            return
+        odds = log_softmax(self._decoder.logits(choice, self._chosen)[indices])
+        scores = odds / self._manner.temperature
+        for row, index in enumerate(indices):
+            candidate, at = self._candidates[index], self._chosen[index, 2:4].tolist()
+            scores[row] += np.where(allowed(candidate, at), bias(candidate, at) if bias else 0, -1e4)
+        scores[scores < scores.max(1, keepdims=True) + np.log(_LEAST_SHARE)] = -np.inf
+        drawn = (scores + self._random.gumbel(size=scores.shape)).argmax(1)
+        self._chosen[indices, CHOICES.index(choice)] = drawn
+        for row, index in enumerate(indices):
+            self._candidates[index].log_chance += float(odds[row, drawn[row]])
+
+    def _against_copying(self, candidate: Candidate, at: list[int]) -> Array:
+        """The further a bar has followed a known one note for note, the less it may go on."""
+        bias, written = np.zeros(PITCHES), [step[:3] for step in candidate.bars[-1]]
+        count = len(written)
+        for bar in (*self._known, *candidate.bars[:-1]):
+            if len(bar) > count and list(bar[count][:2]) == at and [step[:3] for step in bar[:count]] == written:
+                bias[bar[count].pitch] = -self._manner.copy_penalty * ((count + 1) / len(bar)) ** 0.5
+        return bias

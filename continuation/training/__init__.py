@@ -1,0 +1,1 @@
+"""The training corpus, the continuation network and its training."""

@@ -1,0 +1,1 @@
+"""From the symbol graph to a score, and the doubts about it."""

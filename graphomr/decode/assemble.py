@@ -1,0 +1,153 @@
+"""The whole decoding: layout, rhythm, metre, keys and pitches, put together as a score."""
+
+from collections import defaultdict
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+
+from graphomr.decode.doubts import Doubt, reasons_to_doubt
+from graphomr.decode.events import Event, events_of
+from graphomr.decode.layout import Bar, Place, places_of, read_layout
+from graphomr.decode.metres import Readings, choose_metres
+from graphomr.decode.notes import notes_of, with_ties
+from graphomr.decode.pitches import PitchReader
+from graphomr.decode.rhythm import TICKS, Reading, read_rhythm
+from graphomr.decode.signatures import read_signatures
+from graphomr.graph import Node, Relation, SymbolGraph
+from xunpu.formats.hints import Hints
+from xunpu.notation.notate import VOICES_A_STAFF
+from xunpu.score import Clef, Direction, Measure, Metre, Note, Score
+from xunpu.score.model import numbered
+
+_WRONG_LENGTH, _UPBEAT = 7.0, 0.8
+_BARLINES = {"double": "light-light", "final": "light-heavy"}
+
+
+def decode(graph: SymbolGraph, hints: Hints) -> tuple[Score, tuple[Doubt, ...]]:
+    """Also records in the graph which symbols sound together."""
+    parts, bars = read_layout(graph)
+    places = places_of(parts)
+    events = [_without_bar_rests(events_of(graph, bar)) for bar in bars]
+    free = [read_rhythm(own) for own in events]
+    metres = choose_metres(bars, free, hints.metre)
+    signatures = read_signatures(graph, bars, len(parts))
+    if hints.key:
+        signatures = [(hints.key.signature,) * len(parts) if s == signatures[0] else s for s in signatures]
+    pitches = PitchReader(graph)
+    measures, reasons = [], []
+    for index, bar in enumerate(bars):
+        metre, is_printed = metres[index]
+        may_be_short = _may_be_short(bars, index)
+        reading = _best_reading(events[index], free[index], metre, may_be_short)
+        _record_onsets(graph, reading)
+        clefs = _read_pitches(bar, reading, places, signatures[index], pitches)
+        length = reading.length or metre.quarters
+        notes = notes_of(graph, bar, reading, pitches)
+        notes += _bar_rests(bar, notes, places, length)
+        measure = Measure(bar.node.id, "", length, metre, signatures[index], tuple(notes), _dynamics(bar, reading), clefs)
+        measures.append(_with_barlines(measure, bars, index, is_printed))
+        found = list(reasons_to_doubt(graph, bar, replace(reading, length=length), metre, may_be_short))
+        if bar.opens_system and len(bar.symbols) < len(places):
+            found.append("this system has fewer staves; they were taken for the lowest parts")
+        reasons.append("; ".join(dict.fromkeys(found)))
+    tied = with_ties(graph, [list(m.notes) for m in measures], [m.length for m in measures])
+    score = Score(parts, numbered([replace(m, notes=tuple(n)) for m, n in zip(measures, tied, strict=True)]))
+    if not metres[0][1]:
+        score = score.noting(f"No metre was read on the page; the bars fit {metres[0][0]}. --meter sets another.")
+    doubts = tuple(
+        Doubt(position, measure.number, reason, bar.node.page, bar.node.box)
+        for position, (bar, measure, reason) in enumerate(zip(bars, score.measures, reasons, strict=True), 1)
+        if reason
+    )
+    return score, doubts
+
+
+def _without_bar_rests(events: list[Event]) -> list[Event]:
+    """A whole rest fills its bar, whatever the metre; so does a like sign alone on its staff."""
+
+    def is_bar_rest(event: Event) -> bool:
+        if not event.is_rest:
+            return False
+        others = [e for e in events if e.place == event.place and e is not event and e.absence_cost > 0]
+        return event.values[0][0].base >= (4 if others else 2) and (len(events) > 1 or not others)
+
+    return [event for event in events if not is_bar_rest(event)]
+
+
+def _may_be_short(bars: list[Bar], index: int) -> bool:
+    """A pickup, the bar that completes it, or either half of a bar split by a sign."""
+    bar = bars[index]
+    opens = index == 0 or bars[index - 1].is_closed_by_sign() or bar.node.best("opening") != "single"
+    return opens or bar.is_closed_by_sign()
+
+
+def _best_reading(events: list[Event], free: Readings, metre: Metre, may_be_short: bool) -> Reading:
+    def total(reading: Reading) -> float:
+        if reading.length == metre.quarters:
+            return reading.cost
+        is_upbeat = may_be_short and reading.length < metre.quarters and (reading.length * 8).denominator == 1
+        return reading.cost + (_UPBEAT if is_upbeat else _WRONG_LENGTH)
+
+    best = min(free.values(), key=total)
+    if best.length == metre.quarters and best.cost < min(r.cost for r in free.values()) + 0.5:
+        return best
+    return min([best, *read_rhythm(events, metre.quarters).values()], key=total)
+
+
+def _record_onsets(graph: SymbolGraph, reading: Reading) -> None:
+    together: dict[int, list[Node]] = defaultdict(list)
+    for timed in reading.events:
+        if timed.onset is not None:
+            together[timed.onset].append(timed.event.nodes[0])
+    for nodes in together.values():
+        for first, second in pairwise(dict.fromkeys(nodes)):
+            graph.relate(first, Relation.SOUNDS_WITH, second)
+
+
+def _onset_at(reading: Reading, column: float, place: Place | None = None) -> Fraction:
+    """Of the first event from this column on; past the last, the bar's end."""
+    later = (t for t in reading.events if t.event.column > column and place in (None, t.event.place))
+    return next((Fraction(t.onset, TICKS) for t in later if t.onset is not None), reading.length)
+
+
+def _read_pitches(
+    bar: Bar, reading: Reading, places: list[Place], signatures: tuple[int, ...], pitches: PitchReader
+) -> tuple[Clef, ...]:
+    heads = {n for t in reading.events if t.value for n in t.event.nodes if n.type == "head"}
+    clefs = {}
+    for place in places:
+        for column, clef in pitches.read(bar, place, heads, signatures[place[0]]):
+            onset = Fraction(0) if column < bar.first_event() else _onset_at(reading, column, place)
+            clefs[place, onset] = replace(clef, part=place[0], staff=place[1], onset=onset)
+    return tuple(clefs.values())
+
+
+def _bar_rests(bar: Bar, notes: list[Note], places: list[Place], length: Fraction) -> list[Note]:
+    rests = []
+    for part, staff in places:
+        if not any((note.part, note.staff) == (part, staff) for note in notes):
+            taken = {note.voice for note in notes if note.part == part}
+            voice = min(set(range(VOICES_A_STAFF * (staff - 1) + 1, 65)) - taken)
+            rests.append(Note(f"{bar.node.id}.{part}.{staff}", Fraction(0), length, part=part, staff=staff, voice=voice))
+    return rests
+
+
+def _dynamics(bar: Bar, reading: Reading) -> tuple[Direction, ...]:
+    return tuple(
+        Direction(_onset_at(reading, sign.column - 1.5), "dynamic", sign.best(), *place)
+        for place in bar.symbols
+        for sign in bar.of_type(place, "dynamic", 0.4)
+    )
+
+
+def _with_barlines(measure: Measure, bars: list[Bar], index: int, metre_printed: bool) -> Measure:
+    bar = bars[index]
+    closing, before = bar.node.best("closing"), bars[index - 1].node.best("closing") if index else ""
+    return replace(
+        measure,
+        barline=_BARLINES.get(closing, ""),
+        repeat_start=bool({bar.node.best("opening"), before} & {"repeat-start", "repeat-both"}),
+        repeat_times=2 * (closing in ("repeat-end", "repeat-both")),
+        metre_printed=metre_printed,
+        new_system=bar.opens_system,
+    )

@@ -1,0 +1,143 @@
+"""The chords and rests of a bar, each with the values that it might have."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from math import log
+from statistics import fmean, median
+
+from graphomr.decode.layout import Bar, Place
+from graphomr.graph import Node, Relation, SymbolGraph
+from xunpu.score import Value
+
+Ratio = tuple[int, int]
+
+SURE = 0.33  # the strength at which a symbol is as likely there as not
+_UNLIKELY = 5.5  # readings that cost more than this above the best are not tried
+_OPEN_HEADS = {"half": 2, "whole": 4, "breve": 8}
+_RESTS = {"quarter": Fraction(1)} | {name: Fraction(n) for name, n in _OPEN_HEADS.items()}
+_RESTS |= {str(n): Fraction(4, n) for n in (8, 16, 32, 64, 128)}
+
+
+@dataclass(eq=False)
+class Event:
+    """Costs are negative log-probabilities, less that of the likeliest reading."""
+
+    nodes: list[Node]  # its heads, or the rest
+    place: Place
+    column: float
+    direction: str
+    values: list[tuple[Value, float]]
+    stem: Node | None = None
+    grace_cost: float = 99.0  # below 0 if it looks like a grace note
+    absence_cost: float = 99.0  # below 0 if it looks like a blot
+    beam: list["Event"] = field(default_factory=list)  # all the events under its beam
+    tuplets: dict[Ratio, float] = field(default_factory=dict)  # what starting each one here costs
+    has_numeral: bool = False
+
+    @property
+    def is_rest(self) -> bool:
+        return self.nodes[0].type == "rest"
+
+
+def _cost(chance: float) -> float:
+    return -log(max(chance, 1e-4))
+
+
+def events_of(graph: SymbolGraph, bar: Bar) -> list[Event]:
+    """From left to right."""
+    place_of = {node: place for place, nodes in bar.symbols.items() for node in nodes}
+    chords: dict[Node, list[Node]] = {}  # by stem, or by the first of a stack of whole notes
+    events = []
+    for node, place in place_of.items():
+        if node.type == "rest":
+            bases = {base: node.chance("kind", kind) for kind, base in _RESTS.items()}
+            events.append(Event([node], place, node.column, "", _values(graph, [node], bases)))
+        elif node.type == "head":
+            stacks = (k for k in chords if place_of.get(k) == place and abs(k.column - node.column) < 1.9)
+            for key in graph.sources(node, Relation.STEM_OF) or [next(stacks, node)]:
+                chords.setdefault(key, []).append(node)
+    events += [_chord(graph, key, heads, place_of) for key, heads in chords.items()]
+    for event in events:
+        strength = max(node.strength for node in event.nodes)
+        support = 1.5 * min(event.stem.strength, 0.6) - 0.6 if event.stem else 0
+        event.absence_cost = 16 * (strength - SURE) + 2 * support
+    events.sort(key=lambda event: event.column)
+    _join_beams(graph, events)
+    _offer_tuplets(graph, events)
+    return events
+
+
+def _chord(graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node, Place]) -> Event:
+    strongest = max(heads, key=lambda head: head.strength)
+    heads = [head for head in heads if head.strength > SURE - 0.03 or head is strongest]
+    stem = key if key.type == "stem" else None
+    bases = {Fraction(n): fmean(h.chance("kind", kind) for h in heads) for kind, n in _OPEN_HEADS.items()}
+    column, direction = median(head.column for head in heads), ""
+    if stem:
+        black = fmean(head.chance("kind", "black") for head in heads)
+        is_shared = any(len(graph.sources(head, Relation.STEM_OF)) > 1 for head in heads)
+        is_beamed = graph.targets(stem, Relation.BEAMED_WITH) + graph.sources(stem, Relation.BEAMED_WITH)
+        plain = stem.chance("beams", 0) * (0.02 if is_beamed else 1)
+        bases = {base: chance * (plain + 0.01) for base, chance in bases.items()}
+        bases[Fraction(1)] = black * plain
+        # An open head that two voices share is a short note's as well.
+        bases |= {Fraction(1, 2**n): max(black, 0.02, is_shared) * stem.chance("beams", n) for n in range(1, 6)}
+        direction = stem.best("direction")
+        column = stem.column + (-0.58 if direction == "up" else 0.58)
+    small = fmean(head.chance("grace", 1) for head in heads)
+    place = place_of[max(heads, key=lambda h: h.centre[1] * (-1 if direction == "up" else 1))]
+    values = _values(graph, heads, bases)
+    return Event(heads, place, column, direction, values, stem, _cost(small) - _cost(1 - small))
+
+
+def _values(graph: SymbolGraph, nodes: list[Node], bases: dict[Fraction, float]) -> list[tuple[Value, float]]:
+    seen = [len(graph.sources(node, Relation.DOT_OF)) for node in nodes]
+    is_shared = any(len(graph.sources(node, Relation.STEM_OF)) > 1 for node in nodes)
+    dots = []
+    for count in range(3):
+        by_heads = fmean(node.chance("dots", count) for node in nodes)
+        by_dots = fmean(number == count for number in seen)
+        dots.append(0.65 * _cost(by_heads + 0.001) + 0.6 * _cost(by_dots + 0.06))
+    if is_shared:  # the dot may be the other voice's
+        dots[0] = min(dots[0], min(dots) + 0.3)
+    costs = {Value(base, n): _cost(chance) + dots[n] for base, chance in bases.items() for n in range(3)}
+    best = min(costs.values())
+    ranked = sorted(costs.items(), key=lambda item: item[1])[:4]
+    return [(value, cost - best) for value, cost in ranked if cost - best < _UNLIKELY]
+
+
+def _join_beams(graph: SymbolGraph, events: list[Event]) -> None:
+    by_stem = {event.stem: event for event in events if event.stem}
+    for stem, event in sorted(by_stem.items(), key=lambda item: item[0].column):
+        for before in graph.sources(stem, Relation.BEAMED_WITH):
+            if earlier := by_stem.get(before):
+                earlier.beam = earlier.beam or [earlier]
+                earlier.beam.append(event)
+                event.beam = earlier.beam
+    for event in events:
+        if event.beam and event is event.beam[0]:  # notes under one beam are all small, or none is
+            shared = fmean(member.grace_cost for member in event.beam)
+            for member in event.beam:
+                member.grace_cost = 0.75 * shared + 0.25 * member.grace_cost
+
+
+def _offer_tuplets(graph: SymbolGraph, events: list[Event]) -> None:
+    numerals = {
+        event: [m for node in event.nodes for m in graph.sources(node, Relation.MARK_OF, "numeral")]
+        for event in events
+    }
+    for index, event in enumerate(events):
+        following = [other for other in events[index:] if other.place == event.place][:3]
+        group = event.beam or following
+        signs = [sign for member in group for sign in numerals[member]]
+        three = max((sign.chance("kind", 3, 6) for sign in signs), default=0.0)
+        looks = fmean(node.chance("tuplet", 1) for member in group for node in member.nodes)
+        size = len(event.beam)
+        unmarked = 1.0 if size and size % 3 == 0 else 2.4 if event.is_rest else 3.6
+        event.has_numeral = three > 0.4
+        event.tuplets[3, 2] = unmarked * (1 - 0.9 * max(three, 0.7 * looks))
+        if size >= 5 and size not in (6, 8, 12, 16, 24, 32) and event is event.beam[0]:
+            event.tuplets[size, 1 << (size.bit_length() - 1)] = 2.5
+        for actual in (2, 4):
+            if size == actual and any(sign.chance("kind", actual) > 0.6 for sign in signs):
+                event.tuplets[actual, 3] = 1.5

@@ -1,0 +1,142 @@
+"""A bar's reading as notes of the score. Each note's id starts with its symbol's."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from fractions import Fraction
+from statistics import fmean
+
+from graphomr.decode.layout import Bar, Place
+from graphomr.decode.pitches import PitchReader
+from graphomr.decode.rhythm import TICKS, Reading, Timed
+from graphomr.graph import Node, Relation, SymbolGraph
+from xunpu.notation.beams import beam_levels
+from xunpu.notation.notate import VOICES_A_STAFF
+from xunpu.score import Note, Value
+
+
+def notes_of(graph: SymbolGraph, bar: Bar, reading: Reading, pitches: PitchReader) -> list[Note]:
+    staff_of = {node: place[1] for place, nodes in bar.symbols.items() for node in nodes}
+    notes: list[Note] = []
+    used: Counter[Node] = Counter()
+    voices = _voices(reading)
+    beams = _beams(reading)
+    graces = _graces(reading)
+    for number, voice in voices.items():
+        for timed, bracket in zip(voice, _brackets(voice), strict=True):
+            assert timed.value and timed.onset is not None
+            onset = Fraction(timed.onset, TICKS)
+            for place, member in (*enumerate(graces[timed], 1), (0, timed)):
+                event = member.event
+                marks = _marks(graph, event.nodes) + (() if place else bracket)
+                for node in sorted(event.nodes, key=lambda node: -node.centre[1]):
+                    used[node] += 1
+                    notes.append(
+                        Note(
+                            id=node.id + "b" * (used[node] - 1),
+                            onset=onset,
+                            duration=Fraction(0) if place else timed.value.quarters,
+                            pitch=pitches.pitches.get(node),
+                            value=member.value,
+                            part=event.place[0],
+                            staff=staff_of[node],
+                            voice=number[1],
+                            grace=place,
+                            accidental=pitches.accidentals.get(node, ""),
+                            stem=event.direction,
+                            beams=beams.get(member, ()),
+                            marks=marks,
+                        )
+                    )
+                    marks = ()
+    return notes
+
+
+def _voices(reading: Reading) -> dict[tuple[int, int], list[Timed]]:
+    """By part and voice number: on each staff the fullest first, and of equals the highest."""
+    chains: dict[int, list[Timed]] = defaultdict(list)
+    for timed in reading.events:
+        if timed.onset is not None:
+            chains[timed.voice].append(timed)
+
+    def rank(chain: list[Timed]) -> tuple[Fraction, float]:
+        filled = sum((timed.value.quarters for timed in chain if timed.value), Fraction(0))
+        return -filled, fmean(timed.event.nodes[0].centre[1] for timed in chain)
+
+    voices: dict[tuple[int, int], list[Timed]] = {}
+    for chain in sorted(chains.values(), key=rank):
+        homes: Counter[Place] = Counter(timed.event.place for timed in chain)
+        part, staff = homes.most_common(1)[0][0]
+        number = VOICES_A_STAFF * (staff - 1) + 1
+        while (part, number) in voices:
+            number += 1
+        voices[part, number] = chain
+    return voices
+
+
+def _graces(reading: Reading) -> dict[Timed, list[Timed]]:
+    """The grace notes of each event: those before it on its staff, or after it at the bar's end."""
+    graces: dict[Timed, list[Timed]] = defaultdict(list)
+    full_size = [timed for timed in reading.events if timed.onset is not None]
+    for timed in reading.events:
+        if timed.value and timed.onset is None:
+            hosts = [t for t in full_size if t.event.place == timed.event.place]
+            later = [t for t in hosts if t.event.column > timed.event.column]
+            for host in (later or hosts[::-1])[:1]:
+                graces[host].append(timed)
+    return graces
+
+
+def _beams(reading: Reading) -> dict[Timed, tuple[str, ...]]:
+    groups: dict[object, list[Timed]] = defaultdict(list)
+    for timed in reading.events:
+        if timed.event.beam and timed.value and timed.value.flags:
+            groups[timed.event.beam[0], timed.voice, timed.onset is None].append(timed)
+    return {
+        timed: words
+        for group in groups.values()
+        for timed, words in zip(group, beam_levels([t.value or Value(Fraction(1)) for t in group]), strict=True)
+    }
+
+
+def _brackets(voice: list[Timed]) -> list[tuple[str, ...]]:
+    """A tuplet closes where its notes first add up to a plain length."""
+    marks: list[tuple[str, ...]] = [() for _ in voice]
+    values = [timed.value or Value(Fraction(1)) for timed in voice]
+    total, first = Fraction(0), 0
+    for index, value in enumerate(values):
+        if not value.tuplet:
+            continue
+        first = first if total else index
+        total += value.quarters
+        goes_on = [following.tuplet for following in values[index + 1 : index + 2]] == [value.tuplet]
+        is_whole = total.denominator.bit_count() == 1 and (total / value.tuplet[1]).numerator == 1
+        if is_whole or not goes_on:
+            if index > first:
+                marks[first], marks[index] = ("tuplet-start",), ("tuplet-stop",)
+            total = Fraction(0)
+    return marks
+
+
+def _marks(graph: SymbolGraph, nodes: list[Node]) -> tuple[str, ...]:
+    signs = [sign for node in nodes for sign in graph.sources(node, Relation.MARK_OF, "mark")]
+    return tuple(dict.fromkeys(sign.best() for sign in signs if sign.strength > 0.4))
+
+
+def with_ties(graph: SymbolGraph, measures: list[list[Note]], lengths: list[Fraction]) -> list[list[Note]]:
+    """Keep the ties whose two notes have one pitch and meet in time."""
+    spans: dict[str, list[tuple[Note, Fraction]]] = defaultdict(list)
+    start = Fraction(0)
+    for notes, length in zip(measures, lengths, strict=True):
+        for note in notes:
+            spans[note.id.rstrip("b")].append((note, start))
+        start += length
+    starts, stops = set(), set()
+    for head in graph.nodes("head"):
+        for target in graph.targets(head, Relation.TIED_TO):
+            for first, first_bar in spans[head.id]:
+                for second, second_bar in spans[target.id]:
+                    meets = first_bar + first.end == second_bar + second.onset and not second.grace
+                    if meets and first.pitch == second.pitch and first.id not in starts and second.id not in stops:
+                        starts.add(first.id)
+                        stops.add(second.id)
+    return [[replace(n, tie_start=n.id in starts, tie_stop=n.id in stops) for n in notes] for notes in measures]

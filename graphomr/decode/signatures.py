@@ -1,0 +1,53 @@
+"""Key signatures. Every system repeats them on every staff, so one misread sign is outvoted."""
+
+import numpy as np
+
+from graphomr.decode.layout import Bar, Place
+from graphomr.graph import Relation, SymbolGraph
+from xunpu.models import Array
+
+_SIGNATURES = np.arange(-7, 8)
+_OTHER_PARTS = 0.45  # their say: most parts share a key, but a clarinet's differs
+
+
+def _misfits(graph: SymbolGraph, bar: Bar, place: Place) -> Array | None:
+    """How badly each signature fits the signs that open this staff's bar; None if it has none."""
+    signs = [
+        sign
+        for sign in bar.of_type(place, "accidental", 0.2)
+        if sign.column < bar.first_event() and not graph.targets(sign, Relation.ACCIDENTAL_OF)
+    ]
+    if not bar.opens_system:
+        signs = [s for s in signs if s.chance("kind", "key-sharp", "key-flat", "key-natural") > 0.4]
+        if not signs:
+            return None
+    sharps, flats = (
+        sum(min(1.0, 2.5 * sign.strength) * sign.chance("kind", kind, f"key-{kind}") for sign in signs)
+        for kind in ("sharp", "flat")
+    )
+    surplus = np.stack([np.maximum(_SIGNATURES, 0) - sharps, np.maximum(-_SIGNATURES, 0) - flats])
+    # Missing a sign is likelier than seeing one that isn't there.
+    return np.where(surplus > 0, surplus, -1.4 * surplus).sum(0)
+
+
+def read_signatures(graph: SymbolGraph, bars: list[Bar], parts: int) -> list[tuple[int, ...]]:
+    """Each part's signature in each bar."""
+    seen = [{place: _misfits(graph, bar, place) for place in bar.symbols} for bar in bars]
+    return list(zip(*(_part_signatures(bars, seen, part) for part in range(parts)), strict=True))
+
+
+def _part_signatures(bars: list[Bar], seen: list[dict[Place, Array | None]], part: int) -> list[int]:
+    totals, trail = np.zeros(len(_SIGNATURES)), []
+    for index, (bar, misfits) in enumerate(zip(bars, seen, strict=True)):
+        found = {place: misfit for place, misfit in misfits.items() if misfit is not None}
+        change = 0.7 if index and bars[index - 1].is_closed_by_sign() else 1.6 * len(misfits) ** 0.6
+        limit = totals.min() + (change if 2 * len(found) >= len(misfits) else 1e6)
+        trail.append(np.where(totals <= limit, np.arange(len(totals)), totals.argmin()))
+        totals = np.minimum(totals, limit)
+        for place, misfit in found.items():
+            weight = 1.0 if place[0] == part else _OTHER_PARTS / max(1, len(misfits) - 2)
+            totals += weight * (misfit if bar.opens_system else np.minimum(misfit, 2))
+    path = [int(totals.argmin())]
+    for came_from in reversed(trail[1:]):
+        path.append(int(came_from[path[-1]]))
+    return [int(_SIGNATURES[state]) for state in reversed(path)]

@@ -1,0 +1,73 @@
+"""Running the symbol network over a sheet."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from graphomr.symbols import ATTRIBUTES, CELL, FAMILIES, KINDS, MASK_CELL, MASKS, REACH_UNIT
+from xunpu.models import Array, load_network, softmax
+
+WEIGHTS = Path(__file__).parent / "weights"
+FAINTEST = 0.15  # weaker peaks are not even offered to the decoder
+_BAND, _OVERLAP = 1024, 96  # rows read at once, which bounds the memory
+_FAMILY_NAMES = list(FAMILIES)
+_FIRST_KIND = {family: KINDS.index((family, kinds[0])) for family, kinds in FAMILIES.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    family: str
+    x: float
+    y: float
+    strength: float
+    chances: dict[str, Array]  # by attribute; `kind` runs over the family's own kinds
+    reach: float  # pixels from a head to its stem's tip
+
+    @property
+    def kind(self) -> str:
+        return FAMILIES[self.family][int(self.chances["kind"].argmax())]
+
+    def chance_of(self, *kinds: str) -> float:
+        return float(sum(self.chances["kind"][FAMILIES[self.family].index(k)] for k in kinds))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    detections: list[Detection]
+    masks: dict[str, Array]  # 0 to 255, at 1 / MASK_CELL of the sheet's size
+
+    def along(self, mask: str, lines: list[tuple[float, float, float, float]]) -> Array:
+        """A mask's values, 0 to 1, along neighbouring lines (x0, y0, x1, y1): the most of any."""
+        values, ends = self.masks[mask], np.array(lines) / MASK_CELL
+        count = max(2, int(np.abs(ends[0, 2:] - ends[0, :2]).max()))
+        xs, ys = np.linspace(ends[:, :2], ends[:, 2:], count).astype(int).T
+        return values[ys.clip(0, len(values) - 1), xs.clip(0, values.shape[1] - 1)].max(0) / 255
+
+
+def detect(ink: Array, faintest: float = FAINTEST) -> Sighting:
+    network = load_network(WEIGHTS / "symbols.onnx")
+    height, width = ink.shape
+    masks = np.zeros((len(MASKS), height // MASK_CELL, width // MASK_CELL), np.uint8)
+    detections = []
+    for top in range(0, height, _BAND):
+        first, bottom = max(0, top - _OVERLAP), min(height, top + _BAND)
+        band = ink[None, None, first : bottom + _OVERLAP].astype(np.float32) / 255
+        answer = network(ink=band, threshold=np.array(faintest, np.float32))
+        own = slice((top - first) // MASK_CELL, (bottom - first) // MASK_CELL)
+        masks[:, top // MASK_CELL : bottom // MASK_CELL] = answer["masks"][:, own]
+        detections += [d for d in _detections(answer, first) if top <= d.y < bottom]
+    return Sighting(detections, dict(zip(MASKS, masks, strict=True)))
+
+
+def _detections(answer: dict[str, Array], top: int) -> list[Detection]:
+    *logits, measured = np.split(answer["attributes"], np.cumsum(list(ATTRIBUTES.values())), axis=1)
+    chances = {name: softmax(values) for name, values in zip(ATTRIBUTES, logits, strict=True)}
+    found = []
+    for index, (number, row, column) in enumerate(answer["peaks"].tolist()):
+        family, (dx, dy, reach) = _FAMILY_NAMES[number], measured[index].tolist()
+        own = {name: values[index] for name, values in chances.items()}
+        own["kind"] = softmax(logits[0][index, _FIRST_KIND[family] :][: len(FAMILIES[family])])
+        x, y = (column + 0.5 + dx) * CELL, (row + 0.5 + dy) * CELL + top
+        found.append(Detection(family, x, y, float(answer["strengths"][index]), own, reach * REACH_UNIT))
+    return found

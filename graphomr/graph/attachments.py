@@ -1,0 +1,74 @@
+"""Relating accidentals, dots, marks and ties to their notes."""
+
+from graphomr.graph.model import Node, Relation, SymbolGraph
+from graphomr.symbols import ACCIDENTALS, STAFF_SPACE
+
+
+def _offset(source: Node, target: Node) -> tuple[float, float]:
+    """From one centre to the other, in staff spaces, rightwards and downwards."""
+    (x0, y0), (x1, y1) = source.centre, target.centre
+    return (x1 - x0) / STAFF_SPACE, (y1 - y0) / STAFF_SPACE
+
+
+def _near(source: Node, targets: list[Node], across: float) -> list[tuple[Node, float, float]]:
+    close = [target for target in targets if abs(target.column - source.column) < across + 1]
+    return [(target, *_offset(source, target)) for target in close]
+
+
+def attach_all(graph: SymbolGraph, symbols: list[Node]) -> None:
+    """For the symbols of one system."""
+    heads = [node for node in symbols if node.type == "head"]
+    events = heads + [node for node in symbols if node.type == "rest"]
+    _accidentals(graph, [node for node in symbols if node.type == "accidental"], heads)
+    for node in symbols:
+        if node.type == "dot" and node.strength > 0.25:
+            _dot(graph, node, events)
+        elif node.type in ("mark", "numeral") and node.strength > 0.3:
+            options = [(3 * abs(dx) + abs(dy), e) for e, dx, dy in _near(node, events, 2) if abs(dy) < 8]
+            if options:
+                graph.relate(node, Relation.MARK_OF, min(options, key=lambda option: option[0])[1])
+
+
+def _accidentals(graph: SymbolGraph, signs: list[Node], heads: list[Node]) -> None:
+    options = []
+    for sign in signs:
+        in_key = sign.chance("kind", "key-sharp", "key-flat", "key-natural")
+        for head, dx, dy in _near(sign, heads, 5):
+            if 0.5 < dx < 5 and abs(dy) < 0.7:
+                expected = head.chance("accidental", *ACCIDENTALS)
+                misfit = (dy / 0.3) ** 2 + 0.6 * max(0, dx - 1.5) + 2.5 * (1 - expected) + 3.5 * in_key
+                options.append((misfit + 2 * max(0, 1 - 2 * min(sign.strength, head.strength)), sign, head))
+    used: set[Node] = set()
+    for misfit, sign, head in sorted(options, key=lambda option: option[0]):
+        if misfit < 4.5 and sign not in used and head not in used:
+            graph.relate(sign, Relation.ACCIDENTAL_OF, head)
+            used |= {sign, head}
+
+
+def _dot(graph: SymbolGraph, dot: Node, events: list[Node]) -> None:
+    options = [
+        (-0.6 * dx + 1.5 * abs(dy - 0.2) + 2 * event.chance("dots", 0), event)
+        for event, dx, dy in _near(dot, events, 3)
+        if -3 < dx < -0.6 and abs(dy) < (0.85 if event.type == "head" else 1.6)
+    ]
+    if options:
+        graph.relate(dot, Relation.DOT_OF, min(options, key=lambda option: option[0])[1])
+
+
+def tie_all(graph: SymbolGraph) -> None:
+    """Tie each head to the next on its line, in this system or the next, if both ends agree."""
+    carried: dict[tuple[int, str], Node] = {}
+    for system in graph.nodes("system"):
+        staves, last = graph.sources(system, Relation.IN_SYSTEM, "staff"), {}
+        for row, staff in enumerate(reversed(staves)):
+            heads = [h for h in graph.sources(staff, Relation.ON_STAFF, "head") if h.strength > 0.3]
+            for head in sorted(heads, key=lambda head: head.column):
+                line = row, head.best("step")
+                is_opening = head.column - heads[0].column < 1.5
+                before = last.get(line) or (carried.get(line) if is_opening else None)
+                if before and abs(head.column - before.column) > 1.3:
+                    starts, stops = before.chance("tie_start", 1), head.chance("tie_stop", 1)
+                    if starts + stops > 0.75 and min(starts, stops) > 0.04:
+                        graph.relate(before, Relation.TIED_TO, head)
+                last[line] = head
+        carried = last

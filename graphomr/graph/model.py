@@ -1,0 +1,86 @@
+"""Nodes, relations, and the graph's JSON form."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+
+import networkx as nx
+
+FORMAT, VERSION = "xunpu-symbol-graph", 1
+
+Box = tuple[float, float, float, float]  # left, top, right and bottom, on the straightened sheet
+
+
+class Relation(StrEnum):
+    IN_SYSTEM = "in_system"  # staff or measure -> system
+    ON_STAFF = "on_staff"  # symbol -> staff
+    IN_MEASURE = "in_measure"  # symbol -> measure
+    STEM_OF = "stem_of"  # stem -> head
+    BEAMED_WITH = "beamed_with"  # stem -> the next stem
+    ACCIDENTAL_OF = "accidental_of"  # accidental -> head
+    DOT_OF = "dot_of"  # dot -> head or rest
+    MARK_OF = "mark_of"  # articulation, ornament or tuplet numeral -> head or rest
+    TIED_TO = "tied_to"  # head -> later head
+    SOUNDS_WITH = "sounds_with"  # head or rest -> another that the decoder starts with it
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A system, staff, measure, stem, or a symbol of one of `symbols.FAMILIES`."""
+
+    id: str
+    type: str
+    page: int
+    box: Box
+    column: float = 0.0  # in staff spaces, the same for symbols that stand above each other
+    strength: float = 1.0  # how sure the network is that it is there
+    readings: dict[str, dict[str, float]] = field(default_factory=dict)  # attribute, value, chance
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.box[0] + self.box[2]) / 2, (self.box[1] + self.box[3]) / 2
+
+    def best(self, attribute: str = "kind") -> str:
+        return max(self.readings[attribute].items(), key=lambda item: item[1])[0]
+
+    def chance(self, attribute: str, *values: object) -> float:
+        return sum(self.readings.get(attribute, {}).get(str(value), 0.0) for value in values)
+
+
+class SymbolGraph:
+    """Nodes keep the order in which they were added, which is reading order."""
+
+    def __init__(self) -> None:
+        self.network: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+        self.pages: list[list[list[float]]] = []  # each image's 2 x 3 matrix to its sheet
+        self._nodes: dict[str, Node] = {}
+
+    def add(self, node: Node) -> Node:
+        self._nodes[node.id] = node
+        self.network.add_node(node.id, symbol=node)
+        return node
+
+    def relate(self, source: Node, relation: Relation, target: Node) -> None:
+        self.network.add_edge(source.id, target.id, key=relation)
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def nodes(self, *types: str) -> list[Node]:
+        return [node for node in self._nodes.values() if not types or node.type in types]
+
+    def edges(self) -> list[tuple[Node, Relation, Node]]:
+        return [(self._nodes[a], Relation(key), self._nodes[b]) for a, b, key in self.network.edges(keys=True)]
+
+    def targets(self, node: Node, relation: Relation) -> list[Node]:
+        return [self._nodes[name] for name, keys in self.network.succ[node.id].items() if relation in keys]
+
+    def sources(self, node: Node, relation: Relation, *types: str) -> list[Node]:
+        found = (self._nodes[name] for name, keys in self.network.pred[node.id].items() if relation in keys)
+        return [source for source in found if not types or source.type in types]
+
+    def to_json(self) -> str:
+        edges = [{"from": a.id, "type": relation, "to": b.id} for a, relation, b in self.edges()]
+        nodes = [asdict(node) for node in self.nodes()]
+        content = {"format": FORMAT, "version": VERSION, "pages": self.pages, "nodes": nodes, "edges": edges}
+        return json.dumps(content, indent=1)

@@ -1,0 +1,63 @@
+"""Which staff each symbol belongs to, and on which line or space."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphomr.detection import Detection
+from graphomr.page.staves import Staff
+from graphomr.symbols import HIGHEST_STEP, LOWEST_STEP, STAFF_SPACE
+from xunpu.models import Array, softmax
+
+STEPS = np.arange(LOWEST_STEP, HIGHEST_STEP + 1)
+# Family -> how many steps from the middle line it may stand.
+_REACH = {"head": 19, "clef": 5, "metre": 4.5, "rest": 14}
+# Family -> two centres nearer than this, across and down in staff spaces, are one symbol.
+_SIZES = {"head": (0.6, 0.45), "clef": (2, 3), "metre": (0.8, 1), "rest": (0.9, 1.6),
+          "accidental": (0.55, 1.2), "tip": (0.4, 1.2), "dynamic": (1.5, 1.5)}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    detection: Detection
+    staff: Staff
+    steps: Array | None = None  # of a head, the chance of each of STEPS
+
+
+def place(detections: list[Detection], staves: list[Staff]) -> list[Placed]:
+    placed = []
+    heights = np.array([staff.middles.mean() for staff in staves])
+    for detection in _distinct([d for d in detections if d.family != "barline"]):
+        x, y = detection.x, detection.y
+        close = [staves[index] for index in np.flatnonzero(np.abs(heights - y) < 20 * STAFF_SPACE)]
+        beside = [staff for staff in close if staff.left - 4 < x < staff.right + STAFF_SPACE]
+        nearest = sorted(beside, key=lambda staff: abs(staff.middle(x) - y))[:2]
+        nearest = [s for s in nearest if abs(s.step(x, y) - 4) < _REACH.get(detection.family, 24)]
+        if nearest and detection.family == "head":
+            scores = [_step_scores(detection, staff) for staff in nearest]
+            best = int(np.argmax([score.max() for score in scores]))
+            placed.append(Placed(detection, nearest[best], softmax(scores[best])))
+        elif nearest:
+            placed.append(Placed(detection, nearest[0]))
+    return sorted(placed, key=lambda item: item.detection.x)
+
+
+def _distinct(detections: list[Detection]) -> list[Detection]:
+    kept: dict[tuple[str, int], list[Detection]] = {}
+    for new in sorted(detections, key=lambda detection: -detection.strength):
+        width, height = (STAFF_SPACE * side for side in _SIZES.get(new.family, (0.5, 0.5)))
+        cell = int(new.x / width)
+        around = [old for near in (-1, 0, 1) for old in kept.get((new.family, cell + near), [])]
+        if not any(abs(old.x - new.x) < width and abs(old.y - new.y) < height for old in around):
+            kept.setdefault((new.family, cell), []).append(new)
+    return [detection for cell in kept.values() for detection in cell]
+
+
+def _step_scores(head: Detection, staff: Staff) -> Array:
+    """Height is exact within the staff, but engravers space ledger lines freely, mostly wider."""
+    height = staff.step(head.x, head.y)
+    beyond = max(0.0, abs(height - 4) - 5)
+    height -= np.sign(height - 4) * 0.03 * beyond
+    by_height = -0.5 * ((STEPS - height) / (0.3 + 0.07 * beyond)) ** 2
+    on_line = head.chances["on_line"][1 - STEPS % 2]
+    return by_height + np.log(on_line + 0.01) + 0.6 * np.log(head.chances["step"] + 0.002) - 0.1 * beyond

@@ -1,0 +1,117 @@
+"""Staves, traced as curves from the network's mask of middle lines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphomr.symbols import MASK_CELL, STAFF_SPACE
+from xunpu.models import Array
+
+_STRIP = 16  # pixels of width that give one point of a curve
+_LONGEST_GAP = 9 * STAFF_SPACE
+_SHORTEST = 10 * STAFF_SPACE
+_LINES = np.arange(-2, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Staff:
+    xs: Array
+    middles: Array
+    spaces: Array
+    left: float
+    right: float
+
+    def middle(self, x: float) -> float:
+        return float(np.interp(x, self.xs, self.middles))
+
+    def space(self, x: float) -> float:
+        return float(np.interp(x, self.xs, self.spaces))
+
+    def step(self, x: float, y: float) -> float:
+        """Half spaces above the bottom line."""
+        return 4 + 2 * (self.middle(x) - y) / self.space(x)
+
+
+def trace_staves(ink: Array, middle_mask: Array) -> list[Staff]:
+    """The staves of a sheet, from the top."""
+    cells = _STRIP // MASK_CELL
+    strips = middle_mask.reshape(len(middle_mask), -1, cells).mean(2) / 255
+    tracks = [track for track in _link(strips) if len(track) * _STRIP >= _SHORTEST]
+    staves = [staff for track in _joined(tracks) if (staff := _fit(ink, np.array(track)))]
+    return sorted(staves, key=lambda staff: float(staff.middles.mean()))
+
+
+def _link(strips: Array) -> list[list[tuple[float, float]]]:
+    tracks: list[list[tuple[float, float]]] = []
+    for index, column in enumerate(strips.T):
+        x, smooth = (index + 0.5) * _STRIP, np.convolve(column, [0.3, 0.4, 0.3], "same")
+        is_peak = (smooth > 0.2) & (smooth >= np.roll(smooth, 1)) & (smooth > np.roll(smooth, -1))
+        open_tracks = [track for track in tracks if x - track[-1][0] <= _LONGEST_GAP]
+        for row in np.flatnonzero(is_peak[1:-1]) + 1:
+            y = (np.average([row - 1, row, row + 1], weights=column[row - 1 : row + 2]) + 0.5) * MASK_CELL
+            near = [t for t in open_tracks if t[-1][0] < x and abs(t[-1][1] - y) < 4 + 0.04 * (x - t[-1][0])]
+            if near:
+                max(near, key=len).append((x, y))
+            else:
+                tracks.append([(x, y)])
+    return tracks
+
+
+def _joined(tracks: list[list[tuple[float, float]]]) -> list[list[tuple[float, float]]]:
+    """Drop tracks that run along another line of a longer one's staff; join broken ones."""
+    kept: list[list[tuple[float, float]]] = []
+    for track in sorted(tracks, key=len, reverse=True):
+        xs, ys = np.array(track).T
+        for other in kept:
+            other_xs, other_ys = np.array(other).T
+            gap = max(xs[0] - other_xs[-1], other_xs[0] - xs[-1])
+            apart = np.abs(np.interp(xs, other_xs, other_ys) - ys).min()
+            if gap < 0 and apart < 4 * STAFF_SPACE:
+                other += [p for p in track if not other_xs[0] <= p[0] <= other_xs[-1] and apart < 5]
+                other.sort()
+                break
+        else:
+            kept.append(track)
+    return kept
+
+
+def _running_median(values: Array, reach: int) -> Array:
+    padded = np.pad(values, reach, "reflect", reflect_type="odd")
+    return np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1), 1)
+
+
+def _fit(ink: Array, track: Array) -> Staff | None:
+    """Lay a comb of five lines on the ink along a rough curve, which may fall short at its ends."""
+    xs = np.arange(_STRIP / 2, ink.shape[1], _STRIP)
+    rough = np.interp(xs, track[:, 0], _running_median(track[:, 1], 3))
+    rows = (rough.astype(int)[:, None] + np.arange(-44, 45)).clip(0, len(ink) - 1)
+    patches = ink.reshape(len(ink), -1, _STRIP)[rows, np.arange(len(xs))[:, None]]
+    profiles = np.minimum(patches, 160).mean(2)  # (strips, rows); beams count no more than lines
+    offsets, spaces = np.arange(-5, 5.1, 0.5), np.arange(7.5, 15.6, 0.25)
+
+    def darkness(lines: Array) -> Array:
+        places = 43.5 + offsets[:, None, None] + spaces[:, None] * lines
+        low, share = np.floor(places).astype(int), places % 1
+        return profiles[:, low] * (1 - share) + profiles[:, low + 1] * share
+
+    on_lines = darkness(_LINES)
+    fit = on_lines.mean(3) - darkness(_LINES[1:] - 0.5).mean(3)  # (strips, offsets, spaces)
+    inside = (xs >= track[0, 0]) & (xs <= track[-1, 0])
+    usual = spaces[fit[inside].max(1).sum(0).argmax()]
+    best = (fit - 30 * np.abs(spaces - usual)).reshape(len(xs), -1).argmax(1)
+    offset, space = np.unravel_index(best, fit.shape[1:])
+    strips = np.arange(len(xs))
+    contrast = fit[strips, offset, space]
+    if np.median(contrast[inside]) < 6:
+        return None
+    is_lined = inside | (np.sort(on_lines[strips, offset, space], 1)[:, 1] > 0.4 * np.median(contrast[inside]))
+    first, last = np.flatnonzero(inside)[[0, -1]]
+    while first > 0 and is_lined[first - 1]:
+        first -= 1
+    while last < len(xs) - 1 and is_lined[last + 1]:
+        last += 1
+    clear = inside & (contrast >= 0.6 * np.median(contrast[inside]))
+    middles = _running_median((rough.astype(int) + offsets[offset])[clear], 3)
+    middles = np.convolve(np.pad(middles, 2, "reflect", reflect_type="odd"), np.ones(5) / 5, "valid")
+    widths = np.polyval(np.polyfit(xs[clear], spaces[space][clear], 1), xs[clear])
+    return Staff(xs[clear], middles, widths, xs[first] - _STRIP / 2, xs[last] + _STRIP / 2)

@@ -1,0 +1,97 @@
+"""A page made level, evenly lit and of the one size that the network knows."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from graphomr.symbols import STAFF_SPACE
+from xunpu.errors import InputError
+from xunpu.models import Array
+
+SMALLEST_STAFF_SPACE = 5.0  # pixels
+_MOST_PIXELS = 30_000_000  # after scaling: ten pages of A4
+_BORDER = 32
+
+
+class NoStavesError(InputError):
+    """A page holds no staves, as a cover or a preface doesn't."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    ink: Array  # 0 for paper and 255 for ink; its sides are multiples of 16
+    from_image: Array  # the 2 x 3 matrix that took the image's pixels here
+
+    def upside_down(self) -> "Sheet":
+        height, width = self.ink.shape
+        return Sheet(self.ink[::-1, ::-1].copy(), [[0, 0, width], [0, 0, height]] - self.from_image)
+
+
+def straighten(grey: Array) -> Sheet:
+    if min(grey.shape) < 4 * SMALLEST_STAFF_SPACE:
+        raise NoStavesError("no staves found")
+    (space, support), (sideways_space, sideways_support) = _staff_space(grey), _staff_space(grey.T)
+    is_sideways = sideways_support > 1.5 * support
+    space = sideways_space if is_sideways else space
+    if not space or grey.size * (STAFF_SPACE / space) ** 2 > _MOST_PIXELS:
+        raise NoStavesError("no staves found")
+    if space < SMALLEST_STAFF_SPACE:
+        raise NoStavesError("no staves found that are large enough to read: scan at 150 dpi or more")
+    scale = STAFF_SPACE / space
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    ink = _ink(cv2.resize(grey, None, fx=scale, fy=scale, interpolation=method))
+    turn = 90 + _skew(np.rot90(ink)) if is_sideways else _skew(ink)
+    matrix = cv2.getRotationMatrix2D((0, 0), turn, 1)
+    height, width = ink.shape
+    corners = np.array([(0, 0), (width, 0), (0, height), (width, height)]) @ matrix[:, :2].T
+    matrix[:, 2] = _BORDER - np.rint(corners.min(0))
+    size = (np.ptp(corners, axis=0).astype(int) + 2 * _BORDER) // 16 * 16
+    level = cv2.warpAffine(ink, matrix, (int(size[0]), int(size[1])), flags=cv2.INTER_CUBIC)
+    return Sheet(level, matrix * (scale, scale, 1))
+
+
+def _staff_space(grey: Array) -> tuple[float, float]:
+    """The commonest distance among five evenly spaced thin lines, and how much speaks for it."""
+    stride = max(1, grey.shape[1] // 400)
+    across = cv2.blur(np.ascontiguousarray(grey), (3, 1))[:, ::stride]
+    columns = np.ascontiguousarray(across.T, np.float32)
+    paper = cv2.blur(cv2.dilate(columns, np.ones((1, 31), np.uint8)), (31, 1))
+    dark = (columns < 0.75 * paper) & (columns < cv2.blur(columns, (15, 1)) + 1)
+    edges = np.flatnonzero(np.diff(np.pad(dark, ((0, 0), (1, 1))).ravel()))
+    gaps = np.diff(edges[::2] + edges[1::2]) / 2
+    if len(gaps) < 4:
+        return 0.0, 0.0
+    fours = np.lib.stride_tricks.sliding_window_view(gaps, 4)
+    spaces = fours.mean(1)
+    spaces = spaces[(np.ptp(fours, axis=1) <= 0.6 + 0.1 * spaces) & (spaces > 3.4) & (spaces < 150)]
+    if len(spaces) < 20:
+        return 0.0, 0.0
+    votes = np.convolve(np.bincount(np.rint(np.log(spaces) * 30).astype(int), spaces), [1, 2, 1], "same")
+    near = spaces[np.abs(np.log(spaces) - votes.argmax() / 30) < 0.08]
+    return float(near.mean()), float(near.sum() * stride)
+
+
+def _ink(grey: Array) -> Array:
+    """Darkness against the paper nearby, so that shadows and yellowing vanish."""
+    small = cv2.resize(grey, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8)), (5, 5))
+    paper = cv2.resize(paper, grey.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    darkness = np.clip(1 - grey / np.maximum(paper, 40).astype(np.float32), 0, 1) * (paper > 40)
+    marked = darkness[::2, ::2][darkness[::2, ::2] > 0.15]
+    black = np.percentile(marked, 88) if len(marked) else 1.0
+    return (np.clip((darkness - 0.04) / (black - 0.04), 0, 1) * 255).astype(np.uint8)
+
+
+def _skew(ink: Array) -> float:
+    """The turn, in degrees anticlockwise, that makes the rows of ink sharpest."""
+    ys, xs = np.nonzero(ink[:, ::6] > 90)
+    if not len(ys):
+        return 0.0
+
+    def sharpness(degrees: float) -> float:
+        rows = ys - 6 * xs * np.tan(np.radians(degrees))
+        return float(np.sum(np.diff(np.bincount((rows - rows.min()).astype(int))) ** 2))
+
+    coarse = max(np.arange(-12, 12.1, 0.3), key=sharpness)
+    return round(float(max(coarse + np.arange(-0.3, 0.31, 0.05), key=sharpness)), 2)

@@ -1,0 +1,122 @@
+"""Systems: which staves sound together, and where their measures begin and end."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from graphomr.detection import Detection, Sighting
+from graphomr.page.staves import Staff
+from graphomr.symbols import MASK_CELL, STAFF_SPACE
+from xunpu.models import Array
+
+_SAME_BARLINE = 1.6 * STAFF_SPACE
+
+
+@dataclass(frozen=True)
+class Barline:
+    x: float  # on the system's top staff
+    chances: Array  # of each kind
+
+
+@dataclass(frozen=True)
+class System:
+    staves: list[Staff]
+    braced: list[float]  # for each staff, the chance that it shares a player with the next
+    barlines: list[Barline]
+    shifts: list[Array]  # for each staff, its barlines' places and how far right of the top's
+
+    def column(self, row: int, x: float) -> float:
+        """Where a place on one staff lies on the top staff, on a sheared or curled page too."""
+        return x - float(np.interp(x, *self.shifts[row]))
+
+
+def find_systems(ink: Array, staves: list[Staff], sighting: Sighting) -> list[System]:
+    """The systems of a sheet in reading order."""
+    barlines = {
+        staff: [
+            d
+            for d in sighting.detections
+            if d.family == "barline"
+            and abs(staff.step(d.x, d.y) - 4) < 2
+            and staff.left - STAFF_SPACE < d.x < staff.right + 2 * STAFF_SPACE
+        ]
+        for staff in staves
+    }
+    thick = cv2.dilate(ink, np.ones((3, 3), np.uint8)) > 70
+    groups: list[list[Staff]] = []
+    for page in _facing_pages(staves):
+        for upper, lower in zip([None, *page], page, strict=False):
+            if upper and _are_joined(thick, sighting, upper, lower, barlines):
+                groups[-1].append(lower)
+            else:
+                groups.append([lower])
+    return [_system(thick, sighting, group, barlines) for group in groups]
+
+
+def _facing_pages(staves: list[Staff]) -> list[list[Staff]]:
+    for gutter in sorted(staff.right for staff in staves):
+        left, right = [s for s in staves if s.right <= gutter], [s for s in staves if s.left > gutter]
+        if min(len(left), len(right)) > 1 and len(left) + len(right) == len(staves):
+            return [left, right]
+    return [staves]
+
+
+def _bridge(thick: Array, upper: Staff, lower: Staff, x: float, reach: int) -> float:
+    """How much of the best nearly upright line between two staves, near `x`, is ink."""
+    top, bottom = upper.middle(x) + 2 * upper.space(x), lower.middle(x) - 2 * lower.space(x)
+    if bottom - top < 4:
+        return 0.0
+    ys, starts = np.arange(int(top), int(bottom)), x + np.arange(-reach, reach + 1)
+    slants = np.linspace(-0.08, 0.08, 9)[:, None, None]
+    xs = (starts[:, None] + slants * (ys - top)).astype(int).clip(0, thick.shape[1] - 1)
+    return float(thick[ys, xs].mean(2).max())
+
+
+def _share_bridged(thick: Array, upper: Staff, lower: Staff, barlines: list[Detection]) -> float:
+    sure = [barline for barline in barlines if barline.strength > 0.35]
+    return float(np.mean([_bridge(thick, upper, lower, b.x, 5) > 0.9 for b in sure] or [0]))
+
+
+def _brace(sighting: Sighting, upper: Staff, lower: Staff) -> float:
+    left = min(upper.left, lower.left)
+    rows = slice(int(upper.middle(left)) // MASK_CELL, int(lower.middle(left)) // MASK_CELL)
+    columns = slice(max(0, int(left) - 3 * STAFF_SPACE) // MASK_CELL, int(left + STAFF_SPACE) // MASK_CELL)
+    area = sighting.masks["brace"][rows, columns]
+    return float((area.max(1) > 60).mean()) if area.size else 0.0
+
+
+def _are_joined(
+    thick: Array, sighting: Sighting, upper: Staff, lower: Staff, barlines: dict[Staff, list[Detection]]
+) -> bool:
+    ours, theirs = ([b.x for b in barlines[staff] if b.strength > 0.35] for staff in (upper, lower))
+    shared = sum(any(abs(x - other) < _SAME_BARLINE for other in theirs) for x in ours)
+    agreement = 2 * shared / max(len(ours) + len(theirs), 1)
+    at_left = _bridge(thick, upper, lower, max(upper.left, lower.left), 22)
+    bridged = _share_bridged(thick, upper, lower, barlines[upper])
+    is_bracketed = at_left > 0.88 or (at_left > 0.6 and agreement > 0.85)
+    return (is_bracketed and agreement > 0.45) or bridged > 0.5 or _brace(sighting, upper, lower) > 0.7
+
+
+def _system(thick: Array, sighting: Sighting, staves: list[Staff], found: dict[Staff, list[Detection]]) -> System:
+    braced = [
+        min(1.0, 1.5 * _brace(sighting, upper, lower)) * 0.7 + 0.3 * _share_bridged(thick, upper, lower, found[upper])
+        for upper, lower in zip(staves, staves[1:], strict=False)
+    ]
+    clusters: list[dict[int, Detection]] = []
+    for row, staff in enumerate(staves):
+        for barline in sorted(found[staff], key=lambda d: -d.strength):
+            near = [c for c in clusters if abs(c[max(c)].x - barline.x) < _SAME_BARLINE]
+            if near:
+                near[0].setdefault(row, barline)
+            else:
+                clusters.append({row: barline})
+    needed = 0.4 if len(staves) == 1 else 0.25 * len(staves) + 0.05
+    clusters = [c for c in clusters if sum(min(d.strength, 0.5) for d in c.values()) >= needed]
+    clusters.sort(key=lambda cluster: cluster[min(cluster)].x)
+    shifts = [
+        np.array([(c[row].x, c[row].x - c[0].x) for c in clusters if 0 in c and row in c and c[row].kind == "single"] or [(0, 0)]).T
+        for row in range(len(staves))
+    ]
+    barlines = [Barline(c[min(c)].x, np.mean([d.chances["kind"] for d in c.values()], 0)) for c in clusters]
+    return System(staves, [*braced, 0.0], barlines, shifts)

@@ -1,0 +1,101 @@
+"""Pages in, score out."""
+
+import os
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from graphomr.decode.assemble import decode
+from graphomr.decode.doubts import Doubt
+from graphomr.detection import FAINTEST, Sighting, detect
+from graphomr.graph import SymbolGraph
+from graphomr.graph.attachments import tie_all
+from graphomr.graph.build import add_sheet
+from graphomr.page.images import load_pages
+from graphomr.page.staves import Staff, trace_staves
+from graphomr.page.straighten import NoStavesError, Sheet, straighten
+from graphomr.page.systems import System, find_systems
+from graphomr.symbols import STAFF_SPACE
+from xunpu.errors import InputError, OptionError
+from xunpu.formats.hints import NO_HINTS, Hints
+from xunpu.formats.reading import at_tempo
+from xunpu.models import Array
+from xunpu.score import Score
+
+
+@dataclass(frozen=True)
+class Recognition:
+    score: Score
+    doubts: tuple[Doubt, ...]
+    graph: SymbolGraph
+    sheets: tuple[bytes, ...]  # each page that was read, straightened, as PNG
+
+
+def recognize(
+    *paths: str | os.PathLike[str],
+    hints: Hints = NO_HINTS,
+    pages: Container[int] | None = None,
+    progress: Callable[[str], None] = lambda page: None,
+) -> Recognition:
+    """Read the pages of one score from images and PDFs. `pages` picks among them all, from 1.
+
+    A page without staves is skipped with a notice. Raises `InputError` if a file cannot be read,
+    or if no page holds notes.
+    """
+    graph, sheets, skipped, names = SymbolGraph(), [], [], []
+    for name, grey in _named_pages([Path(path) for path in paths], pages):
+        progress(name)
+        names.append(name)
+        try:
+            sheet, systems, sighting = survey(grey)
+        except NoStavesError as error:
+            skipped.append(f"{name}: {error}")
+            continue
+        sheets.append(cv2.imencode(".png", sheet.ink)[1].tobytes())
+        graph.pages.append(sheet.from_image.round(5).tolist())
+        add_sheet(graph, len(sheets), systems, sighting)
+    if not names:
+        raise OptionError("none of the pages asked for exists")
+    if not sheets:
+        raise InputError(skipped[0] + (", nor on any other page" if len(skipped) > 1 else ""))
+    tie_all(graph)
+    score, doubts = decode(graph, hints) if graph.nodes("measure") else (Score((), ()), ())
+    if all(measure.is_silent for measure in score.measures):
+        raise InputError(f"{names[0]}: no notes found on the staves")
+    score = score.noting(*(f"Skipped {reason}." for reason in skipped))
+    return Recognition(at_tempo(score, hints.tempo) if hints.tempo else score, doubts, graph, tuple(sheets))
+
+
+def _named_pages(paths: list[Path], wanted: Container[int] | None) -> Iterator[tuple[str, Array]]:
+    number = 0
+    for path in paths:
+        before = number
+        for number, grey in load_pages(path, wanted, before + 1):
+            if grey is not None:
+                yield f"{path}, page {number - before}" if number > before + 1 else str(path), grey
+
+
+def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System], Sighting]:
+    """One page, the right way up, with its systems and everything that the network saw."""
+    sheet = straighten(grey)
+    sighting = detect(sheet.ink, faintest)
+    staves = trace_staves(sheet.ink, sighting.masks["middle_line"])
+    if not staves:
+        raise NoStavesError("no staves found")
+    if (opened := _share_with_clef(staves, sighting)) < 0.5:
+        turned = sheet.upside_down()
+        seen = detect(turned.ink, faintest)
+        traced = trace_staves(turned.ink, seen.masks["middle_line"])
+        if traced and _share_with_clef(traced, seen) > opened:
+            sheet, sighting, staves = turned, seen, traced
+    return sheet, find_systems(sheet.ink, staves, sighting), sighting
+
+
+def _share_with_clef(staves: list[Staff], sighting: Sighting) -> float:
+    clefs = [d for d in sighting.detections if d.family == "clef" and d.strength > 0.25]
+    return sum(
+        any(abs(c.x - staff.left) < 6 * STAFF_SPACE and 0 < staff.step(c.x, c.y) < 8 for c in clefs)
+        for staff in staves
+    ) / len(staves)

@@ -1,0 +1,1 @@
+"""Labelled pages, the symbol network and its training."""

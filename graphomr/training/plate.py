@@ -1,0 +1,71 @@
+"""A surface to engrave on, which keeps the masks in step with the ink."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from graphomr.symbols import MASK_CELL, MASKS
+from graphomr.training.glyphs import Outline
+from xunpu.models import Array
+
+OVERSAMPLING = 3
+MARGIN = 48  # pixels of paper above and to the left of the origin
+_BITS = 4  # OpenCV takes fractions of a pixel as fixed point
+
+
+def _fixed(points: Array, scale: float) -> Array:
+    return np.rint(((points + MARGIN) * scale - 0.5) * 2**_BITS).astype(np.int32)
+
+
+class Plate:
+    """Coordinates are pixels of the finished page, from the corner of its margin."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self._ink = np.zeros((height * OVERSAMPLING, width * OVERSAMPLING), np.uint8)
+        self._masks = np.zeros((len(MASKS), height // MASK_CELL, width // MASK_CELL), np.uint8)
+        self.width, self.height = width, height
+
+    def fill(self, outline: Outline, mask: str | None = None, weight: int = 0) -> None:
+        """`weight` thickens the shape by so many fine pixels; -1 thins it."""
+        contours = [_fixed(contour, OVERSAMPLING) for contour in outline]
+        cv2.fillPoly(self._ink, contours, 255, shift=_BITS)
+        if weight:
+            cv2.polylines(self._ink, contours, True, 255 * (weight > 0), abs(weight), shift=_BITS)
+        if mask:
+            self.mark(outline, mask)
+
+    def stroke(self, points: Array, width: float, mask: str | None = None) -> None:
+        for start, end in zip(points[:-1], points[1:], strict=True):
+            along = (end - start) / (np.hypot(*(end - start)) + 1e-9)
+            # Filling covers one fine pixel more than the shape does.
+            across = along[::-1] * (1, -1) * max(width - 1 / OVERSAMPLING, 0.05) / 2
+            self.fill([np.array([start - across, start + across, end + across, end - across])], mask)
+
+    def mark(self, outline: Outline, mask: str) -> None:
+        contours = [_fixed(contour, 1 / MASK_CELL) for contour in outline]
+        cv2.fillPoly(self._masks[MASKS.index(mask)], contours, 1, shift=_BITS)
+
+    def write(
+        self, text: str, x: float, y: float, size: float, font: Path | None, anchor: str = "ls"
+    ) -> None:
+        fine = max(6.0, size * OVERSAMPLING)
+        face = ImageFont.truetype(font, fine) if font else ImageFont.load_default(fine)
+        left, top, right, bottom = map(int, face.getbbox(text, anchor=anchor))
+        x0, y0 = int((x + MARGIN) * OVERSAMPLING) + left, int((y + MARGIN) * OVERSAMPLING) + top
+        if x0 < 0 or y0 < 0 or right <= left or bottom <= top:
+            return
+        letters = Image.new("L", (right - left, bottom - top))
+        ImageDraw.Draw(letters).text((-left, -top), text, 255, face, anchor=anchor)
+        area = self._ink[y0 : y0 + letters.height, x0 : x0 + letters.width]
+        np.maximum(area, np.asarray(letters)[: area.shape[0], : area.shape[1]], out=area)
+        x1, y1 = x0 + letters.width, y0 + letters.height
+        self.mark([np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]) / OVERSAMPLING - MARGIN], "text")
+
+    def ink(self) -> Array:
+        return cv2.resize(self._ink, (self.width, self.height), interpolation=cv2.INTER_AREA)
+
+    def mask_bits(self) -> Array:
+        bits = np.arange(len(MASKS), dtype=np.uint16)[:, None, None]
+        return (self._masks << bits).sum(0, dtype=np.uint16)

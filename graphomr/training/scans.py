@@ -1,0 +1,280 @@
+"""Real pages, labelled by reading them and correcting the reading from their transcriptions.
+
+Wherever the two cannot be reconciled, the page is marked unsure, and teaches nothing there.
+"""
+
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from graphomr.decode.layout import Bar, Place, read_layout
+from graphomr.graph import Node, Relation, SymbolGraph
+from graphomr.graph.build import add_sheet
+from graphomr.page.images import load_pages
+from graphomr.page.staves import Staff
+from graphomr.recognition import survey
+from graphomr.symbols import (
+    ACCIDENTALS,
+    FAMILIES,
+    HIGHEST_STEP,
+    LOWEST_STEP,
+    MASK_CELL,
+    MASKS,
+    REACH_UNIT,
+    STAFF_SPACE,
+    STEMS,
+)
+from graphomr.training.alignment import Head, Written, pair_bars, pair_heads, written_bars
+from graphomr.training.labels import symbol_row
+from xunpu.errors import InputError
+from xunpu.formats.reading import read
+from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
+from xunpu.score import Note, Value
+from xunpu.training.corpus import Arrays
+
+_FAINTEST = 0.07  # the symbols that the network barely sees have most to teach it
+_NOT_TRANSCRIBED = ("mark", "dynamic", "numeral", "sign")
+_TRUSTED_MASKS = ("middle_line", "staff_line", "stem", "beam", "barline")
+_OPEN = {2: "half", 4: "whole", 8: "breve"}
+
+
+def label_scan(job: tuple[Path, int, int, int]) -> Arrays:
+    """From a PDF beside its kern file, a page number, and the page's first and last measure."""
+    pdf, number, first, last = job
+    sheet, systems, sighting = survey(next(g for _, g in load_pages(pdf, [number]) if g is not None), _FAINTEST)
+    graph = SymbolGraph()
+    add_sheet(graph, 1, systems, sighting)
+    if not graph.nodes("measure"):
+        raise InputError("no measures found")
+    staves = [staff for system in systems for staff in system.staves]
+    labeller = _Labeller(graph, staves, sheet.ink.shape)
+    written = written_bars(read(pdf.with_suffix(".krn")))[max(0, first - 3) : last + 2]
+    for bar, truth in pair_bars(read_layout(graph)[1], written):
+        for place in bar.symbols:
+            labeller.staff_bar(bar, place, truth)
+    if len(labeller.rows) < 50:
+        raise InputError("the page does not match its transcription")
+    masks = {name: (sighting.masks[name] > 110).astype(np.uint8) for name in _TRUSTED_MASKS}
+    masks["middle_line"][:] = 0
+    for staff in staves:
+        xs = np.linspace(staff.left, staff.right, 60)
+        for dy in (-1.5, 0, 1.5):
+            points = np.array([(x, staff.middle(x) + dy) for x in xs]) // MASK_CELL
+            cv2.polylines(masks["middle_line"], [points.astype(np.int32)], False, 1)
+    return {
+        "ink": sheet.ink,
+        "masks": np.sum([m.astype(np.uint16) << MASKS.index(n) for n, m in masks.items()], 0, np.uint16),
+        "known_masks": np.isin(MASKS, _TRUSTED_MASKS),
+        "symbols": np.array(labeller.rows, np.float32),
+        "unsure": labeller.unsure_bits(),
+    }
+
+
+def _bits(*families: str) -> int:
+    return sum(1 << list(FAMILIES).index(family) for family in families)
+
+
+class _Labeller:
+    def __init__(self, graph: SymbolGraph, staves: list[Staff], shape: tuple[int, ...]) -> None:
+        self._graph, self._staves = graph, staves
+        self.rows: list[list[float]] = []
+        self._unsure = np.zeros((shape[0] // MASK_CELL, shape[1] // MASK_CELL), np.uint16)
+        self._verified: set[tuple[Node, Node]] = set()
+
+    def unsure_bits(self) -> np.ndarray:
+        for system in self._graph.nodes("system"):
+            measures = self._graph.sources(system, Relation.IN_SYSTEM, "measure")
+            for staff in self._graph.sources(system, Relation.IN_SYSTEM, "staff"):
+                for measure in measures:
+                    if (measure, staff) not in self._verified:
+                        self._doubt(measure.box[0], measure.box[2], staff.centre[1], 7.5, *FAMILIES)
+                if measures:  # courtesy signs after the last barline
+                    self._doubt(measures[-1].box[2] + 8, staff.box[2] + 20, staff.centre[1], 4, *FAMILIES)
+        return self._unsure | _bits(*_NOT_TRANSCRIBED)
+
+    def _doubt(self, left: float, right: float, y: float, spaces: float, *families: str) -> None:
+        edges = np.array([left, right, y - spaces * STAFF_SPACE, y + spaces * STAFF_SPACE])
+        x0, x1, y0, y1 = np.maximum(edges // MASK_CELL, 0).astype(int)
+        self._unsure[y0:y1, x0:x1] |= _bits(*families)
+
+    def _label(self, node: Node, kind: str, **known: float) -> None:
+        self.rows.append(symbol_row(*node.centre, node.type, kind, **known))
+
+    def staff_bar(self, bar: Bar, place: Place, truth: Written) -> None:
+        symbols = bar.symbols[place]
+        seen, wanted = bar.of_type(place, "head"), [head for head in truth.heads if head.place == place]
+        pairs = pair_heads(seen, wanted)
+        strays = [node for node in seen if node.strength > 0.5 and node not in pairs.values()]
+        if not symbols or len(pairs) < 0.75 * len(wanted) or len(strays) > 1:
+            return
+        staff_node = self._graph.targets(symbols[0], Relation.ON_STAFF)[0]
+        staff = min(self._staves, key=lambda s: abs(s.middle(staff_node.centre[0]) - staff_node.centre[1]))
+        self._verified.add((bar.node, staff_node))
+        left, _, right, _ = bar.node.box
+        middle = staff.middle((left + right) / 2)
+        for node in strays:
+            self._doubt(node.box[0] - 24, node.box[2] + 16, node.centre[1], 5, *FAMILIES)
+        for head in wanted:
+            if head in pairs:
+                self._head(head, pairs[head])
+            elif not self._missed_chord_note(head, pairs):
+                self._doubt(left, right, middle, 7.5, "head", "tip", "accidental", "dot")
+        self._tips(pairs)
+        rests = [n for n in truth.measure.notes if n.is_rest and n.printed and (n.part, n.staff) == place]
+        if not self._rests(bar.of_type(place, "rest"), rests, truth):
+            self._doubt(left, right, middle, 7, "rest", "dot")
+        self._signs(bar, place, truth, staff, min((node.box[0] for node in pairs.values()), default=right))
+        for node in (node for node in symbols if node.type in _NOT_TRANSCRIBED and node.strength > 0.4):
+            is_fingering = not any(n.value and n.value.tuplet for n in truth.measure.notes)
+            if node.type == "numeral" and is_fingering:
+                self._label(node, "fingering")
+            elif node.type != "numeral" and node.chance("kind", node.best()) > 0.8:
+                self._label(node, node.best())
+        if bar.node.best("closing") == "single" and right < staff.right + 6:
+            x = right + np.median([node.centre[0] - node.column * STAFF_SPACE for node in symbols])
+            self.rows.append(symbol_row(x, staff.middle(x), "barline", "single"))
+        elif right < staff.right + 6 or bar.is_closed_by_sign():
+            self._doubt(right - 20, right + 20, middle, 3, "barline")
+        self._doubt(staff.right - 20, staff.right + 30, staff.middle(staff.right), 3, "barline")
+
+    def _head_row(self, head: Head, x: float, y: float, **known: float) -> None:
+        values = [note.value for note in head.notes if note.value]
+        longest = max(values, key=lambda value: value.base)
+        if len(set(values)) == 1:
+            known |= {"beams": min(longest.flags, 5), "tuplet": bool(longest.tuplet), "dots": min(longest.dots, 2)}
+        if head.notes[0].grace:  # their values are transcribed loosely
+            known.pop("beams", None)
+        if LOWEST_STEP <= head.step <= HIGHEST_STEP:
+            known |= {"step": head.step - LOWEST_STEP, "on_line": head.step % 2 == 0}
+        known |= {
+            "grace": bool(head.notes[0].grace),
+            "tie_start": any(note.tie_start for note in head.notes),
+            "tie_stop": any(note.tie_stop for note in head.notes),
+        }
+        self.rows.append(symbol_row(x, y, "head", _OPEN.get(int(longest.base), "black"), **known))
+
+    def _head(self, head: Head, node: Node) -> None:
+        (x, y), known = node.centre, dict[str, float]()
+        stems = self._graph.sources(node, Relation.STEM_OF)
+        if len(stems) == 1 == len(head.notes) and stems[0].strength > 0.3:
+            direction = stems[0].best("direction")
+            reach = abs(stems[0].box[1 if direction == "up" else 3] - y) / REACH_UNIT
+            known = {"stem": STEMS.index(direction), "reach": reach}
+        elif len(stems) == 2 == len(head.notes):
+            known = {"stem": STEMS.index("both")}
+        if len(head.notes) > 1:  # the voices may have a head each
+            self._doubt(x - 22, x + 22, y, 0.6, "head")
+            self._doubt(x - 22, x + 22, y, 8, "tip")
+        known |= self._accidental(head, node)
+        self._head_row(head, x, y, **known)
+        if any(note.value and note.value.dots for note in head.notes):
+            for dot in self._graph.sources(node, Relation.DOT_OF):
+                self._label(dot, "dot")
+            self._doubt(x + 8, x + 40, y, 1, "dot")
+
+    def _accidental(self, head: Head, node: Node) -> dict[str, float]:
+        """Transcriptions omit most cautionary signs, so one that agrees with the pitch is kept."""
+        note, (x, y) = head.notes[0], node.centre
+        signs = self._graph.sources(node, Relation.ACCIDENTAL_OF)
+        kind = ACCIDENTAL_OF_ALTER.get(note.pitch.alter, "") if note.pitch else ""
+        is_needed = any(note.accidental for note in head.notes)
+        is_seen = any(sign.strength > 0.3 for sign in signs)
+        if kind and signs and (is_needed or (is_seen and signs[0].chance("kind", kind) > 0.2)):
+            self._label(signs[0], kind)
+            return {"accidental": 1 + ACCIDENTALS.index(kind)}
+        if is_needed or is_seen or node.chance("accidental", "none") < 0.5:
+            self._doubt(x - 55, x - 6, y, 0.8, "accidental")
+            return {}
+        return {"accidental": 0}
+
+    def _missed_chord_note(self, head: Head, pairs: dict[Head, Node]) -> bool:
+        """It stands above or below the rest of its chord, unless a second pushes it aside."""
+        chord = {h: n for h, n in pairs.items() if (h.time, h.notes[0].voice) == (head.time, head.notes[0].voice)}
+        if not chord or any(abs(a.step - b.step) == 1 for a in (head, *chord) for b in chord):
+            return False
+        mate = min(chord, key=lambda other: abs(other.step - head.step))
+        if abs(mate.step - head.step) > 4:  # further off, it may be printed on the other staff
+            return False
+        x, y = chord[mate].centre
+        y += (mate.step - head.step) * STAFF_SPACE / 2
+        self._head_row(head, x, y)
+        self._doubt(x - 55, x + 40, y, 1, "accidental", "dot")
+        return True
+
+    def _tips(self, pairs: dict[Head, Node]) -> None:
+        notes_of: dict[Node, list[tuple[Note, ...]]] = {}
+        for head, node in pairs.items():
+            for stem in self._graph.sources(node, Relation.STEM_OF):
+                notes_of.setdefault(stem, []).append(head.notes)
+        for stem, chord in notes_of.items():
+            notes, direction = [note for shared in chord for note in shared], stem.best("direction")
+            x, y = stem.centre[0], stem.box[1 if direction == "up" else 3]
+            flags = {min(note.value.flags, 5) for note in notes if note.value}
+            if not stem.strength or len(flags) != 1 or notes[0].grace:
+                self._doubt(x - 8, x + 8, y, 3, "tip")
+                continue
+            before = bool(self._graph.sources(stem, Relation.BEAMED_WITH))
+            after = bool(self._graph.targets(stem, Relation.BEAMED_WITH))
+            kind = (("flag", "beam-begin"), ("beam-end", "beam-continue"))[before][after]
+            beams = flags.pop()
+            if not beams and (before or after):  # a tremolo, or a second voice's stem
+                self._doubt(x - 8, x + 8, y, 3, "tip")
+            else:
+                self.rows.append(symbol_row(x, y, "tip", kind if beams else "plain", stem=STEMS.index(direction), beams=beams))
+
+    def _rests(self, seen: list[Node], wanted: list[Note], truth: Written) -> bool:
+        wanted = sorted({(n.onset, n.value): n for n in wanted}.values(), key=lambda note: note.onset)
+        seen = sorted(seen, key=lambda node: -node.strength)
+        is_ambiguous = len({note.onset for note in wanted}) < len(wanted)
+        if len(seen) < len(wanted) or is_ambiguous or any(n.strength > 0.45 for n in islice(seen, len(wanted), None)):
+            return False
+        for node, note in zip(sorted(seen[: len(wanted)], key=lambda n: n.column), wanted, strict=True):
+            is_whole_bar = note.duration == truth.measure.metre.quarters or note.value is None
+            value = Value(Fraction(4)) if is_whole_bar or not note.value else note.value
+            kind = {1: "quarter", **_OPEN}.get(int(value.base), str(4 * value.base.denominator))
+            if kind in FAMILIES["rest"] and node.chance("kind", kind) > 0.002:
+                self._label(node, kind, dots=min(value.dots, 2), tuplet=bool(value.tuplet))
+            else:
+                self._doubt(node.box[0], node.box[2], node.centre[1], 2, "rest")
+            if value.dots:
+                self._doubt(node.box[2], node.box[2] + 24, node.centre[1], 2, "dot")
+        return True
+
+    def _signs(self, bar: Bar, place: Place, truth: Written, staff: Staff, first_note: float) -> None:
+        """Clefs, key signatures and metres. Their changes may stand on either side of a barline."""
+        left, _, right, _ = bar.node.box
+        middle, clefs = staff.middle((left + right) / 2), bar.of_type(place, "clef")
+        changes = [c for c in truth.measure.clefs if (c.part, c.staff) == place and c.onset]
+        if bar.opens_system and (clef := truth.opening_clefs.get(place)):
+            opening = [node for node in clefs if node.centre[0] < staff.left + 4 * STAFF_SPACE]
+            x = opening[0].centre[0] if opening else staff.left + 2 * STAFF_SPACE
+            if not any(node.strength > 0.45 and node.best() != clef.sign for node in opening):
+                self.rows.append(symbol_row(x, staff.middle(x) + (3 - clef.line) * staff.space(x), "clef", clef.sign))
+            clefs = [node for node in clefs if node not in opening]
+        for node in clefs:
+            kinds = [change.sign for change in changes if node.chance("kind", change.sign) > 0.1]
+            if kinds and node.strength >= max(other.strength for other in clefs) * 0.6:
+                self._label(node, kinds[0])
+            elif node.strength > 0.25:
+                self._doubt(node.box[0], node.box[2], middle, 3, "clef")
+        self._doubt(left if changes else right - 50, right, middle, 3, "clef")
+        self._doubt(left, first_note, middle, 4, "accidental", "barline", "clef")
+        if truth.states_metre or truth.measure.repeat_start:
+            self._doubt(left, first_note, middle, 3, "metre")
+        signature = truth.measure.signatures[place[0]]
+        in_key = [n for n in bar.of_type(place, "accidental") if n.box[2] < first_note - 6]
+        in_key = [node for node in in_key if not self._graph.targets(node, Relation.ACCIDENTAL_OF)]
+        if bar.opens_system and len(in_key) <= abs(signature):
+            for node in in_key:
+                self._label(node, "key-sharp" if signature > 0 else "key-flat")
+        metre, signs = truth.measure.metre, [n for n in bar.of_type(place, "metre") if n.box[2] < first_note]
+        if truth.states_metre and max(metre.count, metre.unit) < 10:
+            for node in signs:
+                step = int(node.best("step"))
+                if step in (2, 6) and not metre.symbol and len(signs) == 2:
+                    self._label(node, str(metre.count if step == 6 else metre.unit))
+                elif step == 4 and metre.count == metre.unit and node.chance("kind", "common", "cut") > 0.3:
+                    self._label(node, metre.symbol or node.best())

@@ -1,0 +1,64 @@
+"""Phrase boundaries and cadences."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from structure.evidence import Evidence
+from structure.frames import TICKS
+from structure.vocabulary import CADENCES
+from xunpu.models import Array
+from xunpu.score import Score
+from xunpu.score.analysis import Analysis, Boundary, Cadence
+
+# Both were chosen on the validation pieces.
+BOUNDARY_THRESHOLD = 0.33
+CADENCE_THRESHOLD = 0.35
+
+
+def peaks(chances: Array, threshold: float, apart: int) -> list[int]:
+    """Indices above the threshold, the likeliest first served, none within `apart` of another."""
+    free, found = chances >= threshold, []
+    for index in np.argsort(-chances, kind="stable").tolist():
+        if free[index]:
+            found.append(index)
+            free[max(0, index - apart) : index + apart + 1] = False
+    return sorted(found)
+
+
+def phrase_end_chances(evidence: Evidence) -> Array:
+    return evidence.chance("boundary")[:, 1]
+
+
+def find_boundaries(chances: Array) -> tuple[Boundary, ...]:
+    # Two ends in neighbouring measures are real only where a first and second ending meet.
+    chosen = {*peaks(chances, BOUNDARY_THRESHOLD, 1), *np.flatnonzero(chances > 0.6).tolist()}
+    return tuple(Boundary(index + 1, round(float(chances[index]), 3)) for index in sorted(chosen))
+
+
+def find_cadences(evidence: Evidence) -> tuple[Cadence, ...]:
+    chances, frames, arrivals = evidence.chance("cadence"), evidence.frames, evidence.chance("arrival")
+    found = []
+    for measure in np.flatnonzero(1 - chances[:, 0] > CADENCE_THRESHOLD).tolist():
+        kind = 1 + int(chances[measure, 1:].argmax())
+        first, last = np.searchsorted(frames.measure, [measure, measure + 1])
+        start = frames.start[first + arrivals[first:last, kind].argmax()]
+        onset = Fraction(int(start - evidence.notes.starts[measure]), TICKS)
+        found.append(Cadence(measure + 1, onset, CADENCES[kind]))
+    return tuple(found)
+
+
+def last_boundary(score: Score, analysis: Analysis) -> Boundary:
+    """The measure likeliest to hold the last phrase end: the final one, if it closes a phrase."""
+    sounding = max(i for i, measure in enumerate(score.measures, 1) if not measure.is_silent)
+    chances = np.clip(analysis.phrase_end_probabilities[:sounding], 1e-4, 1 - 1e-4)
+    none_later = np.append(np.cumprod((1 - chances)[:0:-1])[::-1], 1)
+    index = int(np.argmax(chances * none_later))
+    # A last chord that is held, repeated or broken over further bars still belongs to its phrase.
+    closing = [chord for chord in analysis.harmony if chord.measure > index + 1]
+    goal = [chord for chord in analysis.harmony if chord.measure <= index + 1][-1]
+    is_finished = score.measures[-1].barline == "light-heavy" or score.measures[-1].repeat_times
+    ends_at_home = analysis.harmony[-1].numeral in ("I", "i") or all(c.root == goal.root for c in closing)
+    if (is_finished and ends_at_home) or (chances[index:].max() < 0.15):
+        index = sounding - 1
+    return Boundary(index + 1, round(float(chances[index]), 3))

@@ -1,0 +1,1 @@
+"""Labelled scores, the structure network and its training."""

@@ -1,0 +1,58 @@
+"""A score as pages of SVG, and those as PDF or PNG."""
+
+import io
+from dataclasses import replace
+
+from xunpu.engraving.fonts import TEXT_FAMILY, font_folder
+from xunpu.errors import InputError
+from xunpu.formats.musicxml import write_musicxml
+from xunpu.notation.spelling import with_accidentals
+from xunpu.score import Score
+
+_A4 = {"pageWidth": 2380, "pageHeight": 3366}  # which makes the staff 6.4 mm high
+_LAYOUT = {
+    **dict.fromkeys(("pageMarginLeft", "pageMarginRight", "pageMarginTop", "pageMarginBottom"), 120),
+    **{"footer": "none", "spacingSystem": 8, "xmlIdSeed": 1, "svgViewBox": True},
+}
+_A4_POINTS = 'width="595.28" height="841.89"'
+
+
+def engrave(score: Score, *, one_page: bool = False) -> list[str]:
+    """A4 pages of SVG; with `one_page`, a single one as tall as the music needs."""
+    import verovio
+
+    # Verovio prints only the accidentals that are spelled out, and some programs spell none.
+    measures = tuple(replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures)
+    verovio.enableLog(verovio.LOG_OFF)
+    toolkit = verovio.toolkit()
+    tall = {"pageHeight": 60_000, "adjustPageHeight": True} if one_page else {}
+    toolkit.setOptions(_A4 | _LAYOUT | tall)
+    if not toolkit.loadData(write_musicxml(replace(score, measures=measures)).decode()):
+        raise InputError("Verovio cannot engrave this score")
+    pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
+    if not any('class="note' in page for page in pages):
+        raise InputError("Verovio finds nothing to engrave in this score")
+    return [page.replace('font-family="Times, serif"', f'font-family="Times, {TEXT_FAMILY}, serif"') for page in pages]
+
+
+def to_pdf(pages: list[str]) -> bytes:
+    import pypdfium2
+    import svg2pdf_py
+
+    with font_folder() as folder, pypdfium2.PdfDocument.new() as document:
+        fonts = svg2pdf_py.FontDatabase.system()
+        fonts.load_fonts_dir(folder)
+        sized = [page.replace("<svg ", f"<svg {_A4_POINTS} ", 1) for page in pages]
+        for single in svg2pdf_py.svg_pages_to_pdfs(sized, fonts):
+            with pypdfium2.PdfDocument(single) as page:
+                document.import_pages(page)
+        output = io.BytesIO()
+        document.save(output)
+    return output.getvalue()
+
+
+def to_png(pages: list[str], width: int = 2000) -> list[bytes]:
+    import resvg_py
+
+    with font_folder() as folder:
+        return [bytes(resvg_py.svg_to_bytes(p, background="white", width=width, font_dirs=[folder])) for p in pages]

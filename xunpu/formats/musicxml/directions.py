@@ -1,0 +1,98 @@
+"""Directions, to and from MusicXML."""
+
+import re
+from fractions import Fraction
+
+from xunpu.formats.musicxml import names
+from xunpu.formats.xml import Element, add, whole_number
+from xunpu.score import Direction, Value
+
+_JUMP_WORDS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine": "Fine"}
+_JUMP_TARGETS = {"dacapo": "yes", "dalsegno": "segno", "tocoda": "coda", "fine": "yes"}
+
+
+def is_label(element: Element) -> bool:
+    return element.get("id", "").startswith(names.LABEL_ID)
+
+
+def read_direction(element: Element, onset: Fraction, part: int) -> list[Direction]:
+    """What a <direction>, <sound> or <harmony> says, as far as the model knows it."""
+    staff = whole_number(element.findtext("staff"), 1)
+    if is_label(element):
+        kind = "numeral" if element.tag == "harmony" else "label"
+        text = element.findtext("function") or element.findtext("direction-type/words") or ""
+        return [Direction(onset, kind, text, part, staff)]
+    found: list[tuple[str, str]] = []
+    tempo = 0.0
+    for mark in element.iterfind("direction-type/*"):
+        if mark.tag == "dynamics":
+            found += [("dynamic", level.tag) for level in mark if level.tag in names.DYNAMICS]
+        elif mark.tag in ("wedge", "pedal") and mark.get("type") != "continue":
+            found.append((mark.tag, mark.get("type", "stop")))
+        elif mark.tag in ("words", "rehearsal") and mark.text:
+            found.append((mark.tag, mark.text))
+        elif mark.tag == "segno":
+            found.append(("jump", "segno"))
+        elif mark.tag == "metronome":
+            beat = names.BASE_OF_TYPE.get(mark.findtext("beat-unit") or "", Fraction(1))
+            unit = Value(beat, len(mark.findall("beat-unit-dot")))
+            tempo = _rate(mark.findtext("per-minute")) * unit.quarters
+    for sound in element.iter("sound"):
+        tempo = _rate(sound.get("tempo")) or tempo
+        found += [("jump", jump) for jump in names.JUMPS if sound.get(jump, "no") != "no"]
+        if sound.get("damper-pedal") and element.tag == "sound":
+            found.append(("pedal", "stop" if sound.get("damper-pedal") in ("no", "0") else "start"))
+    if 4 <= tempo <= 2000:
+        found.append(("tempo", f"{tempo:g}"))
+    printed = element.tag == "direction"
+    return [Direction(onset, *said, part, staff, printed) for said in dict.fromkeys(found)]
+
+
+def _rate(text: str | None) -> float:
+    number = re.search(r"\d+(\.\d+)?", text or "")
+    return float(number[0]) if number else 0.0
+
+
+def write_direction(measure: Element, direction: Direction, label_id: str) -> None:
+    kind, text = direction.kind, direction.text
+    sound: dict[str, str] = {}
+    if kind == "tempo":
+        sound = {"tempo": text}
+    elif kind == "jump":
+        sound = {text: _JUMP_TARGETS.get(text, text)}
+    if not direction.printed:
+        pedal = {"damper_pedal": "no" if text == "stop" else "yes"} if kind == "pedal" else {}
+        add(measure, "sound", None, **sound, **pedal)
+        return
+    if kind == "numeral":
+        harmony = add(measure, "harmony", id=label_id, placement="below")
+        add(harmony, "function", text)
+        add(harmony, "kind", "none").set("text", "")
+        add(harmony, "staff", direction.staff)
+        return
+    placement = "below" if kind in ("dynamic", "wedge", "pedal") else "above"
+    name = label_id if kind == "label" else None
+    element = add(measure, "direction", placement=placement, id=name)
+    _write_mark(add(element, "direction-type"), kind, text)
+    add(element, "staff", direction.staff)
+    if sound:
+        add(element, "sound", None, **sound)
+
+
+def _write_mark(parent: Element, kind: str, text: str) -> None:
+    if kind == "dynamic":
+        add(add(parent, "dynamics"), text)
+    elif kind in ("wedge", "pedal"):
+        add(parent, kind, type=text)
+    elif kind == "tempo":
+        metronome = add(parent, "metronome")
+        add(metronome, "beat-unit", "quarter")
+        add(metronome, "per-minute", round(float(text)))
+    elif kind == "jump" and text not in _JUMP_WORDS:
+        add(parent, text)
+    elif kind == "jump":
+        add(parent, "words", _JUMP_WORDS[text])
+    elif kind == "label":
+        add(parent, "words", text, font_weight="bold", font_style="normal")
+    else:
+        add(parent, kind, text)

@@ -1,0 +1,75 @@
+"""A MusicXML document as a tree: unpacked, partwise, and cured of common slips."""
+
+import io
+import zipfile
+import zlib
+
+from lxml import etree
+
+from xunpu.errors import InputError
+from xunpu.formats.xml import Element, add, parse_xml, remove, whole_number
+
+MAX_UNPACKED_BYTES = 200_000_000
+_DOCTYPE = (
+    '<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN" '
+    '"http://www.musicxml.org/dtds/partwise.dtd">'
+)
+_CONTAINER = (
+    '<?xml version="1.0" encoding="UTF-8"?>\n<container><rootfiles><rootfile '
+    'full-path="score.musicxml" media-type="application/vnd.recordare.musicxml+xml"/>'
+    "</rootfiles></container>"
+)
+
+
+def unpack(data: bytes) -> bytes:
+    """The score inside an MXL archive."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB")
+            container = parse_xml(archive.read("META-INF/container.xml"))
+            return archive.read(next(container.iter("{*}rootfile")).get("full-path", ""))
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InputError(f"damaged or cut-off MXL archive ({error})") from error
+    except (KeyError, StopIteration) as error:
+        raise InputError("the archive holds no MusicXML score") from error
+
+
+def pack(musicxml: bytes) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        # The specification wants this member first, and not compressed.
+        archive.writestr(zipfile.ZipInfo("mimetype"), "application/vnd.recordare.musicxml")
+        for name, content in ("META-INF/container.xml", _CONTAINER), ("score.musicxml", musicxml):
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def load(data: bytes) -> Element:
+    root = parse_xml(data)
+    if root.tag == "score-timewise":
+        _make_partwise(root)
+    if root.tag != "score-partwise":
+        raise InputError(f"not a MusicXML score: its root element is <{root.tag}>")
+    for setting in list(root.iter("midi-channel", "midi-program", "midi-bank")):
+        if whole_number(setting.text) < 1:
+            remove(setting)
+    return root
+
+
+def dump(root: Element) -> bytes:
+    root.set("version", "4.0")
+    etree.indent(root)
+    return etree.tostring(root, xml_declaration=True, encoding="UTF-8", doctype=_DOCTYPE) + b"\n"
+
+
+def _make_partwise(root: Element) -> None:
+    root.tag = "score-partwise"
+    parts: dict[str | None, Element] = {}
+    for measure in root.findall("measure"):
+        for slice_ in measure.findall("part"):
+            name = slice_.get("id")
+            if name not in parts:
+                parts[name] = add(root, "part", id=name)
+            etree.SubElement(parts[name], "measure", dict(measure.items())).extend(list(slice_))
+        root.remove(measure)

@@ -1,0 +1,20 @@
+"""MusicXML's names for values and marks."""
+
+from fractions import Fraction
+
+_TYPES = ("maxima", "long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th",
+          "128th", "256th", "512th", "1024th")  # fmt: skip
+BASE_OF_TYPE = {name: Fraction(32, 2**index) for index, name in enumerate(_TYPES)}
+TYPE_OF_BASE = {base: name for name, base in BASE_OF_TYPE.items()}
+
+ARTICULATIONS = ("staccato", "staccatissimo", "accent", "strong-accent", "tenuto")
+ORNAMENTS = ("trill-mark", "turn", "inverted-turn", "mordent", "inverted-mordent")
+OTHER_MARKS = ("fermata", "arpeggiate")
+JUMPS = ("segno", "coda", "dacapo", "dalsegno", "tocoda", "fine")
+DYNAMICS = (
+    *("pppp", "ppp", "pp", "p", "mp", "mf", "f", "ff", "fff", "ffff"),
+    *("sf", "sfp", "sfz", "sffz", "fz", "fp", "rf", "rfz"),
+)
+
+# An analysis's labels carry this in their `id`, so that annotating again can replace them.
+LABEL_ID = "xunpu-label"

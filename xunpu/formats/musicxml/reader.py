@@ -1,0 +1,269 @@
+"""MusicXML to `Score`. Ids are made from places in the file, so a patch can find its element."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+from itertools import zip_longest
+
+from xunpu.errors import InputError
+from xunpu.formats.musicxml import names
+from xunpu.formats.musicxml.directions import read_direction
+from xunpu.formats.musicxml.document import load
+from xunpu.formats.xml import Element, whole_number
+from xunpu.score import Clef, Direction, Measure, Metre, Note, Part, Pitch, Score, Value
+
+_ZERO = Fraction(0)
+_MARKS = frozenset((*names.ARTICULATIONS, *names.ORNAMENTS, *names.OTHER_MARKS))
+_SNARE = 38
+_LONGEST_MEASURE = 4000  # quarters; a piece without barlines is one measure
+_LETTERS = frozenset("ABCDEFG")
+
+
+def read_musicxml(data: bytes) -> Score:
+    return replace(read_tree(load(data)), source=data)
+
+
+def read_tree(root: Element) -> Score:
+    listed = {part.get("id"): part for part in root.iterfind("part-list/score-part")}
+    readers = [
+        _PartReader(index, part, listed.get(part.get("id")))
+        for index, part in enumerate(root.findall("part"))
+    ]
+    columns = zip_longest(*(reader.measures for reader in readers))
+    credits = (c for c in root.iterfind("credit") if c.findtext("credit-type") == "title")
+    title = root.findtext("work/work-title") or root.findtext("movement-title")
+    return Score(
+        parts=tuple(reader.part for reader in readers),
+        measures=tuple(_merged(column) for column in columns),
+        title=(title or next((c.findtext("credit-words") for c in credits), "") or "").strip(),
+        composer=(root.findtext("identification/creator[@type='composer']") or "").strip(),
+    )
+
+
+def _merged(column: tuple[Measure | None, ...]) -> Measure:
+    present = [measure for measure in column if measure]
+    return replace(
+        present[0],
+        length=max(m.length for m in present) or present[0].metre.quarters,
+        signatures=tuple((m or present[0]).signatures[0] for m in column),
+        notes=tuple(note for m in present for note in m.notes),
+        directions=tuple(direction for m in present for direction in m.directions),
+        clefs=tuple(clef for m in present for clef in m.clefs),
+        repeat_start=any(m.repeat_start for m in present),
+        repeat_times=max(m.repeat_times for m in present),
+        ending=max(m.ending for m in present),
+    )
+
+
+@lru_cache(maxsize=4096)
+def number_in(text: str | None) -> int | Fraction:
+    """A duration in divisions: nearly always whole, and then much faster to add."""
+    try:
+        number = Fraction(f"{float(text or 0):.6f}")
+    except ValueError as error:
+        raise InputError(f"{text!r} is not a number") from error
+    return number.numerator if number.denominator == 1 else number
+
+
+@lru_cache(maxsize=8192)
+def _quarters(ticks: int | Fraction, divisions: int | Fraction) -> Fraction:
+    # Programs round tuplets to their divisions; the true value has a small denominator.
+    return max(_ZERO, Fraction(ticks, divisions).limit_denominator(256))
+
+
+@lru_cache(maxsize=1024)
+def _value(name: str | None, dots: int, tuplet: tuple[int, int] | None) -> Value | None:
+    base = names.BASE_OF_TYPE.get((name or "").strip())
+    return Value(base, dots, tuplet) if base else None
+
+
+@lru_cache(maxsize=1024)
+def _pitch(letter: str | None, alter: str | None, octave: str | None) -> Pitch | None:
+    letter = (letter or "").strip().upper()
+    if letter not in _LETTERS:
+        return None
+    return Pitch(letter, round(number_in(alter)), whole_number(octave, 4))
+
+
+class _PartReader:
+    def __init__(self, index: int, part: Element, listing: Element | None) -> None:
+        self._index = index
+        self._divisions: int | Fraction = 1
+        self._metre: Metre | None = None
+        self._signature, self._staves, self._transposition = 0, 1, (0, 0)
+        self._ending: tuple[int, ...] = ()
+        listing = part if listing is None else listing
+        self._drums = {
+            instrument.get("id"): whole_number(instrument.findtext("midi-unpitched")) - 1
+            for instrument in listing.iterfind("midi-instrument[midi-unpitched]")
+        }
+        self.measures = [self._measure(i, m) for i, m in enumerate(part.findall("measure"))]
+        sounding = [note for m in self.measures for note in m.notes if not note.is_rest]
+        self.part = Part(
+            name=(listing.findtext("part-name") or "").strip(),
+            staves=max([self._staves, *(note.staff for note in sounding)]),
+            program=min(127, whole_number(listing.findtext(".//midi-program"), 1) - 1),
+            is_drums=bool(sounding) and all(note.pitch is None for note in sounding),
+        )
+
+    def _measure(self, position: int, element: Element) -> Measure:
+        notes: list[Note] = []
+        directions: list[Direction] = []
+        clefs: list[Clef] = []
+        now: int | Fraction = 0
+        onset, furthest, grace = now, now, 0
+        for place, child in enumerate(element):
+            tag = child.tag
+            if tag == "note":
+                parts = {item.tag: item for item in child}
+                is_grace = "grace" in parts
+                ticks = 0 if is_grace or "duration" not in parts else number_in(parts["duration"].text)
+                if "chord" not in parts:
+                    onset, now, grace = now, now + ticks, grace + 1 if is_grace else 0
+                name = f"n{self._index}.{position}.{place}"
+                notes.append(self._note(name, child, parts, onset, ticks, grace * is_grace))
+            elif tag == "backup":
+                now, grace = max(0, now - number_in(child.findtext("duration"))), 0
+            elif tag == "forward":
+                now += number_in(child.findtext("duration"))
+            elif tag == "attributes":
+                before = self._divisions
+                clefs += self._attributes(child, _quarters(now, before))
+                if now or furthest:
+                    now, furthest = (t * Fraction(self._divisions, before) for t in (now, furthest))
+            elif tag in ("direction", "sound", "harmony"):
+                at = _quarters(now + number_in(child.findtext("offset")), self._divisions)
+                directions += read_direction(child, at, self._index)
+            furthest = max(furthest, now)
+        length = _quarters(furthest, self._divisions)
+        number = element.get("number", str(position + 1))
+        if length > _LONGEST_MEASURE:
+            raise InputError(f"bar {number} is longer than {_LONGEST_MEASURE} quarter notes")
+        measure = Measure(
+            *(f"m{position}", number, length, self._metre or Metre(4, 4), (self._signature,)),
+            *(tuple(notes), tuple(directions), tuple(clefs)),
+            metre_printed=self._metre is not None,
+            new_system=element.find("print[@new-system='yes']") is not None,
+        )
+        return self._with_barlines(measure, element)
+
+    def _with_barlines(self, measure: Measure, element: Element) -> Measure:
+        for barline in element.iterfind("barline"):
+            if barline.get("location", "right") == "right":
+                measure = replace(measure, barline=(barline.findtext("bar-style") or "").strip())
+            for repeat in barline.iterfind("repeat"):
+                if repeat.get("direction") == "forward":
+                    measure = replace(measure, repeat_start=True)
+                else:
+                    times = min(max(whole_number(repeat.get("times"), 2), 1), 16)
+                    measure = replace(measure, repeat_times=times)
+            for ending in barline.iterfind("ending[@type='start']"):
+                passes = re.findall(r"\d\d?", ending.get("number", ""))
+                self._ending = tuple(min(int(number), 16) for number in passes)
+        if self._ending:
+            measure = replace(measure, ending=self._ending)
+            if measure.repeat_times or element.xpath("barline/ending[@type!='start']"):
+                self._ending = ()
+        return measure
+
+    def _attributes(self, element: Element, onset: Fraction) -> list[Clef]:
+        self._divisions = abs(number_in(element.findtext("divisions"))) or self._divisions
+        self._signature = whole_number(element.findtext("key/fifths"), self._signature)
+        self._staves = max(self._staves, min(whole_number(element.findtext("staves")), 16))
+        if (time := element.find("time[beats]")) is not None:
+            self._metre = _metre(time) or self._metre
+        if (shift := element.find("transpose")) is not None:
+            octaves = whole_number(shift.findtext("octave-change"))
+            semitones = whole_number(shift.findtext("chromatic"))
+            steps = whole_number(shift.findtext("diatonic"), round(semitones * 7 / 12))
+            self._transposition = (steps + 7 * octaves, semitones + 12 * octaves)
+        return [
+            Clef(
+                sign := (clef.findtext("sign") or "G").strip(),
+                whole_number(clef.findtext("line"), {"F": 4, "C": 3}.get(sign, 2)),
+                whole_number(clef.findtext("clef-octave-change")),
+                *(self._index, whole_number(clef.get("number"), 1), onset),
+            )
+            for clef in element.iterfind("clef")
+        ]
+
+    def _note(
+        self,
+        name: str,
+        element: Element,
+        parts: dict[str, Element],
+        onset: int | Fraction,
+        ticks: int | Fraction,
+        grace: int,
+    ) -> Note:
+        text = {tag: child.text for tag, child in parts.items()}
+        pitch = drum = tuplet = None
+        if "pitch" in parts:
+            spelled = {child.tag: child.text for child in parts["pitch"]}
+            pitch = _pitch(spelled.get("step"), spelled.get("alter"), spelled.get("octave"))
+        elif "unpitched" in parts:
+            instrument = parts["instrument"].get("id") if "instrument" in parts else None
+            drum = self._drums.get(instrument, _SNARE)
+        if (ratio := parts.get("time-modification")) is not None:
+            actual, normal = (ratio.findtext(f"{side}-notes") for side in ("actual", "normal"))
+            tuplet = (whole_number(actual) or 1, whole_number(normal) or 1)
+        marks = _marks(element) if "notations" in parts else []
+        ties = [tie.get("type") for tie in element.iter("tie", "tied")]
+        dots = len(element.findall("dot")) if "dot" in parts else 0
+        return Note(
+            id=name,
+            onset=_quarters(onset, self._divisions),
+            duration=_quarters(ticks, self._divisions),
+            pitch=pitch,
+            value=_value(text.get("type"), dots, tuplet),
+            part=self._index,
+            staff=_count(text.get("staff")),
+            voice=_count(text.get("voice")),
+            grace=grace,
+            tie_start="start" in ties,
+            tie_stop="stop" in ties,
+            accidental=text.get("accidental") or "",
+            stem=text.get("stem") or "",
+            beams=tuple(b.text or "" for b in element.iter("beam")) if "beam" in parts else (),
+            marks=tuple(marks),
+            lyric=_lyric(element) if "lyric" in parts else "",
+            printed=element.get("print-object") != "no",
+            transposition=self._transposition,
+            drum=drum,
+        )
+
+
+@lru_cache(maxsize=64)
+def _count(text: str | None) -> int:
+    return min(max(whole_number(text), 1), 64)
+
+
+def _marks(note: Element) -> list[str]:
+    marks = []
+    for notations in note.iterchildren("notations"):
+        for mark in notations.iter("*"):
+            if mark.tag in _MARKS:
+                marks.append(mark.tag)
+            elif mark.tag in ("slur", "tuplet") and mark.get("type") in ("start", "stop"):
+                marks.append(f"{mark.tag}-{mark.get('type')}")
+    return marks
+
+
+def _lyric(note: Element) -> str:
+    goes_on = note.findtext("lyric/syllabic") in ("begin", "middle")
+    return (note.findtext("lyric/text") or "") + "-" * goes_on
+
+
+def _metre(time: Element) -> Metre | None:
+    """Additive and composite signatures, such as 3+2/8 or 3/8 + 2/4, count as their sum."""
+    terms = [
+        (sum(map(int, re.findall(r"\d{1,3}", beats.text or ""))), whole_number(unit.text))
+        for beats, unit in zip(time.findall("beats"), time.findall("beat-type"), strict=False)
+    ]
+    if not terms or min(min(term) for term in terms) <= 0:
+        return None
+    finest = max(unit for _, unit in terms)
+    symbol = time.get("symbol", "")
+    count = sum(count * finest // unit for count, unit in terms)
+    return Metre(count, finest, symbol if symbol in ("common", "cut") else "")

@@ -1,0 +1,70 @@
+"""Reading a score from a file of any supported kind."""
+
+import os
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from xunpu.errors import InputError
+from xunpu.files import read_input
+from xunpu.formats.hints import NO_HINTS, Hints
+from xunpu.formats.kern import read_kern
+from xunpu.formats.musicxml import read_musicxml, unpack
+from xunpu.score import Direction, Score
+
+_MUSICXML = (".musicxml", ".xml", ".mxl")
+_MIDI = (".mid", ".midi", ".kar")
+_KERN = (".krn", ".kern")
+_VEROVIO_LANGUAGES = {".mei": "mei", ".abc": "abc"}
+SCORE_SUFFIXES = (*_MUSICXML, *_MIDI, *_KERN, *_VEROVIO_LANGUAGES)
+
+
+def read(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> Score:
+    """Read MusicXML, MXL, MIDI, kern, MEI or ABC, by the file's extension.
+
+    Raises `InputError` if the file is missing or damaged, or holds no notes.
+    """
+    path = Path(path)
+    data = read_input(path)
+    try:
+        score = _parse(data, path.suffix.lower(), hints)
+    except InputError as error:
+        raise InputError(f"cannot read {path}: {error}") from error
+    if all(measure.is_silent for measure in score.measures):
+        raise InputError(f"{path} holds no notes")
+    return score
+
+
+def _parse(data: bytes, suffix: str, hints: Hints) -> Score:
+    if suffix in _MIDI:
+        from xunpu.formats.midi.reader import read_midi
+
+        return read_midi(data, hints)
+    if suffix in _MUSICXML:
+        score = read_musicxml(unpack(data) if data.startswith(b"PK") else data)
+    elif suffix in _KERN:
+        score = read_kern(data)
+    elif suffix in _VEROVIO_LANGUAGES:
+        score = _through_verovio(data, _VEROVIO_LANGUAGES[suffix])
+    else:
+        raise InputError(f"a score's name ends in one of {' '.join(SCORE_SUFFIXES)}")
+    if hints.metre or hints.key or hints.pickup is not None:
+        score = score.noting("This file states its own metre, key and pickup, and they were kept.")
+    return at_tempo(score, hints.tempo) if hints.tempo and score.measures else score
+
+
+def _through_verovio(data: bytes, language: str) -> Score:
+    from xunpu.formats.mei import read_mei
+    from xunpu.formats.verovio_import import convert_apart
+
+    if not (mei := convert_apart(data, language)):
+        raise InputError(f"damaged or cut-off {language} data")
+    return read_mei(mei)
+
+
+def at_tempo(score: Score, tempo: float) -> Score:
+    """The score with `tempo`, in quarters a minute, in place of the one it opens with."""
+    first = score.measures[0]
+    others = [d for d in first.directions if d.kind != "tempo" or d.onset]
+    opening = replace(first, directions=(Direction(Fraction(0), "tempo", f"{tempo:g}"), *others))
+    return replace(score, measures=(opening, *score.measures[1:]))

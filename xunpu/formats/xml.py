@@ -1,0 +1,41 @@
+"""Parsing and building XML, with no entities and no network."""
+
+import re
+
+from lxml import etree
+
+from xunpu.errors import InputError
+
+Element = etree._Element
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def parse_xml(data: bytes) -> Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True)
+    try:
+        root = etree.fromstring(data.lstrip(b" \t\r\n"), parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"damaged or cut-off XML ({error.msg})") from error
+    etree.strip_elements(root, etree.Entity, with_tail=False)  # type: ignore[arg-type]
+    return root
+
+
+def add(parent: Element, tag: str, text: object = None, **attributes: object) -> Element:
+    """Append a child. An underscore in an attribute's name stands for a hyphen."""
+    named = {name.replace("_", "-"): str(v) for name, v in attributes.items() if v is not None}
+    child = etree.SubElement(parent, tag, named)
+    if text is not None:
+        child.text = _NOT_XML.sub("", str(text))
+    return child
+
+
+def remove(element: Element) -> None:
+    if (parent := element.getparent()) is not None:
+        parent.remove(element)
+
+
+def whole_number(text: str | None, default: int = 0) -> int:
+    """The first whole number in a text; other programs write "2.0", " 2" or "2a"."""
+    found = re.search(r"-?\d{1,9}", text or "")
+    return int(found[0]) if found else default

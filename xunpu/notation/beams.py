@@ -1,0 +1,45 @@
+"""Beams."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import groupby
+
+from xunpu.notation.rhythm import Piece
+from xunpu.score import Metre, Value
+
+
+def beam_levels(values: Sequence[Value]) -> list[tuple[str, ...]]:
+    """MusicXML's beam words for each of these notes, beamed together."""
+    if len(values) < 2:
+        return [()] * len(values)
+    flags = [0, *(value.flags for value in values), 0]
+    result = []
+    for index in range(1, len(flags) - 1):
+        words = []
+        for level in range(1, flags[index] + 1):
+            left, right = flags[index - 1] >= level, flags[index + 1] >= level
+            hook = "forward hook" if index == 1 else "backward hook"
+            words.append(((hook, "begin"), ("end", "continue"))[left][right])
+        result.append(tuple(words))
+    return result
+
+
+def beam_by_metre(
+    pieces: Sequence[Piece], is_rest: Sequence[bool], metre: Metre
+) -> list[tuple[str, ...]]:
+    """Beam a voice by the beat; a half bar of 4/4, or a bar of 3/4, in plain eighths as one."""
+    beats_joined = {(4, 4): 2, (3, 4): 3}.get((metre.count, metre.unit), 1)
+
+    def group_of(index: int) -> object:
+        piece = pieces[index]
+        if is_rest[index] or not piece.value.flags:
+            return f"alone {index}"
+        wide = piece.start // beats_joined
+        beside = [i for i, other in enumerate(pieces) if other.start // beats_joined == wide]
+        eighths = [i for i in beside if pieces[i].value.quarters * 2 == 1 and not is_rest[i]]
+        if beats_joined > 1 and len(eighths) == 2 * beats_joined:
+            return f"joined {wide}"
+        return bisect_right(metre.beats, piece.start)
+
+    groups = groupby(range(len(pieces)), group_of)
+    return [words for _, group in groups for words in beam_levels([pieces[i].value for i in group])]

@@ -1,0 +1,71 @@
+"""Hands and voices for plain tones."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from xunpu.score import Tone
+
+Chord = list[Tone]
+
+HAND_SPAN = 14  # semitones: a ninth
+_PLANS_KEPT = 6
+
+
+def assign_hands(tones: Sequence[Tone]) -> None:
+    """Set `staff` so that each hand keeps within its span and moves little. Tones are in order."""
+    chords = [sorted(c, key=lambda t: t.midi) for _, c in groupby(tones, lambda t: t.onset)]
+    # A plan is its cost, where the two hands are, and the splits so far as a linked list.
+    plans: list[tuple[float, float, float, tuple[int, object] | None]] = [(0.0, 50.0, 70.0, None)]
+    for chord in chords:
+        pitches, extended = [tone.midi for tone in chord], []
+        for cost, left, right, history in plans:
+            for split in range(len(pitches) + 1):
+                low_cost, low = _hand_cost(pitches[:split], left, home=52)
+                high_cost, high = _hand_cost(pitches[split:], right, home=70)
+                crowding = max(0.0, 7 - (high - low))
+                extended.append((cost + low_cost + high_cost + crowding, low, high, (split, history)))
+        plans = sorted(extended, key=lambda plan: plan[0])[:_PLANS_KEPT]
+    link: object = plans[0][3]
+    for chord in reversed(chords):
+        assert isinstance(link, tuple)
+        split, link = link
+        for index, tone in enumerate(chord):
+            tone.staff = 2 if index < split else 1
+
+
+def _hand_cost(pitches: list[int], place: float, home: int) -> tuple[float, float]:
+    """The effort of playing these pitches from `place`, and where the hand is afterwards."""
+    if not pitches:
+        return 0.0, place + 0.03 * (home - place)
+    travel = sum(abs(pitch - place) + 0.35 * abs(pitch - home) for pitch in pitches) / 4
+    stretch = 4 * max(0, pitches[-1] - pitches[0] - HAND_SPAN) + 6 * max(0, len(pitches) - 4)
+    return travel + stretch, 0.55 * place + 0.45 * sum(pitches) / len(pitches)
+
+
+def separate_voices(tones: Sequence[Tone]) -> list[list[Chord]]:
+    """One staff's tones as two voices, the second often empty, in neither of which chords overlap.
+
+    A tone's own `voice` (1 or 2) is kept where it is free. Where a third voice would be needed,
+    a tone is shortened, or joins a chord: no attack is ever lost.
+    """
+    voices: list[list[Chord]] = [[], []]
+    for onset, struck in groupby(tones, lambda tone: tone.onset):
+        chords: dict[object, Chord] = {}
+        for tone in sorted(struck, key=lambda tone: -tone.midi):
+            chords.setdefault((tone.voice, tone.duration), []).append(tone)
+        for chord in chords.values():
+            head = chord[0]
+            free = [i for i, voice in enumerate(voices) if not voice or voice[-1][0].end <= onset]
+            if free:
+                voices[head.voice - 1 if head.voice - 1 in free else free[0]].append(chord)
+                continue
+            voice = min(voices, key=lambda voice: abs(voice[-1][0].midi - head.midi))
+            if voice[-1][0].onset == onset:
+                for tone in chord:
+                    tone.duration = voice[-1][0].duration
+                voice[-1] += [t for t in chord if all(t.midi != old.midi for old in voice[-1])]
+            else:
+                for tone in voice[-1]:
+                    tone.duration = onset - tone.onset
+                voice.append(chord)
+    return voices

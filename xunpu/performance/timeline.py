@@ -1,0 +1,46 @@
+"""A score laid out in playing order, with what is in force at each moment."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+
+from xunpu.score import Direction, Measure, Score, Tone, tones_of
+from xunpu.score.marks import tempo_changes
+from xunpu.score.model import DEFAULT_TEMPO
+from xunpu.score.repeats import playing_order
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Times are quarters from the start of the performance."""
+
+    measures: list[Measure]
+    starts: list[float]  # and last, the end
+    downbeats: list[float]  # before its start, for an upbeat
+    tones: list[Tone]
+    tempos: list[tuple[float, float]]
+
+    def directions(self, *kinds: str) -> list[tuple[float, Direction]]:
+        found = [
+            (start + float(direction.onset), direction)
+            for start, measure in zip(self.starts, self.measures, strict=False)
+            for direction in measure.directions
+            if direction.kind in kinds
+        ]
+        return sorted(found, key=lambda item: item[0])
+
+
+def timeline_of(score: Score) -> Timeline:
+    order = playing_order(score.measures)
+    measures = [score.measures[index] for index in order]
+    starts = [float(start) for start in accumulate((m.length for m in measures), initial=Fraction(0))]
+    # A jump lands in the tempo that is written there, not the one it left.
+    changes = [tempo_changes(measure) for measure in score.measures]
+    opening = list(accumulate(changes, lambda tempo, new: new[-1][1] if new else tempo, initial=DEFAULT_TEMPO))
+    tempos: list[tuple[float, float]] = []
+    for index, start in zip(order, starts, strict=False):
+        for onset, tempo in ({Fraction(0): opening[index]} | dict(changes[index])).items():
+            if not tempos or tempos[-1][1] != tempo:
+                tempos.append((start + float(onset), tempo))
+    downbeats = [start - float(score.lead_in(index)) for index, start in zip(order, starts, strict=False)]
+    return Timeline(measures, starts, downbeats, tones_of(measures), tempos)

@@ -1,0 +1,22 @@
+"""The score model. Time is a `Fraction` of quarter notes, and every value is immutable."""
+
+from xunpu.score.metre import Metre
+from xunpu.score.model import Clef, Direction, Measure, Note, Part, Played, Score, Value
+from xunpu.score.pitch import Key, Pitch
+from xunpu.score.tones import Tone, tones_of
+
+__all__ = [
+    "Clef",
+    "Direction",
+    "Key",
+    "Measure",
+    "Metre",
+    "Note",
+    "Part",
+    "Pitch",
+    "Played",
+    "Score",
+    "Tone",
+    "Value",
+    "tones_of",
+]

@@ -1,0 +1,102 @@
+"""Spelled pitches and keys. `fifths` counts along the line of fifths: F is -1, C is 0, G is 1."""
+
+import re
+from dataclasses import dataclass
+
+from xunpu.errors import OptionError
+
+LETTERS = "CDEFGAB"
+_SEMITONES = dict(zip(LETTERS, (0, 2, 4, 5, 7, 9, 11), strict=True))
+_BY_FIFTHS = "FCGDAEB"
+
+
+def name_of(fifths: int) -> str:
+    """`name_of(6)` is "F#", `name_of(-2)` is "Bb"."""
+    alter, letter = divmod(fifths + 1, 7)
+    return _BY_FIFTHS[letter] + "#" * alter + "b" * -alter
+
+
+def fifths_of(name: str) -> int:
+    return _BY_FIFTHS.index(name[0].upper()) - 1 + 7 * (name.count("#") - name[1:].count("b"))
+
+
+def nearest_spelling(pitch_class: int, centre: float) -> int:
+    """The place on the line of fifths, nearest to `centre`, that sounds as `pitch_class`."""
+    fifths = pitch_class * 7 % 12
+    return fifths + 12 * round((centre - fifths) / 12)
+
+
+def signature_alter(letter: str, signature: int) -> int:
+    """What a key signature of so many sharps (or flats, if negative) does to a letter."""
+    return (signature - _BY_FIFTHS.index(letter) + 6) // 7
+
+
+@dataclass(frozen=True, slots=True)
+class Pitch:
+    letter: str
+    alter: int
+    octave: int  # middle C is C4
+
+    @classmethod
+    def spelled(cls, midi: int, fifths: int) -> "Pitch":
+        alter, index = divmod(fifths + 1, 7)
+        letter = _BY_FIFTHS[index]
+        return cls(letter, alter, (midi - alter - _SEMITONES[letter]) // 12 - 1)
+
+    @classmethod
+    def at(cls, diatonic: int, alter: int = 0) -> "Pitch":
+        return cls(LETTERS[diatonic % 7], alter, diatonic // 7)
+
+    @property
+    def midi(self) -> int:
+        return 12 * self.octave + 12 + _SEMITONES[self.letter] + self.alter
+
+    @property
+    def diatonic(self) -> int:
+        """Staff steps above C0."""
+        return 7 * self.octave + LETTERS.index(self.letter)
+
+    @property
+    def fifths(self) -> int:
+        return _BY_FIFTHS.index(self.letter) - 1 + 7 * self.alter
+
+    def transposed(self, steps: int, semitones: int) -> "Pitch":
+        natural = Pitch.at(self.diatonic + steps)
+        return Pitch.at(natural.diatonic, self.midi + semitones - natural.midi)
+
+    def __str__(self) -> str:
+        return f"{name_of(self.fifths)}{self.octave}"
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    tonic: int  # on the line of fifths
+    is_minor: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> "Key":
+        """ "Eb" and "E-flat major" are major; "f#", "F#m" and "F# minor" are minor."""
+        plain = re.sub(r"[- ]?flat|♭", "b", re.sub(r"[- ]?sharp|♯", "#", text.strip()))
+        found = re.fullmatch(r"([A-Ga-g][#b]?) ?(major|maj|minor|min|m)?", plain)
+        if found:
+            is_minor = not found[2].startswith("ma") if found[2] else plain[0].islower()
+            key = cls(fifths_of(found[1]), is_minor)
+            if abs(key.signature) <= 7:
+                return key
+        raise OptionError(f"{text!r} is not a key: write it like Eb, f# or 'F# minor'")
+
+    @property
+    def signature(self) -> int:
+        return self.tonic - 3 * self.is_minor
+
+    @property
+    def pitch_class(self) -> int:
+        return self.tonic * 7 % 12
+
+    @property
+    def in_words(self) -> str:
+        return f"{name_of(self.tonic)} {'minor' if self.is_minor else 'major'}"
+
+    def __str__(self) -> str:
+        name = name_of(self.tonic)
+        return name.lower() if self.is_minor else name

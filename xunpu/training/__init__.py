@@ -1,0 +1,1 @@
+"""What all trainers share. Only `training` packages import torch."""

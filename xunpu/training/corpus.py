@@ -1,0 +1,97 @@
+"""Finding training files, and caching what is prepared from them."""
+
+import csv
+import hashlib
+import multiprocessing
+import os
+import tarfile
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xunpu.errors import InputError, XunpuError
+from xunpu.models import Array
+
+Row = dict[str, str]
+Arrays = dict[str, Array]
+Report = Callable[[str], None]
+
+# These sources' terms forbid training, or they state none for music that is in copyright.
+FORBIDDEN_ARCHIVES = ("pop1k7", "vgmidi", "bach-wtc", "piano-midi-de")
+
+
+def read_table(path: Path) -> list[Row]:
+    try:
+        with path.open(encoding="utf-8") as file:
+            return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def piano_corpus(data: Path, work: Path) -> list[Row]:
+    """The rows of `piano/index.tsv` that may be used, each with its unpacked `file`."""
+    rows = [
+        row
+        for row in read_table(data / "piano/index.tsv")
+        if not row["archive"].startswith(FORBIDDEN_ARCHIVES) and row["kind"] != "performance"
+    ]
+    folder = work / "piano"
+    for archive in sorted({row["archive"] for row in rows}):
+        done = folder / f"{archive}.unpacked"
+        if not done.exists():
+            with tarfile.open(data / "piano" / archive) as members:
+                members.extractall(folder, filter="data")
+            done.touch()
+    return [row | {"file": str(folder / row["path"])} for row in rows]
+
+
+def prepare_each(
+    jobs: Sequence[tuple[str, Any]], prepare: Callable[[Any], Arrays], folder: Path, report: Report
+) -> None:
+    """Save `prepare(job)` for each named job that has not been tried yet.
+
+    Each job gets a process of its own, because Verovio aborts on a few files in any large corpus.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    running: dict[Any, multiprocessing.Process] = {}
+    for count, (name, job) in enumerate(jobs):
+        path = folder / f"{hashlib.sha1(name.encode()).hexdigest()[:16]}.npz"
+        if path.exists() or path.with_suffix(".failed").exists():
+            continue
+        if len(running) >= (os.cpu_count() or 1):
+            for sentinel in wait(list(running)):
+                running.pop(sentinel).join()
+        process = multiprocessing.Process(target=_prepare_one, args=(prepare, job, name, path))
+        process.start()
+        running[process.sentinel] = process
+        if count % 100 == 0:
+            report(f"preparing {folder.name}: {count} of {len(jobs)}")
+    for process in running.values():
+        process.join()
+    failures = len(list(folder.glob("*.failed")))
+    report(f"prepared {folder.name}; {failures} inputs were unusable (see {folder}/*.failed)")
+
+
+def _prepare_one(prepare: Callable[[Any], Arrays], job: Any, name: str, path: Path) -> None:
+    failed = path.with_suffix(".failed")
+    failed.write_text(name)
+    try:
+        arrays = prepare(job)
+    except XunpuError as error:
+        failed.write_text(f"{name}: {error}")
+        return
+    except KeyboardInterrupt:
+        failed.unlink()
+        return
+    with failed.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+    failed.replace(path)
+
+
+def load_prepared(folder: Path) -> Iterator[Arrays]:
+    for path in sorted(folder.glob("*.npz")):
+        with np.load(path) as arrays:
+            yield dict(arrays)
