@@ -7,13 +7,17 @@ import typer
 
 from cli import options
 
-_HELP = "The annotated score (.musicxml .mxl .svg .pdf .png) or the analysis (.json). May be repeated."
+_HELP = (
+    "The annotated score (.musicxml .mxl .svg .pdf .png) or the analysis (.json). May be repeated."
+)
 _SUFFIXES = (".musicxml", ".xml", ".mxl", ".svg", ".pdf", ".png", ".json")
 
 
 def run(
     path: options.ScoreFile,
-    output: Annotated[list[Path] | None, typer.Option("--output", "-o", readable=False, help=_HELP)] = None,
+    output: Annotated[
+        list[Path] | None, typer.Option("--output", "-o", readable=False, help=_HELP)
+    ] = None,
     meter: options.Meter = None,
     tempo: options.Tempo = None,
     key: options.KeyName = None,
@@ -34,7 +38,11 @@ def run(
     score = files.load_score(path, files.hints_from(meter, tempo, key, pickup))
     analysis = analyze(score)
     data = as_data(score, analysis)
-    contents = {name: json.dumps(data, indent=1).encode() for name in outputs if name.suffix.lower() == ".json"}
+    contents = {
+        name: json.dumps(data, indent=1).encode()
+        for name in outputs
+        if name.suffix.lower() == ".json"
+    }
     if scores := [name for name in outputs if name not in contents]:
         contents |= render(annotate(score, analysis), scores)
     files.deliver(contents, score.notices)

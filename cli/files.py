@@ -13,16 +13,32 @@ from xunpu import Hints, Key, Metre, OutputError, Score, read
 from xunpu.files import check_output, write_outputs
 from xunpu.formats.writing import OUTPUT_SUFFIXES, check_suffix
 
-PAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".heic", ".heif", ".webp", ".bmp", ".gif", ".pdf")
+PAGE_SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".tif",
+    ".tiff",
+    ".heic",
+    ".heif",
+    ".webp",
+    ".bmp",
+    ".gif",
+    ".pdf",
+)
 
 
 def say(message: str) -> None:
     typer.echo(message, err=True)
 
 
-def hints_from(meter: str | None, tempo: float | None, key: str | None, pickup: float | None = None) -> Hints:
+def hints_from(
+    meter: str | None, tempo: float | None, key: str | None, pickup: float | None = None
+) -> Hints:
     upbeat = None if pickup is None else Fraction(pickup).limit_denominator(12)
-    return Hints(Metre.parse(meter) if meter else None, tempo, Key.parse(key) if key else None, upbeat)
+    return Hints(
+        Metre.parse(meter) if meter else None, tempo, Key.parse(key) if key else None, upbeat
+    )
 
 
 def load_score(path: Path, hints: Hints) -> Score:
@@ -40,7 +56,9 @@ def load_score(path: Path, hints: Hints) -> Score:
 def free_names(stem: str, suffixes: Sequence[str]) -> list[Path]:
     """In the current folder, with the first number that replaces no file."""
     for number in count(1):
-        paths = [Path(f"{stem}{'' if number == 1 else f'-{number}'}{suffix}") for suffix in suffixes]
+        paths = [
+            Path(f"{stem}{'' if number == 1 else f'-{number}'}{suffix}") for suffix in suffixes
+        ]
         if not any(path.exists() or path.is_symlink() for path in paths):
             break
     return paths

@@ -18,9 +18,13 @@ def _page_numbers(text: str) -> set[int]:
 
 
 def run(
-    images: Annotated[list[Path], Argument(metavar="PAGE...", readable=False, help="Images or PDFs, in order.")],
+    images: Annotated[
+        list[Path], Argument(metavar="PAGE...", readable=False, help="Images or PDFs, in order.")
+    ],
     output: options.Outputs = None,
-    overlay: Annotated[Path | None, Option(help="Draw what was read over the page, as PNG.")] = None,
+    overlay: Annotated[
+        Path | None, Option(help="Draw what was read over the page, as PNG.")
+    ] = None,
     graph: Annotated[Path | None, Option(help="Save the symbol graph, as JSON.")] = None,
     pages: Annotated[str | None, Option(help="Read only these pages, such as 1,3-5.")] = None,
     meter: options.Meter = None,
@@ -48,7 +52,9 @@ def run(
             files.say(f"Reading {name}")
 
     wanted = _page_numbers(pages) if pages else None
-    result = recognize(*images, hints=files.hints_from(meter, tempo, key), pages=wanted, progress=progress)
+    result = recognize(
+        *images, hints=files.hints_from(meter, tempo, key), pages=wanted, progress=progress
+    )
     contents = render(result.score, outputs)
     if overlay:
         contents |= paged(overlay, draw_overlay(result))
@@ -56,9 +62,17 @@ def run(
         contents[graph] = result.graph.to_json().encode()
     score = result.score
     notes = sum(not note.is_rest for measure in score.measures for note in measure.notes)
-    summary = f"Read {len(score.measures)} measures and {notes} notes; {len(result.doubts)} to check."
+    summary = (
+        f"Read {len(score.measures)} measures and {notes} notes; {len(result.doubts)} to check."
+    )
     doubts = [f"  bar {doubt.bar}: {doubt.reason}" for doubt in result.doubts]
     files.deliver(contents, [*score.notices, summary, *doubts])
     if as_json:
-        found = {"measures": len(score.measures), "notes": notes, "doubts": [asdict(d) for d in result.doubts]}
-        files.print_json(found | {"notices": score.notices, "outputs": [str(path) for path in contents]})
+        found = {
+            "measures": len(score.measures),
+            "notes": notes,
+            "doubts": [asdict(d) for d in result.doubts],
+        }
+        files.print_json(
+            found | {"notices": score.notices, "outputs": [str(path) for path in contents]}
+        )

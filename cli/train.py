@@ -9,12 +9,25 @@ _PACKAGES = {"omr": "graphomr", "structure": "structure", "continuation": "conti
 
 
 def run(
-    model: Annotated[Literal["omr", "structure", "continuation"], Argument(help="The model to train.")],
-    data: Annotated[Path | None, Option(exists=True, file_okay=False, help="The corpora; not needed once prepared.")] = None,
-    minutes: Annotated[float, Option(min=0, help="How long to train; 0 only prepares and exports.")] = 60,
-    work: Annotated[Path, Option(file_okay=False, help="Holds prepared data, checkpoints and results.")] = Path("runs"),
-    fresh: Annotated[bool, Option("--fresh", help="Start from nothing, not from the shipped weights.")] = False,
-    fonts: Annotated[Path | None, Option(exists=True, file_okay=False, help="Fonts for omr's synthetic pages.")] = None,
+    model: Annotated[
+        Literal["omr", "structure", "continuation"], Argument(help="The model to train.")
+    ],
+    data: Annotated[
+        Path | None,
+        Option(exists=True, file_okay=False, help="The corpora; not needed once prepared."),
+    ] = None,
+    minutes: Annotated[
+        float, Option(min=0, help="How long to train; 0 only prepares and exports.")
+    ] = 60,
+    work: Annotated[
+        Path, Option(file_okay=False, help="Holds prepared data, checkpoints and results.")
+    ] = Path("runs"),
+    fresh: Annotated[
+        bool, Option("--fresh", help="Start from nothing, not from the shipped weights.")
+    ] = False,
+    fonts: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="Fonts for omr's synthetic pages.")
+    ] = None,
 ) -> None:
     """Train a model. Run it again to go on from the last checkpoint."""
     from importlib import import_module
@@ -25,7 +38,9 @@ def run(
     from xunpu import OptionError, XunpuError
 
     if not find_spec("torch") or not find_spec("onnx"):
-        raise XunpuError("training needs the `train` extra: in the checkout, pip install '.[train]'")
+        raise XunpuError(
+            "training needs the `train` extra: in the checkout, pip install '.[train]'"
+        )
     from xunpu.training.loop import Run
 
     trainer, folder = import_module(f"{_PACKAGES[model]}.training.train"), work / model

@@ -56,9 +56,9 @@ class Candidate:
         notes, bar = self.bars[-1], self._bar
         free = min(self.stream.ends[line] for line in self._lines_in_use())
         start = max(notes[-1].position + 1 if notes else bar.first, free)
-        allowed = (_POSITIONS >= start) & (_POSITIONS < bar.last) & self._on_grid(_POSITIONS, start)
+        allowed = (start <= _POSITIONS) & (bar.last > _POSITIONS) & self._on_grid(_POSITIONS, start)
         if self._is_closing:
-            allowed &= (_POSITIONS == bar.first) & (not notes)
+            allowed &= (bar.first == _POSITIONS) & (not notes)
         if notes:
             allowed[notes[-1].position] = self.lines(notes[-1].position).any()
         is_complete = bool(notes) and (not self._is_closing or notes[-1].line == _MELODY)
@@ -66,14 +66,28 @@ class Candidate:
         return allowed
 
     def _lines_in_use(self) -> list[int]:
-        return [_MELODY] if self._brief.is_melody else [0, _MELODY] if self._is_closing else [*range(len(LINES))]
+        return (
+            [_MELODY]
+            if self._brief.is_melody
+            else [0, _MELODY]
+            if self._is_closing
+            else [*range(len(LINES))]
+        )
 
     def _on_grid(self, times: Array, exception: int) -> Array:
-        return (times % self._brief.grid == 0) | (times % self._brief.triplet_grid == 0) | (times == exception)
+        return (
+            (times % self._brief.grid == 0)
+            | (times % self._brief.triplet_grid == 0)
+            | (times == exception)
+        )
 
     def _struck(self, position: int, line: int) -> list[int]:
         """The pitches that this line's hand already strikes here."""
-        return [s.pitch for s in self.bars[-1][-2 * _FINGERS :] if s.position == position and s.line // 2 == line // 2]
+        return [
+            s.pitch
+            for s in self.bars[-1][-2 * _FINGERS :]
+            if s.position == position and s.line // 2 == line // 2
+        ]
 
     def lines(self, position: int) -> Array:
         notes = self.bars[-1]
@@ -95,12 +109,14 @@ class Candidate:
         is_chord = self.stream.continues_chord(position, line)
         if is_chord:
             low = max(low, self.bars[-1][-1].pitch + 1)
-        allowed = (_PITCHES >= low) & (_PITCHES <= high)
+        allowed = (low <= _PITCHES) & (high >= _PITCHES)
         allowed[self.stream.sounding(position)] = False
         if self._is_closing:
             root = (self.plan.chord - 1) // len(QUALITIES)
             needs_root = brief.is_melody or (line == 0 and not is_chord)
-            allowed &= np.isin(_PITCHES % 12, [root] if needs_root else list(chord_tones(self.plan.chord)))
+            allowed &= np.isin(
+                _PITCHES % 12, [root] if needs_root else list(chord_tones(self.plan.chord))
+            )
         return allowed
 
     def durations(self, position: int, line: int) -> Array:
@@ -109,7 +125,11 @@ class Candidate:
         # Nothing is held into the closing chord, or past the end.
         bars = self._brief.bars
         is_before_close = self._brief.closes and not self._is_closing
-        limit = bars[-1].downbeat + (bars[-1].first if is_before_close else bars[-1].last) - self._bar.downbeat
+        limit = (
+            bars[-1].downbeat
+            + (bars[-1].first if is_before_close else bars[-1].last)
+            - self._bar.downbeat
+        )
         ends = position + _DURATIONS
         allowed = (ends <= limit) & self._on_grid(ends, limit)
         allowed[0] |= not allowed.any()

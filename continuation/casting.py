@@ -29,7 +29,9 @@ def cast(score: Score, tones: Sequence[Tone]) -> Casting:
         if len(playing) == 1:
             return Casting(((part, 1), (part, 2)), own, "solo")
         name = score.parts[part].name or "keyboard"
-        return Casting(((part, 1), (part, 2)), own, "solo", f"The {name} part goes on; the others rest.")
+        return Casting(
+            ((part, 1), (part, 2)), own, "solo", f"The {name} part goes on; the others rest."
+        )
     if len(playing) == 1:
         return Casting(((playing[0], 1),), tones, "melody", "A single staff goes on as a melody.")
     if len(playing) == 2 and _are_two_hands(score, playing):

@@ -56,17 +56,23 @@ def generate_composition(controls: Controls, prefix: Score) -> Score:
     if not any(reference.notes):
         raise InputError("the part to be continued has no notes")
     texture = TEXTURES.index(casting.texture)
-    reference = replace(reference, plans=[replace(plan, texture=texture) for plan in reference.plans])
+    reference = replace(
+        reference, plans=[replace(plan, texture=texture) for plan in reference.plans]
+    )
     part = min(casting.hands[0][0], len(score.parts) - 1)
-    home = home_key(reference, score.measures[-1].signatures[part] + fifths_moved(transposition_of(score, part)))
+    home = home_key(
+        reference, score.measures[-1].signatures[part] + fifths_moved(transposition_of(score, part))
+    )
     bars, ties = _new_bars(room), open_ties(score, casting)
     held = [_held(note, ties, casting, bars[0]) for note in ties]
     metre, is_melody = score.measures[-1].metre, len(casting.hands) == 1
     brief = make_brief(reference, bars, metre, home, held, controls, is_melody=is_melody)
     new = tones_from([held], bars[:1])
     for tone, note in zip(new, ties, strict=True):
-        tone.tied_from_before, tone.fifths = True, note.sounding and note.sounding.fifths
-    new += _with_last_chord_held(tones_from(_write(reference, brief, shift_to_home(key_code(home)), controls), bars), brief)
+        tone.tied_from_before, tone.fifths = True, note.sounding.fifths if note.sounding else None
+    new += _with_last_chord_held(
+        tones_from(_write(reference, brief, shift_to_home(key_code(home)), controls), bars), brief
+    )
     starts = [Fraction(bar.downbeat + bar.first, GRID) for bar in bars]
     keys = [brief.keys[bisect_right(starts, tone.onset) - 1] for tone in new]
     # The reference's own time was rounded to the grid, so count from where the new bars start.
@@ -78,7 +84,8 @@ def generate_composition(controls: Controls, prefix: Score) -> Score:
 
 
 def _new_bars(room: Room) -> list[Bar]:
-    start, bars = room.start + room.filled, []
+    start = room.start + room.filled
+    bars: list[Bar] = []
     for index, measure in enumerate(room.score.measures[room.first :], room.first):
         past = room.filled if not bars else Fraction(0)
         lead_in = past + room.lead_in if not bars else Fraction(0)
@@ -91,7 +98,9 @@ def _held(note: Note, ties: list[Note], casting: Casting, bar: Bar) -> Step:
     """An open tie sounds on for a quarter, or through a shorter first bar."""
     assert note.sounding
     voices = [other.voice for other in ties if (other.part, other.staff) == (note.part, note.staff)]
-    line = LINES.index((casting.hands.index((note.part, note.staff)) + 1, 1 + (note.voice != min(voices))))
+    line = LINES.index(
+        (casting.hands.index((note.part, note.staff)) + 1, 1 + (note.voice != min(voices)))
+    )
     duration = bisect_right(DURATIONS, min(GRID, bar.last - bar.first)) - 1
     return Step(bar.first, line, note.sounding.midi, duration)
 
@@ -105,14 +114,19 @@ def _with_last_chord_held(tones: list[Tone], brief: Brief) -> list[Tone]:
 
 
 def _moved(bars: list[list[Step]], semitones: int) -> list[list[Step]]:
-    return [[step._replace(pitch=min(max(step.pitch + semitones, 1), 126)) for step in bar] for bar in bars]
+    return [
+        [step._replace(pitch=min(max(step.pitch + semitones, 1), 126)) for step in bar]
+        for bar in bars
+    ]
 
 
 def _write(reference: Passage, brief: Brief, shift: int, controls: Controls) -> list[list[Step]]:
     """The best candidate's bars. The model works `shift` semitones away, in C major or A minor."""
     known, stream, rows = _moved(reference.notes, shift), Stream(), []
     downbeat = reference.bars[-_BARS_HEARD:][0].downbeat
-    for bar, plan, notes in list(zip(reference.bars, reference.plans, known, strict=True))[-_BARS_HEARD:]:
+    for bar, plan, notes in list(zip(reference.bars, reference.plans, known, strict=True))[
+        -_BARS_HEARD:
+    ]:
         stream.open_bar(with_texture_of(plan.transposed(shift), notes), bar.downbeat - downbeat)
         rows.append(stream.row())
         for step in notes:

@@ -47,7 +47,10 @@ def make_room(score: Score, bars: int) -> Room:
     missing = missing if missing > 0 and (missing * GRID).denominator == 1 else _ZERO
     digits = [int(m.number) for m in score.measures if m.number.isdecimal()]
     blank = Measure("", "", full, last.metre, last.signatures, metre_printed=last.metre_printed)
-    new = [replace(blank, number=str(number + (digits or [len(kept) + 1])[-1])) for number in range(1, bars + 1)]
+    new = [
+        replace(blank, number=str(number + (digits or [len(kept) + 1])[-1]))
+        for number in range(1, bars + 1)
+    ]
     new[-1] = replace(new[-1], barline="light-heavy")
     leads_back = last.repeat_times or _jumps_back(last)
     filled = lead_in = _ZERO
@@ -85,7 +88,7 @@ def fifths_moved(transposition: tuple[int, int]) -> int:
 
 
 def fill(room: Room, casting: Casting, tones: list[Tone], keys: Sequence[Key], level: str) -> Score:
-    """Write `tones`, timed from `room.start` and each in its key, with a dynamic if `level` is one."""
+    """Write `tones`, timed from `room.start` and each in its key, at a dynamic `level` if any."""
     score = room.score if casting.hands[0][0] < len(room.score.parts) else _with_piano(room)
     shift = transposition_of(score, casting.hands[0][0])
     spell(tones, keys)
@@ -93,11 +96,29 @@ def fill(room: Room, casting: Casting, tones: list[Tone], keys: Sequence[Key], l
     for tone in tones:
         tone.part, tone.staff = casting.hands[min(tone.staff, len(casting.hands)) - 1]
         tone.midi, tone.fifths = tone.midi - shift[1], (tone.fifths or 0) - fifths_moved(shift)
-    staves = [(index, staff + 1) for index, part in enumerate(score.parts) for staff in range(part.staves)]
+    staves = [
+        (index, staff + 1) for index, part in enumerate(score.parts) for staff in range(part.staves)
+    ]
     old, clefs = score.measures[: room.first], score.until(room.first + 1).closing_clefs()
-    new = notate(tones, score.measures[room.first :], staves, lead_in=room.lead_in, filled=room.filled, clefs_before=clefs)
+    new = notate(
+        tones,
+        score.measures[room.first :],
+        staves,
+        lead_in=room.lead_in,
+        filled=room.filled,
+        clefs_before=clefs,
+    )
     if shift != (0, 0):
-        new = [replace(m, notes=tuple(replace(n, transposition=shift) if n.part == casting.hands[0][0] else n for n in m.notes)) for m in new]
+        new = [
+            replace(
+                m,
+                notes=tuple(
+                    replace(n, transposition=shift) if n.part == casting.hands[0][0] else n
+                    for n in m.notes
+                ),
+            )
+            for m in new
+        ]
     new[0] = replace(new[0], directions=(*new[0].directions, *_signposts(room, casting, level)))
     return replace(score, measures=(*old, *new))
 
@@ -124,10 +145,21 @@ def _with_piano(room: Room) -> Score:
     measures = []
     for index, measure in enumerate(score.measures):
         silent = measure.length if index < room.first else room.filled * (index == room.first)
-        rests = [Note(f"{measure.id}.piano{s}", _ZERO, silent, part=part, staff=s, voice=4 * s - 3) for s in (1, 2) if silent]
+        rests = [
+            Note(f"{measure.id}.piano{s}", _ZERO, silent, part=part, staff=s, voice=4 * s - 3)
+            for s in (1, 2)
+            if silent
+        ]
         clefs = [replace(TREBLE, part=part), replace(BASS, part=part, staff=2)] * (index == 0)
         signatures = (*measure.signatures, measure.signatures[concert] + moved)
-        measures.append(replace(measure, signatures=signatures, notes=(*measure.notes, *rests), clefs=(*measure.clefs, *clefs)))
+        measures.append(
+            replace(
+                measure,
+                signatures=signatures,
+                notes=(*measure.notes, *rests),
+                clefs=(*measure.clefs, *clefs),
+            )
+        )
     return replace(score, parts=(*score.parts, Part()), measures=tuple(measures))
 
 
@@ -137,7 +169,11 @@ def _pair_slurs(tones: list[Tone]) -> None:
     for tone in tones:
         marks, line = tone.marks, (tone.staff, tone.voice)
         tone.marks = tuple(mark for mark in marks if not mark.startswith("slur"))
-        if "slur-stop" in marks and line in opened and 0 < tone.onset - opened[line].onset <= _LONGEST_SLUR:
+        if (
+            "slur-stop" in marks
+            and line in opened
+            and 0 < tone.onset - opened[line].onset <= _LONGEST_SLUR
+        ):
             opened.pop(line).marks += ("slur-start",)
             tone.marks += ("slur-stop",)
         elif "slur-start" in marks:

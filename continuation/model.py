@@ -16,7 +16,9 @@ class Decoder:
 
     def __init__(self, rows: list[list[int]], style: Array, candidates: int) -> None:
         """`rows` are the steps that all candidates have heard."""
-        self._trunk, self._speller = (load_network(WEIGHTS / f"{name}.onnx") for name in ("trunk", "speller"))
+        self._trunk, self._speller = (
+            load_network(WEIGHTS / f"{name}.onnx") for name in ("trunk", "speller")
+        )
         size = json.loads(self._trunk.metadata["size"])
         self._capacity = size["context"] - 1
         self._style = np.tile(style, (candidates, 1))
@@ -51,7 +53,13 @@ class Decoder:
         """Advance by one row for each candidate."""
         self._rows, slot = np.array(rows), self._steps % self._capacity
         places = np.array([self._steps], np.float32)
-        answer = self._trunk(rows=self._rows[:, None], style=self._style, places=places, mask=self._mask, **self._cache)
+        answer = self._trunk(
+            rows=self._rows[:, None],
+            style=self._style,
+            places=places,
+            mask=self._mask,
+            **self._cache,
+        )
         for name, cached in self._cache.items():
             cached[:, :, slot] = answer[f"new_{name}"][:, :, 0]
         self._states, self._mask[0, slot] = answer["state"], 0

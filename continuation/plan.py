@@ -12,7 +12,12 @@ from xunpu.models import Array
 MOODS = ("", "happy", "tense", "sad", "calm")
 TEXTURES = ("", "solo", "accompaniment", "pop", "melody")
 GOALS = ("", "closed", "open", "other")
-QUALITIES = {"major": (0, 4, 7), "minor": (0, 3, 7), "diminished": (0, 3, 6, 9), "seventh": (0, 4, 7, 10)}
+QUALITIES = {
+    "major": (0, 4, 7),
+    "minor": (0, 3, 7),
+    "diminished": (0, 3, 6, 9),
+    "seventh": (0, 4, 7, 10),
+}
 CHORDS = 1 + 12 * len(QUALITIES)
 STYLE_SIZE = len(DURATIONS) + 8 + 14 + 4 + 6
 
@@ -85,12 +90,16 @@ def tempo_class(quarters_a_minute: float) -> int:
 def with_texture_of(plan: Plan, notes: Sequence[Step]) -> Plan:
     """The plan with the density, thickness and register that these notes have."""
     upper, lower = ({s.position for s in notes if (s.line > 1) == hand} for hand in (True, False))
-    plan = replace(plan, upper_attacks=attack_class(len(upper)), lower_attacks=attack_class(len(lower)))
+    plan = replace(
+        plan, upper_attacks=attack_class(len(upper)), lower_attacks=attack_class(len(lower))
+    )
     if not notes:
         return plan
     thickness = min(8, 1 + round(3 * (len(notes) / (len(upper) + len(lower)) - 1)))
     pitches = [step.pitch for step in notes]
-    return replace(plan, thickness=thickness, top=1 + max(pitches) // 3, bottom=1 + min(pitches) // 3)
+    return replace(
+        plan, thickness=thickness, top=1 + max(pitches) // 3, bottom=1 + min(pitches) // 3
+    )
 
 
 def style_of(notes: Array) -> Array:

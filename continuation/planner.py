@@ -36,26 +36,44 @@ def home_key(reference: Passage, signature: int) -> Key:
     """The key that the last key signature stands for; failing that, the one last heard."""
     keys = reference.keys
     for tolerance in (0, 1):  # old modal signatures lack a flat
-        fitting = Counter(key for key in keys + 3 * keys[:4] if abs(key.signature - signature) <= tolerance)
+        fitting = Counter(
+            key for key in keys + 3 * keys[:4] if abs(key.signature - signature) <= tolerance
+        )
         if fitting and fitting.most_common(1)[0][1] > 0.2 * len(keys):
             return fitting.most_common(1)[0][0]
     return keys[-1]
 
 
 def make_brief(
-    reference: Passage, bars: list[Bar], metre: Metre, home: Key, held: list[Step], controls: Controls, *, is_melody: bool
+    reference: Passage,
+    bars: list[Bar],
+    metre: Metre,
+    home: Key,
+    held: list[Step],
+    controls: Controls,
+    *,
+    is_melody: bool,
 ) -> Brief:
     models = [notes for notes in reference.notes if notes][-_RECENT:]
     closes = len(bars) > 1
     # A reference that stops in another key is led home in the first half.
-    keys = [reference.keys[-1] if index < len(bars) // 2 - 1 else home for index in range(len(bars))]
+    keys = [
+        reference.keys[-1] if index < len(bars) // 2 - 1 else home for index in range(len(bars))
+    ]
     plans = []
     for index, (bar, key) in enumerate(zip(bars, keys, strict=True)):
         phrases_left, bars_left = divmod(len(bars) - 1 - index, _PHRASE)
         is_closed = (controls.ending == "closed") == (phrases_left % 2 == 0)
         last = reference.plans[-1]
-        plan = replace(blank_plan(bar, metre), tempo=last.tempo, intensity=last.intensity, texture=last.texture)
-        plan = replace(plan, key=key_code(key), bars_left=bars_left + 1, goal=GOALS.index("closed" if is_closed else "open"))
+        plan = replace(
+            blank_plan(bar, metre), tempo=last.tempo, intensity=last.intensity, texture=last.texture
+        )
+        plan = replace(
+            plan,
+            key=key_code(key),
+            bars_left=bars_left + 1,
+            goal=GOALS.index("closed" if is_closed else "open"),
+        )
         plans.append(_with_texture(plan, models, controls))
     if closes:
         plans[-2:] = _cadence(plans[-2], plans[-1], home, controls, is_melody)
@@ -74,17 +92,27 @@ def _with_texture(plan: Plan, models: Sequence[list[Step]], controls: Controls) 
     factor = _FACTORS[controls.density] * _FACTORS[controls.energy]
     share = (plan.last - plan.first) / max(plan.last, 1)
     upper, lower = (
-        np.median([len({s.position for s in notes if (s.line > 1) == hand}) for notes in [*models, *models[-2:]]])
+        np.median(
+            [
+                len({s.position for s in notes if (s.line > 1) == hand})
+                for notes in [*models, *models[-2:]]
+            ]
+        )
         for hand in (True, False)
     )
     upper, lower = (max(count * factor * share, count > 0) for count in (upper, lower))
     plan = replace(plan, upper_attacks=attack_class(upper), lower_attacks=attack_class(lower))
     step = {"down": -1, "same": 0, "up": 1}[controls.energy]
-    thickness, top, bottom = (round(np.median([getattr(p, name) for p in measured])) for name in ("thickness", "top", "bottom"))
+    thickness, top, bottom = (
+        round(np.median([getattr(p, name) for p in measured]))
+        for name in ("thickness", "top", "bottom")
+    )
     plan = replace(plan, thickness=min(max(thickness + step, 1), 8))
     if step:
         intensity = min(max((plan.intensity or 4) + 2 * step, 2), 7)
-        plan = replace(plan, top=min(top + step, 44), bottom=max(bottom - step, 1), intensity=intensity)
+        plan = replace(
+            plan, top=min(top + step, 44), bottom=max(bottom - step, 1), intensity=intensity
+        )
     return plan
 
 
@@ -101,7 +129,12 @@ def _cadence(before: Plan, last: Plan, key: Key, controls: Controls, is_melody: 
 
 def _grids(models: Sequence[list[Step]], is_busier: bool) -> tuple[int, int]:
     """No finer than the reference, and triplets only if it has some."""
-    times = [t for notes in models for s in notes for t in (s.position, s.position + DURATIONS[s.duration])]
+    times = [
+        t
+        for notes in models
+        for s in notes
+        for t in (s.position, s.position + DURATIONS[s.duration])
+    ]
     binary = int(np.gcd.reduce([12, *(time for time in times if time % 3 == 0)]))
     binary = max(3, binary // 2) if is_busier else binary
     thirds = [time for time in times if time % 3]

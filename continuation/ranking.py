@@ -16,7 +16,9 @@ def _attacks(bar: Sequence[Step]) -> frozenset[tuple[int, int]]:
 
 
 def _melody(bars: Bars) -> list[int]:
-    return [pitch for bar in bars for pitch in {s.position: s.pitch for s in bar if s.line > 1}.values()]
+    return [
+        pitch for bar in bars for pitch in {s.position: s.pitch for s in bar if s.line > 1}.values()
+    ]
 
 
 def _motifs(melody: list[int]) -> list[tuple[int, ...]]:
@@ -25,7 +27,9 @@ def _motifs(melody: list[int]) -> list[tuple[int, ...]]:
     return [tuple(moves[index : index + 4]) for index in range(len(moves) - 3)]
 
 
-def merit(new: Bars, log_chance: float, reference: Bars, brief: Brief, motif_weight: float) -> float:
+def merit(
+    new: Bars, log_chance: float, reference: Bars, brief: Brief, motif_weight: float
+) -> float:
     """Higher for likely music that joins smoothly, keeps key and motifs, and repeats no bar."""
     notes = [step for bar in new for step in bar]
     if not notes:
@@ -37,13 +41,17 @@ def merit(new: Bars, log_chance: float, reference: Bars, brief: Brief, motif_wei
     recent = [bar for bar in reference if bar][-8:]
     old, melody = _melody(recent), _melody(new)
     known = set(_motifs(old))
-    reuse = np.mean([motif in known for motif in _motifs(melody)] or [0])
+    reuse = np.mean([motif in known for motif in _motifs(melody)] or [False])
     join = abs(melody[0] - old[-1]) if old and melody else 0
     scale = {step.pitch % 12 for bar in recent for step in bar}
     foreign = np.mean([step.pitch % 12 not in scale for step in notes])
     body = new[:-1] if brief.closes else new
-    density = np.log((1 + np.mean([len(bar) for bar in body])) / (1 + np.mean([len(bar) for bar in recent])))
-    ends_on_root = bool(melody) and (melody[-1] - min(step.pitch for step in new[-1] or notes)) % 12 == 0
+    density = np.log(
+        (1 + np.mean([len(bar) for bar in body])) / (1 + np.mean([len(bar) for bar in recent]))
+    )
+    ends_on_root = (
+        bool(melody) and (melody[-1] - min(step.pitch for step in new[-1] or notes)) % 12 == 0
+    )
     return float(
         0.6 * log_chance / len(notes)
         - 4.0 * repeats / len(new)

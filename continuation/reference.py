@@ -22,7 +22,11 @@ _QUALITY_OF_TYPE = {"m": "minor", "mm7": "minor", "o": "diminished", "o7": "dimi
                     "Mm7": "seventh", "+7": "seventh", "Fr": "seventh"}  # fmt: skip
 # The analysis's chords, by root and type, to the plan's plainer ones.
 _PLAINER = np.eye(CHORDS)[
-    [chord_code(root, _QUALITY_OF_TYPE.get(kind, "major")) for root in range(12) for kind in CHORD_TYPES]
+    [
+        chord_code(root, _QUALITY_OF_TYPE.get(kind, "major"))
+        for root in range(12)
+        for kind in CHORD_TYPES
+    ]
 ]
 
 
@@ -34,7 +38,9 @@ class Passage:
     keys: list[Key]
 
 
-def bars_of(start: Fraction, length: Fraction, lead_in: Fraction, metre: Metre, measure: int) -> list[Bar]:
+def bars_of(
+    start: Fraction, length: Fraction, lead_in: Fraction, metre: Metre, measure: int
+) -> list[Bar]:
     """A measure as one bar, or as several if it is longer than the model's longest."""
     downbeat, first, last = on_grid(start - lead_in), on_grid(lead_in), on_grid(lead_in + length)
     if last <= BARLINE:
@@ -47,7 +53,9 @@ def bars_of(start: Fraction, length: Fraction, lead_in: Fraction, metre: Metre, 
 
 
 def blank_plan(bar: Bar, metre: Metre) -> Plan:
-    return Plan(min(metre.count, 16), min(metre.unit.bit_length() - 1, 6), bar.first // 3, bar.last // 3)
+    return Plan(
+        min(metre.count, 16), min(metre.unit.bit_length() - 1, 6), bar.first // 3, bar.last // 3
+    )
 
 
 def key_code(key: Key) -> int:

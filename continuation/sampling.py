@@ -22,10 +22,20 @@ class Manner:
 
 class Sampler:
     def __init__(
-        self, decoder: Decoder, candidates: list[Candidate], known: list[list[Step]], manner: Manner, seed: int
+        self,
+        decoder: Decoder,
+        candidates: list[Candidate],
+        known: list[list[Step]],
+        manner: Manner,
+        seed: int,
     ) -> None:
         """`known` are the reference's bars."""
-        self._decoder, self._candidates, self._known, self._manner = decoder, candidates, known, manner
+        self._decoder, self._candidates, self._known, self._manner = (
+            decoder,
+            candidates,
+            known,
+            manner,
+        )
         self._random = np.random.default_rng(seed)
         self._chosen = np.zeros((len(candidates), len(CHOICES)), np.int64)
 
@@ -37,7 +47,9 @@ class Sampler:
     def _step(self, active: list[int]) -> None:
         candidates, chosen = self._candidates, self._chosen
         chosen[:] = 0
-        chosen[:, :2] = [(candidate.plan.chord, candidate.plan.second_chord) for candidate in candidates]
+        chosen[:, :2] = [
+            (candidate.plan.chord, candidate.plan.second_chord) for candidate in candidates
+        ]
         opening = [index for index in active if not candidates[index].bars[-1]]
         self._choose("chord", opening, lambda c, _: c.chords(c.plan.chord))
         self._choose("second_chord", opening, lambda c, _: c.chords(c.plan.second_chord))
@@ -69,7 +81,9 @@ class Sampler:
         scores = odds / self._manner.temperature
         for row, index in enumerate(indices):
             candidate, at = self._candidates[index], self._chosen[index, 2:4].tolist()
-            scores[row] += np.where(allowed(candidate, at), bias(candidate, at) if bias else 0, -1e4)
+            scores[row] += np.where(
+                allowed(candidate, at), bias(candidate, at) if bias else 0, -1e4
+            )
         scores[scores < scores.max(1, keepdims=True) + np.log(_LEAST_SHARE)] = -np.inf
         drawn = (scores + self._random.gumbel(size=scores.shape)).argmax(1)
         self._chosen[indices, CHOICES.index(choice)] = drawn
@@ -81,6 +95,12 @@ class Sampler:
         bias, written = np.zeros(PITCHES), [step[:3] for step in candidate.bars[-1]]
         count = len(written)
         for bar in (*self._known, *candidate.bars[:-1]):
-            if len(bar) > count and list(bar[count][:2]) == at and [step[:3] for step in bar[:count]] == written:
-                bias[bar[count].pitch] = -self._manner.copy_penalty * ((count + 1) / len(bar)) ** 0.5
+            if (
+                len(bar) > count
+                and list(bar[count][:2]) == at
+                and [step[:3] for step in bar[:count]] == written
+            ):
+                bias[bar[count].pitch] = (
+                    -self._manner.copy_penalty * ((count + 1) / len(bar)) ** 0.5
+                )
         return bias

@@ -18,7 +18,13 @@ _BARS_BACK = (1, 2, 4)
 _MATCH_LENGTHS = (12, 6, 3, 1)
 
 # The columns of a row, and how many values each takes.
-STEP_SIZES = {"position": BARLINE + 1, "line": len(LINES), "pitch": PITCHES, "duration": len(DURATIONS), "touch": len(TOUCHES)}
+STEP_SIZES = {
+    "position": BARLINE + 1,
+    "line": len(LINES),
+    "pitch": PITCHES,
+    "duration": len(DURATIONS),
+    "touch": len(TOUCHES),
+}
 STATE_SIZES = {
     **{"pitch_class": 13, "leap": 49, "upper_done": 33, "lower_done": 33},
     **{f"end{line}": BARLINE + 1 for line in range(len(LINES))},
@@ -32,7 +38,17 @@ ROW_SIZES = {
 }
 COLUMN = {name: index for index, name in enumerate(ROW_SIZES)}
 # What is settled about the next step, in order. `anchor` and `sounding` follow from those before.
-CHOICES = ("chord", "second_chord", "position", "line", "anchor", "sounding", "pitch", "duration", "touch")
+CHOICES = (
+    "chord",
+    "second_chord",
+    "position",
+    "line",
+    "anchor",
+    "sounding",
+    "pitch",
+    "duration",
+    "touch",
+)
 
 _NO_ECHO = (0,) * len(ECHO_SIZES)
 _plan_values = attrgetter(*PLAN_SIZES)
@@ -77,7 +93,12 @@ class Stream:
         return chord[-1] if self.continues_chord(position, line) else chord[0]
 
     def sounding(self, position: int) -> list[int]:
-        return [p for end, chord in zip(self.ends, self.chords, strict=True) if end > position for p in chord]
+        return [
+            p
+            for end, chord in zip(self.ends, self.chords, strict=True)
+            if end > position
+            for p in chord
+        ]
 
     def surroundings(self, position: int, line: int) -> tuple[int, int]:
         """The anchor, and the sounding pitch classes as bits."""
@@ -89,7 +110,9 @@ class Stream:
     def add(self, step: Step) -> None:
         position, line, pitch, duration, _ = step
         leap = pitch - self.anchor(position, line)
-        self.chords[line] = (*self.chords[line], pitch) if self.continues_chord(position, line) else (pitch,)
+        self.chords[line] = (
+            (*self.chords[line], pitch) if self.continues_chord(position, line) else (pitch,)
+        )
         self.ends[line] = position + DURATIONS[duration]
         hand = line < 2
         self._done[hand] += self._struck[hand] != position
@@ -99,7 +122,10 @@ class Stream:
     def _append(self, step: Step, leap: int) -> None:
         self.steps.append(step)
         self._leaps.append(leap)
-        codes = hash((step.position, step.line, step.duration)), hash((step.line, step.pitch, step.duration))
+        codes = (
+            hash((step.position, step.line, step.duration)),
+            hash((step.line, step.pitch, step.duration)),
+        )
         for kind, history in enumerate(self._histories):
             history.append(codes[kind])
             self._matches[kind] = (0, 0)
@@ -113,7 +139,11 @@ class Stream:
         """The model's input for choosing the step after the latest one."""
         step = self.steps[-1]
         is_note = step.position != BARLINE
-        row = [*step, 1 + step.pitch % 12 if is_note else 0, min(max(self._leaps[-1], -24), 24) + 24]
+        row = [
+            *step,
+            1 + step.pitch % 12 if is_note else 0,
+            min(max(self._leaps[-1], -24), 24) + 24,
+        ]
         row += [min(done, 32) for done in self._done]
         row += [min(end, BARLINE) for end in self.ends]
         row += self._plan if is_note else (*self._plan[:-2], 0, 0)  # its chords are yet to choose

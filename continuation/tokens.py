@@ -53,7 +53,7 @@ def steps_of(tones: Sequence[Tone], bars: Sequence[Bar]) -> list[list[Step]]:
     steps: list[set[Step]] = [set() for _ in bars]
     # Whole numbers stand in for fractions here, which makes preparing a corpus much faster.
     timed = [
-        Tone(on_grid(t.onset), max(1, on_grid(t.end) - on_grid(t.onset)), t.midi, 0, t.staff, t.voice, marks=t.marks)  # type: ignore[arg-type]
+        replace(t, onset=on_grid(t.onset), duration=max(1, on_grid(t.end) - on_grid(t.onset)))  # type: ignore[arg-type]
         for t in tones
         if t.duration
     ]
@@ -75,7 +75,9 @@ def _outer_voice_first(tones: list[Tone], starts: list[int]) -> list[Tone]:
     """Call the outermost written voice of each bar 1, and all others 2."""
     pitches: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for tone in tones:
-        pitches[bisect_right(starts, tone.onset)][tone.voice].append(tone.midi * (3 - 2 * tone.staff))
+        pitches[bisect_right(starts, tone.onset)][tone.voice].append(
+            tone.midi * (3 - 2 * tone.staff)
+        )
     outer = {
         bar: max(voices.items(), key=lambda item: np.mean(item[1]) if len(voices) > 1 else 0)[0]
         for bar, voices in pitches.items()
@@ -89,7 +91,10 @@ def tones_from(steps: Sequence[Sequence[Step]], bars: Sequence[Bar]) -> list[Ton
     tones = []
     for bar, notes in zip(bars, steps, strict=True):
         for step in notes:
-            onset, length = Fraction(bar.downbeat + step.position, GRID), Fraction(DURATIONS[step.duration], GRID)
+            onset, length = (
+                Fraction(bar.downbeat + step.position, GRID),
+                Fraction(DURATIONS[step.duration], GRID),
+            )
             tone = Tone(onset, length, step.pitch, 0, *LINES[step.line])
             tones.append(replace(tone, marks=(TOUCHES[step.touch],)) if step.touch else tone)
     return tones

@@ -69,5 +69,7 @@ def _detections(answer: dict[str, Array], top: int) -> list[Detection]:
         own = {name: values[index] for name, values in chances.items()}
         own["kind"] = softmax(logits[0][index, _FIRST_KIND[family] :][: len(FAMILIES[family])])
         x, y = (column + 0.5 + dx) * CELL, (row + 0.5 + dy) * CELL + top
-        found.append(Detection(family, x, y, float(answer["strengths"][index]), own, reach * REACH_UNIT))
+        found.append(
+            Detection(family, x, y, float(answer["strengths"][index]), own, reach * REACH_UNIT)
+        )
     return found

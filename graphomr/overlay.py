@@ -9,9 +9,21 @@ from xunpu.models import Array
 
 ZOOM = 1.6
 # Colours are blue, green, red.
-_COLOURS = {"head": (190, 90, 0), "rest": (60, 150, 0), "accidental": (0, 120, 230), "dot": (0, 120, 230),
-            "clef": (160, 0, 160), "metre": (160, 0, 160), "mark": (140, 140, 0), "dynamic": (140, 140, 0)}  # fmt: skip
-_LINKS = {Relation.ACCIDENTAL_OF: (0, 120, 230), Relation.DOT_OF: (0, 120, 230), Relation.TIED_TO: (160, 0, 160)}
+_COLOURS = {
+    "head": (190, 90, 0),
+    "rest": (60, 150, 0),
+    "accidental": (0, 120, 230),
+    "dot": (0, 120, 230),
+    "clef": (160, 0, 160),
+    "metre": (160, 0, 160),
+    "mark": (140, 140, 0),
+    "dynamic": (140, 140, 0),
+}
+_LINKS = {
+    Relation.ACCIDENTAL_OF: (0, 120, 230),
+    Relation.DOT_OF: (0, 120, 230),
+    Relation.TIED_TO: (160, 0, 160),
+}
 _DOUBT, _NUMBER = (40, 40, 220), (90, 90, 90)
 
 
@@ -23,7 +35,9 @@ def _tip(stem: Node) -> tuple[int, int]:
     return _point(stem.centre[0], stem.box[1 if stem.best("direction") == "up" else 3])
 
 
-def _write(image: Array, text: str, x: float, y: float, colour: tuple[int, int, int], size: float) -> None:
+def _write(
+    image: Array, text: str, x: float, y: float, colour: tuple[int, int, int], size: float
+) -> None:
     cv2.putText(image, text, _point(x, y), cv2.FONT_HERSHEY_SIMPLEX, size, colour, 1, cv2.LINE_AA)
 
 
@@ -35,11 +49,13 @@ def draw_overlay(recognition: Recognition) -> list[bytes]:
 def _page(recognition: Recognition, page: int) -> bytes:
     ink = cv2.imdecode(np.frombuffer(recognition.sheets[page - 1], np.uint8), cv2.IMREAD_COLOR)
     assert ink is not None
-    image = cv2.resize(255 - (ink * 0.6).astype(np.uint8), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
+    image = cv2.resize(
+        255 - (ink * 0.6).astype(np.uint8), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC
+    )
     doubts = [doubt for doubt in recognition.doubts if doubt.page == page]
     for doubt in doubts:
-        (left, top), (right, bottom) = _point(*doubt.box[:2]), _point(*doubt.box[2:])
-        area = image[max(top - 20, 0) : bottom + 20, max(left, 0) + 2 : right - 2]
+        (x0, y0), (x1, y1) = _point(*doubt.box[:2]), _point(*doubt.box[2:])
+        area = image[max(y0 - 20, 0) : y1 + 20, max(x0, 0) + 2 : x1 - 2]
         area[:] = area * np.array([0.86, 0.88, 1.0])
     numbers = {measure.id: measure.number for measure in recognition.score.measures}
     sounded = {note.id for measure in recognition.score.measures for note in measure.notes}
@@ -50,13 +66,22 @@ def _page(recognition: Recognition, page: int) -> bytes:
             _write(image, numbers[node.id], left + 2, top - 16, _NUMBER, 0.7)
         elif node.type == "stem":
             cv2.line(image, _point(left + 1, top), _point(left + 1, bottom), _COLOURS["head"], 1)
-        elif node.id in sounded or (node.type in _COLOURS.keys() - {"head", "rest"} and node.strength > 0.3):
+        elif node.id in sounded or (
+            node.type in _COLOURS.keys() - {"head", "rest"} and node.strength > 0.3
+        ):
             cv2.rectangle(image, _point(left, top), _point(right, bottom), _COLOURS[node.type], 2)
     for source, relation, target in recognition.graph.edges():
         if source.page == page == target.page and relation == Relation.BEAMED_WITH:
             cv2.line(image, _tip(source), _tip(target), _COLOURS["head"], 2, cv2.LINE_AA)
         elif source.page == page and relation in _LINKS and source.column < target.column + 4:
-            cv2.line(image, _point(*source.centre), _point(*target.centre), _LINKS[relation], 2, cv2.LINE_AA)
+            cv2.line(
+                image,
+                _point(*source.centre),
+                _point(*target.centre),
+                _LINKS[relation],
+                2,
+                cv2.LINE_AA,
+            )
     legend = np.full((30 * len(doubts) + 20, image.shape[1], 3), 255, np.uint8)
     for line, doubt in enumerate(doubts, 1):
         _write(legend, f"bar {doubt.bar}: {doubt.reason}", 20, 30 * line / ZOOM, _DOUBT, 0.7)

@@ -65,7 +65,9 @@ def recognize(
     if all(measure.is_silent for measure in score.measures):
         raise InputError(f"{names[0]}: no notes found on the staves")
     score = score.noting(*(f"Skipped {reason}." for reason in skipped))
-    return Recognition(at_tempo(score, hints.tempo) if hints.tempo else score, doubts, graph, tuple(sheets))
+    return Recognition(
+        at_tempo(score, hints.tempo) if hints.tempo else score, doubts, graph, tuple(sheets)
+    )
 
 
 def _named_pages(paths: list[Path], wanted: Container[int] | None) -> Iterator[tuple[str, Array]]:

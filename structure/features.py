@@ -31,10 +31,14 @@ class _Spans:
         self.first, last = frames.at(notes.onset), frames.at(notes.end - 1)
         counts = last - self.first + 1
         self.note = np.repeat(np.arange(len(counts)), counts)
-        self.frame = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts - self.first, counts)
+        self.frame = np.arange(counts.sum()) - np.repeat(
+            counts.cumsum() - counts - self.first, counts
+        )
         onset, end = notes.onset[self.note], notes.end[self.note]
         self.start, self.stop = frames.start[self.frame], frames.end[self.frame]
-        self.share = (np.minimum(end, self.stop) - np.maximum(onset, self.start)) / (self.stop - self.start)
+        self.share = (np.minimum(end, self.stop) - np.maximum(onset, self.start)) / (
+            self.stop - self.start
+        )
         self.opens = onset <= self.start
         self.midi = notes.midi[self.note]
         self._count = len(frames.start)
@@ -113,10 +117,16 @@ def _held(line: Array) -> Array:
 
 def _frame(notes: Notes, frames: Frames, spans: _Spans) -> Array:
     count, measure = len(frames.start), frames.measure
-    place, bar, beat = _place_in_bar(notes, frames), notes.bar_length[measure], notes.beat_length[measure]
+    place, bar, beat = (
+        _place_in_bar(notes, frames),
+        notes.bar_length[measure],
+        notes.beat_length[measure],
+    )
     length = frames.end - frames.start
     middle = np.median(notes.midi) if len(notes.midi) else 0
-    reached = (np.minimum(notes.end[spans.note], spans.stop) - spans.start) / (spans.stop - spans.start)
+    reached = (np.minimum(notes.end[spans.note], spans.stop) - spans.start) / (
+        spans.stop - spans.start
+    )
     is_upper = notes.is_upper[spans.note]
 
     def struck(weights: Array) -> Array:
@@ -126,8 +136,19 @@ def _frame(notes: Notes, frames: Frames, spans: _Spans) -> Array:
     waits = np.zeros(len(notes.onset))
     waits[spans.is_melody] = np.diff(melody_onsets) / beat[spans.first[spans.is_melody]]
     columns = [
-        *(place == 0, 2 * place == bar, place % beat == 0, place / bar, frames.start == notes.starts[measure]),
-        *(np.log2(length / 24) / 2, np.minimum(length / bar, 1), np.log2(bar / 144), beat % 36 == 0),
+        *(
+            place == 0,
+            2 * place == bar,
+            place % beat == 0,
+            place / bar,
+            frames.start == notes.starts[measure],
+        ),
+        *(
+            np.log2(length / 24) / 2,
+            np.minimum(length / bar, 1),
+            np.log2(bar / 144),
+            beat % 36 == 0,
+        ),
         *(np.log1p(struck(np.ones(len(waits)))), struck(np.diff(notes.onset, prepend=-1) > 0) / 2),
         *(np.log1p(struck(notes.is_upper)), np.log1p(struck(waits))),
         *(1 - spans.maximum(reached * chosen) for chosen in (1, is_upper, ~is_upper)),
@@ -186,7 +207,11 @@ def _measure(notes: Notes, prints: Array) -> Array:
             likeness = vectors[earliest : index - 2] @ vectors[index]
             match = earliest + int(np.argmax(likeness > likeness.max() - 1e-4))
             lead = vectors[match - 1] @ vectors[index - 1] if match else 0
-            echoes[:, index] = likeness.max(), likeness.max() - lead, (vectors[:2] @ vectors[index]).max()
+            echoes[:, index] = (
+                likeness.max(),
+                likeness.max() - lead,
+                (vectors[:2] @ vectors[index]).max(),
+            )
         columns += list(echoes)
     # Bars are counted from the opening, but only while a listener still would.
     full = np.cumsum(notes.lead_in == 0)

@@ -79,7 +79,9 @@ def notes_of(score: Score, tones: Sequence[Tone] | None = None) -> Notes:
         marks=rows[:, 5:] > 0,
         starts=np.cumsum([0] + [max(1, ticks(measure.length)) for measure in measures]),
         bar_length=np.array([max(1, ticks(m.metre.quarters)) for m in measures]),
-        beat_length=np.array([max(1, ticks(m.metre.quarters) // len(m.metre.beats)) for m in measures]),
+        beat_length=np.array(
+            [max(1, ticks(m.metre.quarters) // len(m.metre.beats)) for m in measures]
+        ),
         lead_in=np.array([ticks(score.lead_in(index)) for index in range(len(measures))]),
         signature=np.array([measure.signatures[concert] for measure in measures]),
         signs=np.array(signs),

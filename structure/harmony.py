@@ -62,7 +62,9 @@ def local_keys(evidence: Evidence) -> list[Key]:
         tonic, is_minor = divmod(int(path[first]), 2)
         spellings = _spellings(evidence, first, last)
         centre = (spellings if len(spellings) else evidence.notes.fifths).mean()
-        keys += [Key(nearest_spelling(tonic, centre + (0.7 if is_minor else -2)), bool(is_minor))] * (last - first)
+        keys += [
+            Key(nearest_spelling(tonic, centre + (0.7 if is_minor else -2)), bool(is_minor))
+        ] * (last - first)
     return keys
 
 
@@ -79,7 +81,9 @@ def find_harmony(evidence: Evidence, keys: list[Key]) -> tuple[Harmony, ...]:
         key, tones = keys[first], CHORD_TYPES[_TYPES[kind]]
         tonicised = _tonicised(odds["tonicised"][first:last].mean(0), key, root_class)
         root = _spelled_root(root_class, tones, tonicised, _spellings(evidence, first, last))
-        label = numeral(root, _TYPES[kind], inversion, SUSPENSIONS[suspensions[first]], key, tonicised)
+        label = numeral(
+            root, _TYPES[kind], inversion, SUSPENSIONS[suspensions[first]], key, tonicised
+        )
         measure = int(frames.measure[first])
         onset = Fraction(int(frames.start[first] - evidence.notes.starts[measure]), TICKS)
         names = name_of(root), name_of(root + tones[inversion])

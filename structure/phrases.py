@@ -37,7 +37,11 @@ def find_boundaries(chances: Array) -> tuple[Boundary, ...]:
 
 
 def find_cadences(evidence: Evidence) -> tuple[Cadence, ...]:
-    chances, frames, arrivals = evidence.chance("cadence"), evidence.frames, evidence.chance("arrival")
+    chances, frames, arrivals = (
+        evidence.chance("cadence"),
+        evidence.frames,
+        evidence.chance("arrival"),
+    )
     found = []
     for measure in np.flatnonzero(1 - chances[:, 0] > CADENCE_THRESHOLD).tolist():
         kind = 1 + int(chances[measure, 1:].argmax())
@@ -58,7 +62,9 @@ def last_boundary(score: Score, analysis: Analysis) -> Boundary:
     closing = [chord for chord in analysis.harmony if chord.measure > index + 1]
     goal = [chord for chord in analysis.harmony if chord.measure <= index + 1][-1]
     is_finished = score.measures[-1].barline == "light-heavy" or score.measures[-1].repeat_times
-    ends_at_home = analysis.harmony[-1].numeral in ("I", "i") or all(c.root == goal.root for c in closing)
+    ends_at_home = analysis.harmony[-1].numeral in ("I", "i") or all(
+        c.root == goal.root for c in closing
+    )
     if (is_finished and ends_at_home) or (chances[index:].max() < 0.15):
         index = sounding - 1
     return Boundary(index + 1, round(float(chances[index]), 3))

@@ -23,7 +23,9 @@ def as_data(score: Score, analysis: Analysis) -> dict[str, Any]:
         "bar_numbers": [measure.number for measure in score.measures],
         "boundaries": [asdict(boundary) for boundary in analysis.boundaries],
         "cadences": [vars(c) | {"onset": float(c.onset)} for c in analysis.cadences],
-        "harmony": [vars(h) | {"onset": float(h.onset), "key": str(h.key)} for h in analysis.harmony],
+        "harmony": [
+            vars(h) | {"onset": float(h.onset), "key": str(h.key)} for h in analysis.harmony
+        ],
         "sections": [asdict(section) for section in analysis.sections],
         "form": analysis.form,
     }
@@ -33,8 +35,14 @@ def as_table(score: Score, analysis: Analysis) -> str:
     """One entry a phrase: its bars, key and cadences, and under them its chords, bar by bar."""
     numbers, count = [measure.number for measure in score.measures], len(score.measures)
     chances = {boundary.after: f"{boundary.probability:.0%}" for boundary in analysis.boundaries}
-    heading = f"{analysis.key.in_words}, {score.measures[0].metre}, {count} measures. Form: {analysis.form}"
-    lines = [*filter(None, [score.title]), heading, "", _COLUMNS.format("Section", "Bars", "Key", "Cadence", "Phrase end")]
+    metre = score.measures[0].metre
+    heading = f"{analysis.key.in_words}, {metre}, {count} measures. Form: {analysis.form}"
+    lines = [
+        *filter(None, [score.title]),
+        heading,
+        "",
+        _COLUMNS.format("Section", "Bars", "Key", "Cadence", "Phrase end"),
+    ]
     chords = _chords_by_measure(analysis)
     for before, last in pairwise(sorted({0, *chances, count})):
         inside = range(before + 1, last + 1)
@@ -42,7 +50,15 @@ def as_table(score: Score, analysis: Analysis) -> str:
         labels = " ".join(section.label for section in analysis.sections if section.start in inside)
         cadences = [_in_words(score, c) for c in analysis.cadences if c.measure in inside]
         bars = f"{numbers[before]}-{numbers[last - 1]}" if len(inside) > 1 else numbers[before]
-        lines.append(_COLUMNS.format(labels, bars, keys[-1].in_words, (cadences or ["none"])[-1] + " ", chances.get(last, "open")))
+        lines.append(
+            _COLUMNS.format(
+                labels,
+                bars,
+                keys[-1].in_words,
+                (cadences or ["none"])[-1] + " ",
+                chances.get(last, "open"),
+            )
+        )
         progression = " | ".join(chords.get(measure, "-") for measure in inside)
         lines += textwrap.wrap(progression, 88, initial_indent=" " * 8, subsequent_indent=" " * 8)
     return "\n".join(lines)

@@ -11,12 +11,18 @@ from xunpu.score.analysis import Section
 SECTION_THRESHOLD = 0.25
 _SHORTEST = 4  # measures
 _SAME, _VARIED = 0.85, 0.5  # likeness of two openings
-_FORMS = {"AB": "binary", "ABA": "ternary", "ABACA": "rondo", "ABACABA": "rondo", "ABACADA": "rondo"}
+_FORMS = {
+    "AB": "binary",
+    "ABA": "ternary",
+    "ABACA": "rondo",
+    "ABACABA": "rondo",
+    "ABACADA": "rondo",
+}
 
 
 def find_sections(evidence: Evidence) -> tuple[Section, ...]:
     chances = evidence.chance("section")[:, 1].copy()
-    chances[: _SHORTEST] = chances[-2:] = 0
+    chances[:_SHORTEST] = chances[-2:] = 0
     starts = [0, *peaks(chances, SECTION_THRESHOLD, _SHORTEST - 1)]
     ends = [*starts[1:], len(chances)]
     themes: list[int] = []

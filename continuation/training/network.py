@@ -23,7 +23,7 @@ class Size:
 
 
 def rotated(x: Tensor, places: Tensor) -> Tensor:
-    """Rotary positions: attention then depends on distance alone. `x` is (batch, heads, time, d)."""
+    """Rotary positions: attention depends on distance alone. `x` is (batch, heads, time, d)."""
     half = int(x.shape[-1]) // 2
     angles = places[:, None] * 2000.0 ** (-torch.arange(half, device=x.device) / half)
     cos, sin, (a, b) = angles.cos(), angles.sin(), x.split(half, -1)
@@ -36,7 +36,10 @@ class Layer(nn.Module):
         self.heads, self.depth, width = size.heads, size.width // size.heads, size.width
         self.norm, self.feed_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.project, self.out = nn.Linear(width, 3 * width, False), nn.Linear(width, width, False)
-        self.feed, self.feed_out = nn.Linear(width, 4 * width, False), nn.Linear(4 * width, width, False)
+        self.feed, self.feed_out = (
+            nn.Linear(width, 4 * width, False),
+            nn.Linear(4 * width, width, False),
+        )
         nn.init.zeros_(self.out.weight)
         nn.init.zeros_(self.feed_out.weight)
 
@@ -75,7 +78,9 @@ class Trunk(nn.Module):
             x = layer(x, F.scaled_dot_product_attention(q, k, v, is_causal=True))
         return self.norm(x)
 
-    def forward(self, rows: Tensor, style: Tensor, places: Tensor, mask: Tensor, *cache: Tensor) -> tuple[Tensor, ...]:
+    def forward(
+        self, rows: Tensor, style: Tensor, places: Tensor, mask: Tensor, *cache: Tensor
+    ) -> tuple[Tensor, ...]:
         """New steps after cached ones: the last state, then each layer's new keys and values.
 
         The cache is only read, never joined to the new steps, which would copy it at every note.
@@ -101,12 +106,20 @@ class Field(nn.Module):
         self.sizes = [values, pointers, distances]
         self.hidden, self.head = nn.Linear(width, width), nn.Linear(width, sum(self.sizes))
 
-    def forward(self, x: Tensor, pointed: Tensor | None = None, trust: Tensor | None = None, distance: Tensor | None = None) -> Tensor:
+    def forward(
+        self,
+        x: Tensor,
+        pointed: Tensor | None = None,
+        trust: Tensor | None = None,
+        distance: Tensor | None = None,
+    ) -> Tensor:
         outputs = self.head(F.relu(self.hidden(x))).float()
         values, pointers, _ = self.sizes
         logits = outputs[:, :values]
         if pointed is not None and trust is not None:
-            logits = logits.scatter_add(1, pointed, outputs[:, values : values + pointers] * 2 * trust)
+            logits = logits.scatter_add(
+                1, pointed, outputs[:, values : values + pointers] * 2 * trust
+            )
         if distance is not None:
             logits = logits + outputs[:, values + pointers :].gather(1, distance)
         return logits
@@ -138,7 +151,10 @@ class Speller(nn.Module):
     def forward(self, state: Tensor, row: Tensor, chosen: Tensor) -> tuple[Tensor, ...]:
         """(n, width), the row that gave it, and (n, CHOICES) with 0 for what is not yet chosen."""
         chord, second_chord, position, line, anchor, sounding, pitch, duration, _ = chosen.T
-        embed, own = self.embed, {name: row[:, COLUMN[name]] for name in ("beats", "unit", "last", *STEP_SIZES)}
+        embed, own = (
+            self.embed,
+            {name: row[:, COLUMN[name]] for name in ("beats", "unit", "last", *STEP_SIZES)},
+        )
         echoes = row[:, -ECHOES * len(ECHO_SIZES) :].reshape(-1, ECHOES, len(ECHO_SIZES))
         echo = dict(zip(ECHO_SIZES, echoes.permute(2, 0, 1), strict=True))
         trust, certain = (echo["strength"] > 0).float(), torch.ones_like(state[:, :1])
@@ -155,7 +171,9 @@ class Speller(nn.Module):
         waits = (places - now[:, None]).clamp(-1, _FURTHEST) + 1
         waits = torch.where(places == BARLINE, _FURTHEST + 2, waits)
         pointed = torch.cat([echo["position"], free_at], 1)
-        logits.append(self.position(x, pointed, torch.cat([trust, (ends > now[:, None]).float()], 1), waits))
+        logits.append(
+            self.position(x, pointed, torch.cat([trust, (ends > now[:, None]).float()], 1), waits)
+        )
 
         trust = trust * (echo["position"] == position[:, None])
         timing = [(ends == position[:, None]).float(), (ends > position[:, None]).float(), trust]
@@ -165,20 +183,26 @@ class Speller(nn.Module):
 
         trust = trust * (echo["line"] == line[:, None])
         in_chord = ((own["position"] == position) & (own["line"] == line)).float()[:, None]
-        classes = (sounding[:, None] // (2 ** torch.arange(12.0, device=row.device)).long() % 2).float()
+        classes = (
+            sounding[:, None] // (2 ** torch.arange(12.0, device=row.device)).long() % 2
+        ).float()
         length = own["beats"] * 96 / 2.0 ** own["unit"]
         switch = length * torch.where((own["beats"] == 3) | (own["beats"] == 9), 0.666, 0.5)
         x = x + embed["line"](line) + embed["anchor"](anchor)
         x = x + embed["under"](torch.where(position >= switch, second_chord, chord))
         x = x + self.sounding_embed(torch.cat([classes, in_chord, trust], 1))
         leaps = (torch.arange(PITCHES, device=row.device) - anchor[:, None]).clamp(-24, 24) + 24
-        pointed = torch.cat([echo["pitch"], *((echo["moved"] + d).clamp(min=0) for d in (-1, 0, 1))], 1)
+        pointed = torch.cat(
+            [echo["pitch"], *((echo["moved"] + d).clamp(min=0) for d in (-1, 0, 1))], 1
+        )
         logits.append(self.pitch(x, pointed, trust.repeat(1, 4), leaps))
 
         x = x + embed["pitch"](pitch) + embed["leap"]((pitch - anchor).clamp(-24, 24) + 24)
         x = x + embed["room"]((last - position).clamp(0, BARLINE))
         trust = torch.cat([trust, in_chord], 1)
-        logits.append(self.duration(x, torch.cat([echo["duration"], own["duration"][:, None]], 1), trust))
+        logits.append(
+            self.duration(x, torch.cat([echo["duration"], own["duration"][:, None]], 1), trust)
+        )
         x = x + embed["duration"](duration)
         logits.append(self.touch(x, torch.cat([echo["touch"], own["touch"][:, None]], 1), trust))
         return tuple(logits)

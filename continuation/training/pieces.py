@@ -41,12 +41,14 @@ def training_files(data: Path, work: Path) -> list[Row]:
             file = data / f"structure/scores/{row['corpus']}/{row['piece']}.mxl"
             rows.append(row | {"file": str(file), "kind": "solo", "mood": "", "weight": "1.6"})
     # Validation needs few pieces.
-    return [r for r in rows if r["split"] == "train" or (r["split"] == "val" and random.random() < 0.25)]
+    return [
+        r for r in rows if r["split"] == "train" or (r["split"] == "val" and random.random() < 0.25)
+    ]
 
 
 def prepare_pieces(rows: list[Row]) -> Arrays:
-    """Many pieces in one set of arrays, each under its own prefix. Unreadable files are left out."""
-    arrays = {}
+    """Many pieces in one set of arrays, each under its own prefix, less the unreadable ones."""
+    arrays: Arrays = {}
     for index, row in enumerate(rows):
         try:
             versions = _versions(row)
@@ -63,7 +65,9 @@ def _read(path: Path) -> tuple[Score, list[Tone]]:
         return score, tones_of(score.measures)
     events = read_events(path.read_bytes())
     # Some sources keep their chord labels in a track.
-    tracks = [replace(t, program=0) for t in events.tracks if t.name.lower() not in ("chord", "chords")]
+    tracks = [
+        replace(t, program=0) for t in events.tracks if t.name.lower() not in ("chord", "chords")
+    ]
     sketch = sketch_of(replace(events, tracks=tracks))
     if sketch.notices:
         raise InputError("its bars are a guess")
@@ -78,7 +82,7 @@ def _versions(row: Row) -> list[Arrays]:
     versions = [(casting.tones, texture)]
     if row["kind"] in ("song", "folk"):
         versions.append(([tone for tone in tones if (tone.part, tone.staff) == (0, 1)], "melody"))
-    pieces = []
+    pieces: list[Arrays] = []
     for played, texture in versions:
         passage = passage_of(score, played, evidence)
         said = {"texture": TEXTURES.index(texture), "mood": _MOODS.index(row["mood"])}

@@ -50,20 +50,29 @@ class Corpus:
         piece = self._pieces[random.choice(len(self._pieces), p=self._chances)]
         edges = np.concatenate([[0], np.cumsum(piece["counts"], dtype=int)])
         latest = edges[-1] - self._context
-        first = int(np.searchsorted(edges, np.clip(random.uniform(-150, latest + 150), 0, max(latest, 0))))
+        first = int(
+            np.searchsorted(edges, np.clip(random.uniform(-150, latest + 150), 0, max(latest, 0)))
+        )
         plans = piece["plans"][first : first + self._context].tolist()
         shift = shift_to_home(Plan(*plans[random.integers(min(len(plans), 16))]).key)
-        unsaid = {name: 0 for names, share in _UNSAID.items() if random.random() < share for name in names}
-        unsaid_from = random.choice([0, random.integers(12)])  # a reference is always described
-        stream, rows, chosen = Stream(), [], []
+        unsaid = {
+            name: 0 for names, share in _UNSAID.items() if random.random() < share for name in names
+        }
+        unsaid_from = random.integers(2) * random.integers(12)  # a reference is always described
+        stream, rows = Stream(), []
+        chosen: list[tuple[int, ...]] = []
         for bar, values in enumerate(plans, first):
             notes = [
                 Step(position, line, min(max(pitch + shift, 1), 126), duration, touch)
-                for position, line, pitch, duration, touch in piece["steps"][edges[bar] : edges[bar + 1]].tolist()
+                for position, line, pitch, duration, touch in piece["steps"][
+                    edges[bar] : edges[bar + 1]
+                ].tolist()
             ]
             plan = with_texture_of(Plan(*values).transposed(shift), notes)
             plan = replace(plan, **unsaid) if bar - first >= unsaid_from else plan
-            stream.open_bar(plan, int(piece["downbeats"][bar] - piece["downbeats"][max(bar - 1, 0)]))
+            stream.open_bar(
+                plan, int(piece["downbeats"][bar] - piece["downbeats"][max(bar - 1, 0)])
+            )
             for step in notes:
                 rows.append(stream.row())
                 around = stream.surroundings(step.position, step.line)
@@ -73,9 +82,15 @@ class Corpus:
             chosen.append((plan.chord, plan.second_chord, BARLINE, *[-1] * 6))
             if len(rows) >= self._context:
                 break
-        style = style_of(piece["steps"][: edges[min(first + 6, len(edges) - 1)]]) * (random.random() < 0.8)
+        style = style_of(piece["steps"][: edges[min(first + 6, len(edges) - 1)]]) * (
+            random.random() < 0.8
+        )
         padding = ((0, max(0, self._context - len(rows))), (0, 0))
-        return np.pad(rows[: self._context], padding), np.pad(chosen[: self._context], padding, constant_values=-1), style
+        return (
+            np.pad(rows[: self._context], padding),
+            np.pad(chosen[: self._context], padding, constant_values=-1),
+            style,
+        )
 
 
 def _losses(model: ContinuationNetwork, batch: tuple[Array, Array, Array]) -> Losses:
@@ -87,7 +102,10 @@ def _losses(model: ContinuationNetwork, batch: tuple[Array, Array, Array]) -> Lo
     chosen = chosen.clone()
     chosen[rows[:, COLUMN["position"]] != BARLINE, :2] = -1  # chords are chosen at barlines
     return {
-        name: F.cross_entropy(guess, chosen[:, CHOICES.index(name)], ignore_index=-1, reduction="sum") / len(rows)
+        name: F.cross_entropy(
+            guess, chosen[:, CHOICES.index(name)], ignore_index=-1, reduction="sum"
+        )
+        / len(rows)
         for name, guess in zip(model.speller.OUTPUTS, logits, strict=True)
     }
 
@@ -104,7 +122,9 @@ def _pieces(folder: Path) -> list[Arrays]:
 def train(run: Run, folder: Path) -> None:
     size = Size()
     model, pieces = ContinuationNetwork(size), _pieces(run.folder / "pieces")
-    training, validation = (Corpus([p for p in pieces if p["split"] == s], size.context) for s in ("train", "val"))
+    training, validation = (
+        Corpus([p for p in pieces if p["split"] == s], size.context) for s in ("train", "val")
+    )
     notes = sum(len(piece["steps"]) for piece in pieces if piece["split"] == "train")
     run.report(f"{notes} training notes, {sum(p.numel() for p in model.parameters())} parameters")
     held_out = validation.batch(40, np.random.default_rng(0))
@@ -126,9 +146,33 @@ def _export(model: ContinuationNetwork, size: Size, folder: Path) -> None:
         for kind in ("keys", "values")
     }
     rows = torch.zeros(2, 3, len(ROW_SIZES), dtype=torch.long)
-    example = {"rows": rows, "style": torch.zeros(2, STYLE_SIZE), "places": torch.zeros(3), "mask": torch.zeros(3, 8)}
-    free_axes = {"rows": [0, 1], "style": [0], "places": [0], "mask": [0, 1]} | dict.fromkeys(cache, [0, 2])
+    example = {
+        "rows": rows,
+        "style": torch.zeros(2, STYLE_SIZE),
+        "places": torch.zeros(3),
+        "mask": torch.zeros(3, 8),
+    }
+    free_axes = {"rows": [0, 1], "style": [0], "places": [0], "mask": [0, 1]}
+    free_axes |= {name: [0, 2] for name in cache}
     outputs = ["state", *(f"new_{name}" for name in cache)]
-    export(model.trunk, example | cache, free_axes, outputs, folder / "trunk.onnx", {"size": asdict(size)})
-    example = {"state": torch.zeros(2, size.width), "row": rows[:, 0], "chosen": torch.zeros(2, len(CHOICES), dtype=torch.long)}
-    export(model.speller, example, dict.fromkeys(example, [0]), model.speller.OUTPUTS, folder / "speller.onnx", {})
+    export(
+        model.trunk,
+        example | cache,
+        free_axes,
+        outputs,
+        folder / "trunk.onnx",
+        {"size": asdict(size)},
+    )
+    example = {
+        "state": torch.zeros(2, size.width),
+        "row": rows[:, 0],
+        "chosen": torch.zeros(2, len(CHOICES), dtype=torch.long),
+    }
+    export(
+        model.speller,
+        example,
+        dict.fromkeys(example, (0,)),
+        model.speller.OUTPUTS,
+        folder / "speller.onnx",
+        {},
+    )

@@ -32,7 +32,9 @@ def decode(graph: SymbolGraph, hints: Hints) -> tuple[Score, tuple[Doubt, ...]]:
     metres = choose_metres(bars, free, hints.metre)
     signatures = read_signatures(graph, bars, len(parts))
     if hints.key:
-        signatures = [(hints.key.signature,) * len(parts) if s == signatures[0] else s for s in signatures]
+        signatures = [
+            (hints.key.signature,) * len(parts) if s == signatures[0] else s for s in signatures
+        ]
     pitches = PitchReader(graph)
     measures, reasons = [], []
     for index, bar in enumerate(bars):
@@ -44,19 +46,36 @@ def decode(graph: SymbolGraph, hints: Hints) -> tuple[Score, tuple[Doubt, ...]]:
         length = reading.length or metre.quarters
         notes = notes_of(graph, bar, reading, pitches)
         notes += _bar_rests(bar, notes, places, length)
-        measure = Measure(bar.node.id, "", length, metre, signatures[index], tuple(notes), _dynamics(bar, reading), clefs)
+        measure = Measure(
+            bar.node.id,
+            "",
+            length,
+            metre,
+            signatures[index],
+            tuple(notes),
+            _dynamics(bar, reading),
+            clefs,
+        )
         measures.append(_with_barlines(measure, bars, index, is_printed))
-        found = list(reasons_to_doubt(graph, bar, replace(reading, length=length), metre, may_be_short))
+        found = list(
+            reasons_to_doubt(graph, bar, replace(reading, length=length), metre, may_be_short)
+        )
         if bar.opens_system and len(bar.symbols) < len(places):
             found.append("this system has fewer staves; they were taken for the lowest parts")
         reasons.append("; ".join(dict.fromkeys(found)))
     tied = with_ties(graph, [list(m.notes) for m in measures], [m.length for m in measures])
-    score = Score(parts, numbered([replace(m, notes=tuple(n)) for m, n in zip(measures, tied, strict=True)]))
+    score = Score(
+        parts, numbered([replace(m, notes=tuple(n)) for m, n in zip(measures, tied, strict=True)])
+    )
     if not metres[0][1]:
-        score = score.noting(f"No metre was read on the page; the bars fit {metres[0][0]}. --meter sets another.")
+        score = score.noting(
+            f"No metre was read on the page; the bars fit {metres[0][0]}. --meter sets another."
+        )
     doubts = tuple(
         Doubt(position, measure.number, reason, bar.node.page, bar.node.box)
-        for position, (bar, measure, reason) in enumerate(zip(bars, score.measures, reasons, strict=True), 1)
+        for position, (bar, measure, reason) in enumerate(
+            zip(bars, score.measures, reasons, strict=True), 1
+        )
         if reason
     )
     return score, doubts
@@ -68,7 +87,9 @@ def _without_bar_rests(events: list[Event]) -> list[Event]:
     def is_bar_rest(event: Event) -> bool:
         if not event.is_rest:
             return False
-        others = [e for e in events if e.place == event.place and e is not event and e.absence_cost > 0]
+        others = [
+            e for e in events if e.place == event.place and e is not event and e.absence_cost > 0
+        ]
         return event.values[0][0].base >= (4 if others else 2) and (len(events) > 1 or not others)
 
     return [event for event in events if not is_bar_rest(event)]
@@ -77,7 +98,9 @@ def _without_bar_rests(events: list[Event]) -> list[Event]:
 def _may_be_short(bars: list[Bar], index: int) -> bool:
     """A pickup, the bar that completes it, or either half of a bar split by a sign."""
     bar = bars[index]
-    opens = index == 0 or bars[index - 1].is_closed_by_sign() or bar.node.best("opening") != "single"
+    opens = (
+        index == 0 or bars[index - 1].is_closed_by_sign() or bar.node.best("opening") != "single"
+    )
     return opens or bar.is_closed_by_sign()
 
 
@@ -85,7 +108,11 @@ def _best_reading(events: list[Event], free: Readings, metre: Metre, may_be_shor
     def total(reading: Reading) -> float:
         if reading.length == metre.quarters:
             return reading.cost
-        is_upbeat = may_be_short and reading.length < metre.quarters and (reading.length * 8).denominator == 1
+        is_upbeat = (
+            may_be_short
+            and reading.length < metre.quarters
+            and (reading.length * 8).denominator == 1
+        )
         return reading.cost + (_UPBEAT if is_upbeat else _WRONG_LENGTH)
 
     best = min(free.values(), key=total)
@@ -106,12 +133,18 @@ def _record_onsets(graph: SymbolGraph, reading: Reading) -> None:
 
 def _onset_at(reading: Reading, column: float, place: Place | None = None) -> Fraction:
     """Of the first event from this column on; past the last, the bar's end."""
-    later = (t for t in reading.events if t.event.column > column and place in (None, t.event.place))
+    later = (
+        t for t in reading.events if t.event.column > column and place in (None, t.event.place)
+    )
     return next((Fraction(t.onset, TICKS) for t in later if t.onset is not None), reading.length)
 
 
 def _read_pitches(
-    bar: Bar, reading: Reading, places: list[Place], signatures: tuple[int, ...], pitches: PitchReader
+    bar: Bar,
+    reading: Reading,
+    places: list[Place],
+    signatures: tuple[int, ...],
+    pitches: PitchReader,
 ) -> tuple[Clef, ...]:
     heads = {n for t in reading.events if t.value for n in t.event.nodes if n.type == "head"}
     clefs = {}
@@ -128,7 +161,16 @@ def _bar_rests(bar: Bar, notes: list[Note], places: list[Place], length: Fractio
         if not any((note.part, note.staff) == (part, staff) for note in notes):
             taken = {note.voice for note in notes if note.part == part}
             voice = min(set(range(VOICES_A_STAFF * (staff - 1) + 1, 65)) - taken)
-            rests.append(Note(f"{bar.node.id}.{part}.{staff}", Fraction(0), length, part=part, staff=staff, voice=voice))
+            rests.append(
+                Note(
+                    f"{bar.node.id}.{part}.{staff}",
+                    Fraction(0),
+                    length,
+                    part=part,
+                    staff=staff,
+                    voice=voice,
+                )
+            )
     return rests
 
 
@@ -142,7 +184,10 @@ def _dynamics(bar: Bar, reading: Reading) -> tuple[Direction, ...]:
 
 def _with_barlines(measure: Measure, bars: list[Bar], index: int, metre_printed: bool) -> Measure:
     bar = bars[index]
-    closing, before = bar.node.best("closing"), bars[index - 1].node.best("closing") if index else ""
+    closing, before = (
+        bar.node.best("closing"),
+        bars[index - 1].node.best("closing") if index else "",
+    )
     return replace(
         measure,
         barline=_BARLINES.get(closing, ""),

@@ -29,7 +29,8 @@ def reasons_to_doubt(
     graph: SymbolGraph, bar: Bar, reading: Reading, metre: Metre, may_be_short: bool
 ) -> Iterator[str]:
     if reading.length > metre.quarters or (reading.length < metre.quarters and not may_be_short):
-        yield f"it holds {_in_beats(reading.length, metre)} beats, but {metre} asks for {metre.count}"
+        beats = _in_beats(reading.length, metre)
+        yield f"it holds {beats} beats, but {metre} asks for {metre.count}"
     elif reading.short_staves:
         yield "one staff ends before the other" + "s" * (len(bar.symbols) > 2)
     kept = [timed for timed in reading.events if timed.value]
@@ -51,5 +52,7 @@ def reasons_to_doubt(
             yield "a note's line or space is unclear"
         if node.type == "head" and max(accidental_chances(graph, node).values()) < 0.65:
             yield "an accidental is unclear"
-    if any(0.22 < clef.strength < 0.38 for place in bar.symbols for clef in bar.of_type(place, "clef")):
+    if any(
+        0.22 < clef.strength < 0.38 for place in bar.symbols for clef in bar.of_type(place, "clef")
+    ):
         yield "a clef is unclear"

@@ -53,7 +53,9 @@ def events_of(graph: SymbolGraph, bar: Bar) -> list[Event]:
             bases = {base: node.chance("kind", kind) for kind, base in _RESTS.items()}
             events.append(Event([node], place, node.column, "", _values(graph, [node], bases)))
         elif node.type == "head":
-            stacks = (k for k in chords if place_of.get(k) == place and abs(k.column - node.column) < 1.9)
+            stacks = (
+                k for k in chords if place_of.get(k) == place and abs(k.column - node.column) < 1.9
+            )
             for key in graph.sources(node, Relation.STEM_OF) or [next(stacks, node)]:
                 chords.setdefault(key, []).append(node)
     events += [_chord(graph, key, heads, place_of) for key, heads in chords.items()]
@@ -71,17 +73,24 @@ def _chord(graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node
     strongest = max(heads, key=lambda head: head.strength)
     heads = [head for head in heads if head.strength > SURE - 0.03 or head is strongest]
     stem = key if key.type == "stem" else None
-    bases = {Fraction(n): fmean(h.chance("kind", kind) for h in heads) for kind, n in _OPEN_HEADS.items()}
+    bases = {
+        Fraction(n): fmean(h.chance("kind", kind) for h in heads) for kind, n in _OPEN_HEADS.items()
+    }
     column, direction = median(head.column for head in heads), ""
     if stem:
         black = fmean(head.chance("kind", "black") for head in heads)
         is_shared = any(len(graph.sources(head, Relation.STEM_OF)) > 1 for head in heads)
-        is_beamed = graph.targets(stem, Relation.BEAMED_WITH) + graph.sources(stem, Relation.BEAMED_WITH)
+        is_beamed = graph.targets(stem, Relation.BEAMED_WITH) + graph.sources(
+            stem, Relation.BEAMED_WITH
+        )
         plain = stem.chance("beams", 0) * (0.02 if is_beamed else 1)
         bases = {base: chance * (plain + 0.01) for base, chance in bases.items()}
         bases[Fraction(1)] = black * plain
         # An open head that two voices share is a short note's as well.
-        bases |= {Fraction(1, 2**n): max(black, 0.02, is_shared) * stem.chance("beams", n) for n in range(1, 6)}
+        bases |= {
+            Fraction(1, 2**n): max(black, 0.02, is_shared) * stem.chance("beams", n)
+            for n in range(1, 6)
+        }
         direction = stem.best("direction")
         column = stem.column + (-0.58 if direction == "up" else 0.58)
     small = fmean(head.chance("grace", 1) for head in heads)
@@ -90,7 +99,9 @@ def _chord(graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node
     return Event(heads, place, column, direction, values, stem, _cost(small) - _cost(1 - small))
 
 
-def _values(graph: SymbolGraph, nodes: list[Node], bases: dict[Fraction, float]) -> list[tuple[Value, float]]:
+def _values(
+    graph: SymbolGraph, nodes: list[Node], bases: dict[Fraction, float]
+) -> list[tuple[Value, float]]:
     seen = [len(graph.sources(node, Relation.DOT_OF)) for node in nodes]
     is_shared = any(len(graph.sources(node, Relation.STEM_OF)) > 1 for node in nodes)
     dots = []
@@ -100,7 +111,9 @@ def _values(graph: SymbolGraph, nodes: list[Node], bases: dict[Fraction, float])
         dots.append(0.65 * _cost(by_heads + 0.001) + 0.6 * _cost(by_dots + 0.06))
     if is_shared:  # the dot may be the other voice's
         dots[0] = min(dots[0], min(dots) + 0.3)
-    costs = {Value(base, n): _cost(chance) + dots[n] for base, chance in bases.items() for n in range(3)}
+    costs = {
+        Value(base, n): _cost(chance) + dots[n] for base, chance in bases.items() for n in range(3)
+    }
     best = min(costs.values())
     ranked = sorted(costs.items(), key=lambda item: item[1])[:4]
     return [(value, cost - best) for value, cost in ranked if cost - best < _UNLIKELY]

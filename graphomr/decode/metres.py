@@ -11,7 +11,7 @@ from xunpu.score import Metre
 
 Readings = dict[Fraction, Reading]
 
-_USUAL = [Metre.parse(text) for text in "4/4 3/4 2/4 3/8 6/4 9/8 5/4 5/8 7/8 4/2 2/8 9/16".split()]
+_USUAL = list(map(Metre.parse, "4/4 3/4 2/4 3/8 6/4 9/8 5/4 5/8 7/8 4/2 2/8 9/16".split()))
 _MISFIT = 5.0  # the most that one bar can count against a metre
 _TRUST_IN_PRINT, _TRUST_IN_HABIT = 9.0, 3.0
 
@@ -41,7 +41,9 @@ def _spelled_metre(signs: list[Node]) -> Metre | None:
     return Metre(int(upper), unit)
 
 
-def choose_metres(bars: list[Bar], readings: list[Readings], given: Metre | None) -> list[tuple[Metre, bool]]:
+def choose_metres(
+    bars: list[Bar], readings: list[Readings], given: Metre | None
+) -> list[tuple[Metre, bool]]:
     """For each bar its metre, and whether that was read or given, rather than inferred."""
     printed = [printed_metre(bar) for bar in bars]
     starts = [0, *(index for index, metre in enumerate(printed) if metre and index)]
@@ -59,14 +61,18 @@ def choose_metres(bars: list[Bar], readings: list[Readings], given: Metre | None
         elif metre == sign:
             choice = metre, True
         else:
-            choice = chosen[-1] if chosen and metre == chosen[-1][0] else (_grouped(metre, inner), False)
+            choice = (
+                chosen[-1] if chosen and metre == chosen[-1][0] else (_grouped(metre, inner), False)
+            )
         chosen += [choice] * (last - first)
     return chosen
 
 
 def _misfit(bars: list[Readings], length: Fraction) -> float:
     return sum(
-        min(_MISFIT, bar[length].cost - min(r.cost for r in bar.values())) if length in bar else _MISFIT
+        min(_MISFIT, bar[length].cost - min(r.cost for r in bar.values()))
+        if length in bar
+        else _MISFIT
         for bar in bars
     )
 

@@ -94,7 +94,9 @@ def _beams(reading: Reading) -> dict[Timed, tuple[str, ...]]:
     return {
         timed: words
         for group in groups.values()
-        for timed, words in zip(group, beam_levels([t.value or Value(Fraction(1)) for t in group]), strict=True)
+        for timed, words in zip(
+            group, beam_levels([t.value or Value(Fraction(1)) for t in group]), strict=True
+        )
     }
 
 
@@ -108,7 +110,9 @@ def _brackets(voice: list[Timed]) -> list[tuple[str, ...]]:
             continue
         first = first if total else index
         total += value.quarters
-        goes_on = [following.tuplet for following in values[index + 1 : index + 2]] == [value.tuplet]
+        goes_on = [following.tuplet for following in values[index + 1 : index + 2]] == [
+            value.tuplet
+        ]
         is_whole = total.denominator.bit_count() == 1 and (total / value.tuplet[1]).numerator == 1
         if is_whole or not goes_on:
             if index > first:
@@ -122,7 +126,9 @@ def _marks(graph: SymbolGraph, nodes: list[Node]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(sign.best() for sign in signs if sign.strength > 0.4))
 
 
-def with_ties(graph: SymbolGraph, measures: list[list[Note]], lengths: list[Fraction]) -> list[list[Note]]:
+def with_ties(
+    graph: SymbolGraph, measures: list[list[Note]], lengths: list[Fraction]
+) -> list[list[Note]]:
     """Keep the ties whose two notes have one pitch and meet in time."""
     spans: dict[str, list[tuple[Note, Fraction]]] = defaultdict(list)
     start = Fraction(0)
@@ -136,7 +142,15 @@ def with_ties(graph: SymbolGraph, measures: list[list[Note]], lengths: list[Frac
             for first, first_bar in spans[head.id]:
                 for second, second_bar in spans[target.id]:
                     meets = first_bar + first.end == second_bar + second.onset and not second.grace
-                    if meets and first.pitch == second.pitch and first.id not in starts and second.id not in stops:
+                    if (
+                        meets
+                        and first.pitch == second.pitch
+                        and first.id not in starts
+                        and second.id not in stops
+                    ):
                         starts.add(first.id)
                         stops.add(second.id)
-    return [[replace(n, tie_start=n.id in starts, tie_stop=n.id in stops) for n in notes] for notes in measures]
+    return [
+        [replace(n, tie_start=n.id in starts, tie_stop=n.id in stops) for n in notes]
+        for notes in measures
+    ]

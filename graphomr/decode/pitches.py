@@ -39,7 +39,9 @@ class PitchReader:
         self.pitches: dict[Node, Pitch] = {}
         self.accidentals: dict[Node, str] = {}
 
-    def read(self, bar: Bar, place: Place, heads: set[Node], signature: int) -> list[tuple[float, Clef]]:
+    def read(
+        self, bar: Bar, place: Place, heads: set[Node], signature: int
+    ) -> list[tuple[float, Clef]]:
         """Read one staff of a bar, and return its clef changes with their columns."""
         changes: list[tuple[float, Clef]] = []
         in_force: dict[int, int] = {}

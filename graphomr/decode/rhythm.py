@@ -67,14 +67,21 @@ def read_rhythm(events: list[Event], bar_length: Fraction | None = None) -> dict
     for event in events:
         values = {
             ratio: [(*_in_tuplet(plain, ratio), cost) for plain, cost in event.values]
-            for ratio in {None, *event.tuplets, *(v.ratio for state in states for v in state.voices)}
+            for ratio in {
+                None,
+                *event.tuplets,
+                *(v.ratio for state in states for v in state.voices),
+            }
         }
         best: dict[object, _State] = {}
         bound = inf
         for state in states:
             for new in _extensions(state, event, values, limit, bound):
                 bound = min(bound, new.cost + _MARGIN)
-                key = new.now, frozenset([(v.end, v.last.place, v.ratio, v.awaited) for v in new.voices])
+                key = (
+                    new.now,
+                    frozenset([(v.end, v.last.place, v.ratio, v.awaited) for v in new.voices]),
+                )
                 if key not in best or new.cost < best[key].cost:
                     best[key] = new
         states = sorted((s for s in best.values() if s.cost < bound), key=lambda s: s.cost)[:_KEPT]
@@ -87,11 +94,16 @@ def _finished(state: _State) -> Reading:
     full = {voice.last.place for voice in state.voices if voice.end == length}
     short = {timed.event.place for timed in state.history if timed.onset is not None} - full
     cost = state.cost + _SILENT_STAFF * len(short)
-    cost += sum(_LOST_VOICE * (v.end < length) + _BROKEN_TUPLET * bool(v.end % _BINARY) for v in state.voices)
+    cost += sum(
+        _LOST_VOICE * (v.end < length) + _BROKEN_TUPLET * bool(v.end % _BINARY)
+        for v in state.voices
+    )
     return Reading(cost, Fraction(length, TICKS), state.history, tuple(sorted(short)))
 
 
-def _extensions(state: _State, event: Event, values: _Values, limit: int, bound: float) -> Iterator[_State]:
+def _extensions(
+    state: _State, event: Event, values: _Values, limit: int, bound: float
+) -> Iterator[_State]:
     """Every way to read one more event that costs less than `bound`."""
     if event.absence_cost < 5:
         history = (*state.history, Timed(event, None))
@@ -119,7 +131,14 @@ def _extensions(state: _State, event: Event, values: _Values, limit: int, bound:
                     continue
                 voice = _Voice(end, number, event, ratio, awaited)
                 history = (*state.history, Timed(event, value, onset, number))
-                yield _State(cost, onset, event.column, (*others, voice), max(number + 1, state.voices_used), history)
+                yield _State(
+                    cost,
+                    onset,
+                    event.column,
+                    (*others, voice),
+                    max(number + 1, state.voices_used),
+                    history,
+                )
 
 
 @cache
@@ -160,7 +179,9 @@ def _leaving_cost(before: tuple[_Voice, ...], after: list[_Voice]) -> float:
         if voice not in after:
             is_silent = all(other.last.place != voice.last.place for other in after)
             cost += _SILENT_STAFF - 1 if is_silent else _LOST_VOICE
-            cost += _BROKEN_BEAM / 2 * bool(voice.awaited) + _BROKEN_TUPLET / 2 * bool(voice.end % _BINARY)
+            cost += _BROKEN_BEAM / 2 * bool(voice.awaited) + _BROKEN_TUPLET / 2 * bool(
+                voice.end % _BINARY
+            )
     return cost
 
 
@@ -168,7 +189,8 @@ def _voice_before(voices: list[_Voice], event: Event, onset: int) -> tuple[_Voic
     is_inside_beam = bool(event.beam) and event is not event.beam[0]
     crowd = sum(voice.last.place == event.place for voice in voices if voice.end > onset)
     doubled = any(
-        v.end > onset and v.last.place == event.place and v.last.direction == event.direction for v in voices
+        v.end > onset and v.last.place == event.place and v.last.direction == event.direction
+        for v in voices
     )
     fresh = (_NEW_VOICE if onset else 0.15 * crowd) + 0.8 * doubled + _BROKEN_BEAM * is_inside_beam
     options: list[tuple[_Voice | None, float]] = [(None, fresh)]
@@ -195,4 +217,7 @@ def _ratios(event: Event, before: _Voice | None) -> list[tuple[Ratio | None, flo
             return [(ratio, 0.0), (None, 1.2)]
         return [(None, 0.0), ((3, 2), 0.8 + event.tuplets[3, 2])]
     habit = 0.4 if ratio else 1.0
-    return [(None, 0.3 * event.has_numeral), *((r, habit * cost) for r, cost in event.tuplets.items())]
+    return [
+        (None, 0.3 * event.has_numeral),
+        *((r, habit * cost) for r, cost in event.tuplets.items()),
+    ]

@@ -22,7 +22,10 @@ def _misfits(graph: SymbolGraph, bar: Bar, place: Place) -> Array | None:
         if not signs:
             return None
     sharps, flats = (
-        sum(min(1.0, 2.5 * sign.strength) * sign.chance("kind", kind, f"key-{kind}") for sign in signs)
+        sum(
+            min(1.0, 2.5 * sign.strength) * sign.chance("kind", kind, f"key-{kind}")
+            for sign in signs
+        )
         for kind in ("sharp", "flat")
     )
     surplus = np.stack([np.maximum(_SIGNATURES, 0) - sharps, np.maximum(-_SIGNATURES, 0) - flats])
@@ -36,7 +39,9 @@ def read_signatures(graph: SymbolGraph, bars: list[Bar], parts: int) -> list[tup
     return list(zip(*(_part_signatures(bars, seen, part) for part in range(parts)), strict=True))
 
 
-def _part_signatures(bars: list[Bar], seen: list[dict[Place, Array | None]], part: int) -> list[int]:
+def _part_signatures(
+    bars: list[Bar], seen: list[dict[Place, Array | None]], part: int
+) -> list[int]:
     totals, trail = np.zeros(len(_SIGNATURES)), []
     for index, (bar, misfits) in enumerate(zip(bars, seen, strict=True)):
         found = {place: misfit for place, misfit in misfits.items() if misfit is not None}

@@ -24,7 +24,9 @@ def attach_all(graph: SymbolGraph, symbols: list[Node]) -> None:
         if node.type == "dot" and node.strength > 0.25:
             _dot(graph, node, events)
         elif node.type in ("mark", "numeral") and node.strength > 0.3:
-            options = [(3 * abs(dx) + abs(dy), e) for e, dx, dy in _near(node, events, 2) if abs(dy) < 8]
+            options = [
+                (3 * abs(dx) + abs(dy), e) for e, dx, dy in _near(node, events, 2) if abs(dy) < 8
+            ]
             if options:
                 graph.relate(node, Relation.MARK_OF, min(options, key=lambda option: option[0])[1])
 
@@ -36,8 +38,12 @@ def _accidentals(graph: SymbolGraph, signs: list[Node], heads: list[Node]) -> No
         for head, dx, dy in _near(sign, heads, 5):
             if 0.5 < dx < 5 and abs(dy) < 0.7:
                 expected = head.chance("accidental", *ACCIDENTALS)
-                misfit = (dy / 0.3) ** 2 + 0.6 * max(0, dx - 1.5) + 2.5 * (1 - expected) + 3.5 * in_key
-                options.append((misfit + 2 * max(0, 1 - 2 * min(sign.strength, head.strength)), sign, head))
+                misfit = (
+                    (dy / 0.3) ** 2 + 0.6 * max(0, dx - 1.5) + 2.5 * (1 - expected) + 3.5 * in_key
+                )
+                options.append(
+                    (misfit + 2 * max(0, 1 - 2 * min(sign.strength, head.strength)), sign, head)
+                )
     used: set[Node] = set()
     for misfit, sign, head in sorted(options, key=lambda option: option[0]):
         if misfit < 4.5 and sign not in used and head not in used:
@@ -59,7 +65,8 @@ def tie_all(graph: SymbolGraph) -> None:
     """Tie each head to the next on its line, in this system or the next, if both ends agree."""
     carried: dict[tuple[int, str], Node] = {}
     for system in graph.nodes("system"):
-        staves, last = graph.sources(system, Relation.IN_SYSTEM, "staff"), {}
+        staves = graph.sources(system, Relation.IN_SYSTEM, "staff")
+        last: dict[tuple[int, str], Node] = {}
         for row, staff in enumerate(reversed(staves)):
             heads = [h for h in graph.sources(staff, Relation.ON_STAFF, "head") if h.strength > 0.3]
             for head in sorted(heads, key=lambda head: head.column):

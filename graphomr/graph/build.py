@@ -15,9 +15,19 @@ from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE
 from xunpu.models import Array
 
 # Family -> half the width and height of its box, in staff spaces.
-_HALF_SIZES = {"head": (0.65, 0.5), "rest": (0.6, 1.2), "accidental": (0.45, 1.2), "dot": (0.25, 0.25),
-               "clef": (1.3, 2.0), "metre": (0.8, 1.0), "dynamic": (1.2, 1.0)}  # fmt: skip
-_ATTRIBUTES_OF = {"head": ("dots", "grace", "tie_start", "tie_stop", "tuplet"), "rest": ("dots", "tuplet")}
+_HALF_SIZES = {
+    "head": (0.65, 0.5),
+    "rest": (0.6, 1.2),
+    "accidental": (0.45, 1.2),
+    "dot": (0.25, 0.25),
+    "clef": (1.3, 2.0),
+    "metre": (0.8, 1.0),
+    "dynamic": (1.2, 1.0),
+}
+_ATTRIBUTES_OF = {
+    "head": ("dots", "grace", "tie_start", "tie_stop", "tuplet"),
+    "rest": ("dots", "tuplet"),
+}
 
 
 def _reading(values: Sequence[object], chances: Array) -> dict[str, float]:
@@ -38,13 +48,34 @@ class _SystemBuilder:
     def __init__(self, graph: SymbolGraph, page: int, system: System) -> None:
         self._graph, self._page, self._system = graph, page, system
 
-    def _add(self, type_: str, box: Box, column: float = 0, strength: float = 1, **readings: dict[str, float]) -> Node:
+    def _add(
+        self,
+        type_: str,
+        box: Box,
+        column: float = 0,
+        strength: float = 1,
+        **readings: dict[str, float],
+    ) -> Node:
         left, top, right, bottom = (round(float(side), 1) for side in box)
         name, column = f"{type_}{len(self._graph)}", round(column / STAFF_SPACE, 2)
-        return self._graph.add(Node(name, type_, self._page, (left, top, right, bottom), column, round(strength, 3), readings))
+        return self._graph.add(
+            Node(
+                name,
+                type_,
+                self._page,
+                (left, top, right, bottom),
+                column,
+                round(strength, 3),
+                readings,
+            )
+        )
 
     def _box(self, left: float, right: float, first_row: int = 0, last_row: int = -1) -> Box:
-        top, bottom, x = self._system.staves[first_row], self._system.staves[last_row], (left + right) / 2
+        top, bottom, x = (
+            self._system.staves[first_row],
+            self._system.staves[last_row],
+            (left + right) / 2,
+        )
         return left, top.middle(x) - 2 * top.space(x), right, bottom.middle(x) + 2 * bottom.space(x)
 
     def build(self, placed: list[Placed], tips: list[Detection], sighting: Sighting) -> None:
@@ -53,7 +84,10 @@ class _SystemBuilder:
         whole = self._add("system", self._box(left, right))
         staves = []
         for row, (staff, braced) in enumerate(zip(system.staves, system.braced, strict=True)):
-            box, reading = self._box(staff.left, staff.right, row, row), np.array([1 - braced, braced])
+            box, reading = (
+                self._box(staff.left, staff.right, row, row),
+                np.array([1 - braced, braced]),
+            )
             staves.append(self._add("staff", box, braced=_reading((0, 1), reading)))
         nodes = {item.detection: self._symbol(item) for item in placed}
         measures = self._measures(list(nodes.values()), left, right)
@@ -84,21 +118,33 @@ class _SystemBuilder:
         return self._add(found.family, box, column, found.strength, **readings)
 
     def _measures(self, symbols: list[Node], left: float, right: float) -> list[Node]:
-        """A stretch without notes, before an opening repeat sign for one, joins the next measure."""
-        events = [n.column * STAFF_SPACE for n in symbols if n.type in ("head", "rest") and n.strength > 0.33]
-        kinds, measures = FAMILIES["barline"], []
+        """A stretch without notes, as before an opening repeat sign, joins the next measure."""
+        events = [
+            n.column * STAFF_SPACE
+            for n in symbols
+            if n.type in ("head", "rest") and n.strength > 0.33
+        ]
+        kinds = FAMILIES["barline"]
+        measures: list[Node] = []
         plain = np.eye(len(kinds))[0]
         start, previous = left, Barline(left, plain)
         for barline in (*self._system.barlines, Barline(right + STAFF_SPACE, plain)):
-            is_blank = measures and 10 * STAFF_SPACE < barline.x - previous.x and barline.x < right
+            is_blank = measures and barline.x - previous.x > 10 * STAFF_SPACE and barline.x < right
             if is_blank or any(previous.x < x < barline.x for x in events):
-                sides = {"opening": _reading(kinds, previous.chances), "closing": _reading(kinds, barline.chances)}
-                measures.append(self._add("measure", self._box(start, barline.x), start, 1.0, **sides))
+                sides = {
+                    "opening": _reading(kinds, previous.chances),
+                    "closing": _reading(kinds, barline.chances),
+                }
+                measures.append(
+                    self._add("measure", self._box(start, barline.x), start, 1.0, **sides)
+                )
                 start = barline.x
             previous = barline
         return measures
 
-    def _stems(self, nodes: dict[Detection, Node], tips: list[Detection], sighting: Sighting) -> None:
+    def _stems(
+        self, nodes: dict[Detection, Node], tips: list[Detection], sighting: Sighting
+    ) -> None:
         heads = [found for found in nodes if found.family == "head"]
         _, top, _, bottom = self._box(0, self._system.staves[0].right)
         near = [tip for tip in tips if top - 14 * STAFF_SPACE < tip.y < bottom + 14 * STAFF_SPACE]
@@ -108,7 +154,10 @@ class _SystemBuilder:
             head = nodes[stem.heads[0]]
             stem_nodes[stem] = self._add(
                 *("stem", (stem.x - 1, min(ys), stem.x + 1, max(ys))),
-                *(head.column * STAFF_SPACE + stem.x - head.centre[0], stem.tip.strength if stem.tip else 0.0),
+                *(
+                    head.column * STAFF_SPACE + stem.x - head.centre[0],
+                    stem.tip.strength if stem.tip else 0.0,
+                ),
                 direction={"up" if stem.direction < 0 else "down": 1.0},
                 beams=_reading(range(len(chances)), chances),
             )

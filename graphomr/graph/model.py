@@ -70,17 +70,34 @@ class SymbolGraph:
         return [node for node in self._nodes.values() if not types or node.type in types]
 
     def edges(self) -> list[tuple[Node, Relation, Node]]:
-        return [(self._nodes[a], Relation(key), self._nodes[b]) for a, b, key in self.network.edges(keys=True)]
+        return [
+            (self._nodes[a], Relation(key), self._nodes[b])
+            for a, b, key in self.network.edges(keys=True)
+        ]
 
     def targets(self, node: Node, relation: Relation) -> list[Node]:
-        return [self._nodes[name] for name, keys in self.network.succ[node.id].items() if relation in keys]
+        return [
+            self._nodes[name]
+            for name, keys in self.network.succ[node.id].items()
+            if relation in keys
+        ]
 
     def sources(self, node: Node, relation: Relation, *types: str) -> list[Node]:
-        found = (self._nodes[name] for name, keys in self.network.pred[node.id].items() if relation in keys)
+        found = (
+            self._nodes[name]
+            for name, keys in self.network.pred[node.id].items()
+            if relation in keys
+        )
         return [source for source in found if not types or source.type in types]
 
     def to_json(self) -> str:
         edges = [{"from": a.id, "type": relation, "to": b.id} for a, relation, b in self.edges()]
         nodes = [asdict(node) for node in self.nodes()]
-        content = {"format": FORMAT, "version": VERSION, "pages": self.pages, "nodes": nodes, "edges": edges}
+        content = {
+            "format": FORMAT,
+            "version": VERSION,
+            "pages": self.pages,
+            "nodes": nodes,
+            "edges": edges,
+        }
         return json.dumps(content, indent=1)

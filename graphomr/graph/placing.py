@@ -60,4 +60,9 @@ def _step_scores(head: Detection, staff: Staff) -> Array:
     height -= np.sign(height - 4) * 0.03 * beyond
     by_height = -0.5 * ((STEPS - height) / (0.3 + 0.07 * beyond)) ** 2
     on_line = head.chances["on_line"][1 - STEPS % 2]
-    return by_height + np.log(on_line + 0.01) + 0.6 * np.log(head.chances["step"] + 0.002) - 0.1 * beyond
+    return (
+        by_height
+        + np.log(on_line + 0.01)
+        + 0.6 * np.log(head.chances["step"] + 0.002)
+        - 0.1 * beyond
+    )

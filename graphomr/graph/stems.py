@@ -22,7 +22,10 @@ class Stem:
 
 
 def find_stems(heads: list[Detection], tips: list[Detection], sighting: Sighting) -> list[Stem]:
-    stems = [Stem(t.x, t.y, -1 if t.chances["stem"][_UP] > t.chances["stem"][_DOWN] else 1, t) for t in tips]
+    stems = [
+        Stem(t.x, t.y, -1 if t.chances["stem"][_UP] > t.chances["stem"][_DOWN] else 1, t)
+        for t in tips
+    ]
     stemmed = [head for head in heads if head.chance_of("whole", "breve") < 0.5]
     fits = {
         head: sorted(
@@ -50,14 +53,18 @@ def _is_within_reach(head: Detection, stem: Stem) -> bool:
 def _misfit(head: Detection, stem: Stem, sighting: Sighting) -> float:
     length, chances = (stem.y - head.y) * stem.direction, head.chances["stem"]
     side = (head.x - stem.x) * stem.direction  # positive on the usual side; a second crosses over
-    across = abs(abs(side) - _HALF_HEAD * (1 - 0.3 * head.chances["grace"][1])) / (2.2 + length / 60)
+    across = abs(abs(side) - _HALF_HEAD * (1 - 0.3 * head.chances["grace"][1])) / (
+        2.2 + length / 60
+    )
     start = head.y + stem.direction * 8
     drawn = sighting.along("stem", [(stem.x + dx, start, stem.x + dx, stem.y) for dx in (-2, 0, 2)])
     reach = abs(length - head.reach) / (10 + 0.25 * length) * (1 - chances[_BOTH])
     direction = -np.log(chances[_UP if stem.direction < 0 else _DOWN] + chances[_BOTH] + 0.03)
     gaps = float(np.sum(drawn < 0.15)) / 4
     unsure = 1.5 * (1 - min(1.0, 2 * stem.tip.strength)) if stem.tip else 0
-    return float(0.5 * across**2 + 0.8 * (side < 0) + min(reach, 2.5) + 0.8 * direction + gaps + unsure)
+    return float(
+        0.5 * across**2 + 0.8 * (side < 0) + min(reach, 2.5) + 0.8 * direction + gaps + unsure
+    )
 
 
 def _add_second_stem(head: Detection, fits: list[tuple[float, Stem]]) -> None:
@@ -114,7 +121,12 @@ def _are_beamed(left: Stem, right: Stem, sighting: Sighting) -> bool:
     if goes_on + comes_in < 0.3:
         return False
     lines = [
-        (left.x + 1, left.y - inset * left.direction, right.x - 1, right.y - inset * right.direction)
+        (
+            left.x + 1,
+            left.y - inset * left.direction,
+            right.x - 1,
+            right.y - inset * right.direction,
+        )
         for inset in (0, 3, 6)
     ]
     drawn = sighting.along("beam", lines)

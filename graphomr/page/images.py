@@ -23,7 +23,9 @@ def load_pages(
     """Every page's number, counted from `first`, with its pixels if it is wanted."""
     data, is_pdf = read_input(path), path.suffix.lower() == ".pdf"
     try:
-        for number, draw in enumerate(_pdf_pages(data) if is_pdf else _image_pages(path, data), first):
+        for number, draw in enumerate(
+            _pdf_pages(data) if is_pdf else _image_pages(path, data), first
+        ):
             yield number, draw() if wanted is None or number in wanted else None
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} has more than {MAX_PIXELS // 10**6} megapixels") from error

@@ -48,8 +48,14 @@ def _link(strips: Array) -> list[list[tuple[float, float]]]:
         is_peak = (smooth > 0.2) & (smooth >= np.roll(smooth, 1)) & (smooth > np.roll(smooth, -1))
         open_tracks = [track for track in tracks if x - track[-1][0] <= _LONGEST_GAP]
         for row in np.flatnonzero(is_peak[1:-1]) + 1:
-            y = (np.average([row - 1, row, row + 1], weights=column[row - 1 : row + 2]) + 0.5) * MASK_CELL
-            near = [t for t in open_tracks if t[-1][0] < x and abs(t[-1][1] - y) < 4 + 0.04 * (x - t[-1][0])]
+            y = (
+                np.average([row - 1, row, row + 1], weights=column[row - 1 : row + 2]) + 0.5
+            ) * MASK_CELL
+            near = [
+                t
+                for t in open_tracks
+                if t[-1][0] < x and abs(t[-1][1] - y) < 4 + 0.04 * (x - t[-1][0])
+            ]
             if near:
                 max(near, key=len).append((x, y))
             else:
@@ -104,7 +110,9 @@ def _fit(ink: Array, track: Array) -> Staff | None:
     contrast = fit[strips, offset, space]
     if np.median(contrast[inside]) < 6:
         return None
-    is_lined = inside | (np.sort(on_lines[strips, offset, space], 1)[:, 1] > 0.4 * np.median(contrast[inside]))
+    is_lined = inside | (
+        np.sort(on_lines[strips, offset, space], 1)[:, 1] > 0.4 * np.median(contrast[inside])
+    )
     first, last = np.flatnonzero(inside)[[0, -1]]
     while first > 0 and is_lined[first - 1]:
         first -= 1
@@ -112,6 +120,8 @@ def _fit(ink: Array, track: Array) -> Staff | None:
         last += 1
     clear = inside & (contrast >= 0.6 * np.median(contrast[inside]))
     middles = _running_median((rough.astype(int) + offsets[offset])[clear], 3)
-    middles = np.convolve(np.pad(middles, 2, "reflect", reflect_type="odd"), np.ones(5) / 5, "valid")
+    middles = np.convolve(
+        np.pad(middles, 2, "reflect", reflect_type="odd"), np.ones(5) / 5, "valid"
+    )
     widths = np.polyval(np.polyfit(xs[clear], spaces[space][clear], 1), xs[clear])
     return Staff(xs[clear], middles, widths, xs[first] - _STRIP / 2, xs[last] + _STRIP / 2)

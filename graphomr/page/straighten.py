@@ -37,7 +37,9 @@ def straighten(grey: Array) -> Sheet:
     if not space or grey.size * (STAFF_SPACE / space) ** 2 > _MOST_PIXELS:
         raise NoStavesError("no staves found")
     if space < SMALLEST_STAFF_SPACE:
-        raise NoStavesError("no staves found that are large enough to read: scan at 150 dpi or more")
+        raise NoStavesError(
+            "no staves found that are large enough to read: scan at 150 dpi or more"
+        )
     scale = STAFF_SPACE / space
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     ink = _ink(cv2.resize(grey, None, fx=scale, fy=scale, interpolation=method))
@@ -67,7 +69,9 @@ def _staff_space(grey: Array) -> tuple[float, float]:
     spaces = spaces[(np.ptp(fours, axis=1) <= 0.6 + 0.1 * spaces) & (spaces > 3.4) & (spaces < 150)]
     if len(spaces) < 20:
         return 0.0, 0.0
-    votes = np.convolve(np.bincount(np.rint(np.log(spaces) * 30).astype(int), spaces), [1, 2, 1], "same")
+    votes = np.convolve(
+        np.bincount(np.rint(np.log(spaces) * 30).astype(int), spaces), [1, 2, 1], "same"
+    )
     near = spaces[np.abs(np.log(spaces) - votes.argmax() / 30) < 0.08]
     return float(near.mean()), float(near.sum() * stride)
 

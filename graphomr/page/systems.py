@@ -1,6 +1,7 @@
 """Systems: which staves sound together, and where their measures begin and end."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -56,7 +57,10 @@ def find_systems(ink: Array, staves: list[Staff], sighting: Sighting) -> list[Sy
 
 def _facing_pages(staves: list[Staff]) -> list[list[Staff]]:
     for gutter in sorted(staff.right for staff in staves):
-        left, right = [s for s in staves if s.right <= gutter], [s for s in staves if s.left > gutter]
+        left, right = (
+            [s for s in staves if s.right <= gutter],
+            [s for s in staves if s.left > gutter],
+        )
         if min(len(left), len(right)) > 1 and len(left) + len(right) == len(staves):
             return [left, right]
     return [staves]
@@ -75,19 +79,25 @@ def _bridge(thick: Array, upper: Staff, lower: Staff, x: float, reach: int) -> f
 
 def _share_bridged(thick: Array, upper: Staff, lower: Staff, barlines: list[Detection]) -> float:
     sure = [barline for barline in barlines if barline.strength > 0.35]
-    return float(np.mean([_bridge(thick, upper, lower, b.x, 5) > 0.9 for b in sure] or [0]))
+    return float(np.mean([_bridge(thick, upper, lower, b.x, 5) > 0.9 for b in sure] or [False]))
 
 
 def _brace(sighting: Sighting, upper: Staff, lower: Staff) -> float:
     left = min(upper.left, lower.left)
     rows = slice(int(upper.middle(left)) // MASK_CELL, int(lower.middle(left)) // MASK_CELL)
-    columns = slice(max(0, int(left) - 3 * STAFF_SPACE) // MASK_CELL, int(left + STAFF_SPACE) // MASK_CELL)
+    columns = slice(
+        max(0, int(left) - 3 * STAFF_SPACE) // MASK_CELL, int(left + STAFF_SPACE) // MASK_CELL
+    )
     area = sighting.masks["brace"][rows, columns]
     return float((area.max(1) > 60).mean()) if area.size else 0.0
 
 
 def _are_joined(
-    thick: Array, sighting: Sighting, upper: Staff, lower: Staff, barlines: dict[Staff, list[Detection]]
+    thick: Array,
+    sighting: Sighting,
+    upper: Staff,
+    lower: Staff,
+    barlines: dict[Staff, list[Detection]],
 ) -> bool:
     ours, theirs = ([b.x for b in barlines[staff] if b.strength > 0.35] for staff in (upper, lower))
     shared = sum(any(abs(x - other) < _SAME_BARLINE for other in theirs) for x in ours)
@@ -95,13 +105,18 @@ def _are_joined(
     at_left = _bridge(thick, upper, lower, max(upper.left, lower.left), 22)
     bridged = _share_bridged(thick, upper, lower, barlines[upper])
     is_bracketed = at_left > 0.88 or (at_left > 0.6 and agreement > 0.85)
-    return (is_bracketed and agreement > 0.45) or bridged > 0.5 or _brace(sighting, upper, lower) > 0.7
+    return (
+        (is_bracketed and agreement > 0.45) or bridged > 0.5 or _brace(sighting, upper, lower) > 0.7
+    )
 
 
-def _system(thick: Array, sighting: Sighting, staves: list[Staff], found: dict[Staff, list[Detection]]) -> System:
+def _system(
+    thick: Array, sighting: Sighting, staves: list[Staff], found: dict[Staff, list[Detection]]
+) -> System:
     braced = [
-        min(1.0, 1.5 * _brace(sighting, upper, lower)) * 0.7 + 0.3 * _share_bridged(thick, upper, lower, found[upper])
-        for upper, lower in zip(staves, staves[1:], strict=False)
+        min(1.0, 1.5 * _brace(sighting, upper, lower)) * 0.7
+        + 0.3 * _share_bridged(thick, upper, lower, found[upper])
+        for upper, lower in pairwise(staves)
     ]
     clusters: list[dict[int, Detection]] = []
     for row, staff in enumerate(staves):
@@ -115,8 +130,17 @@ def _system(thick: Array, sighting: Sighting, staves: list[Staff], found: dict[S
     clusters = [c for c in clusters if sum(min(d.strength, 0.5) for d in c.values()) >= needed]
     clusters.sort(key=lambda cluster: cluster[min(cluster)].x)
     shifts = [
-        np.array([(c[row].x, c[row].x - c[0].x) for c in clusters if 0 in c and row in c and c[row].kind == "single"] or [(0, 0)]).T
+        np.array(
+            [
+                (c[row].x, c[row].x - c[0].x)
+                for c in clusters
+                if 0 in c and row in c and c[row].kind == "single"
+            ]
+            or [(0, 0)]
+        ).T
         for row in range(len(staves))
     ]
-    barlines = [Barline(c[min(c)].x, np.mean([d.chances["kind"] for d in c.values()], 0)) for c in clusters]
+    barlines = [
+        Barline(c[min(c)].x, np.mean([d.chances["kind"] for d in c.values()], 0)) for c in clusters
+    ]
     return System(staves, [*braced, 0.0], barlines, shifts)

@@ -38,11 +38,17 @@ def written_bars(score: Score) -> list[Written]:
         for note in measure.notes:
             place = note.part, note.staff
             if note.pitch and note.value and note.printed and place in clefs:
-                changes = [c for c in measure.clefs if (c.part, c.staff) == place and c.onset <= note.onset]
+                changes = [
+                    c for c in measure.clefs if (c.part, c.staff) == place and c.onset <= note.onset
+                ]
                 step = note.pitch.diatonic - [clefs[place], *changes][-1].bottom_line
                 shared[place, step, (note.onset, note.grace or 999)].append(note)
         heads = [Head(*key, tuple(notes)) for key, notes in shared.items()]
-        bars.append(Written(measure, heads, dict(clefs), not bars or bars[-1].measure.metre != measure.metre))
+        bars.append(
+            Written(
+                measure, heads, dict(clefs), not bars or bars[-1].measure.metre != measure.metre
+            )
+        )
         clefs |= {(clef.part, clef.staff): clef for clef in measure.clefs}
     return bars
 
@@ -50,11 +56,17 @@ def written_bars(score: Score) -> list[Written]:
 def pair_bars(seen: list[Bar], written: list[Written]) -> list[tuple[Bar, Written]]:
     """In order, so that most heads agree; bars that agree little are left out."""
     ours = [
-        Counter((place, int(h.best("step"))) for place in bar.symbols for h in bar.of_type(place, "head", 0.3))
+        Counter(
+            (place, int(h.best("step")))
+            for place in bar.symbols
+            for h in bar.of_type(place, "head", 0.3)
+        )
         for bar in seen
     ]
     theirs = [Counter((head.place, head.step) for head in bar.heads) for bar in written]
-    fits = np.array([[2 * (a & b).total() / max(a.total() + b.total(), 1) for b in theirs] for a in ours])
+    fits = np.array(
+        [[2 * (a & b).total() / max(a.total() + b.total(), 1) for b in theirs] for a in ours]
+    )
     totals = np.zeros((len(seen) + 1, len(written) + 1))
     for i, j in np.ndindex(len(seen), len(written)):
         totals[i + 1, j + 1] = max(totals[i, j] + fits[i, j], totals[i, j + 1], totals[i + 1, j])
@@ -76,7 +88,9 @@ def pair_heads(seen: list[Node], wanted: list[Head]) -> dict[Head, Node]:
     for step in {head.step for head in wanted}:
         heads = sorted((head for head in wanted if head.step == step), key=lambda head: head.time)
         nodes = sorted((n for n in seen if int(n.best("step")) == step), key=lambda n: -n.strength)
-        if len(nodes) == len(heads) or (len(nodes) > len(heads) and nodes[len(heads)].strength < 0.4):
+        if len(nodes) == len(heads) or (
+            len(nodes) > len(heads) and nodes[len(heads)].strength < 0.4
+        ):
             pairs |= zip(heads, sorted(nodes[: len(heads)], key=lambda n: n.column), strict=True)
     # The rest are placed by the notes that sound with them, or just before and after.
     for head in (head for head in wanted if head not in pairs):
@@ -92,7 +106,9 @@ def pair_heads(seen: list[Node], wanted: list[Head]) -> dict[Head, Node]:
                 pairs[head] = near[0]
                 break
     is_ordered = all(
-        abs(a.column - b.column) < 2.2 if first.time == second.time else (a.column < b.column) == (first.time < second.time)
+        abs(a.column - b.column) < 2.2
+        if first.time == second.time
+        else (a.column < b.column) == (first.time < second.time)
         for first, a in pairs.items()
         for second, b in pairs.items()
     )

@@ -38,20 +38,34 @@ class Pages:
         self._first = np.cumsum([0] + [len(page["symbols"]) for page in pages])
 
     def batch(self, size: int, random: np.random.Generator) -> Batch:
-        inks, bits, known, matrices, labels = zip(*(self._cut(random) for _ in range(size)), strict=True)
+        inks, bits, known, matrices, labels = zip(
+            *(self._cut(random) for _ in range(size)), strict=True
+        )
         theta = torch.zeros(size, 2, 3)
         theta[:, :, :2] = torch.tensor(np.stack(matrices)) * CROP / _SOURCE
         grid = F.affine_grid(theta, [size, 1, CROP, CROP], align_corners=False)
-        wobble = _field(size, 2, 20).permute(0, 2, 3, 1) * _uniform(size, 0, 0.9 * self._wear / _SOURCE)
+        wobble = _field(size, 2, 20).permute(0, 2, 3, 1) * _uniform(
+            size, 0, 0.9 * self._wear / _SOURCE
+        )
         source = torch.tensor(np.stack(inks))[:, None] / 255
         ink = F.grid_sample(source, grid + wobble, align_corners=False)
         grid = F.affine_grid(theta, [size, 1, CROP // MASK_CELL, CROP // MASK_CELL], False)
         packed = torch.tensor(np.stack(bits).astype(np.float32))
         packed = F.grid_sample(packed, grid, "nearest", align_corners=False).short()
-        masks, unsure = _unpacked(packed[:, :1], len(MASKS)), _unpacked(packed[:, 1:, ::2, ::2], len(FAMILIES))
+        masks, unsure = (
+            _unpacked(packed[:, :1], len(MASKS)),
+            _unpacked(packed[:, 1:, ::2, ::2], len(FAMILIES)),
+        )
         crop_of_symbol = np.repeat(np.arange(size), [len(rows) for rows in labels])
         known_masks = torch.tensor(np.stack(known)).float()
-        return Batch(_worn(ink, self._wear), masks, known_masks, unsure, np.concatenate(labels), crop_of_symbol)
+        return Batch(
+            _worn(ink, self._wear),
+            masks,
+            known_masks,
+            unsure,
+            np.concatenate(labels),
+            crop_of_symbol,
+        )
 
     def _cut(self, random: np.random.Generator) -> tuple[Array, ...]:
         index = np.searchsorted(self._cumulative, random.random() * self._cumulative[-1])
@@ -75,7 +89,13 @@ class Pages:
         reach = symbols[:, COLUMN["reach"]]
         reach[reach > 0] /= zoom
         inside = ((symbols[:, :2] >= 0) & (symbols[:, :2] < CROP)).all(1)
-        return ink, bits, page.get("known_masks", np.ones(len(MASKS), bool)), to_source, symbols[inside]
+        return (
+            ink,
+            bits,
+            page.get("known_masks", np.ones(len(MASKS), bool)),
+            to_source,
+            symbols[inside],
+        )
 
 
 def _unpacked(bits: Tensor, count: int) -> Tensor:
@@ -90,7 +110,9 @@ def joined(batches: Sequence[Batch]) -> Batch:
         torch.cat([batch.known_masks for batch in batches]),
         torch.cat([batch.unsure for batch in batches]),
         np.concatenate([batch.symbols for batch in batches]),
-        np.concatenate([b.crop_of_symbol + first for b, first in zip(batches, firsts, strict=False)]),
+        np.concatenate(
+            [b.crop_of_symbol + first for b, first in zip(batches, firsts, strict=False)]
+        ),
     )
 
 
@@ -128,5 +150,7 @@ def _worn(ink: Tensor, wear: float) -> Tensor:
     ink = torch.maximum(ink, _sometimes(n, 0.25) * (-3 * flecks - _uniform(n, 5.5, 8)).clamp(0, 1))
     behind = ink.roll(1, 0).flip(3) * _sometimes(n, 0.15) * _uniform(n, 0, 0.25)
     ink = torch.maximum(ink * (1 - _sometimes(n, 0.4) * _uniform(n, 0, 0.4)), behind)
-    paper = _sometimes(n, 0.3) * (_uniform(n, 0, 0.1) + 0.03 * patches + _uniform(n, 0, 0.08) * grain)
+    paper = _sometimes(n, 0.3) * (
+        _uniform(n, 0, 0.1) + 0.03 * patches + _uniform(n, 0, 0.08) * grain
+    )
     return (ink + paper).clamp(0, 1)

@@ -144,7 +144,9 @@ class Engraver:
         elif family == "numeral" and self._numeral_font:
             centre = origin + np.array([0.5, -0.7]) * STAFF_SPACE
             size = STAFF_SPACE * 1.9
-            self.plate.write(MEANINGS[code][1], centre[0], centre[1], size, self._numeral_font, "mm")
+            self.plate.write(
+                MEANINGS[code][1], centre[0], centre[1], size, self._numeral_font, "mm"
+            )
         else:
             centre = self.stamp(code, origin, scale, "brace" if code == 0xE000 else None)
         self.stamps[element] = Stamp(code, origin, centre, scale[1] < 0.92 * FULL_SIZE)

@@ -92,7 +92,9 @@ class _Flattener(BasePen):  # type: ignore[misc]
     def _curveToOne(self, first: Any, second: Any, end: Any) -> None:
         t, s = self._T, 1 - self._T
         start = self.contours[-1][-1]
-        self.contours[-1].extend(s**3 * start + 3 * s * s * t * first + 3 * s * t * t * second + t**3 * end)
+        self.contours[-1].extend(
+            s**3 * start + 3 * s * s * t * first + 3 * s * t * t * second + t**3 * end
+        )
 
 
 def flatten(svg_path: str) -> Outline:
@@ -143,7 +145,7 @@ class Punches:
         random = self._random
         outline = smufl_outline(str(random.choice(SMUFL_FONTS)), code) or own
         if self._emmentalers and code in _EMMENTALER and random.random() < 0.4:
-            font = self._emmentalers[random.integers(len(self._emmentalers))]
+            font = self._emmentalers[int(random.integers(len(self._emmentalers)))]
             outline = _named_outline(font, str(random.choice(_EMMENTALER[code]))) or own
         if code == 0xE4E5 and random.random() < 0.15:  # the old quarter rest: a mirrored eighth
             own = smufl_outline(self._font, 0xE4E6)

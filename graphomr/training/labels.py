@@ -1,6 +1,6 @@
 """A labelled page as arrays: `ink`, `masks` (one bit a mask) and `symbols` (one row a symbol).
 
-A scan also has `known_masks`, and `unsure`: one bit a family, set where an unlabelled symbol may be.
+A scan also has `known_masks`, and `unsure`: one bit a family, set where a symbol may lack a label.
 """
 
 from graphomr.symbols import ATTRIBUTES, KINDS
@@ -11,7 +11,7 @@ COLUMN = {name: index for index, name in enumerate(COLUMNS)}
 _FAMILY_ORDER = list(dict.fromkeys(family for family, _ in KINDS))
 
 
-def symbol_row(x: float, y: float, family: str, kind: str, **known: float) -> list[float]:
+def symbol_row(x: float, y: float, family: str, kind: str, /, **known: float) -> list[float]:
     values = known | {"x": x, "y": y, "family": _FAMILY_ORDER.index(family)}
     values["kind"] = KINDS.index((family, kind))
     return [float(values.get(name, UNKNOWN)) for name in COLUMNS]

@@ -23,7 +23,8 @@ def symbol_losses(model: SymbolNetwork, batch: Batch, random: np.random.Generato
     known = batch.known_masks.to(DEVICE).repeat_interleave(SUBCELLS**2, 1)[..., None, None]
     losses = {
         "centres": 2 * _centre_loss(model.centre_head(fine).float(), batch),
-        "masks": 15 * F.binary_cross_entropy_with_logits(model.mask_head(fine).float(), masks, known),
+        "masks": 15
+        * F.binary_cross_entropy_with_logits(model.mask_head(fine).float(), masks, known),
     }
     symbols, crops = batch.symbols, batch.crop_of_symbol
     # A peak often lands on a neighbouring cell, so attributes are taught there too.
@@ -35,7 +36,9 @@ def symbol_losses(model: SymbolNetwork, batch: Batch, random: np.random.Generato
         truth = _tensor(symbols[:, COLUMN[name]]).long()
         total = F.cross_entropy(guess, truth, ignore_index=-1, reduction="sum")
         losses[name] = _ATTRIBUTE_WEIGHTS.get(name, 1.0) * total / ((truth >= 0).sum() + 8)
-    losses["offset"] = F.smooth_l1_loss(measured[:, :2], _tensor(places - cells - 0.5).float(), beta=0.1)
+    losses["offset"] = F.smooth_l1_loss(
+        measured[:, :2], _tensor(places - cells - 0.5).float(), beta=0.1
+    )
     reach = _tensor(symbols[:, COLUMN["reach"]])
     error = F.smooth_l1_loss(measured[:, 2], reach, beta=0.1, reduction="none")
     losses["reach"] = (error * (reach > 0)).sum() / ((reach > 0).sum() + 8)

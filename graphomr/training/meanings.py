@@ -145,7 +145,9 @@ class Meanings:
                     ends = {row[0]: "beam-begin", row[-1]: "beam-end"}
                     kind = ends.get(owner, "beam-continue")
             direction = STEMS.index("up" if stem[1, 1] < stem[0, 1] else "down")
-            rows.append(symbol_row(stem[1, 0], stem[1, 1], "tip", kind, stem=direction, beams=beams))
+            rows.append(
+                symbol_row(stem[1, 0], stem[1, 1], "tip", kind, stem=direction, beams=beams)
+            )
         return rows
 
     def _other(self, element: Element, stamp: Stamp) -> list[Label]:
@@ -210,7 +212,9 @@ def _barlines(system: Element, stamps: Mapping[Element, Stamp]) -> list[Label]:
             x = (cluster[0, 0] + cluster[-1, 0]) / 2
             sides = {dot[0] > x for dot in dots if np.abs(dot - (x, y)).max() < 2.2 * STAFF_SPACE}
             if sides:
-                kind = "repeat-" + ("both" if len(sides) > 1 else "start" if True in sides else "end")
+                kind = "repeat-" + (
+                    "both" if len(sides) > 1 else "start" if True in sides else "end"
+                )
             elif np.ptp(cluster[:, 0]) < 2:
                 kind = "single"
             else:

@@ -1,5 +1,6 @@
 """A surface to engrave on, which keeps the masks in step with the ink."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -37,11 +38,13 @@ class Plate:
             self.mark(outline, mask)
 
     def stroke(self, points: Array, width: float, mask: str | None = None) -> None:
-        for start, end in zip(points[:-1], points[1:], strict=True):
+        for start, end in pairwise(points):
             along = (end - start) / (np.hypot(*(end - start)) + 1e-9)
             # Filling covers one fine pixel more than the shape does.
             across = along[::-1] * (1, -1) * max(width - 1 / OVERSAMPLING, 0.05) / 2
-            self.fill([np.array([start - across, start + across, end + across, end - across])], mask)
+            self.fill(
+                [np.array([start - across, start + across, end + across, end - across])], mask
+            )
 
     def mark(self, outline: Outline, mask: str) -> None:
         contours = [_fixed(contour, 1 / MASK_CELL) for contour in outline]
@@ -61,7 +64,9 @@ class Plate:
         area = self._ink[y0 : y0 + letters.height, x0 : x0 + letters.width]
         np.maximum(area, np.asarray(letters)[: area.shape[0], : area.shape[1]], out=area)
         x1, y1 = x0 + letters.width, y0 + letters.height
-        self.mark([np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]) / OVERSAMPLING - MARGIN], "text")
+        self.mark(
+            [np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]) / OVERSAMPLING - MARGIN], "text"
+        )
 
     def ink(self) -> Array:
         return cv2.resize(self._ink, (self.width, self.height), interpolation=cv2.INTER_AREA)

@@ -44,7 +44,9 @@ _OPEN = {2: "half", 4: "whole", 8: "breve"}
 def label_scan(job: tuple[Path, int, int, int]) -> Arrays:
     """From a PDF beside its kern file, a page number, and the page's first and last measure."""
     pdf, number, first, last = job
-    sheet, systems, sighting = survey(next(g for _, g in load_pages(pdf, [number]) if g is not None), _FAINTEST)
+    sheet, systems, sighting = survey(
+        next(g for _, g in load_pages(pdf, [number]) if g is not None), _FAINTEST
+    )
     graph = SymbolGraph()
     add_sheet(graph, 1, systems, sighting)
     if not graph.nodes("measure"):
@@ -66,7 +68,9 @@ def label_scan(job: tuple[Path, int, int, int]) -> Arrays:
             cv2.polylines(masks["middle_line"], [points.astype(np.int32)], False, 1)
     return {
         "ink": sheet.ink,
-        "masks": np.sum([m.astype(np.uint16) << MASKS.index(n) for n, m in masks.items()], 0, np.uint16),
+        "masks": np.bitwise_or.reduce(
+            [m.astype(np.uint16) << MASKS.index(n) for n, m in masks.items()]
+        ),
         "known_masks": np.isin(MASKS, _TRUSTED_MASKS),
         "symbols": np.array(labeller.rows, np.float32),
         "unsure": labeller.unsure_bits(),
@@ -92,7 +96,9 @@ class _Labeller:
                     if (measure, staff) not in self._verified:
                         self._doubt(measure.box[0], measure.box[2], staff.centre[1], 7.5, *FAMILIES)
                 if measures:  # courtesy signs after the last barline
-                    self._doubt(measures[-1].box[2] + 8, staff.box[2] + 20, staff.centre[1], 4, *FAMILIES)
+                    self._doubt(
+                        measures[-1].box[2] + 8, staff.box[2] + 20, staff.centre[1], 4, *FAMILIES
+                    )
         return self._unsure | _bits(*_NOT_TRANSCRIBED)
 
     def _doubt(self, left: float, right: float, y: float, spaces: float, *families: str) -> None:
@@ -105,13 +111,18 @@ class _Labeller:
 
     def staff_bar(self, bar: Bar, place: Place, truth: Written) -> None:
         symbols = bar.symbols[place]
-        seen, wanted = bar.of_type(place, "head"), [head for head in truth.heads if head.place == place]
+        seen, wanted = (
+            bar.of_type(place, "head"),
+            [head for head in truth.heads if head.place == place],
+        )
         pairs = pair_heads(seen, wanted)
         strays = [node for node in seen if node.strength > 0.5 and node not in pairs.values()]
         if not symbols or len(pairs) < 0.75 * len(wanted) or len(strays) > 1:
             return
         staff_node = self._graph.targets(symbols[0], Relation.ON_STAFF)[0]
-        staff = min(self._staves, key=lambda s: abs(s.middle(staff_node.centre[0]) - staff_node.centre[1]))
+        staff = min(
+            self._staves, key=lambda s: abs(s.middle(staff_node.centre[0]) - staff_node.centre[1])
+        )
         self._verified.add((bar.node, staff_node))
         left, _, right, _ = bar.node.box
         middle = staff.middle((left + right) / 2)
@@ -123,11 +134,17 @@ class _Labeller:
             elif not self._missed_chord_note(head, pairs):
                 self._doubt(left, right, middle, 7.5, "head", "tip", "accidental", "dot")
         self._tips(pairs)
-        rests = [n for n in truth.measure.notes if n.is_rest and n.printed and (n.part, n.staff) == place]
+        rests = [
+            n for n in truth.measure.notes if n.is_rest and n.printed and (n.part, n.staff) == place
+        ]
         if not self._rests(bar.of_type(place, "rest"), rests, truth):
             self._doubt(left, right, middle, 7, "rest", "dot")
-        self._signs(bar, place, truth, staff, min((node.box[0] for node in pairs.values()), default=right))
-        for node in (node for node in symbols if node.type in _NOT_TRANSCRIBED and node.strength > 0.4):
+        self._signs(
+            bar, place, truth, staff, min((node.box[0] for node in pairs.values()), default=right)
+        )
+        for node in (
+            node for node in symbols if node.type in _NOT_TRANSCRIBED and node.strength > 0.4
+        ):
             is_fingering = not any(n.value and n.value.tuplet for n in truth.measure.notes)
             if node.type == "numeral" and is_fingering:
                 self._label(node, "fingering")
@@ -144,7 +161,11 @@ class _Labeller:
         values = [note.value for note in head.notes if note.value]
         longest = max(values, key=lambda value: value.base)
         if len(set(values)) == 1:
-            known |= {"beams": min(longest.flags, 5), "tuplet": bool(longest.tuplet), "dots": min(longest.dots, 2)}
+            known |= {
+                "beams": min(longest.flags, 5),
+                "tuplet": bool(longest.tuplet),
+                "dots": min(longest.dots, 2),
+            }
         if head.notes[0].grace:  # their values are transcribed loosely
             known.pop("beams", None)
         if LOWEST_STEP <= head.step <= HIGHEST_STEP:
@@ -192,7 +213,11 @@ class _Labeller:
 
     def _missed_chord_note(self, head: Head, pairs: dict[Head, Node]) -> bool:
         """It stands above or below the rest of its chord, unless a second pushes it aside."""
-        chord = {h: n for h, n in pairs.items() if (h.time, h.notes[0].voice) == (head.time, head.notes[0].voice)}
+        chord = {
+            h: n
+            for h, n in pairs.items()
+            if (h.time, h.notes[0].voice) == (head.time, head.notes[0].voice)
+        }
         if not chord or any(abs(a.step - b.step) == 1 for a in (head, *chord) for b in chord):
             return False
         mate = min(chord, key=lambda other: abs(other.step - head.step))
@@ -223,15 +248,32 @@ class _Labeller:
             if not beams and (before or after):  # a tremolo, or a second voice's stem
                 self._doubt(x - 8, x + 8, y, 3, "tip")
             else:
-                self.rows.append(symbol_row(x, y, "tip", kind if beams else "plain", stem=STEMS.index(direction), beams=beams))
+                self.rows.append(
+                    symbol_row(
+                        x,
+                        y,
+                        "tip",
+                        kind if beams else "plain",
+                        stem=STEMS.index(direction),
+                        beams=beams,
+                    )
+                )
 
     def _rests(self, seen: list[Node], wanted: list[Note], truth: Written) -> bool:
-        wanted = sorted({(n.onset, n.value): n for n in wanted}.values(), key=lambda note: note.onset)
+        wanted = sorted(
+            {(n.onset, n.value): n for n in wanted}.values(), key=lambda note: note.onset
+        )
         seen = sorted(seen, key=lambda node: -node.strength)
         is_ambiguous = len({note.onset for note in wanted}) < len(wanted)
-        if len(seen) < len(wanted) or is_ambiguous or any(n.strength > 0.45 for n in islice(seen, len(wanted), None)):
+        if (
+            len(seen) < len(wanted)
+            or is_ambiguous
+            or any(n.strength > 0.45 for n in islice(seen, len(wanted), None))
+        ):
             return False
-        for node, note in zip(sorted(seen[: len(wanted)], key=lambda n: n.column), wanted, strict=True):
+        for node, note in zip(
+            sorted(seen[: len(wanted)], key=lambda n: n.column), wanted, strict=True
+        ):
             is_whole_bar = note.duration == truth.measure.metre.quarters or note.value is None
             value = Value(Fraction(4)) if is_whole_bar or not note.value else note.value
             kind = {1: "quarter", **_OPEN}.get(int(value.base), str(4 * value.base.denominator))
@@ -243,7 +285,9 @@ class _Labeller:
                 self._doubt(node.box[2], node.box[2] + 24, node.centre[1], 2, "dot")
         return True
 
-    def _signs(self, bar: Bar, place: Place, truth: Written, staff: Staff, first_note: float) -> None:
+    def _signs(
+        self, bar: Bar, place: Place, truth: Written, staff: Staff, first_note: float
+    ) -> None:
         """Clefs, key signatures and metres. Their changes may stand on either side of a barline."""
         left, _, right, _ = bar.node.box
         middle, clefs = staff.middle((left + right) / 2), bar.of_type(place, "clef")
@@ -252,7 +296,11 @@ class _Labeller:
             opening = [node for node in clefs if node.centre[0] < staff.left + 4 * STAFF_SPACE]
             x = opening[0].centre[0] if opening else staff.left + 2 * STAFF_SPACE
             if not any(node.strength > 0.45 and node.best() != clef.sign for node in opening):
-                self.rows.append(symbol_row(x, staff.middle(x) + (3 - clef.line) * staff.space(x), "clef", clef.sign))
+                self.rows.append(
+                    symbol_row(
+                        x, staff.middle(x) + (3 - clef.line) * staff.space(x), "clef", clef.sign
+                    )
+                )
             clefs = [node for node in clefs if node not in opening]
         for node in clefs:
             kinds = [change.sign for change in changes if node.chance("kind", change.sign) > 0.1]
@@ -270,11 +318,18 @@ class _Labeller:
         if bar.opens_system and len(in_key) <= abs(signature):
             for node in in_key:
                 self._label(node, "key-sharp" if signature > 0 else "key-flat")
-        metre, signs = truth.measure.metre, [n for n in bar.of_type(place, "metre") if n.box[2] < first_note]
+        metre, signs = (
+            truth.measure.metre,
+            [n for n in bar.of_type(place, "metre") if n.box[2] < first_note],
+        )
         if truth.states_metre and max(metre.count, metre.unit) < 10:
             for node in signs:
                 step = int(node.best("step"))
                 if step in (2, 6) and not metre.symbol and len(signs) == 2:
                     self._label(node, str(metre.count if step == 6 else metre.unit))
-                elif step == 4 and metre.count == metre.unit and node.chance("kind", "common", "cut") > 0.3:
+                elif (
+                    step == 4
+                    and metre.count == metre.unit
+                    and node.chance("kind", "common", "cut") > 0.3
+                ):
                     self._label(node, metre.symbol or node.best())

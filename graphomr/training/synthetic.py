@@ -20,7 +20,17 @@ from xunpu.training.corpus import Arrays
 WIDTH, HEIGHT = 1408, 1984
 _WORDS = (
     *("Allegro con brio", "cresc.", "dim.", "dolce", "poco rit.", "a tempo", "SONATE", "Op. 28"),
-    *("sempre legato", "Edition 8604", "Andante", "(35)", "Trio", "Fine", "Bb7", "F#m", "Violoncello"),
+    *(
+        "sempre legato",
+        "Edition 8604",
+        "Andante",
+        "(35)",
+        "Trio",
+        "Fine",
+        "Bb7",
+        "F#m",
+        "Violoncello",
+    ),
 )
 _STRAY_GLYPHS = [code for code, (family, _) in MEANINGS.items() if family in ("mark", "sign")]
 
@@ -37,7 +47,9 @@ def engrave_page(job: tuple[Path, Sequence[Path], int]) -> Arrays:
         raise InputError("Verovio cannot read it")
     number = 1 if random.random() < 0.3 else int(random.integers(toolkit.getPageCount())) + 1
     parser = etree.XMLParser(recover=True, remove_comments=True, collect_ids=False)
-    page = next(groups(etree.fromstring(toolkit.renderToSVG(number).encode(), parser), "page-margin"))
+    page = next(
+        groups(etree.fromstring(toolkit.renderToSVG(number).encode(), parser), "page-margin")
+    )
     engraver = Engraver(Plate(WIDTH, HEIGHT), font, fonts, random)
     engraver.draw(page)
     mei = etree.fromstring(toolkit.getMEI().encode(), parser)
@@ -104,5 +116,7 @@ def _clutter(engraver: Engraver, labels: np.ndarray, random: np.random.Generator
             added.append(symbol_row(x, y, *MEANINGS[code]))
     title_size = STAFF_SPACE * random.uniform(3, 7)
     title = str(random.choice(_WORDS))
-    engraver.plate.write(title, WIDTH / 2, HEIGHT - MARGIN - 25, title_size, engraver.text_font(), "ms")
+    engraver.plate.write(
+        title, WIDTH / 2, HEIGHT - MARGIN - 25, title_size, engraver.text_font(), "ms"
+    )
     return added

@@ -25,7 +25,12 @@ _PAGES = {
 }  # fmt: skip
 
 
-def prepare(data: Path, folder: Path, fonts: Sequence[Path], report: Report) -> None:
+def prepare(data: Path, folder: Path, report: Report, fonts: Sequence[Path] = ()) -> None:
+    _prepare_synthetic(data, folder, fonts, report)
+    _prepare_scans(data, folder, report)
+
+
+def _prepare_synthetic(data: Path, folder: Path, fonts: Sequence[Path], report: Report) -> None:
     from graphomr.training.synthetic import engrave_page
 
     held_out = {row["work"] for row in read_table(data / "omr/dev/index.tsv")}
@@ -43,7 +48,7 @@ def prepare(data: Path, folder: Path, fonts: Sequence[Path], report: Report) -> 
     prepare_each(jobs, engrave_page, folder / "synthetic", report)
 
 
-def prepare_scans(data: Path, folder: Path, report: Report) -> None:
+def _prepare_scans(data: Path, folder: Path, report: Report) -> None:
     """Label real pages with the network that is installed."""
     from graphomr.training.scans import label_scan
 
@@ -57,7 +62,12 @@ def prepare_scans(data: Path, folder: Path, report: Report) -> None:
         order = sorted(rows, key=lambda row: random.random() - 0.4 * (row["pdf_page"] == "1"))
         for row in order[:_SCANS_AN_EDITION]:
             numbers = (int(row[name]) for name in ("pdf_page", "first", "last"))
-            jobs.append((f"{row['work']} {row['pdf_page']}", (data / f"omr/train/{row['work']}.pdf", *numbers)))
+            jobs.append(
+                (
+                    f"{row['work']} {row['pdf_page']}",
+                    (data / f"omr/train/{row['work']}.pdf", *numbers),
+                )
+            )
     prepare_each(jobs, label_scan, folder / "scans", report)
 
 
@@ -77,4 +87,6 @@ def train(run: Run, folder: Path) -> None:
     fit(model, batch_losses, run, learning_rate=4e-3)
     example = {"ink": torch.rand(1, 1, 64, 64), "threshold": torch.tensor(0.0)}
     outputs = ("peaks", "strengths", "attributes", "masks")
-    export(model, example, {"ink": [2, 3]}, outputs, folder / "symbols.onnx", {"size": asdict(size)})
+    export(
+        model, example, {"ink": [2, 3]}, outputs, folder / "symbols.onnx", {"size": asdict(size)}
+    )

@@ -56,7 +56,9 @@ class Block(nn.Module):
         weight = self.by_interval.weight.reshape(-1, 12, 10)
         circulant = torch.cat([weight.roll(shift, 1).flatten(1) for shift in range(12)])
         across = F.linear(self.narrow(p).flatten(1), circulant).reshape(p.shape)
-        mixed = F.relu(self.in_time(neighbours(p, self.step)) + across + self.from_plain(f)[:, None])
+        mixed = F.relu(
+            self.in_time(neighbours(p, self.step)) + across + self.from_plain(f)[:, None]
+        )
         summary = F.relu(self.plain_in(torch.cat([neighbours(f, self.step), 3 * mixed.mean(1)], 1)))
         return pitched + self.pitched_out(mixed), plain + self.plain_out(self.drop(summary))
 
@@ -76,17 +78,28 @@ class Mgsa(nn.Module):
 
     def forward(self, x: Tensor, priors: Tensor, distance: Tensor) -> tuple[Tensor, Tensor]:
         """`priors` is (measures, measures, PRIORS), the boundary prior already negated."""
-        q, k, v = self.project(self.norm(x)).reshape(x.shape[0], 3, self.heads, -1).permute(1, 2, 0, 3)
+        q, k, v = (
+            self.project(self.norm(x)).reshape(x.shape[0], 3, self.heads, -1).permute(1, 2, 0, 3)
+        )
         lambdas = 2 * F.softplus(self.raw_lambdas).reshape(len(PRIORS), self.heads)
         bias = priors @ lambdas + self.distance_embed(distance.clamp(-_REACH, _REACH) + _REACH)
-        attention = torch.softmax(q @ k.transpose(1, 2) / q.shape[-1] ** 0.5 + bias.permute(2, 0, 1), -1)
+        attention = torch.softmax(
+            q @ k.transpose(1, 2) / q.shape[-1] ** 0.5 + bias.permute(2, 0, 1), -1
+        )
         x = x + self.drop(self.out((attention @ v).transpose(0, 1).flatten(1)))
         fed = F.relu(self.feed(neighbours(self.feed_norm(x), 1)))
         return x + self.feed_out(self.drop(fed)), attention.mean(0)
 
 
 class StructureNetwork(nn.Module):
-    OUTPUTS = (*PITCHED_OUTPUTS, *FRAME_OUTPUTS, *MEASURE_OUTPUTS, "draft", "embedding", "attention")
+    OUTPUTS = (
+        *PITCHED_OUTPUTS,
+        *FRAME_OUTPUTS,
+        *MEASURE_OUTPUTS,
+        "draft",
+        "embedding",
+        "attention",
+    )
 
     def __init__(self, size: Size) -> None:
         super().__init__()

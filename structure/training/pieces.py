@@ -27,7 +27,9 @@ def prepare_piece(job: tuple[Path, Row, list[int]]) -> Arrays:
     name = f"{piece['corpus']}/{piece['piece']}"
     notes = notes_of(read(folder / f"scores/{name}.mxl"))
     labels = read_table(folder / f"labels/{name}.tsv")
-    times = np.array([notes.starts[int(r["measure"]) - 1] + ticks(Fraction(r["onset"])) for r in labels])
+    times = np.array(
+        [notes.starts[int(r["measure"]) - 1] + ticks(Fraction(r["onset"])) for r in labels]
+    )
     arrays = {"corpus": np.array(piece["corpus"]), "split": np.array(piece["split"])}
     for prefix, version in ("", notes), (MELODY, _top_line(notes)):
         frames = frames_of(version)
@@ -59,7 +61,11 @@ def _chord_targets(row: Row) -> list[int]:
     key = 2 * tonic + is_minor
     for degree in filter(None, reversed(row["relativeroot"].split("/"))):
         numeral = degree.lstrip("#b")
-        tonic += _SCALES[is_minor][_DEGREES.index(numeral.upper())] + degree.count("#") - degree.count("b")
+        tonic += (
+            _SCALES[is_minor][_DEGREES.index(numeral.upper())]
+            + degree.count("#")
+            - degree.count("b")
+        )
         is_minor = numeral.islower()
     kind = list(CHORD_TYPES).index(_NEAREST_TYPE.get(row["chord_type"], row["chord_type"]))
     suspension = SUSPENSIONS.index(row["changes"]) if row["changes"] in SUSPENSIONS else 0
@@ -73,10 +79,14 @@ def _harmony(labels: list[Row], times: Array, frames: Frames) -> Arrays:
     targets = table[np.searchsorted(times[chosen], frames.start + 2, "right")]
     changes = (np.diff(targets[:, 2:], axis=0, prepend=-2) != 0).any(1)
     names = ("key", "tonicised", "chord", "bass", "suspension")
-    return dict(zip(names, targets.T, strict=True)) | {"change": np.where(targets[:, 0] < 0, -1, changes)}
+    return dict(zip(names, targets.T, strict=True)) | {
+        "change": np.where(targets[:, 0] < 0, -1, changes)
+    }
 
 
-def _phrases(piece: Row, labels: list[Row], at: Array, frames: Frames, sections: list[int]) -> Arrays:
+def _phrases(
+    piece: Row, labels: list[Row], at: Array, frames: Frames, sections: list[int]
+) -> Arrays:
     frame_count, count = len(frames.start), frames.measure[-1] + 1
     has_cadences, style = int(piece["n_cadences"]) > 0, piece["phrase_style"]
     known = {
@@ -87,7 +97,9 @@ def _phrases(piece: Row, labels: list[Row], at: Array, frames: Frames, sections:
         "opening": (count, style == "braces"),
         "section": (count, bool(sections)),
     }
-    targets = {name: np.full(size, 0 if is_known else -1) for name, (size, is_known) in known.items()}
+    targets = {
+        name: np.full(size, 0 if is_known else -1) for name, (size, is_known) in known.items()
+    }
     for row, frame in zip(labels, at, strict=True):
         measure, cadence = int(row["measure"]) - 1, row["cadence"].split(".")[0]
         if cadence in CADENCES[1:]:

@@ -18,7 +18,14 @@ from xunpu.training.loop import DEVICE, Losses, Run, fit
 from xunpu.training.onnx_file import export
 
 PASSAGES_A_STEP = 5
-_WEIGHTS = {"tonicised": 0.4, "bass": 0.5, "arrival": 3.0, "goal": 4.0, "boundary": 2.5, "section": 2.0}
+_WEIGHTS = {
+    "tonicised": 0.4,
+    "bass": 0.5,
+    "arrival": 3.0,
+    "goal": 4.0,
+    "boundary": 2.5,
+    "section": 2.0,
+}
 
 
 def prepare(data: Path, folder: Path, report: Report) -> None:
@@ -26,14 +33,19 @@ def prepare(data: Path, folder: Path, report: Report) -> None:
     for row in read_table(data / "structure/form/when_in_rome.tsv"):
         sections[row["corpus"], row["piece"]].append(int(row["measure"]))
     jobs = [
-        (f"{row['corpus']}/{row['piece']}", (data / "structure", row, sections[row["corpus"], row["piece"]]))
+        (
+            f"{row['corpus']}/{row['piece']}",
+            (data / "structure", row, sections[row["corpus"], row["piece"]]),
+        )
         for row in read_table(data / "structure/pieces.tsv")
         if row["split"] != "test"
     ]
     prepare_each(jobs, prepare_piece, folder / "pieces", report)
 
 
-def passage(piece: Arrays, first: int, last: int, prefix: str = "") -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+def passage(
+    piece: Arrays, first: int, last: int, prefix: str = ""
+) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """The inputs and targets of measures `first` up to `last`."""
     of_frame = piece[prefix + "frame_measure"]
     frames, measures = slice(*np.searchsorted(of_frame, [first, last])), slice(first, last)
@@ -72,7 +84,9 @@ def _passage_losses(model: StructureNetwork, piece: Arrays, random: np.random.Ge
         is_doubtful = piece["is_sparse"] and name in ("boundary", "goal")
         losses[name] = total / usual_count * _WEIGHTS.get(name, 1.0) * (0.2 if is_doubtful else 1.0)
     drafted = torch.stack([targets["boundary"], targets["cadence"]], 1)
-    error = F.binary_cross_entropy_with_logits(outputs["draft"].float(), (drafted > 0).float(), reduction="none")
+    error = F.binary_cross_entropy_with_logits(
+        outputs["draft"].float(), (drafted > 0).float(), reduction="none"
+    )
     return losses | {"draft": (error * (drafted >= 0)).sum() / 120}
 
 
@@ -98,14 +112,25 @@ def train(run: Run, folder: Path) -> None:
     pieces = list(load_prepared(run.folder / "pieces"))
     training = [piece for piece in pieces if piece["split"] == "train"]
     validation = [piece for piece in pieces if piece["split"] == "val"]
-    chances = np.array([(len(p["measure"]) + 20) * (0.5 if p["is_sparse"] else 1.0) for p in training])
+    chances = np.array(
+        [(len(p["measure"]) + 20) * (0.5 if p["is_sparse"] else 1.0) for p in training]
+    )
 
     def batch_losses(random: np.random.Generator) -> Losses:
         chosen = random.choice(len(training), PASSAGES_A_STEP, p=chances / chances.sum())
         each = [_passage_losses(model, training[index], random) for index in chosen]
         return {name: torch.stack([losses[name] for losses in each]).mean() for name in each[0]}
 
-    fit(model, batch_losses, run, learning_rate=3e-3, weight_decay=0.08, validate=lambda: _validate(model, validation))
+    fit(
+        model,
+        batch_losses,
+        run,
+        learning_rate=3e-3,
+        weight_decay=0.08,
+        validate=lambda: _validate(model, validation),
+    )
     example = {name: x.cpu() for name, x in passage(training[0], 0, 7)[0].items()}
     free_axes = {"pitched": [0], "frame": [0], "measure": [0], "prints": [1], "member": [0, 1]}
-    export(model, example, free_axes, model.OUTPUTS, folder / "structure.onnx", {"size": asdict(size)})
+    export(
+        model, example, free_axes, model.OUTPUTS, folder / "structure.onnx", {"size": asdict(size)}
+    )

@@ -20,5 +20,7 @@ def font_folder() -> Iterator[str]:
         for name in ("Liberation", "Leipzig"):
             sheet = (files("verovio") / "data" / f"{name}.css").read_text()
             for number, packed in enumerate(re.findall(r"base64,([^)]+)\)", sheet)):
-                woff2.decompress(io.BytesIO(base64.b64decode(packed)), Path(folder, f"{name}{number}.ttf"))
+                woff2.decompress(
+                    io.BytesIO(base64.b64decode(packed)), Path(folder, f"{name}{number}.ttf")
+                )
         yield folder

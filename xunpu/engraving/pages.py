@@ -11,7 +11,9 @@ from xunpu.score import Score
 
 _A4 = {"pageWidth": 2380, "pageHeight": 3366}  # which makes the staff 6.4 mm high
 _LAYOUT = {
-    **dict.fromkeys(("pageMarginLeft", "pageMarginRight", "pageMarginTop", "pageMarginBottom"), 120),
+    **dict.fromkeys(
+        ("pageMarginLeft", "pageMarginRight", "pageMarginTop", "pageMarginBottom"), 120
+    ),
     **{"footer": "none", "spacingSystem": 8, "xmlIdSeed": 1, "svgViewBox": True},
 }
 _A4_POINTS = 'width="595.28" height="841.89"'
@@ -22,7 +24,9 @@ def engrave(score: Score, *, one_page: bool = False) -> list[str]:
     import verovio
 
     # Verovio prints only the accidentals that are spelled out, and some programs spell none.
-    measures = tuple(replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures)
+    measures = tuple(
+        replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures
+    )
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
     tall = {"pageHeight": 60_000, "adjustPageHeight": True} if one_page else {}
@@ -32,7 +36,10 @@ def engrave(score: Score, *, one_page: bool = False) -> list[str]:
     pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
     if not any('class="note' in page for page in pages):
         raise InputError("Verovio finds nothing to engrave in this score")
-    return [page.replace('font-family="Times, serif"', f'font-family="Times, {TEXT_FAMILY}, serif"') for page in pages]
+    return [
+        page.replace('font-family="Times, serif"', f'font-family="Times, {TEXT_FAMILY}, serif"')
+        for page in pages
+    ]
 
 
 def to_pdf(pages: list[str]) -> bytes:
@@ -55,4 +62,7 @@ def to_png(pages: list[str], width: int = 2000) -> list[bytes]:
     import resvg_py
 
     with font_folder() as folder:
-        return [bytes(resvg_py.svg_to_bytes(p, background="white", width=width, font_dirs=[folder])) for p in pages]
+        return [
+            bytes(resvg_py.svg_to_bytes(p, background="white", width=width, font_dirs=[folder]))
+            for p in pages
+        ]

@@ -78,7 +78,9 @@ class _Reader:
         self.measures: list[Measure] = []
         self._spines = [_Spine(kind, track) for track, kind in enumerate(rows[0])]
         self._places = self._lay_out(rows)
-        self._open = Measure("", "0", _ZERO, Metre(4, 4), (0,) * len(self.parts), metre_printed=False)
+        self._open = Measure(
+            "", "0", _ZERO, Metre(4, 4), (0,) * len(self.parts), metre_printed=False
+        )
         self._notes: list[Note] = []
         self._now = _ZERO
         self._sections: set[str] = set()
@@ -93,7 +95,7 @@ class _Reader:
         self._barline(["="])
 
     def _lay_out(self, rows: list[list[str]]) -> dict[int, tuple[int, int]]:
-        """Each track's part and staff. Kern runs from the lowest staff up; dynamics follow theirs."""
+        """Each track's part and staff. Kern runs upwards, and dynamics follow their staff."""
         head = [row for row in rows[1:30] if len(row) == len(rows[0]) and row[0][0] == "*"]
         tracks = [track for track, kind in enumerate(rows[0]) if kind == "**kern"]
 
@@ -102,17 +104,21 @@ class _Reader:
             return next((match[1] for match in found if match), "")
 
         def player(track: int) -> str:
-            is_piano = len(tracks) == 2 or said(track, r"\*I(piano|cemba|forte)")
-            is_piano = is_piano or (len(tracks) == 3 and track != tracks[-1] and "**text" in rows[0])
+            is_piano = len(tracks) == 2 or bool(said(track, r"\*I(piano|cemba|forte)"))
+            is_piano = is_piano or (
+                len(tracks) == 3 and track != tracks[-1] and "**text" in rows[0]
+            )
             return said(track, r"\*(part\d+)") or ("piano" if is_piano else str(track))
 
-        places = {}
+        places: dict[int, tuple[int, int]] = {}
         for _, group in groupby(reversed(tracks), player):
             own = list(group)
             places |= {track: (len(self.parts), staff) for staff, track in enumerate(own, 1)}
             name = said(own[0], r'\*I"(.*)') or "Piano" * (len(own) > 1)
             self.parts.append(Part(name, len(own), _PROGRAMS.get(said(own[0], r"\*I([a-z]+)"), 0)))
-        nearest = {t: max((k for k in tracks if k <= t), default=tracks[0]) for t in range(len(rows[0]))}
+        nearest = {
+            t: max((k for k in tracks if k <= t), default=tracks[0]) for t in range(len(rows[0]))
+        }
         return {track: places[kern] for track, kern in nearest.items()}
 
     def _interpret(self, row: list[str]) -> None:
@@ -141,7 +147,9 @@ class _Reader:
             signatures[place[0]] = token.count("#") - token.count("-")
             measure = replace(measure, signatures=tuple(signatures))
         elif found := re.fullmatch(r"\*M([1-9]\d?)/([1-9]\d?)", token):
-            measure = replace(measure, metre=Metre(int(found[1]), int(found[2])), metre_printed=True)
+            measure = replace(
+                measure, metre=Metre(int(found[1]), int(found[2])), metre_printed=True
+            )
         elif token in ("*met(c)", "*met(c|)") and measure.metre.count == measure.metre.unit:
             symbol = "cut" if "|" in token else "common"
             measure = replace(measure, metre=replace(measure.metre, symbol=symbol))
@@ -162,7 +170,9 @@ class _Reader:
     def _barline(self, row: list[str]) -> None:
         token, measure = row[0], self._open
         if self._now:
-            style = "light-heavy" if "==" in token or "|!" in token else "light-light" * ("||" in token)
+            style = (
+                "light-heavy" if "==" in token or "|!" in token else "light-light" * ("||" in token)
+            )
             self.measures.append(
                 replace(
                     measure,
@@ -173,12 +183,16 @@ class _Reader:
                     repeat_times=2 * bool(re.search(r":[|!]", token)),
                 )
             )
-            measure = replace(measure, number=f"{measure.number}a", clefs=(), directions=(), repeat_start=False)
+            measure = replace(
+                measure, number=f"{measure.number}a", clefs=(), directions=(), repeat_start=False
+            )
             self._notes, self._now = [], _ZERO
             self._spines = [_Spine(spine.kind, spine.track) for spine in self._spines]
         number = re.search(r"\d+", token)
         opens = measure.repeat_start or bool(re.search(r"[|!]:", token))
-        self._open = replace(measure, number=number[0] if number else measure.number, repeat_start=opens)
+        self._open = replace(
+            measure, number=number[0] if number else measure.number, repeat_start=opens
+        )
 
     def _data(self, row: list[str]) -> None:
         is_grace_line, rank, track = False, 0, -1
@@ -190,7 +204,9 @@ class _Reader:
                 self._chord(spine, token, rank)
                 is_grace_line = is_grace_line or spine.graces > 0
             elif spine.kind == "**dynam" and token.split(" ")[0] in DYNAMICS:
-                self._direct(Direction(self._now, "dynamic", token.split(" ")[0], *self._places[track]))
+                self._direct(
+                    Direction(self._now, "dynamic", token.split(" ")[0], *self._places[track])
+                )
         if not is_grace_line:
             now = self._now
             self._now = min((spine.end for spine in self._spines if spine.end > now), default=now)
@@ -210,9 +226,17 @@ class _Reader:
             timed = head if head.value and head.grace == first.grace else first
             self._notes.append(
                 Note(
-                    *(f"n{len(self.measures)}.{len(self._notes)}", now, timed.duration, head.pitch),
-                    *(timed.value, part, staff, VOICES_A_STAFF * (staff - 1) + rank, spine.graces),
-                    *(head.tie_start, head.tie_stop),
+                    f"n{len(self.measures)}.{len(self._notes)}",
+                    now,
+                    timed.duration,
+                    head.pitch,
+                    value=timed.value,
+                    part=part,
+                    staff=staff,
+                    voice=VOICES_A_STAFF * (staff - 1) + rank,
+                    grace=spine.graces,
+                    tie_start=head.tie_start,
+                    tie_stop=head.tie_stop,
                     stem=first.stem,
                     marks=head.marks + bracket * (head is first),
                     printed=head.printed,

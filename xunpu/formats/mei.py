@@ -31,7 +31,7 @@ def read_mei(data: bytes) -> Score:
         element.tag = etree.QName(element).localname
     etree.strip_elements(root, "sic", "rdg", with_tail=False)  # rejected readings
     reader = _Reader(root)
-    for element in root.xpath("music//measure | music//scoreDef | music//section/staffDef"):
+    for element in root.xpath("music//measure | music//scoreDef | music//section/staffDef"):  # type: ignore[assignment, union-attr]
         reader.read(element)
     title, composer = (_text(root.find(f"meiHead//{tag}")) for tag in ("title", "composer"))
     return Score(tuple(reader.parts), tuple(reader.measures), title, composer)
@@ -83,7 +83,9 @@ class _Reader:
         if not self.parts:
             self._find_parts(element)
         if tempo := element.get("midi.bpm"):
-            self._directions.append(Direction(_ZERO, "tempo", str(whole_number(tempo) or 100), printed=False))
+            self._directions.append(
+                Direction(_ZERO, "tempo", str(whole_number(tempo) or 100), printed=False)
+            )
         for definition in element.iter("scoreDef", "staffDef"):
             own = self._places.get(definition.get("n"))
             for place in [own] if own else self._places.values():
@@ -96,7 +98,9 @@ class _Reader:
         for staff in staves:
             group = staff.getparent()
             assert group is not None
-            is_braced = group.get("symbol") == "brace" or group.find("grpSym[@symbol='brace']") is not None
+            is_braced = (
+                group.get("symbol") == "brace" or group.find("grpSym[@symbol='brace']") is not None
+            )
             is_keyboard = len(staves) == 2 or (is_braced and len(group.findall("staffDef")) <= 3)
             if is_keyboard and group is previous:
                 self.parts[-1] = Part(staves=self.parts[-1].staves + 1)
@@ -106,7 +110,10 @@ class _Reader:
                 self.parts.append(Part(_text(staff.find("label")), 1, program))
             previous, part = group, len(self.parts) - 1
             self._places[staff.get("n")] = part, self.parts[-1].staves
-            self._transpositions[part] = (whole_number(staff.get("trans.diat")), whole_number(staff.get("trans.semi")))
+            self._transpositions[part] = (
+                whole_number(staff.get("trans.diat")),
+                whole_number(staff.get("trans.semi")),
+            )
 
     def _sign(self, element: Element, place: tuple[int, int], onset: Fraction) -> None:
         """Take a clef, key or metre, whether it is an element or a definition's attributes."""
@@ -115,11 +122,15 @@ class _Reader:
             side = get("dis.place") or get("clef.dis.place") or ""
             line = whole_number(get("line") or get("clef.line"), 2)
             self._clefs = [c for c in self._clefs if (c.part, c.staff, c.onset) != (*place, onset)]
-            self._clefs.append(Clef(shape, line, {"above": 1, "below": -1}.get(side, 0), *place, onset))
+            self._clefs.append(
+                Clef(shape, line, {"above": 1, "below": -1}.get(side, 0), *place, onset)
+            )
         if signature := get("sig") or get("keysig") or get("key.sig"):
             self._signatures[place[0]] = whole_number(signature) * (-1 if "f" in signature else 1)
         symbol = get("sym") or get("meter.sym") or ""
-        count = whole_number(get("count") or get("meter.count"), {"common": 4, "cut": 2}.get(symbol, 0))
+        count = whole_number(
+            get("count") or get("meter.count"), {"common": 4, "cut": 2}.get(symbol, 0)
+        )
         unit = whole_number(get("unit") or get("meter.unit"), count)
         if count > 0 and unit > 0:
             self._metre = Metre(count, unit, symbol if symbol in ("common", "cut") else "")
@@ -141,7 +152,8 @@ class _Reader:
         self.measures.append(
             Measure(
                 id=f"m{len(self.measures)}",
-                number=element.get("n") or (f"{self.measures[-1].number}a" if self.measures else "0"),
+                number=element.get("n")
+                or (f"{self.measures[-1].number}a" if self.measures else "0"),
                 length=length,
                 metre=metre,
                 signatures=tuple(self._signatures[part] for part in range(len(self.parts))),
@@ -169,7 +181,9 @@ class _Reader:
             elif tag in ("clef", "keySig", "meterSig"):
                 self._sign(element, (blank.part, blank.staff), now)
             elif tag == "tuplet":
-                normal, actual = (whole_number(element.get(name)) or 1 for name in ("numbase", "num"))
+                normal, actual = (
+                    whole_number(element.get(name)) or 1 for name in ("numbase", "num")
+                )
                 now = self._events(element, blank, now, ratio * Fraction(normal, actual))
                 heads = self._chord_heads(first)
                 for index, side in zip(heads[:1] + heads[-1:], ("start", "stop"), strict=False):
@@ -185,7 +199,9 @@ class _Reader:
         return now
 
     def _chord_heads(self, first: int) -> list[int]:
-        heads = {(n.onset, n.grace): i for i, n in reversed(list(enumerate(self._notes[first:], first)))}
+        heads = {
+            (n.onset, n.grace): i for i, n in reversed(list(enumerate(self._notes[first:], first)))
+        }
         return sorted(heads.values())
 
     def _beam(self, first: int) -> None:
@@ -203,7 +219,9 @@ class _Reader:
         self._onsets[element.get(_ID)] = now
         shared = self._marks.get(element.get(_ID, ""), []) if element.tag == "chord" else []
         for sign in element.iter("artic"):
-            shared = shared + [_ARTICULATIONS[a] for a in sign.get("artic", "").split() if a in _ARTICULATIONS]
+            shared = shared + [
+                _ARTICULATIONS[a] for a in sign.get("artic", "").split() if a in _ARTICULATIONS
+            ]
         for head in element.iter("note", "rest"):
             marks = shared + self._marks.get(head.get(_ID, ""), [])
             shared = [mark for mark in shared if mark.startswith("tie")]
@@ -220,7 +238,9 @@ class _Reader:
                     accidental=accidental,
                     stem=element.get("stem.dir", ""),
                     marks=tuple(mark for mark in marks if not mark.startswith("tie")),
-                    lyric="" if syllable is None else _text(syllable) + "-" * (syllable.get("wordpos") in ("i", "m")),
+                    lyric=""
+                    if syllable is None
+                    else _text(syllable) + "-" * (syllable.get("wordpos") in ("i", "m")),
                     printed=head.get("visible") != "false",
                     transposition=self._transpositions.get(blank.part, (0, 0)),
                 )
@@ -247,7 +267,10 @@ class _Reader:
         place = self._places.get(event.get("staff", "1").split(" ")[0], (0, 1))
         kind, text = "words", _text(event)
         if event.tag == "pedal":
-            kind, text = "pedal", {"up": "stop", "down": "start"}.get(event.get("dir", ""), "change")
+            kind, text = (
+                "pedal",
+                {"up": "stop", "down": "start"}.get(event.get("dir", ""), "change"),
+            )
         elif text in DYNAMICS:
             kind = "dynamic"
         onset = min(max(onset, _ZERO), length)

@@ -17,7 +17,7 @@ def parse_xml(data: bytes) -> Element:
         root = etree.fromstring(data.lstrip(b" \t\r\n"), parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"damaged or cut-off XML ({error.msg})") from error
-    etree.strip_elements(root, etree.Entity, with_tail=False)  # type: ignore[arg-type]
+    etree.strip_elements(root, etree.Entity, with_tail=False)
     return root
 
 

@@ -43,14 +43,20 @@ def notate(
     after `lead_in` quarters, and may already hold notes for `filled` quarters.
     """
     starts = list(accumulate((measure.length for measure in measures), initial=Fraction(0)))
-    frames = [_Frame(m, start, Fraction(0), Fraction(0)) for m, start in zip(measures, starts, strict=False)]
+    frames = [
+        _Frame(m, start, Fraction(0), Fraction(0))
+        for m, start in zip(measures, starts, strict=False)
+    ]
     frames[0] = replace(frames[0], lead_in=lead_in, first=filled)
     notes: list[list[Note]] = [[] for _ in measures]
     clefs: list[list[Clef]] = [[] for _ in measures]
     for part, staff in staves:
         own = [t for t in tones if (t.part, t.staff) == (part, staff) and t.duration]
         voices = [_by_measure(voice, starts) for voice in separate_voices(own)]
-        bars = [_staff_bar(frame, part, staff, *bar) for frame, *bar in zip(frames, *voices, strict=True)]
+        bars = [
+            _staff_bar(frame, part, staff, *bar)
+            for frame, *bar in zip(frames, *voices, strict=True)
+        ]
         clef = (clefs_before or {}).get((part, staff))
         clef = clef and replace(clef, onset=Fraction(0))
         for index, wanted in enumerate(_clefs(own, bars, part, staff, clef)):

@@ -58,7 +58,7 @@ def _triplets_within(start: Fraction, size: Fraction, edges: Sequence[Fraction])
 def split(span: Span, metre: Metre, triplets: Sequence[Span], is_rest: bool) -> list[Piece]:
     start, end = span
     cuts = sorted({start, end, *(t for triplet in triplets for t in triplet if start < t < end)})
-    pieces = []
+    pieces: list[Piece] = []
     for left, right in pairwise(cuts):
         triplet = next((t for t in triplets if t[0] <= left < t[1]), None)
         if triplet:

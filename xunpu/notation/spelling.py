@@ -36,7 +36,9 @@ def spell(tones: Sequence[Tone], keys: Sequence[Key]) -> None:
     """Spell each unspelled tone by its key, its neighbours and where it leads."""
     # A minor key's leading note lies far to the sharp side, and so does its centre.
     homes = np.array([key.signature + (3.2 if key.is_minor else 2.2) for key in keys])
-    first = np.array([nearest_spelling(t.midi % 12, home) for t, home in zip(tones, homes, strict=True)])
+    first = np.array(
+        [nearest_spelling(t.midi % 12, home) for t, home in zip(tones, homes, strict=True)]
+    )
     for index, (tone, key) in enumerate(zip(tones, keys, strict=True)):
         if tone.fifths is not None:
             continue

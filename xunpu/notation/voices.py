@@ -15,7 +15,7 @@ def assign_hands(tones: Sequence[Tone]) -> None:
     """Set `staff` so that each hand keeps within its span and moves little. Tones are in order."""
     chords = [sorted(c, key=lambda t: t.midi) for _, c in groupby(tones, lambda t: t.onset)]
     # A plan is its cost, where the two hands are, and the splits so far as a linked list.
-    plans: list[tuple[float, float, float, tuple[int, object] | None]] = [(0.0, 50.0, 70.0, None)]
+    plans: list[tuple[float, float, float, object]] = [(0.0, 50.0, 70.0, None)]
     for chord in chords:
         pitches, extended = [tone.midi for tone in chord], []
         for cost, left, right, history in plans:
@@ -23,9 +23,11 @@ def assign_hands(tones: Sequence[Tone]) -> None:
                 low_cost, low = _hand_cost(pitches[:split], left, home=52)
                 high_cost, high = _hand_cost(pitches[split:], right, home=70)
                 crowding = max(0.0, 7 - (high - low))
-                extended.append((cost + low_cost + high_cost + crowding, low, high, (split, history)))
-        plans = sorted(extended, key=lambda plan: plan[0])[:_PLANS_KEPT]
-    link: object = plans[0][3]
+                extended.append(
+                    (cost + low_cost + high_cost + crowding, low, high, (split, history))
+                )
+        plans = [*sorted(extended, key=lambda plan: plan[0])[:_PLANS_KEPT]]
+    link = plans[0][3]
     for chord in reversed(chords):
         assert isinstance(link, tuple)
         split, link = link

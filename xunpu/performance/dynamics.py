@@ -8,7 +8,9 @@ from xunpu.models import Array
 from xunpu.performance.timeline import Timeline
 from xunpu.score.marks import LEVELS
 
-_VELOCITIES = dict(zip(("pppp", *LEVELS, "ffff"), (24, 30, 40, 52, 62, 72, 85, 98, 108, 114), strict=True))
+_VELOCITIES = dict(
+    zip(("pppp", *LEVELS, "ffff"), (24, 30, 40, 52, 62, 72, 85, 98, 108, 114), strict=True)
+)
 _UNMARKED = 68.0
 _HAIRPIN = 14.0  # what a crescendo gains where no level follows it
 _ACCENTS = {"accent": 11, "strong-accent": 16, "tenuto": 4}
@@ -24,7 +26,9 @@ def marked_levels(timeline: Timeline) -> Array:
         own = [(time, d) for time, d in marks if d.part == part]
         times, values, sign = [0.0], [_UNMARKED], 0
         for time, mark in own:
-            level = _VELOCITIES.get(mark.text, _VELOCITIES["p"] if mark.text in ("fp", "sfp") else None)
+            level = _VELOCITIES.get(
+                mark.text, _VELOCITIES["p"] if mark.text in ("fp", "sfp") else None
+            )
             if level is None and mark.kind == "dynamic":
                 levels[(parts == part) & (np.abs(onsets - time) < 0.01)] += 16  # a sforzando
                 continue

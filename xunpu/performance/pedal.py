@@ -25,15 +25,26 @@ def pedalling(timeline: Timeline, part: int, unmarked: bool) -> Pedalling:
     marked_until = events[-1][0] if events else -1.0
     tones = [tone for tone in timeline.tones if tone.part == part and tone.duration]
     onsets = [float(tone.onset) for tone in tones]
-    for measure, downbeat, (start, end) in zip(timeline.measures, timeline.downbeats, pairwise(timeline.starts), strict=True):
+    for measure, downbeat, (start, end) in zip(
+        timeline.measures, timeline.downbeats, pairwise(timeline.starts), strict=True
+    ):
         if start < marked_until:
             continue
-        beats = [start, *(downbeat + b for b in map(float, measure.metre.beats) if start < downbeat + b < end), end]
-        groups = [tones[bisect_left(onsets, a - 1e-6) : bisect_left(onsets, b - 1e-6)] for a, b in pairwise(beats)]
+        beats = [
+            start,
+            *(downbeat + b for b in map(float, measure.metre.beats) if start < downbeat + b < end),
+            end,
+        ]
+        groups = [
+            tones[bisect_left(onsets, a - 1e-6) : bisect_left(onsets, b - 1e-6)]
+            for a, b in pairwise(beats)
+        ]
         first = 0
         while first < len(groups):
             last = first + 1
-            while last < len(groups) and _can_ring([t for g in groups[first : last + 1] for t in g]):
+            while last < len(groups) and _can_ring(
+                [t for g in groups[first : last + 1] for t in g]
+            ):
                 last += 1
             held = [tone for group in groups[first:last] for tone in group]
             events.append((beats[first], False))
@@ -48,5 +59,7 @@ def _can_ring(tones: list[Tone]) -> bool:
     """One harmony, and nothing that is meant to be short or was played by a person."""
     classes = {tone.midi % 12 for tone in tones}
     has_semitone = any((pitch_class + 1) % 12 in classes for pitch_class in classes)
-    is_dry = any(tone.played or "staccato" in tone.marks or "staccatissimo" in tone.marks for tone in tones)
+    is_dry = any(
+        tone.played or "staccato" in tone.marks or "staccatissimo" in tone.marks for tone in tones
+    )
     return len(classes) <= 4 and not has_semitone and not is_dry

@@ -49,12 +49,18 @@ def perform(score: Score, *, plain: bool = False) -> Performance:
         is_melody = _melody(tones)
         levels = _like_the_player(shaped_levels(timeline, is_melody, random), tones)
         held = [min([_HELD.get(mark, 0.98) for mark in tone.marks], default=0.98) for tone in tones]
-        onsets, ends = _with_rubato(onsets, timeline), _with_rubato(onsets + (ends - onsets) * held, timeline)
+        onsets, ends = (
+            _with_rubato(onsets, timeline),
+            _with_rubato(onsets + (ends - onsets) * held, timeline),
+        )
         is_downbeat = np.isin(np.round(onsets, 6), np.round(timeline.starts, 6))
         # The accompaniment comes a moment after the melody, as it does under real hands.
         lag = 0.008 * ~is_melody + random.normal(0, 0.004, len(tones)) * ~is_downbeat
         onsets += second * (lag + _ROLL * _places_in_rolls(tones))
-    runs = Counter((t.onset, t.part, t.voice) for t in {(t.onset, t.part, t.voice, t.grace): t for t in tones if t.grace}.values())
+    runs = Counter(
+        (t.onset, t.part, t.voice)
+        for t in {(t.onset, t.part, t.voice, t.grace): t for t in tones if t.grace}.values()
+    )
     strokes = []
     for tone, onset, end, level, unit in zip(tones, onsets, ends, levels, second, strict=True):
         if tone.played:
@@ -64,9 +70,19 @@ def perform(score: Score, *, plain: bool = False) -> Performance:
             onset -= unit * _GRACE * (runs[tone.onset, tone.part, tone.voice] - tone.grace + 1)
             end = onset + unit * _GRACE
         onset = max(0.0, onset)
-        strokes.append(Stroke(onset, max(end, onset + 0.02), tone.midi, int(np.clip(round(level), 1, 127)), tone.part))
+        strokes.append(
+            Stroke(
+                onset,
+                max(end, onset + 0.02),
+                tone.midi,
+                int(np.clip(round(level), 1, 127)),
+                tone.part,
+            )
+        )
     pedals = {
-        index: pedalling(timeline, index, unmarked=not plain and part.staves > 1 and part.program < 6)
+        index: pedalling(
+            timeline, index, unmarked=not plain and part.staves > 1 and part.program < 6
+        )
         for index, part in enumerate(score.parts)
     }
     return Performance(score.parts, timeline, strokes, pedals)
@@ -93,10 +109,14 @@ def _with_rubato(times: Array, timeline: Timeline) -> Array:
 
 
 def _places_in_rolls(tones: list[Tone]) -> Array:
-    rolls: dict[object, list[int]] = {(t.onset, t.part, t.staff): [] for t in tones if "arpeggiate" in t.marks}
+    rolls: dict[object, list[int]] = {
+        (t.onset, t.part, t.staff): [] for t in tones if "arpeggiate" in t.marks
+    }
     for tone in sorted(tones, key=lambda tone: tone.midi) if rolls else []:
         rolls.get((tone.onset, tone.part, tone.staff), []).append(tone.midi)
-    return np.array([bisect_right(rolls.get((t.onset, t.part, t.staff), []), t.midi - 1) for t in tones])
+    return np.array(
+        [bisect_right(rolls.get((t.onset, t.part, t.staff), []), t.midi - 1) for t in tones]
+    )
 
 
 def _like_the_player(levels: Array, tones: list[Tone]) -> Array:

@@ -33,14 +33,20 @@ class Timeline:
 def timeline_of(score: Score) -> Timeline:
     order = playing_order(score.measures)
     measures = [score.measures[index] for index in order]
-    starts = [float(start) for start in accumulate((m.length for m in measures), initial=Fraction(0))]
+    starts = [
+        float(start) for start in accumulate((m.length for m in measures), initial=Fraction(0))
+    ]
     # A jump lands in the tempo that is written there, not the one it left.
     changes = [tempo_changes(measure) for measure in score.measures]
-    opening = list(accumulate(changes, lambda tempo, new: new[-1][1] if new else tempo, initial=DEFAULT_TEMPO))
+    opening = list(
+        accumulate(changes, lambda tempo, new: new[-1][1] if new else tempo, initial=DEFAULT_TEMPO)
+    )
     tempos: list[tuple[float, float]] = []
     for index, start in zip(order, starts, strict=False):
         for onset, tempo in ({Fraction(0): opening[index]} | dict(changes[index])).items():
             if not tempos or tempos[-1][1] != tempo:
                 tempos.append((start + float(onset), tempo))
-    downbeats = [start - float(score.lead_in(index)) for index, start in zip(order, starts, strict=False)]
+    downbeats = [
+        start - float(score.lead_in(index)) for index, start in zip(order, starts, strict=False)
+    ]
     return Timeline(measures, starts, downbeats, tones_of(measures), tempos)

@@ -19,7 +19,9 @@ def annotate(score: Score, analysis: Analysis) -> Score:
     key = None
     for chord in analysis.harmony:
         text = chord.numeral if chord.key == key else f"{chord.key}: {chord.numeral}"
-        labels[chord.measure].append(Direction(chord.onset, "numeral", text, lowest, score.parts[lowest].staves))
+        labels[chord.measure].append(
+            Direction(chord.onset, "numeral", text, lowest, score.parts[lowest].staves)
+        )
         key = chord.key
     ends = {boundary.after for boundary in analysis.boundaries}
     for cadence in analysis.cadences:
@@ -29,7 +31,10 @@ def annotate(score: Score, analysis: Analysis) -> Score:
         onsets = [note.onset for note in score.measures[end - 1].notes if not note.part]
         labels[end] += [Direction(max(onsets), "label", PHRASE_END)] if onsets else []
     measures = tuple(
-        replace(measure, directions=(*(d for d in measure.directions if not d.is_analysis), *labels[position]))
+        replace(
+            measure,
+            directions=(*(d for d in measure.directions if not d.is_analysis), *labels[position]),
+        )
         for position, measure in enumerate(score.measures, 1)
     )
     return replace(score, measures=measures)

@@ -47,7 +47,7 @@ def playing_order(measures: Sequence[Measure]) -> list[int]:
 
 
 def _is_played(measures: Sequence[Measure], index: int, this_pass: int, is_replay: bool) -> bool:
-    """An ending that leads back belongs to its own passes; the one that leads on is always right."""
+    """An ending that leads back belongs to its own passes; the last is always played."""
     ending = measures[index].ending
     while index < len(measures) and measures[index].ending == ending:
         if measures[index].repeat_times:

@@ -17,6 +17,8 @@ from xunpu.training.onnx_file import load_parameters
 Losses = dict[str, Tensor]
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+# Other processors only emulate bfloat16, which is slower than not using it.
+HAS_BFLOAT16 = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 WARM_UP_STEPS = 40
 SECONDS_BETWEEN_CHECKPOINTS = 120
 
@@ -92,7 +94,7 @@ def _descend(
 ) -> Losses:
     model.train()
     model.zero_grad()
-    with torch.autocast("cuda", torch.bfloat16, enabled=DEVICE.type == "cuda"):
+    with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HAS_BFLOAT16):
         losses = batch_losses(random)
     torch.autograd.backward(torch.stack(list(losses.values())).sum())
     nn.utils.clip_grad_norm_(model.parameters(), 2.0)
@@ -111,7 +113,7 @@ def _optimisers(model: nn.Module, weight_decay: float) -> list[torch.optim.Optim
         is_edge = "embed" in name or "head" in name
         (others if is_edge or parameter.ndim < 2 else hidden).append(parameter)
     return [
-        Muon(hidden, weight_decay),
+        Muon(hidden, weight_decay, torch.bfloat16 if HAS_BFLOAT16 else torch.float32),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
     ]
 

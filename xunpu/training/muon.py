@@ -12,8 +12,11 @@ MOMENTUM = 0.93
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, parameters: list[Tensor], weight_decay: float) -> None:
+    def __init__(
+        self, parameters: list[Tensor], weight_decay: float, precision: torch.dtype
+    ) -> None:
         super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
+        self._precision = precision
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -23,7 +26,9 @@ class Muon(torch.optim.Optimizer):
                     continue
                 velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
                 velocity.lerp_(weight.grad, 1 - MOMENTUM)
-                update = _orthogonal(weight.grad.lerp(velocity, MOMENTUM).flatten(1))
+                update = _orthogonal(
+                    weight.grad.lerp(velocity, MOMENTUM).flatten(1).to(self._precision)
+                )
                 # This scale gives the update AdamW's size, so that one rate serves both.
                 size = 0.2 * max(update.shape) ** 0.5
                 weight.mul_(1 - group["lr"] * group["weight_decay"])

@@ -25,24 +25,30 @@ class Pulse:
 
 
 def fits_grid(onsets: Array) -> bool:
-    """Whether onsets, in quarters, lie near sixteenths or triplets far more often than by chance."""
+    """Whether onsets, in quarters, lie near sixteenths or triplets far oftener than by chance."""
     onsets = np.unique(onsets)
 
     def share_near(division: int, tolerance: float) -> float:
         return float(np.mean(np.abs(onsets - np.rint(onsets * division) / division) < tolerance))
 
-    chance_and_share = [(0.24, share_near(24, 0.005)), (0.4, share_near(4, 0.05)), (0.36, share_near(3, 0.06))]
+    chance_and_share = [
+        (0.24, share_near(24, 0.005)),
+        (0.4, share_near(4, 0.05)),
+        (0.36, share_near(3, 0.06)),
+    ]
     return any(share > chance + 0.5 * (1 - chance) for chance, share in chance_and_share)
 
 
-def find_pulse(onsets: Array, ends: Array, pitches: Array, velocities: Array, hints: Hints) -> Pulse:
+def find_pulse(
+    onsets: Array, ends: Array, pitches: Array, velocities: Array, hints: Hints
+) -> Pulse:
     """All times are in seconds. Long, low and loud notes speak for a beat."""
     weights = np.sqrt(np.clip(ends - onsets, 0.05, 1.5)) * (0.5 + velocities / 127)
     weights *= 1 + np.clip((60 - pitches) / 16, 0, 1)
     frames = np.rint((onsets - onsets.min()) / _FRAME).astype(int)
     accent = np.bincount(frames, weights, frames.max() + 12)
     accent = np.convolve(accent, np.exp(-0.5 * (np.arange(-5, 6) / 2) ** 2), "same")
-    accent /= accent.std() + 1e-9
+    accent = accent / (accent.std() + 1e-9)
     if hints.tempo:
         metre = hints.metre or Metre(4, 4)
         period = 60 / hints.tempo * float(metre.quarters / len(metre.beats)) / _FRAME

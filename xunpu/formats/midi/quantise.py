@@ -20,7 +20,9 @@ def quantise(onsets: Array, ends: Array) -> tuple[Array, Array]:
         step = steps[quarters[members[0]]] = GRID // _division(onsets[members])
         starts[members] = np.rint(onsets[members] * GRID / step) * step
     attacks = np.unique(starts)
-    stops = [_stop(start, end * GRID, attacks, steps) for start, end in zip(starts, ends, strict=True)]
+    stops = [
+        _stop(start, end * GRID, attacks, steps) for start, end in zip(starts, ends, strict=True)
+    ]
     return starts, np.array(stops, int)
 
 

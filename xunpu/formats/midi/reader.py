@@ -74,11 +74,15 @@ def _on_a_grid(events: Events, hints: Hints) -> tuple[Events, tuple[str, ...]]:
     )
     if len(onsets) < _FEWEST_FOR_BEATS or fits_grid(onsets):
         metres = [(0.0, hints.metre)] if hints.metre else events.metres
-        events = replace(events, metres=metres if metres and not metres[0][0] else [(0.0, Metre(4, 4)), *metres])
+        events = replace(
+            events, metres=metres if metres and not metres[0][0] else [(0.0, Metre(4, 4)), *metres]
+        )
         if hints.tempo:
             events = replace(events, tempos=[(0.0, hints.tempo)])
         if hints.pickup is not None:
-            shift = float(-hints.pickup % events.metres[0][1].quarters) - round(onsets.min() * 12) / 12
+            shift = (
+                float(-hints.pickup % events.metres[0][1].quarters) - round(onsets.min() * 12) / 12
+            )
             events = _retimed(events, lambda times: np.maximum(times + shift, 0))
         return events, ()
     seconds = events.seconds
@@ -132,11 +136,15 @@ def _staves(tracks: list[Track]) -> list[Track]:
     if tracks[0].program in _KEYBOARDS and not tracks[0].is_drums and not is_line:
         # Notes of one played chord are a little apart, but must be dealt out together.
         chords = np.cumsum(np.diff(onsets, prepend=-1) > 0.07).tolist()
-        tones = [Tone(Fraction(c), Fraction(1), p) for c, p in zip(chords, pitches.tolist(), strict=True)]
+        tones = [
+            Tone(Fraction(c), Fraction(1), p) for c, p in zip(chords, pitches.tolist(), strict=True)
+        ]
         assign_hands(tones)
         staff = np.array([tone.staff for tone in tones])
     return [
-        replace(tracks[0], **{name: column[order][staff == hand] for name, column in columns.items()})
+        replace(
+            tracks[0], **{name: column[order][staff == hand] for name, column in columns.items()}
+        )
         for hand in np.unique(staff)
     ]
 
@@ -150,7 +158,9 @@ def _tones(track: Track, part: int, staff: int) -> list[Tone]:
             played=Played(onset - start / GRID, end - onset, velocity),
             is_drum=track.is_drums,
         )
-        for start, stop, pitch, onset, end, velocity in zip(*(c.tolist() for c in columns), strict=True)
+        for start, stop, pitch, onset, end, velocity in zip(
+            *(c.tolist() for c in columns), strict=True
+        )
     ]
 
 
@@ -193,7 +203,9 @@ def _measures(
     measures = [
         Measure(
             *(f"m{index}", "", length, metre),
-            signatures=tuple(0 if p.is_drums else _in_force(keys, float(start)).signature for p in parts),
+            signatures=tuple(
+                0 if p.is_drums else _in_force(keys, float(start)).signature for p in parts
+            ),
             directions=tuple(directions[index]),
         )
         for index, (start, length, metre) in enumerate(frames)

@@ -67,9 +67,12 @@ def _make_partwise(root: Element) -> None:
     root.tag = "score-partwise"
     parts: dict[str | None, Element] = {}
     for measure in root.findall("measure"):
-        for slice_ in measure.findall("part"):
+        for slice_ in measure.findall("part[@id]"):
             name = slice_.get("id")
             if name not in parts:
                 parts[name] = add(root, "part", id=name)
-            etree.SubElement(parts[name], "measure", dict(measure.items())).extend(list(slice_))
+            slice_.tag = "measure"
+            del slice_.attrib["id"]
+            slice_.attrib.update(measure.attrib)
+            parts[name].append(slice_)
         root.remove(measure)

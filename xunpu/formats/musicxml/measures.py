@@ -30,7 +30,9 @@ class MeasureWriter:
         measures = self._score.measures
         measure, before = measures[index], measures[index - 1] if index else None
         is_upbeat = self._score.lead_in(index) > 0
-        element = add(parent, "measure", number=measure.number, implicit="yes" if is_upbeat else None)
+        element = add(
+            parent, "measure", number=measure.number, implicit="yes" if is_upbeat else None
+        )
         if measure.new_system and before:
             add(element, "print", new_system="yes")
         opens_ending = measure.ending and not (before and before.ending == measure.ending)
@@ -133,7 +135,9 @@ class MeasureWriter:
 
     def note(self, parent: Element, note: Note, in_chord: bool = False) -> Element:
         loudness = f"{note.played.velocity / 0.9:.0f}" if note.played else None  # 90 is 100 %
-        element = add(parent, "note", print_object=None if note.printed else "no", dynamics=loudness)
+        element = add(
+            parent, "note", print_object=None if note.printed else "no", dynamics=loudness
+        )
         if note.grace:
             add(element, "grace")
         if in_chord:
@@ -166,7 +170,9 @@ class MeasureWriter:
             self._notations(add(element, "notations"), note, ties)
         if note.lyric:
             goes_on, lyric = note.lyric.endswith("-"), add(element, "lyric")
-            add(lyric, "syllabic", (("single", "begin"), ("end", "middle"))[self._mid_word][goes_on])
+            add(
+                lyric, "syllabic", (("single", "begin"), ("end", "middle"))[self._mid_word][goes_on]
+            )
             add(lyric, "text", note.lyric.removesuffix("-"))
             self._mid_word = goes_on
         return element

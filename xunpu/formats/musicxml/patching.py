@@ -57,7 +57,9 @@ def patch(
     added = [d for d in new.directions if d.part == part and d not in known]
     for child, onset in list(_timed(element, writer.divisions)):
         said = read_direction(child, onset, part) if child.tag in ("direction", "sound") else []
-        if said and not {(d.kind, d.text) for d in said} & {(d.kind, d.text) for d in new.directions}:
+        if said and not {(d.kind, d.text) for d in said} & {
+            (d.kind, d.text) for d in new.directions
+        }:
             remove(child)
         if child.tag == "note" and child.find("chord") is None:
             for direction in [d for d in added if abs(d.onset - onset) < 0.01]:

@@ -118,7 +118,9 @@ class _PartReader:
             if tag == "note":
                 parts = {item.tag: item for item in child}
                 is_grace = "grace" in parts
-                ticks = 0 if is_grace or "duration" not in parts else number_in(parts["duration"].text)
+                ticks = (
+                    0 if is_grace or "duration" not in parts else number_in(parts["duration"].text)
+                )
                 if "chord" not in parts:
                     onset, now, grace = now, now + ticks, grace + 1 if is_grace else 0
                 name = f"n{self._index}.{position}.{place}"
@@ -168,7 +170,7 @@ class _PartReader:
         return measure
 
     def _attributes(self, element: Element, onset: Fraction) -> list[Clef]:
-        self._divisions = abs(number_in(element.findtext("divisions"))) or self._divisions
+        self._divisions = max(0, number_in(element.findtext("divisions"))) or self._divisions
         self._signature = whole_number(element.findtext("key/fifths"), self._signature)
         self._staves = max(self._staves, min(whole_number(element.findtext("staves")), 16))
         if (time := element.find("time[beats]")) is not None:
