@@ -15,6 +15,10 @@ from xunpu.training.loop import DEVICE, Losses
 _CELLS = CROP // CELL
 _AROUND = np.array([(dx, dy) for dx in range(-2, 3) for dy in range(-2, 3)])
 _ATTRIBUTE_WEIGHTS = {"step": 0.3, "tuplet": 0.3}
+# One misread clef, metre or barline spoils many notes.
+_FAMILY_WEIGHTS = np.array(
+    [{"clef": 4, "metre": 3, "barline": 2, "rest": 2}.get(name, 1) for name in FAMILIES], np.float32
+)
 
 
 def symbol_losses(model: SymbolNetwork, batch: Batch, random: np.random.Generator) -> Losses:
@@ -32,9 +36,10 @@ def symbol_losses(model: SymbolNetwork, batch: Batch, random: np.random.Generato
     cells = np.clip(places + random.uniform(-0.5, 0.5, places.shape), 0, _CELLS - 1).astype(int)
     read = model.read(fine, middle, _tensor(np.column_stack([crops, cells[:, ::-1]]))).float()
     *logits, measured = read.split([*ATTRIBUTES.values(), len(MEASURES)], 1)
+    importance = _tensor(_FAMILY_WEIGHTS[symbols[:, COLUMN["family"]].astype(int)])
     for name, guess in zip(ATTRIBUTES, logits, strict=True):
         truth = _tensor(symbols[:, COLUMN[name]]).long()
-        total = F.cross_entropy(guess, truth, ignore_index=-1, reduction="sum")
+        total = (F.cross_entropy(guess, truth, ignore_index=-1, reduction="none") * importance).sum()
         losses[name] = _ATTRIBUTE_WEIGHTS.get(name, 1.0) * total / ((truth >= 0).sum() + 8)
     losses["offset"] = F.smooth_l1_loss(
         measured[:, :2], _tensor(places - cells - 0.5).float(), beta=0.1
@@ -61,7 +66,7 @@ def _centre_loss(logits: Tensor, batch: Batch) -> Tensor:
     index = (batch.crop_of_symbol[:, None], family, cells[..., 1], cells[..., 0])
     np.maximum.at(target, index, bell.astype(np.float32))
     wanted = _tensor(target)
-    weight = 1 - batch.unsure.to(DEVICE) * (wanted < 0.01)
+    weight = (1 - batch.unsure.to(DEVICE) * (wanted < 0.01)) * _tensor(_FAMILY_WEIGHTS)[:, None, None]
     error = F.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
     miss = (torch.sigmoid(logits) - wanted).abs()
     return (error * miss * (miss + 0.1) * weight).sum() / (len(batch.symbols) + 8)

@@ -19,9 +19,9 @@ BATCH = 12
 _SCANS_AN_EDITION = 28
 # Archive -> synthetic pages drawn from it.
 _PAGES = {
-    "polish-scores": 150, "lieder": 220, "chopin-first-editions": 60, "mozart-sonatas": 60,
-    "beethoven-sonatas": 70, "haydn-sonatas": 25, "scarlatti-sonatas": 30, "joplin": 45,
-    "bach-chorales": 20, "scriabin": 40, "chopin-mazurkas": 30, "hummel-preludes": 10,
+    "polish-scores": 150, "lieder": 110, "chopin-first-editions": 25, "mozart-sonatas": 25,
+    "beethoven-sonatas": 35, "haydn-sonatas": 10, "scarlatti-sonatas": 10, "joplin": 20,
+    "bach-chorales": 15, "scriabin": 20, "chopin-mazurkas": 10, "hummel-preludes": 5,
 }  # fmt: skip
 
 

@@ -68,7 +68,7 @@ class _Reader:
         self._repeat_follows = False
         self._marks: dict[str, list[str]] = defaultdict(list)  # by the id of a note or chord
         for event in root.iter("tie", "slur", "mordent", *_MARKS):
-            start, end = (event.get(side, "#")[1:] for side in ("startid", "endid"))
+            start, end = (event.get(side, "").lstrip("#") for side in ("startid", "endid"))
             if event.tag in ("tie", "slur"):
                 self._marks[start] += [f"{event.tag}-start"] * bool(end)
                 self._marks[end].append(f"{event.tag}-stop")
@@ -263,7 +263,7 @@ class _Reader:
 
     def _direction(self, event: Element, metre: Metre, length: Fraction) -> None:
         beat = Fraction(event.get("tstamp") or 1).limit_denominator(24) - 1
-        onset = self._onsets.get(event.get("startid", "#")[1:], beat * 4 / metre.unit)
+        onset = self._onsets.get(event.get("startid", "").lstrip("#"), beat * 4 / metre.unit)
         place = self._places.get(event.get("staff", "1").split(" ")[0], (0, 1))
         kind, text = "words", _text(event)
         if event.tag == "pedal":

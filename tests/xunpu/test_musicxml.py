@@ -1,0 +1,80 @@
+from dataclasses import replace
+from fractions import Fraction
+
+import music21
+import pytest
+from lxml import etree
+
+import xunpu
+from fixtures import pages
+from tests.facts import heard, written
+from xunpu.score import Pitch
+
+HEAD = '<part-list><score-part id="P1"><part-name>Flûte</part-name></score-part></part-list>'
+BAR = """
+<attributes><divisions>1</divisions><time><beats>2</beats><beat-type>4</beat-type></time>
+</attributes>
+<note color="#FF0000"><pitch><step>C</step><octave>5</octave></pitch><duration>1</duration>
+<type>quarter</type><notations><technical><fingering>3</fingering></technical></notations></note>
+<note><pitch><step>D</step><octave>5</octave></pitch><duration>1</duration><type>quarter</type>
+</note>"""
+PARTWISE = f"""<score-partwise>{HEAD}
+<part id="P1"><measure number="1">{BAR}</measure></part></score-partwise>"""
+TIMEWISE = f"""<score-timewise>{HEAD}
+<measure number="1"><part id="P1">{BAR}</part></measure></score-timewise>"""
+
+
+@pytest.mark.parametrize("suffix", [".musicxml", ".mxl"])
+@pytest.mark.parametrize("name", pages.SCORES)
+def test_a_score_survives_writing(name, suffix, reread):
+    assert written(reread(pages.score(name), suffix)) == written(pages.score(name))
+
+
+def test_music21_hears_the_same_notes(minuet, tmp_path):
+    parsed = music21.converter.parse(xunpu.write(minuet, tmp_path / "minuet.musicxml")[0])
+    notes = [note for note in parsed.stripTies().flatten().notes if note.quarterLength]
+    theirs = [(n.offset, p.midi, n.quarterLength) for n in notes for p in n.pitches]
+    assert sorted(theirs) == heard(minuet)
+
+
+def test_timewise_reads_as_partwise(from_text):
+    assert from_text(TIMEWISE, ".xml").measures == from_text(PARTWISE, ".xml").measures
+
+
+@pytest.mark.parametrize("encoding", ["UTF-16", "ISO-8859-1"])
+def test_the_declared_encoding_is_honoured(encoding, tmp_path):
+    path = tmp_path / "score.xml"
+    path.write_bytes(f'<?xml version="1.0" encoding="{encoding}"?>{PARTWISE}'.encode(encoding))
+    assert xunpu.read(path).parts[0].name == "Flûte"
+
+
+def test_an_edit_keeps_the_marks_that_the_model_does_not_know(from_text, reread):
+    score = from_text(PARTWISE, ".xml")
+    first, second = score.measures[0].notes
+    edited = replace(score.measures[0], notes=(replace(first, pitch=Pitch("E", 0, 5)), second))
+    result = reread(replace(score, measures=(edited,)))
+    note = etree.fromstring(result.source).find(".//note")
+    assert (note.findtext("pitch/step"), note.get("color")) == ("E", "#FF0000")
+    assert note.findtext(".//fingering") == "3"
+
+
+def test_added_bars_may_be_finer_than_the_file(from_text, reread):
+    score = from_text(PARTWISE, ".xml")
+    added = replace(pages.score("durations").measures[5], id="new", signatures=(0,))
+    result = reread(replace(score, measures=(*score.measures, added)))
+    assert [note.duration for note in result.measures[0].notes] == [1, 1]
+    assert Fraction(1, 3) in [note.duration for note in result.measures[1].notes]
+
+
+def test_a_title_stays_text(minuet, reread, tmp_path):
+    score = replace(minuet, title='<b>Tom & "Jerry"</b>')
+    assert reread(score).title == score.title
+    drawing = etree.parse(xunpu.write(score, tmp_path / "page.svg")[0])
+    assert score.title in "".join(drawing.getroot().itertext())
+
+
+def test_entities_read_no_files(from_text, reread, tmp_path):
+    (tmp_path / "secret").write_text("hidden words")
+    doctype = f'<!DOCTYPE x [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
+    score = from_text(doctype + PARTWISE.replace("Flûte", "&e;"), ".xml")
+    assert b"hidden" not in reread(score).source

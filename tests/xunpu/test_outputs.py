@@ -1,0 +1,27 @@
+import numpy as np
+import pypdfium2
+import pytest
+import soundfile
+
+import xunpu
+from tests.facts import kern
+
+
+@pytest.mark.parametrize("suffix", [".wav", ".flac", ".ogg", ".mp3"])
+def test_audio_is_stereo_loud_unclipped_and_in_tune(suffix, from_text, tmp_path):
+    samples, rate = soundfile.read(xunpu.write(from_text(kern("1a")), tmp_path / f"a{suffix}")[0])
+    assert samples.shape[1] == 2
+    assert 0.7 < np.abs(samples).max() < 1
+    assert np.abs(np.fft.rfft(samples[:rate, 0])).argmax() == pytest.approx(440, abs=3)
+
+
+def test_a_pdf_is_a4_with_its_title_as_text(minuet, tmp_path):
+    page = pypdfium2.PdfDocument(xunpu.write(minuet, tmp_path / "a.pdf")[0])[0]
+    assert page.get_size() == pytest.approx((595, 842), abs=1)
+    assert "Minuet" in page.get_textpage().get_text_range()
+
+
+def test_if_one_output_fails_none_is_written(minuet, tmp_path):
+    with pytest.raises(xunpu.OutputError):
+        xunpu.write(minuet, tmp_path / "a.mid", tmp_path / "missing/b.musicxml")
+    assert not list(tmp_path.iterdir())
