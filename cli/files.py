@@ -10,6 +10,7 @@ from typing import Any
 import typer
 
 from xunpu import Hints, Key, Metre, OutputError, Score, read
+from xunpu.figures import Table
 from xunpu.files import check_output, write_outputs
 from xunpu.formats.writing import OUTPUT_SUFFIXES, check_suffix
 
@@ -53,11 +54,11 @@ def load_score(path: Path, hints: Hints) -> Score:
     return result.score.noting(notice) if result.doubts else result.score
 
 
-def free_names(stem: str, suffixes: Sequence[str]) -> list[Path]:
-    """In the current folder, with the first number that replaces no file."""
+def free_names(stem: str, suffixes: Sequence[str], folder: Path = Path()) -> list[Path]:
+    """With the first number that replaces no file."""
     for number in count(1):
         paths = [
-            Path(f"{stem}{'' if number == 1 else f'-{number}'}{suffix}") for suffix in suffixes
+            folder / (f"{stem}{'' if number == 1 else f'-{number}'}{suffix}") for suffix in suffixes
         ]
         if not any(path.exists() or path.is_symlink() for path in paths):
             break
@@ -91,3 +92,10 @@ def deliver(contents: Mapping[Path, bytes], notices: Iterable[str]) -> None:
 
 def print_json(result: Mapping[str, Any]) -> None:
     typer.echo(json.dumps(result))
+
+
+def print_tables(tables: Iterable[Table], as_json: bool) -> None:
+    if as_json:
+        print_json({table.heading: table.rows for table in tables})
+    else:
+        typer.echo("\n\n".join(table.as_markdown() for table in tables))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cli import analyze, continue_, omr, render, train
+from cli import analyze, continue_, eval, omr, render, train
 
 app = typer.Typer(
     help="Read, analyse, continue, engrave and play printed music.",
@@ -18,6 +18,7 @@ app.command("analyze")(analyze.run)
 app.command("continue")(continue_.run)
 app.command("render")(render.run)
 app.command("train")(train.run)
+app.add_typer(eval.app, name="eval")
 
 
 def _show_version(is_wanted: bool) -> None:

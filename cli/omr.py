@@ -19,7 +19,10 @@ def _page_numbers(text: str) -> set[int]:
 
 def run(
     images: Annotated[
-        list[Path], Argument(metavar="PAGE...", readable=False, help="Images or PDFs, in order.")
+        list[Path],
+        Argument(
+            metavar="PAGE...", readable=False, help="Images or PDFs, in order; or one saved graph."
+        ),
     ],
     output: options.Outputs = None,
     overlay: Annotated[
@@ -27,6 +30,7 @@ def run(
     ] = None,
     graph: Annotated[Path | None, Option(help="Save the symbol graph, as JSON.")] = None,
     pages: Annotated[str | None, Option(help="Read only these pages, such as 1,3-5.")] = None,
+    whole: Annotated[bool, Option("--whole", help="Don't split a book into its pieces.")] = False,
     meter: options.Meter = None,
     tempo: options.Tempo = None,
     key: options.KeyName = None,
@@ -36,7 +40,8 @@ def run(
     from dataclasses import asdict
 
     from cli import files
-    from graphomr import draw_overlay, recognize
+    from graphomr import decode_graph, draw_overlay, load_graph, recognize, split_pieces
+    from graphomr.graph.storage import to_json
     from xunpu.formats.writing import paged, render
 
     outputs = output or files.free_names(images[0].stem, [".musicxml"])
@@ -52,20 +57,33 @@ def run(
             files.say(f"Reading {name}")
 
     wanted = _page_numbers(pages) if pages else None
-    result = recognize(
-        *images, hints=files.hints_from(meter, tempo, key), pages=wanted, progress=progress
-    )
-    contents = render(result.score, outputs)
+    hints = files.hints_from(meter, tempo, key)
+    if images[0].suffix.lower() != ".json":
+        result = recognize(*images, hints=hints, pages=wanted, progress=progress)
+    elif overlay or pages or images[1:]:
+        raise typer.BadParameter("a graph is decoded alone, without --overlay or --pages")
+    else:
+        result = decode_graph(load_graph(images[0]), hints)
+    pieces = [result.score] if whole else split_pieces(result)
+    contents = render(pieces[0], outputs)
+    for number, piece in enumerate(pieces[1:], 2):
+        further = [
+            files.free_names(f"{p.stem}-piece{number}", [p.suffix], p.parent)[0] for p in outputs
+        ]
+        contents |= render(piece, further)
     if overlay:
         contents |= paged(overlay, draw_overlay(result))
     if graph:
-        contents[graph] = result.graph.to_json().encode()
+        contents[graph] = to_json(result.graph)
     score = result.score
     notes = sum(not note.is_rest for measure in score.measures for note in measure.notes)
     summary = (
         f"Read {len(score.measures)} measures and {notes} notes; {len(result.doubts)} to check."
     )
-    doubts = [f"  bar {doubt.bar}: {doubt.reason}" for doubt in result.doubts]
+    if len(pieces) > 1:
+        summary += f" They make {len(pieces)} pieces; --whole keeps them in one file."
+    page = ", page {}" if len(result.graph.pages) > 1 else ""
+    doubts = [f"  bar {d.bar}{page.format(d.page)}: {d.reason}" for d in result.doubts]
     files.deliver(contents, [*score.notices, summary, *doubts])
     if as_json:
         found = {

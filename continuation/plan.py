@@ -50,6 +50,8 @@ class Plan:
         return replace(
             self,
             key=moved(self.key, 2),
+            top=self.top and min(max(self.top + round(semitones / 3), 1), 44),
+            bottom=self.bottom and min(max(self.bottom + round(semitones / 3), 1), 44),
             chord=moved(self.chord, len(QUALITIES)),
             second_chord=moved(self.second_chord, len(QUALITIES)),
         )

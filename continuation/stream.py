@@ -130,7 +130,7 @@ class Stream:
             history.append(codes[kind])
             self._matches[kind] = (0, 0)
             for rank, length in enumerate(reversed(_MATCH_LENGTHS), 1):
-                context = hash((kind, *history[-length:]))
+                context = hash((kind, length, *history[-length:]))
                 if context in self._followers:
                     self._matches[kind] = self._followers[context], rank
                 self._followers[context] = len(self.steps)

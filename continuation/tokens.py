@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,12 +51,7 @@ def steps_of(tones: Sequence[Tone], bars: Sequence[Bar]) -> list[list[Step]]:
     """Each bar's notes, from tones on staves 1 and 2."""
     starts = [bar.downbeat + bar.first for bar in bars]
     steps: list[set[Step]] = [set() for _ in bars]
-    # Whole numbers stand in for fractions here, which makes preparing a corpus much faster.
-    timed = [
-        replace(t, onset=on_grid(t.onset), duration=max(1, on_grid(t.end) - on_grid(t.onset)))  # type: ignore[arg-type]
-        for t in tones
-        if t.duration
-    ]
+    timed = [_in_ticks(tone) for tone in tones if tone.duration]
     for staff in (1, 2):
         own = _outer_voice_first([tone for tone in timed if tone.staff == staff], starts)
         for voice, chords in enumerate(separate_voices(own), 1):
@@ -69,6 +64,13 @@ def steps_of(tones: Sequence[Tone], bars: Sequence[Bar]) -> list[list[Step]]:
                     touch = next((i for i, name in enumerate(TOUCHES) if name in marks), 0)
                     steps[index] |= {Step(position, line, t.midi, duration, touch) for t in chord}
     return [sorted(bar) for bar in steps]
+
+
+def _in_ticks(tone: Tone) -> Tone:
+    """Whole numbers stand in for fractions, which makes preparing a corpus much faster."""
+    onset: Any = on_grid(tone.onset)
+    length: Any = max(1, on_grid(tone.end) - onset)
+    return Tone(onset, length, tone.midi, 0, tone.staff, tone.voice, marks=tone.marks)
 
 
 def _outer_voice_first(tones: list[Tone], starts: list[int]) -> list[Tone]:

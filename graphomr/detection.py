@@ -1,8 +1,10 @@
 """Running the symbol network over a sheet."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from graphomr.symbols import ATTRIBUTES, CELL, FAMILIES, KINDS, MASK_CELL, MASKS, REACH_UNIT
@@ -34,8 +36,15 @@ class Detection:
 
 @dataclass(frozen=True)
 class Sighting:
+    ink: Array
     detections: list[Detection]
     masks: dict[str, Array]  # 0 to 255, at 1 / MASK_CELL of the sheet's size
+
+    @cached_property
+    def blots(self) -> tuple[Array, Array]:
+        """Each pixel's patch of connected ink, and each patch's left, top, width, height, area."""
+        _, labels, stats, _ = cv2.connectedComponentsWithStats((self.ink > 90).astype(np.uint8))
+        return labels, stats
 
     def along(self, mask: str, lines: list[tuple[float, float, float, float]]) -> Array:
         """A mask's values, 0 to 1, along neighbouring lines (x0, y0, x1, y1): the most of any."""
@@ -57,7 +66,7 @@ def detect(ink: Array, faintest: float = FAINTEST) -> Sighting:
         own = slice((top - first) // MASK_CELL, (bottom - first) // MASK_CELL)
         masks[:, top // MASK_CELL : bottom // MASK_CELL] = answer["masks"][:, own]
         detections += [d for d in _detections(answer, first) if top <= d.y < bottom]
-    return Sighting(detections, dict(zip(MASKS, masks, strict=True)))
+    return Sighting(ink, detections, dict(zip(MASKS, masks, strict=True)))
 
 
 def _detections(answer: dict[str, Array], top: int) -> list[Detection]:

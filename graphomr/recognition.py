@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 
 import cv2
 
 from graphomr.decode.assemble import decode
 from graphomr.decode.doubts import Doubt
+from graphomr.decode.openings import Opening
 from graphomr.detection import FAINTEST, Sighting, detect
 from graphomr.graph import SymbolGraph
 from graphomr.graph.attachments import tie_all
@@ -18,11 +20,14 @@ from graphomr.page.staves import Staff, trace_staves
 from graphomr.page.straighten import NoStavesError, Sheet, straighten
 from graphomr.page.systems import System, find_systems
 from graphomr.symbols import STAFF_SPACE
+from graphomr.text import read_phrases
 from xunpu.errors import InputError, OptionError
 from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.formats.reading import at_tempo
 from xunpu.models import Array
 from xunpu.score import Score
+
+_USUAL_PRINT = 0.42  # on any legible print, most noteheads are seen more strongly
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,8 @@ class Recognition:
     score: Score
     doubts: tuple[Doubt, ...]
     graph: SymbolGraph
-    sheets: tuple[bytes, ...]  # each page that was read, straightened, as PNG
+    openings: tuple[Opening, ...]  # of further pieces or movements
+    sheets: tuple[bytes, ...] = ()  # each page that was read, straightened, as PNG
 
 
 def recognize(
@@ -55,18 +61,31 @@ def recognize(
             continue
         sheets.append(cv2.imencode(".png", sheet.ink)[1].tobytes())
         graph.pages.append(sheet.from_image.round(5).tolist())
-        add_sheet(graph, len(sheets), systems, sighting)
+        add_sheet(graph, len(sheets), systems, sighting, read_phrases(sighting))
     if not names:
         raise OptionError("none of the pages asked for exists")
     if not sheets:
         raise InputError(skipped[0] + (", nor on any other page" if len(skipped) > 1 else ""))
     tie_all(graph)
-    score, doubts = decode(graph, hints) if graph.nodes("measure") else (Score((), ()), ())
+    try:
+        result = decode_graph(graph, hints)
+    except InputError as error:
+        raise InputError(f"{names[0]}: {error}") from error
+    score = result.score.noting(*(f"Skipped {reason}." for reason in skipped))
+    return replace(result, score=score, sheets=tuple(sheets))
+
+
+def decode_graph(graph: SymbolGraph, hints: Hints = NO_HINTS) -> Recognition:
+    """The score that a graph stands for, without running any network. It has no `sheets`."""
+    score, doubts, openings = decode(graph, hints)
     if all(measure.is_silent for measure in score.measures):
-        raise InputError(f"{names[0]}: no notes found on the staves")
-    score = score.noting(*(f"Skipped {reason}." for reason in skipped))
+        raise InputError("no notes found on the staves")
+    if median(head.strength for head in graph.nodes("head")) < _USUAL_PRINT:
+        score = score.noting(
+            "The notes look unlike print. Handwriting cannot be read, nor a badly blurred page."
+        )
     return Recognition(
-        at_tempo(score, hints.tempo) if hints.tempo else score, doubts, graph, tuple(sheets)
+        at_tempo(score, hints.tempo) if hints.tempo else score, doubts, graph, openings
     )
 
 
@@ -92,7 +111,7 @@ def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System]
         traced = trace_staves(turned.ink, seen.masks["middle_line"])
         if traced and _share_with_clef(traced, seen) > opened:
             sheet, sighting, staves = turned, seen, traced
-    return sheet, find_systems(sheet.ink, staves, sighting), sighting
+    return sheet, find_systems(staves, sighting), sighting
 
 
 def _share_with_clef(staves: list[Staff], sighting: Sighting) -> float:

@@ -1,11 +1,14 @@
 """Reading inputs, and writing outputs so that a failure leaves nothing behind."""
 
+import csv
 import os
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from xunpu.errors import InputError, OutputError
+
+Row = dict[str, str]
 
 
 def read_input(path: Path) -> bytes:
@@ -16,6 +19,12 @@ def read_input(path: Path) -> bytes:
     if not data:
         raise InputError(f"{path} is empty")
     return data
+
+
+def read_table(path: Path) -> list[Row]:
+    """A corpus's table: tab-separated, with a header and no quoting."""
+    lines = read_input(path).decode("utf-8-sig", errors="replace").split("\n")
+    return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -26,7 +26,7 @@ def rotated(x: Tensor, places: Tensor) -> Tensor:
     """Rotary positions: attention depends on distance alone. `x` is (batch, heads, time, d)."""
     half = int(x.shape[-1]) // 2
     angles = places[:, None] * 2000.0 ** (-torch.arange(half, device=x.device) / half)
-    cos, sin, (a, b) = angles.cos(), angles.sin(), x.split(half, -1)
+    cos, sin, (a, b) = angles.cos().to(x.dtype), angles.sin().to(x.dtype), x.split(half, -1)
     return torch.cat([a * cos - b * sin, a * sin + b * cos], -1)
 
 
@@ -50,7 +50,8 @@ class Layer(nn.Module):
 
     def forward(self, x: Tensor, attended: Tensor) -> Tensor:
         x = x + self.out(attended.transpose(1, 2).flatten(2))
-        return x + self.feed_out(F.relu(self.feed(self.feed_norm(x))).square())
+        hidden = F.relu(self.feed(self.feed_norm(x)))
+        return x + self.feed_out(hidden * hidden)
 
 
 class Trunk(nn.Module):
@@ -70,7 +71,8 @@ class Trunk(nn.Module):
     def whole(self, rows: Tensor, style: Tensor) -> Tensor:
         """(batch, time, columns) to (batch, time, width), for training."""
         summed = F.embedding_bag((rows + self.offsets).flatten(0, 1), self.embed.weight, mode="sum")
-        x = summed.reshape(*rows.shape[:2], -1) + self.style_embed(style)[:, None]
+        x = self.style_embed(style)[:, None]
+        x = x + summed.reshape(*rows.shape[:2], -1).to(x.dtype)  # 16 bits from here, if in use
         places = torch.arange(rows.shape[1], device=rows.device)
         for layer in self.layers:
             assert isinstance(layer, Layer)

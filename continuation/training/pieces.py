@@ -10,17 +10,18 @@ from continuation.plan import TEXTURES
 from continuation.reference import passage_of
 from structure.evidence import gather_evidence
 from xunpu.errors import InputError, XunpuError
+from xunpu.files import Row, read_table
 from xunpu.formats.midi.events import read_events
 from xunpu.formats.midi.reader import sketch_of
 from xunpu.formats.reading import read
 from xunpu.score import Score, Tone, tones_of
-from xunpu.training.corpus import Arrays, Row, piano_corpus, read_table
+from xunpu.training.corpus import Arrays, piano_corpus
 
 # Source -> the share of its files that is used, and how often those are drawn.
 _SOURCES = {
-    "pop909": (0.2, 0.6), "emopia": (0.6, 0.5), "nottingham": (0.3, 0.6), "lieder": (0.7, 0.7),
-    "polish-scores": (0.8, 0.8), "scriabin": (0.4, 0.5), "asap-scores": (0.6, 0.7),
-    "chopin-first-editions": (1.0, 0.8), "mutopia": (1.0, 1.2),
+    "pop909": (0.2, 0.6), "emopia": (0.6, 0.5), "nottingham": (0.3, 0.6), "lieder": (0.5, 0.8),
+    "polish-scores": (0.6, 0.9), "scriabin": (0.4, 0.5), "asap-scores": (0.6, 0.7),
+    "chopin-first-editions": (0.7, 0.9), "mutopia": (1.0, 1.2),
 }  # fmt: skip
 _OTHER_SOURCES = (1.0, 1.4)
 # Keyboard corpora of the `structure` folder whose works the `piano` folder mostly lacks.

@@ -19,7 +19,7 @@ from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Run, fit
 from xunpu.training.onnx_file import export
 
-BATCH = 14
+BATCH = 10
 _FILES_A_JOB = 25
 # Parts of the plan, and how often each goes unsaid, so that the model can do without.
 _UNSAID = {

@@ -7,39 +7,43 @@ from itertools import pairwise
 
 from graphomr.decode.doubts import Doubt, reasons_to_doubt
 from graphomr.decode.events import Event, events_of
+from graphomr.decode.expression import with_expression
 from graphomr.decode.layout import Bar, Place, places_of, read_layout
 from graphomr.decode.metres import Readings, choose_metres
 from graphomr.decode.notes import notes_of, with_ties
+from graphomr.decode.openings import Opening, find_openings
 from graphomr.decode.pitches import PitchReader
 from graphomr.decode.rhythm import TICKS, Reading, read_rhythm
 from graphomr.decode.signatures import read_signatures
+from graphomr.decode.words import heading
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.formats.hints import Hints
 from xunpu.notation.notate import VOICES_A_STAFF
-from xunpu.score import Clef, Direction, Measure, Metre, Note, Score
+from xunpu.score import Clef, Measure, Metre, Note, Score
 from xunpu.score.model import numbered
 
 _WRONG_LENGTH, _UPBEAT = 7.0, 0.8
 _BARLINES = {"double": "light-light", "final": "light-heavy"}
 
 
-def decode(graph: SymbolGraph, hints: Hints) -> tuple[Score, tuple[Doubt, ...]]:
+def decode(
+    graph: SymbolGraph, hints: Hints
+) -> tuple[Score, tuple[Doubt, ...], tuple[Opening, ...]]:
     """Also records in the graph which symbols sound together."""
-    parts, bars = read_layout(graph)
+    parts, bars, notices = read_layout(graph)
     places = places_of(parts)
-    events = [_without_bar_rests(events_of(graph, bar)) for bar in bars]
+    events = [[] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar)) for bar in bars]
     free = [read_rhythm(own) for own in events]
     metres = choose_metres(bars, free, hints.metre)
     signatures = read_signatures(graph, bars, len(parts))
     if hints.key:
-        signatures = [
-            (hints.key.signature,) * len(parts) if s == signatures[0] else s for s in signatures
-        ]
-    pitches = PitchReader(graph)
+        given = (hints.key.signature,) * len(parts)
+        signatures = [given if found == signatures[0] else found for found in signatures]
+    pitches, endings = PitchReader(graph, bars), _endings(bars)
     measures, reasons = [], []
     for index, bar in enumerate(bars):
         metre, is_printed = metres[index]
-        may_be_short = _may_be_short(bars, index)
+        may_be_short = _may_be_short(bars, index) or index in endings
         reading = _best_reading(events[index], free[index], metre, may_be_short)
         _record_onsets(graph, reading)
         clefs = _read_pitches(bar, reading, places, signatures[index], pitches)
@@ -47,30 +51,23 @@ def decode(graph: SymbolGraph, hints: Hints) -> tuple[Score, tuple[Doubt, ...]]:
         notes = notes_of(graph, bar, reading, pitches)
         notes += _bar_rests(bar, notes, places, length)
         measure = Measure(
-            bar.node.id,
-            "",
-            length,
-            metre,
-            signatures[index],
-            tuple(notes),
-            _dynamics(bar, reading),
-            clefs,
+            bar.node.id, "", length, metre, signatures[index], tuple(notes), (), clefs
         )
-        measures.append(_with_barlines(measure, bars, index, is_printed))
-        found = list(
-            reasons_to_doubt(graph, bar, replace(reading, length=length), metre, may_be_short)
-        )
-        if bar.opens_system and len(bar.symbols) < len(places):
-            found.append("this system has fewer staves; they were taken for the lowest parts")
-        reasons.append("; ".join(dict.fromkeys(found)))
-    tied = with_ties(graph, [list(m.notes) for m in measures], [m.length for m in measures])
-    score = Score(
-        parts, numbered([replace(m, notes=tuple(n)) for m, n in zip(measures, tied, strict=True)])
-    )
+        measure = replace(measure, metre_printed=is_printed, ending=endings.get(index, ()))
+        measures.append(_with_barlines(measure, bars, index))
+        found = reasons_to_doubt(graph, bar, replace(reading, length=length), metre, may_be_short)
+        reasons.append("; ".join(dict.fromkeys((*bar.cautions, *found))))
+    title, composer = heading(graph, bars[0])
+    openings = find_openings(graph, bars)
+    spoken_for = tuple(filter(None, (title, composer, *(opening.title for opening in openings))))
+    measures = with_expression(graph, parts, bars, with_ties(graph, measures), spoken_for)
     if not metres[0][1]:
-        score = score.noting(
+        notices.append(
             f"No metre was read on the page; the bars fit {metres[0][0]}. --meter sets another."
         )
+    edges = [0, *(opening.index for opening in openings), len(bars)]
+    counted = [m for first, last in pairwise(edges) for m in numbered(measures[first:last])]
+    score = Score(parts, tuple(counted), title, composer, notices=tuple(notices))
     doubts = tuple(
         Doubt(position, measure.number, reason, bar.node.page, bar.node.box)
         for position, (bar, measure, reason) in enumerate(
@@ -78,7 +75,7 @@ def decode(graph: SymbolGraph, hints: Hints) -> tuple[Score, tuple[Doubt, ...]]:
         )
         if reason
     )
-    return score, doubts
+    return score, doubts, openings
 
 
 def _without_bar_rests(events: list[Event]) -> list[Event]:
@@ -174,15 +171,20 @@ def _bar_rests(bar: Bar, notes: list[Note], places: list[Place], length: Fractio
     return rests
 
 
-def _dynamics(bar: Bar, reading: Reading) -> tuple[Direction, ...]:
-    return tuple(
-        Direction(_onset_at(reading, sign.column - 1.5), "dynamic", sign.best(), *place)
-        for place in bar.symbols
-        for sign in bar.of_type(place, "dynamic", 0.4)
-    )
+def _endings(bars: list[Bar]) -> dict[int, tuple[int, ...]]:
+    """Bracketed bars that lead to a repeat sign are a first ending, and the next bar a second."""
+    endings: dict[int, tuple[int, ...]] = {}
+    for index, bar in enumerate(bars):
+        if bar.node.best("closing") == "repeat-end":
+            first = index + 1
+            while first > max(0, index - 4) and bars[first - 1].node.chance("bracketed", 1) > 0.7:
+                first -= 1
+            if first <= index:
+                endings |= dict.fromkeys(range(first, index + 1), (1,)) | {index + 1: (2,)}
+    return endings
 
 
-def _with_barlines(measure: Measure, bars: list[Bar], index: int, metre_printed: bool) -> Measure:
+def _with_barlines(measure: Measure, bars: list[Bar], index: int) -> Measure:
     bar = bars[index]
     closing, before = (
         bar.node.best("closing"),
@@ -193,6 +195,5 @@ def _with_barlines(measure: Measure, bars: list[Bar], index: int, metre_printed:
         barline=_BARLINES.get(closing, ""),
         repeat_start=bool({bar.node.best("opening"), before} & {"repeat-start", "repeat-both"}),
         repeat_times=2 * (closing in ("repeat-end", "repeat-both")),
-        metre_printed=metre_printed,
         new_system=bar.opens_system,
     )

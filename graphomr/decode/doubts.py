@@ -7,7 +7,7 @@ from fractions import Fraction
 from graphomr.decode.layout import Bar
 from graphomr.decode.pitches import accidental_chances
 from graphomr.decode.rhythm import Reading
-from graphomr.graph import SymbolGraph
+from graphomr.graph import Relation, SymbolGraph
 from graphomr.graph.model import Box
 from xunpu.score import Metre
 
@@ -52,6 +52,13 @@ def reasons_to_doubt(
             yield "a note's line or space is unclear"
         if node.type == "head" and max(accidental_chances(graph, node).values()) < 0.65:
             yield "an accidental is unclear"
+    signs = [
+        sign
+        for timed in kept
+        for sign in graph.sources(timed.event.nodes[0], Relation.MARK_OF, "mark")
+    ]
+    if any(sign.best() == "tremolo" and sign.strength > 0.36 for sign in signs):
+        yield "a tremolo's strokes were not counted"
     if any(
         0.22 < clef.strength < 0.38 for place in bar.symbols for clef in bar.of_type(place, "clef")
     ):

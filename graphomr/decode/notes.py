@@ -11,7 +11,12 @@ from graphomr.decode.rhythm import TICKS, Reading, Timed
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.notation.beams import beam_levels
 from xunpu.notation.notate import VOICES_A_STAFF
-from xunpu.score import Note, Value
+from xunpu.score import Measure, Note, Value
+
+
+def symbol_of(graph: SymbolGraph, note: Note) -> Node | None:
+    """None for a rest that was added to fill an empty staff."""
+    return graph.get(note.id.split("+")[0])
 
 
 def notes_of(graph: SymbolGraph, bar: Bar, reading: Reading, pitches: PitchReader) -> list[Note]:
@@ -32,7 +37,7 @@ def notes_of(graph: SymbolGraph, bar: Bar, reading: Reading, pitches: PitchReade
                     used[node] += 1
                     notes.append(
                         Note(
-                            id=node.id + "b" * (used[node] - 1),
+                            id=node.id + "+" * (used[node] - 1),
                             onset=onset,
                             duration=Fraction(0) if place else timed.value.quarters,
                             pitch=pitches.pitches.get(node),
@@ -123,19 +128,18 @@ def _brackets(voice: list[Timed]) -> list[tuple[str, ...]]:
 
 def _marks(graph: SymbolGraph, nodes: list[Node]) -> tuple[str, ...]:
     signs = [sign for node in nodes for sign in graph.sources(node, Relation.MARK_OF, "mark")]
-    return tuple(dict.fromkeys(sign.best() for sign in signs if sign.strength > 0.4))
+    marks = dict.fromkeys(sign.best() for sign in signs if sign.strength > 0.36)
+    return tuple("tremolo-2" if mark == "tremolo" else mark for mark in marks)
 
 
-def with_ties(
-    graph: SymbolGraph, measures: list[list[Note]], lengths: list[Fraction]
-) -> list[list[Note]]:
+def with_ties(graph: SymbolGraph, measures: list[Measure]) -> list[Measure]:
     """Keep the ties whose two notes have one pitch and meet in time."""
     spans: dict[str, list[tuple[Note, Fraction]]] = defaultdict(list)
     start = Fraction(0)
-    for notes, length in zip(measures, lengths, strict=True):
-        for note in notes:
-            spans[note.id.rstrip("b")].append((note, start))
-        start += length
+    for measure in measures:
+        for note in measure.notes:
+            spans[note.id.rstrip("+")].append((note, start))
+        start += measure.length
     starts, stops = set(), set()
     for head in graph.nodes("head"):
         for target in graph.targets(head, Relation.TIED_TO):
@@ -150,7 +154,8 @@ def with_ties(
                     ):
                         starts.add(first.id)
                         stops.add(second.id)
-    return [
-        [replace(n, tie_start=n.id in starts, tie_stop=n.id in stops) for n in notes]
-        for notes in measures
-    ]
+
+    def tied(note: Note) -> Note:
+        return replace(note, tie_start=note.id in starts, tie_stop=note.id in stops)
+
+    return [replace(measure, notes=tuple(map(tied, measure.notes))) for measure in measures]

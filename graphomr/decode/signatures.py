@@ -7,20 +7,25 @@ from graphomr.graph import Relation, SymbolGraph
 from xunpu.models import Array
 
 _SIGNATURES = np.arange(-7, 8)
+_WIDEST = 14  # staff spaces that a clef and seven sharps take up
 _OTHER_PARTS = 0.45  # their say: most parts share a key, but a clarinet's differs
 
 
 def _misfits(graph: SymbolGraph, bar: Bar, place: Place) -> Array | None:
     """How badly each signature fits the signs that open this staff's bar; None if it has none."""
-    signs = [
-        sign
-        for sign in bar.of_type(place, "accidental", 0.2)
-        if sign.column < bar.first_event() and not graph.targets(sign, Relation.ACCIDENTAL_OF)
+    free = [
+        s
+        for s in bar.of_type(place, "accidental", 0.18)
+        if not graph.targets(s, Relation.ACCIDENTAL_OF)
     ]
-    if not bar.opens_system:
-        signs = [s for s in signs if s.chance("kind", "key-sharp", "key-flat", "key-natural") > 0.4]
-        if not signs:
-            return None
+    keyed = [s for s in free if s.chance("kind", "key-sharp", "key-flat", "key-natural") > 0.4]
+    early = [sign for sign in free if sign.column < bar.first_event()]
+    if bar.opens_system:  # part of a clef or sign may have been taken for the first note
+        signs = [
+            s for s in free if s in early or (s in keyed and s.column < bar.node.column + _WIDEST)
+        ]
+    elif not (signs := [sign for sign in early if sign in keyed]):
+        return None
     sharps, flats = (
         sum(
             min(1.0, 2.5 * sign.strength) * sign.chance("kind", kind, f"key-{kind}")
@@ -45,13 +50,13 @@ def _part_signatures(
     totals, trail = np.zeros(len(_SIGNATURES)), []
     for index, (bar, misfits) in enumerate(zip(bars, seen, strict=True)):
         found = {place: misfit for place, misfit in misfits.items() if misfit is not None}
-        change = 0.7 if index and bars[index - 1].is_closed_by_sign() else 1.6 * len(misfits) ** 0.6
+        change = 0.7 if index and bars[index - 1].is_closed_by_sign() else 2.4 * len(misfits) ** 0.6
         limit = totals.min() + (change if 2 * len(found) >= len(misfits) else 1e6)
         trail.append(np.where(totals <= limit, np.arange(len(totals)), totals.argmin()))
         totals = np.minimum(totals, limit)
         for place, misfit in found.items():
             weight = 1.0 if place[0] == part else _OTHER_PARTS / max(1, len(misfits) - 2)
-            totals += weight * (misfit if bar.opens_system else np.minimum(misfit, 2))
+            totals += weight * np.minimum(misfit, 3 if bar.opens_system else 2)
     path = [int(totals.argmin())]
     for came_from in reversed(trail[1:]):
         path.append(int(came_from[path[-1]]))

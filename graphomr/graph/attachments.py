@@ -75,7 +75,10 @@ def tie_all(graph: SymbolGraph) -> None:
                 before = last.get(line) or (carried.get(line) if is_opening else None)
                 if before and abs(head.column - before.column) > 1.3:
                     starts, stops = before.chance("tie_start", 1), head.chance("tie_stop", 1)
-                    if starts + stops > 0.75 and min(starts, stops) > 0.04:
+                    is_drawn = set(graph.sources(before, Relation.STARTS_AT)) & set(
+                        graph.sources(head, Relation.ENDS_AT)
+                    )
+                    if starts + stops + 0.4 * bool(is_drawn) > 0.75 and min(starts, stops) > 0.04:
                         graph.relate(before, Relation.TIED_TO, head)
                 last[line] = head
         carried = last

@@ -9,9 +9,12 @@ from graphomr.detection import Detection, Sighting
 from graphomr.graph.attachments import attach_all
 from graphomr.graph.model import Box, Node, Relation, SymbolGraph
 from graphomr.graph.placing import STEPS, Placed, place
+from graphomr.graph.spans import Row, SpanBuilder
 from graphomr.graph.stems import beam_chances, find_beams, find_stems
 from graphomr.page.systems import Barline, System
+from graphomr.strokes import bracket_share, long_rest
 from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE
+from graphomr.text import Phrase, read_box
 from xunpu.models import Array
 
 # Family -> half the width and height of its box, in staff spaces.
@@ -35,40 +38,33 @@ def _reading(values: Sequence[object], chances: Array) -> dict[str, float]:
     return {str(value): round(chance, 3) for value, chance in pairs if chance > 0.002}
 
 
-def add_sheet(graph: SymbolGraph, page: int, systems: list[System], sighting: Sighting) -> None:
-    placed = place(sighting.detections, [staff for system in systems for staff in system.staves])
+def add_sheet(
+    graph: SymbolGraph,
+    page: int,
+    systems: list[System],
+    sighting: Sighting,
+    phrases: Sequence[Phrase] = (),
+) -> None:
+    placed = place(sighting, [staff for system in systems for staff in system.staves], phrases)
     tips = [item.detection for item in placed if item.detection.family == "tip"]
+    rows = []
     for system in systems:
         own = [p for p in placed if p.staff in system.staves and p.detection.family != "tip"]
         if any(p.detection.family in ("head", "rest") and p.detection.strength > 0.4 for p in own):
-            _SystemBuilder(graph, page, system).build(own, tips, sighting)
+            rows += _SystemBuilder(graph, page, system, sighting).build(own, tips)
+    spans = SpanBuilder(graph, page, [row for row in rows if row.measures])
+    spans.add_lines(sighting)
+    spans.add_phrases(phrases)
 
 
 class _SystemBuilder:
-    def __init__(self, graph: SymbolGraph, page: int, system: System) -> None:
-        self._graph, self._page, self._system = graph, page, system
+    def __init__(self, graph: SymbolGraph, page: int, system: System, sighting: Sighting) -> None:
+        self._graph, self._page, self._system, self._sighting = graph, page, system, sighting
 
     def _add(
-        self,
-        type_: str,
-        box: Box,
-        column: float = 0,
-        strength: float = 1,
-        **readings: dict[str, float],
+        self, type_: str, box: Box, x: float = 0, strength: float = 1, **readings: dict[str, float]
     ) -> Node:
-        left, top, right, bottom = (round(float(side), 1) for side in box)
-        name, column = f"{type_}{len(self._graph)}", round(column / STAFF_SPACE, 2)
-        return self._graph.add(
-            Node(
-                name,
-                type_,
-                self._page,
-                (left, top, right, bottom),
-                column,
-                round(strength, 3),
-                readings,
-            )
-        )
+        return self._graph.add_new(type_, self._page, box, x, strength, **readings)
 
     def _box(self, left: float, right: float, first_row: int = 0, last_row: int = -1) -> Box:
         top, bottom, x = (
@@ -78,7 +74,7 @@ class _SystemBuilder:
         )
         return left, top.middle(x) - 2 * top.space(x), right, bottom.middle(x) + 2 * bottom.space(x)
 
-    def build(self, placed: list[Placed], tips: list[Detection], sighting: Sighting) -> None:
+    def build(self, placed: list[Placed], tips: list[Detection]) -> list[Row]:
         graph, system = self._graph, self._system
         left, right = min(s.left for s in system.staves), max(s.right for s in system.staves)
         whole = self._add("system", self._box(left, right))
@@ -99,8 +95,13 @@ class _SystemBuilder:
             index = bisect_right(measures, node.column, key=lambda measure: measure.column) - 1
             if measures and node.column * STAFF_SPACE < measures[-1].box[2]:
                 graph.relate(node, Relation.IN_MEASURE, measures[max(index, 0)])
-        self._stems(nodes, tips, sighting)
+        self._stems(nodes, tips)
         attach_all(graph, list(nodes.values()))
+        heads = [node for node in nodes.values() if node.type == "head"]
+        return [
+            Row(staff, node, measures, heads, node is staves[-1])
+            for staff, node in zip(system.staves, staves, strict=True)
+        ]
 
     def _symbol(self, item: Placed) -> Node:
         found = item.detection
@@ -130,25 +131,44 @@ class _SystemBuilder:
         start, previous = left, Barline(left, plain)
         for barline in (*self._system.barlines, Barline(right + STAFF_SPACE, plain)):
             is_blank = measures and barline.x - previous.x > 10 * STAFF_SPACE and barline.x < right
-            if is_blank or any(previous.x < x < barline.x for x in events):
-                sides = {
+            count = sum(previous.x < x < barline.x for x in events)
+            rested = self._bars_of_rest(previous.x, barline.x) if count < 3 else 0
+            if is_blank or count or rested:
+                share = bracket_share(
+                    self._sighting,
+                    self._system.staves[0],
+                    max(start, barline.x - 15 * STAFF_SPACE),
+                    barline.x,
+                )
+                readings = {
                     "opening": _reading(kinds, previous.chances),
                     "closing": _reading(kinds, barline.chances),
+                    "bracketed": _reading((0, 1), np.array([1 - share, share])),
+                    "bars_of_rest": {str(rested): 1.0},
                 }
                 measures.append(
-                    self._add("measure", self._box(start, barline.x), start, 1.0, **sides)
+                    self._add("measure", self._box(start, barline.x), start, 1.0, **readings)
                 )
                 start = barline.x
             previous = barline
         return measures
 
-    def _stems(
-        self, nodes: dict[Detection, Node], tips: list[Detection], sighting: Sighting
-    ) -> None:
+    def _bars_of_rest(self, left: float, right: float) -> int:
+        """The number over a multi-bar rest; 0 if there is no such rest, or no legible number."""
+        staff, ink = self._system.staves[0], self._sighting.ink
+        if right - left < 4 * STAFF_SPACE or not (x := long_rest(ink, staff, left, right)):
+            return 0
+        top = staff.middle(x) - 2 * staff.space(x)
+        box = x - 2 * STAFF_SPACE, max(top - 3.5 * STAFF_SPACE, 0), x + 2 * STAFF_SPACE, top - 3
+        left, top, right, bottom = map(int, box)
+        text = read_box(ink, (max(left, 0), top, right, bottom)).text.replace(" ", "")
+        return int(text) if text.isdecimal() and len(text) <= 3 else 0
+
+    def _stems(self, nodes: dict[Detection, Node], tips: list[Detection]) -> None:
         heads = [found for found in nodes if found.family == "head"]
         _, top, _, bottom = self._box(0, self._system.staves[0].right)
         near = [tip for tip in tips if top - 14 * STAFF_SPACE < tip.y < bottom + 14 * STAFF_SPACE]
-        stems, stem_nodes = find_stems(heads, near, sighting), {}
+        stems, stem_nodes = find_stems(heads, near, self._sighting), {}
         for stem in stems:
             ys, chances = [stem.y, *(head.y for head in stem.heads)], beam_chances(stem)
             head = nodes[stem.heads[0]]
@@ -163,5 +183,5 @@ class _SystemBuilder:
             )
             for found in stem.heads:
                 self._graph.relate(stem_nodes[stem], Relation.STEM_OF, nodes[found])
-        for first, second in find_beams(stems, sighting):
+        for first, second in find_beams(stems, self._sighting):
             self._graph.relate(stem_nodes[first], Relation.BEAMED_WITH, stem_nodes[second])

@@ -1,12 +1,11 @@
-"""Nodes, relations, and the graph's JSON form."""
+"""Nodes and their relations."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import networkx as nx
 
-FORMAT, VERSION = "xunpu-symbol-graph", 1
+from graphomr.symbols import STAFF_SPACE
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, on the straightened sheet
 
@@ -21,12 +20,15 @@ class Relation(StrEnum):
     DOT_OF = "dot_of"  # dot -> head or rest
     MARK_OF = "mark_of"  # articulation, ornament or tuplet numeral -> head or rest
     TIED_TO = "tied_to"  # head -> later head
+    STARTS_AT = "starts_at"  # curve -> head
+    ENDS_AT = "ends_at"  # curve -> head
+    SHIFTS = "shifts"  # octave line -> head
     SOUNDS_WITH = "sounds_with"  # head or rest -> another that the decoder starts with it
 
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A system, staff, measure, stem, or a symbol of one of `symbols.FAMILIES`."""
+    """A system, staff, measure, stem, curve, hairpin, octave line, text, or one of `FAMILIES`."""
 
     id: str
     type: str
@@ -60,11 +62,29 @@ class SymbolGraph:
         self.network.add_node(node.id, symbol=node)
         return node
 
+    def add_new(
+        self,
+        type_: str,
+        page: int,
+        box: Box,
+        x: float = 0,
+        strength: float = 1,
+        **readings: dict[str, float],
+    ) -> Node:
+        """`x` is its column, in pixels."""
+        left, top, right, bottom = (round(float(side), 1) for side in box)
+        name, column = f"{type_}{len(self._nodes)}", round(float(x) / STAFF_SPACE, 2)
+        return self.add(
+            Node(
+                name, type_, page, (left, top, right, bottom), column, round(strength, 3), readings
+            )
+        )
+
     def relate(self, source: Node, relation: Relation, target: Node) -> None:
         self.network.add_edge(source.id, target.id, key=relation)
 
-    def __len__(self) -> int:
-        return len(self._nodes)
+    def get(self, name: str) -> Node | None:
+        return self._nodes.get(name)
 
     def nodes(self, *types: str) -> list[Node]:
         return [node for node in self._nodes.values() if not types or node.type in types]
@@ -89,15 +109,3 @@ class SymbolGraph:
             if relation in keys
         )
         return [source for source in found if not types or source.type in types]
-
-    def to_json(self) -> str:
-        edges = [{"from": a.id, "type": relation, "to": b.id} for a, relation, b in self.edges()]
-        nodes = [asdict(node) for node in self.nodes()]
-        content = {
-            "format": FORMAT,
-            "version": VERSION,
-            "pages": self.pages,
-            "nodes": nodes,
-            "edges": edges,
-        }
-        return json.dumps(content, indent=1)

@@ -1,12 +1,15 @@
 """Which staff each symbol belongs to, and on which line or space."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphomr.detection import Detection
+from graphomr.detection import Detection, Sighting
 from graphomr.page.staves import Staff
 from graphomr.symbols import HIGHEST_STEP, LOWEST_STEP, STAFF_SPACE
+from graphomr.text import Phrase
 from xunpu.models import Array, softmax
 
 STEPS = np.arange(LOWEST_STEP, HIGHEST_STEP + 1)
@@ -24,10 +27,12 @@ class Placed:
     steps: Array | None = None  # of a head, the chance of each of STEPS
 
 
-def place(detections: list[Detection], staves: list[Staff]) -> list[Placed]:
+def place(sighting: Sighting, staves: list[Staff], phrases: Sequence[Phrase]) -> list[Placed]:
     placed = []
     heights = np.array([staff.middles.mean() for staff in staves])
-    for detection in _distinct([d for d in detections if d.family != "barline"]):
+    for detection in _distinct(
+        [d for d in sighting.detections if d.family != "barline" and not _is_letter(d, phrases)]
+    ):
         x, y = detection.x, detection.y
         close = [staves[index] for index in np.flatnonzero(np.abs(heights - y) < 20 * STAFF_SPACE)]
         beside = [staff for staff in close if staff.left - 4 < x < staff.right + STAFF_SPACE]
@@ -35,11 +40,35 @@ def place(detections: list[Detection], staves: list[Staff]) -> list[Placed]:
         nearest = [s for s in nearest if abs(s.step(x, y) - 4) < _REACH.get(detection.family, 24)]
         if nearest and detection.family == "head":
             scores = [_step_scores(detection, staff) for staff in nearest]
-            best = int(np.argmax([score.max() for score in scores]))
-            placed.append(Placed(detection, nearest[best], softmax(scores[best])))
+            floats = [_lacks_ledger(sighting.ink, detection, staff) for staff in nearest]
+            best = int(np.argmax([s.max() - 4 * f for s, f in zip(scores, floats, strict=True)]))
+            head = replace(detection, strength=detection.strength * (1 - 0.6 * floats[best]))
+            placed.append(Placed(head, nearest[best], softmax(scores[best])))
         elif nearest:
             placed.append(Placed(detection, nearest[0]))
     return sorted(placed, key=lambda item: item.detection.x)
+
+
+def _is_letter(detection: Detection, phrases: Sequence[Phrase]) -> bool:
+    """Whether it is part of a word. A dynamic often stands in one line with words."""
+    return detection.family != "dynamic" and any(
+        left < detection.x < right
+        and top < detection.y < bottom
+        and re.search("[a-zA-Z]{2}|=", phrase.text)
+        for phrase in phrases
+        for left, top, right, bottom in [phrase.box]
+        if detection.family != "sign" and bottom - top < 3 * STAFF_SPACE
+    )
+
+
+def _lacks_ledger(ink: Array, head: Detection, staff: Staff) -> bool:
+    """Whether the head lies beyond this staff's first ledger line, and that line is not there."""
+    beyond = staff.step(head.x, head.y) - 4
+    if abs(beyond) < 7.5:
+        return False
+    y = round(staff.middle(head.x) - np.sign(beyond) * 3.05 * staff.space(head.x))
+    area = ink[max(y - 4, 0) : y + 6, max(round(head.x) - 6, 0) : round(head.x) + 7] > 60
+    return not area.size or (area[1:] | area[:-1]).mean(1).max() < 0.6
 
 
 def _distinct(detections: list[Detection]) -> list[Detection]:

@@ -32,7 +32,7 @@ class System:
         return x - float(np.interp(x, *self.shifts[row]))
 
 
-def find_systems(ink: Array, staves: list[Staff], sighting: Sighting) -> list[System]:
+def find_systems(staves: list[Staff], sighting: Sighting) -> list[System]:
     """The systems of a sheet in reading order."""
     barlines = {
         staff: [
@@ -44,7 +44,7 @@ def find_systems(ink: Array, staves: list[Staff], sighting: Sighting) -> list[Sy
         ]
         for staff in staves
     }
-    thick = cv2.dilate(ink, np.ones((3, 3), np.uint8)) > 70
+    thick = cv2.dilate(sighting.ink, np.ones((3, 3), np.uint8)) > 70
     groups: list[list[Staff]] = []
     for page in _facing_pages(staves):
         for upper, lower in zip([None, *page], page, strict=False):

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphomr.decode.layout import Bar, Place
 from graphomr.graph import Node
+from graphomr.pairing import pair_in_order
 from xunpu.score import Clef, Measure, Note, Score
 
 
@@ -67,19 +68,7 @@ def pair_bars(seen: list[Bar], written: list[Written]) -> list[tuple[Bar, Writte
     fits = np.array(
         [[2 * (a & b).total() / max(a.total() + b.total(), 1) for b in theirs] for a in ours]
     )
-    totals = np.zeros((len(seen) + 1, len(written) + 1))
-    for i, j in np.ndindex(len(seen), len(written)):
-        totals[i + 1, j + 1] = max(totals[i, j] + fits[i, j], totals[i, j + 1], totals[i + 1, j])
-    pairs, i, j = [], len(seen), len(written)
-    while i and j:
-        if totals[i, j] == totals[i - 1, j]:
-            i -= 1
-        elif totals[i, j] == totals[i, j - 1]:
-            j -= 1
-        else:
-            i, j = i - 1, j - 1
-            pairs += [(seen[i], written[j])] * bool(fits[i, j] > 0.55)
-    return pairs[::-1]
+    return [(seen[i], written[j]) for i, j in pair_in_order(fits) if fits[i, j] > 0.55]
 
 
 def pair_heads(seen: list[Node], wanted: list[Head]) -> dict[Head, Node]:

@@ -39,7 +39,9 @@ def symbol_losses(model: SymbolNetwork, batch: Batch, random: np.random.Generato
     importance = _tensor(_FAMILY_WEIGHTS[symbols[:, COLUMN["family"]].astype(int)])
     for name, guess in zip(ATTRIBUTES, logits, strict=True):
         truth = _tensor(symbols[:, COLUMN[name]]).long()
-        total = (F.cross_entropy(guess, truth, ignore_index=-1, reduction="none") * importance).sum()
+        total = (
+            F.cross_entropy(guess, truth, ignore_index=-1, reduction="none") * importance
+        ).sum()
         losses[name] = _ATTRIBUTE_WEIGHTS.get(name, 1.0) * total / ((truth >= 0).sum() + 8)
     losses["offset"] = F.smooth_l1_loss(
         measured[:, :2], _tensor(places - cells - 0.5).float(), beta=0.1
@@ -66,7 +68,9 @@ def _centre_loss(logits: Tensor, batch: Batch) -> Tensor:
     index = (batch.crop_of_symbol[:, None], family, cells[..., 1], cells[..., 0])
     np.maximum.at(target, index, bell.astype(np.float32))
     wanted = _tensor(target)
-    weight = (1 - batch.unsure.to(DEVICE) * (wanted < 0.01)) * _tensor(_FAMILY_WEIGHTS)[:, None, None]
+    weight = (1 - batch.unsure.to(DEVICE) * (wanted < 0.01)) * _tensor(_FAMILY_WEIGHTS)[
+        :, None, None
+    ]
     error = F.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
     miss = (torch.sigmoid(logits) - wanted).abs()
     return (error * miss * (miss + 0.1) * weight).sum() / (len(batch.symbols) + 8)

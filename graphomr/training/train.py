@@ -11,7 +11,8 @@ import torch
 from graphomr.training.crops import Pages, joined
 from graphomr.training.losses import symbol_losses
 from graphomr.training.network import Size, SymbolNetwork
-from xunpu.training.corpus import Report, load_prepared, piano_corpus, prepare_each, read_table
+from xunpu.files import read_table
+from xunpu.training.corpus import Report, load_prepared, piano_corpus, prepare_each
 from xunpu.training.loop import Losses, Run, fit
 from xunpu.training.onnx_file import export
 

@@ -9,10 +9,11 @@ import numpy as np
 from structure.features import features_of
 from structure.frames import Frames, Notes, frames_of, notes_of, ticks
 from structure.vocabulary import CADENCES, CHORD_TYPES, SUSPENSIONS
+from xunpu.files import Row, read_table
 from xunpu.formats.reading import read
 from xunpu.models import Array
 from xunpu.score.pitch import fifths_of
-from xunpu.training.corpus import Arrays, Row, read_table
+from xunpu.training.corpus import Arrays
 
 MELODY = "melody_"  # the prefix of the arrays made from the top line alone
 _DEGREES = ("I", "II", "III", "IV", "V", "VI", "VII")

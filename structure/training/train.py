@@ -13,7 +13,8 @@ from structure import features
 from structure.training.network import Size, StructureNetwork
 from structure.training.pieces import MELODY, prepare_piece
 from structure.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS
-from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each, read_table
+from xunpu.files import read_table
+from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Run, fit
 from xunpu.training.onnx_file import export
 

@@ -6,10 +6,7 @@ from tests.facts import written
 
 
 def signs(score):
-    return [
-        (m.number, m.metre, m.signatures, m.repeat_times, set(m.clefs))
-        for m in score.measures
-    ]
+    return [(m.number, m.metre, m.signatures, m.repeat_times, set(m.clefs)) for m in score.measures]
 
 
 @pytest.mark.parametrize("condition", pages.CONDITIONS)

@@ -9,6 +9,7 @@ from PIL import Image
 import graphomr
 import xunpu
 from fixtures import pages
+from graphomr.graph.storage import to_json
 from tests.facts import kern, written
 
 
@@ -68,7 +69,7 @@ def test_a_bar_that_does_not_add_up_is_doubted_and_left_as_printed(from_text, sa
 
 def test_the_graph_relates_typed_symbols():
     result = graphomr.recognize(pages.FOLDER / "minuet.png")
-    graph = json.loads(result.graph.to_json())
+    graph = json.loads(to_json(result.graph))
     types = {node["id"]: node["type"] for node in graph["nodes"]}
     relations = {(types[e["from"]], e["type"], types[e["to"]]) for e in graph["edges"]}
     assert graph["version"] == 1
@@ -89,5 +90,5 @@ def test_staves_without_notes_are_no_result(saved_image):
         [top + 16 * line + row for top in (100, 350) for line in range(5) for row in (0, 1)],
         100:1400,
     ] = 0
-    with pytest.raises(xunpu.InputError, match="no (notes|staves)"):
+    with pytest.raises(xunpu.InputError, match=r"no (notes|staves)"):
         graphomr.recognize(saved_image(image))

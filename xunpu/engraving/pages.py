@@ -1,6 +1,7 @@
 """A score as pages of SVG, and those as PDF or PNG."""
 
 import io
+import re
 from dataclasses import replace
 
 from xunpu.engraving.fonts import TEXT_FAMILY, font_folder
@@ -36,10 +37,13 @@ def engrave(score: Score, *, one_page: bool = False) -> list[str]:
     pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
     if not any('class="note' in page for page in pages):
         raise InputError("Verovio finds nothing to engrave in this score")
-    return [
-        page.replace('font-family="Times, serif"', f'font-family="Times, {TEXT_FAMILY}, serif"')
-        for page in pages
-    ]
+    return [_portable(page) for page in pages]
+
+
+def _portable(page: str) -> str:
+    """Name a font that we have; drop tooltips, whose text resvg mistakes for the title's."""
+    page = page.replace('font-family="Times, serif"', f'font-family="Times, {TEXT_FAMILY}, serif"')
+    return re.sub(r'<title class="labelAttr">[^<]*</title>\s*', "", page)
 
 
 def to_pdf(pages: list[str]) -> bytes:

@@ -94,7 +94,8 @@ class Direction:
     | pedal | "start", "stop", "change" |
     | tempo | quarters a minute |
     | jump | "segno", "coda", "dacapo", "dalsegno", "tocoda", "fine" |
-    | words, rehearsal | as printed |
+    | octave | "8va", "8vb", "stop"; the pitches under the line are those that sound |
+    | words, rehearsal, chord | as printed |
     | numeral, label | an analysis's label |
     """
 
@@ -104,6 +105,7 @@ class Direction:
     part: int = 0
     staff: int = 1
     printed: bool = True
+    is_below: bool = False  # of words, which otherwise stand above their staff
 
     @property
     def is_analysis(self) -> bool:

@@ -1,6 +1,5 @@
 """Finding training files, and caching what is prepared from them."""
 
-import csv
 import hashlib
 import multiprocessing
 import os
@@ -12,23 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from xunpu.errors import InputError, XunpuError
+from xunpu.errors import XunpuError
+from xunpu.files import Row, read_table
 from xunpu.models import Array
 
-Row = dict[str, str]
 Arrays = dict[str, Array]
 Report = Callable[[str], None]
 
 # These sources' terms forbid training, or they state none for music that is in copyright.
 FORBIDDEN_ARCHIVES = ("pop1k7", "vgmidi", "bach-wtc", "piano-midi-de")
-
-
-def read_table(path: Path) -> list[Row]:
-    try:
-        with path.open(encoding="utf-8") as file:
-            return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
 def piano_corpus(data: Path, work: Path) -> list[Row]:

@@ -9,6 +9,14 @@ from xunpu.score import Direction, Value
 
 _JUMP_WORDS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine": "Fine"}
 _JUMP_TARGETS = {"dacapo": "yes", "dalsegno": "segno", "tocoda": "coda", "fine": "yes"}
+_DEGREES = {name: number for number, name in enumerate("I II III IV V VI VII".split(), 1)}
+_CHORD_KINDS = {
+    "": "major", "m": "minor", "7": "dominant", "m7": "minor-seventh", "maj7": "major-seventh",
+    "6": "major-sixth", "m6": "minor-sixth", "9": "dominant-ninth", "m9": "minor-ninth",
+    "dim": "diminished", "dim7": "diminished-seventh", "m7b5": "half-diminished",
+    "aug": "augmented", "sus2": "suspended-second", "sus4": "suspended-fourth",
+}  # fmt: skip
+CHORD_SYMBOL = re.compile(f"([A-G][#b]?)({'|'.join(_CHORD_KINDS)})(?:/([A-G][#b]?))?")
 
 
 def is_label(element: Element) -> bool:
@@ -20,7 +28,10 @@ def read_direction(element: Element, onset: Fraction, part: int) -> list[Directi
     staff = whole_number(element.findtext("staff"), 1)
     if is_label(element):
         kind = "numeral" if element.tag == "harmony" else "label"
-        text = element.findtext("function") or element.findtext("direction-type/words") or ""
+        root = element.find("numeral/numeral-root")
+        text = (
+            element.findtext("direction-type/words") if root is None else root.get("text")
+        ) or ""
         return [Direction(onset, kind, text, part, staff)]
     found: list[tuple[str, str]] = []
     tempo = 0.0
@@ -65,12 +76,13 @@ def write_direction(measure: Element, direction: Direction, label_id: str) -> No
         add(measure, "sound", None, **sound, **pedal)
         return
     if kind == "numeral":
-        harmony = add(measure, "harmony", id=label_id, placement="below")
-        add(harmony, "function", text)
-        add(harmony, "kind", "none").set("text", "")
-        add(harmony, "staff", direction.staff)
+        _write_numeral(add(measure, "harmony", id=label_id, placement="below"), direction)
         return
-    placement = "below" if kind in ("dynamic", "wedge", "pedal") else "above"
+    if kind == "chord" and (symbol := CHORD_SYMBOL.fullmatch(text)):
+        _write_chord(add(measure, "harmony"), *symbol.groups())
+        return
+    is_below = kind in ("dynamic", "wedge", "pedal") or direction.is_below or text == "8vb"
+    placement = "below" if is_below else "above"
     name = label_id if kind == "label" else None
     element = add(measure, "direction", placement=placement, id=name)
     _write_mark(add(element, "direction-type"), kind, text)
@@ -79,11 +91,34 @@ def write_direction(measure: Element, direction: Direction, label_id: str) -> No
         add(element, "sound", None, **sound)
 
 
+def _write_numeral(harmony: Element, direction: Direction) -> None:
+    degree = re.search("VII|VI|V|IV|III|II|I(?!T)|$", direction.text.split(": ")[-1].upper())
+    number = _DEGREES.get(degree[0] if degree else "", 4)  # an augmented sixth stands on the fourth
+    add(add(harmony, "numeral"), "numeral-root", number).set("text", direction.text)
+    add(harmony, "kind", "other").set("text", "")
+    add(harmony, "staff", direction.staff)
+
+
+def _write_chord(harmony: Element, root: str, quality: str, bass: str | None) -> None:
+    def note(role: str, name: str) -> None:
+        element = add(harmony, role)
+        add(element, f"{role}-step", name[0])
+        if name[1:]:
+            add(element, f"{role}-alter", 1 if name[1] == "#" else -1)
+
+    note("root", root)
+    add(harmony, "kind", _CHORD_KINDS[quality]).set("text", quality)
+    if bass:
+        note("bass", bass)
+
+
 def _write_mark(parent: Element, kind: str, text: str) -> None:
     if kind == "dynamic":
         add(add(parent, "dynamics"), text)
     elif kind in ("wedge", "pedal"):
         add(parent, kind, type=text)
+    elif kind == "octave":  # named for the way that the notes were moved to fit the staff
+        add(parent, "octave-shift", type={"8va": "down", "8vb": "up"}.get(text, "stop"), size=8)
     elif kind == "tempo":
         metronome = add(parent, "metronome")
         add(metronome, "beat-unit", "quarter")

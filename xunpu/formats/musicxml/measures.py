@@ -166,8 +166,9 @@ class MeasureWriter:
         add(element, "staff", note.staff)
         for level, beam in enumerate(() if in_chord else note.beams[:8], 1):
             add(element, "beam", beam, number=level)
-        if ties or note.marks:
-            self._notations(add(element, "notations"), note, ties)
+        self._notations(add(element, "notations"), note, ties)
+        if not len(element[-1]):
+            element.remove(element[-1])
         if note.lyric:
             goes_on, lyric = note.lyric.endswith("-"), add(element, "lyric")
             add(
@@ -194,6 +195,13 @@ class MeasureWriter:
                 add(add(notations, "articulations"), mark)
             elif mark in names.ORNAMENTS:
                 add(add(notations, "ornaments"), mark)
+            elif mark.startswith("tremolo-"):
+                add(
+                    add(notations, "ornaments"),
+                    "tremolo",
+                    mark.removeprefix("tremolo-"),
+                    type="single",
+                )
             elif mark in names.OTHER_MARKS:
                 add(notations, mark)
 

@@ -1,0 +1,175 @@
+"""Everything that is added to the notes: slurs, dynamics, hairpins, pedal, lines and words."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from graphomr.decode.layout import Bar, Place, systems_of
+from graphomr.decode.notes import symbol_of
+from graphomr.decode.words import lyric_nodes, meanings, syllables
+from graphomr.graph import Node, Relation, SymbolGraph
+from graphomr.symbols import STAFF_SPACE
+from xunpu.score import Direction, Measure, Note, Part
+
+_SIGNS = {
+    "pedal-down": ("pedal", "start"),
+    "pedal-up": ("pedal", "stop"),
+    "segno": ("jump", "segno"),
+    "coda": ("jump", "coda"),
+}
+
+
+def with_expression(
+    graph: SymbolGraph,
+    parts: tuple[Part, ...],
+    bars: list[Bar],
+    measures: list[Measure],
+    heading: tuple[str, ...],
+) -> list[Measure]:
+    """`heading` holds the words that are spoken for already."""
+    marker = _Marker(graph, bars, measures)
+    for system in systems_of(bars):
+        for place in bars[system[0]].symbols:
+            is_sung = parts[place[0]].staves == 1
+            lyrics = lyric_nodes([bars[index] for index in system], place) if is_sung else []
+            marker.sing(lyrics, system, place)
+            for index in system:
+                for node in bars[index].symbols[place]:
+                    is_taken = node.type == "text" and node.best("text").startswith(heading)
+                    if node not in lyrics and not is_taken:
+                        marker.direct(node, index, system, place)
+    marker.slur()
+    return [
+        replace(
+            m,
+            notes=tuple(marker.notes[note.id] for note in m.notes),
+            directions=tuple(marker.directions[index]),
+        )
+        for index, m in enumerate(measures)
+    ]
+
+
+class _Marker:
+    def __init__(self, graph: SymbolGraph, bars: list[Bar], measures: list[Measure]) -> None:
+        self._graph, self._bars, self._measures = graph, bars, measures
+        self.notes = {note.id: note for measure in measures for note in measure.notes}
+        self.directions: dict[int, list[Direction]] = defaultdict(list)
+        self._index = {note.id: i for i, measure in enumerate(measures) for note in measure.notes}
+        self._is_pedal_down = False
+
+    def _placed(self, index: int) -> Iterator[tuple[Node, Note]]:
+        return (
+            (node, n) for n in self._measures[index].notes if (node := symbol_of(self._graph, n))
+        )
+
+    def _onset(self, index: int, x: float, part: int) -> Fraction:
+        """Of the part's note or rest nearest to `x`."""
+        options = (
+            (abs(node.centre[0] - x), n.onset) for node, n in self._placed(index) if n.part == part
+        )
+        return min(options, default=(0, Fraction(0)))[1]
+
+    def direct(self, node: Node, index: int, system: range, place: Place) -> None:
+        left, _, right, _ = node.box
+
+        def say(kind: str, text: str, x: float, is_below: bool = False) -> None:
+            direction = Direction(
+                self._onset(index, x, place[0]), kind, text, *place, is_below=is_below
+            )
+            self.directions[index] += [direction] * (direction not in self.directions[index])
+
+        if node.type == "dynamic" and node.strength > 0.36:
+            say("dynamic", node.best(), node.centre[0])
+        elif node.type == "sign" and node.strength > 0.36 and node.best() in _SIGNS:
+            kind, text = _SIGNS[node.best()]
+            if text == "start" or self._is_pedal_down or kind != "pedal":
+                say(kind, text, node.centre[0])
+            self._is_pedal_down = text == "start" if kind == "pedal" else self._is_pedal_down
+        elif node.type == "text":
+            for kind, text in meanings(node):
+                say(
+                    kind,
+                    text,
+                    left + STAFF_SPACE / 2,
+                    kind == "words" and int(node.best("step")) < 4,
+                )
+        elif node.type in ("hairpin", "octave"):
+            kind = "wedge" if node.type == "hairpin" else "octave"
+            say(kind, node.best(), left + STAFF_SPACE / 2)
+            last = max(
+                i for i in system if i <= index or self._bars[i].node.box[0] < right - STAFF_SPACE
+            )
+            later = [
+                n.onset
+                for symbol, n in self._placed(last)
+                if symbol.box[0] > right and n.part == place[0]
+            ]
+            end = min(later, default=self._measures[last].length)
+            self.directions[last].append(Direction(end, kind, "stop", *place))
+
+    def sing(self, line: list[Node], system: range, place: Place) -> None:
+        heads = {
+            node: n
+            for i in system
+            for node, n in self._placed(i)
+            if n.pitch and (n.part, n.staff) == place
+        }
+        for note, syllable in syllables(line, heads):
+            self.notes[note.id] = replace(self.notes[note.id], lyric=syllable)
+
+    def slur(self) -> None:
+        """A voice carries one slur at a time, so of nested slurs the inner ones are kept."""
+        taken: dict[tuple[int, int], list[tuple[_Time, _Time]]] = defaultdict(list)
+        slurs = sorted(self._slurs(), key=lambda ends: self._length(*ends))
+        for first, last in slurs:
+            start, end, spans = self._time(first), self._time(last), taken[first.part, first.voice]
+            if (
+                start < end
+                and first.part == last.part
+                and all(end <= a or b <= start for a, b in spans)
+            ):
+                spans.append((start, end))
+                for note, mark in (first, "slur-start"), (last, "slur-stop"):
+                    note = self.notes[note.id]
+                    self.notes[note.id] = replace(note, marks=(*note.marks, mark))
+
+    def _time(self, note: Note) -> "_Time":
+        return self._index[note.id], note.onset, note.grace or 999
+
+    def _length(self, first: Note, last: Note) -> tuple[int, Fraction]:
+        return self._index[last.id] - self._index[first.id], last.onset - first.onset
+
+    def _slurs(self) -> Iterator[tuple[Note, Note]]:
+        hanging: dict[tuple[int, int], Note] = {}  # run out at the end of a system
+        for bar in self._bars:
+            for curve in (node for place in bar.symbols for node in bar.of_type(place, "curve")):
+                first, last = (
+                    self._end_of(curve, r) for r in (Relation.STARTS_AT, Relation.ENDS_AT)
+                )
+                if first and not self._graph.targets(curve, Relation.ENDS_AT):
+                    hanging[first.part, first.staff] = first
+                elif last and not self._graph.targets(curve, Relation.STARTS_AT):
+                    first = hanging.pop((last.part, last.staff), None)
+                if (
+                    first
+                    and last
+                    and self._length(first, last)[0] < 9
+                    and not self._is_tie(first, last)
+                ):
+                    yield first, last
+
+    def _end_of(self, curve: Node, relation: Relation) -> Note | None:
+        return next(
+            (self.notes.get(head.id) for head in self._graph.targets(curve, relation)), None
+        )
+
+    def _is_tie(self, first: Note, last: Note) -> bool:
+        ends_bar = first.end == self._measures[self._index[first.id]].length
+        meets = self._time(last)[:2] == (
+            (self._index[first.id] + 1, 0) if ends_bar else (self._index[first.id], first.end)
+        )
+        return meets and (first.tie_start or last.tie_stop)
+
+
+_Time = tuple[int, Fraction, int]  # measure, onset, and place among the grace notes

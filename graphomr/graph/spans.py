@@ -1,0 +1,135 @@
+"""Adding a sheet's curves, hairpins, octave lines and words to the graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graphomr.detection import Sighting
+from graphomr.graph.model import Box, Node, Relation, SymbolGraph
+from graphomr.page.staves import Staff
+from graphomr.strokes import Point, Stroke, find_curves, find_hairpins, line_end
+from graphomr.symbols import STAFF_SPACE
+from graphomr.text import Phrase
+
+_FURTHEST = 9.5  # staff spaces from a middle line at which a mark still belongs to its staff
+_WORST_END = 4.5
+
+
+@dataclass(frozen=True)
+class Row:
+    """A staff, as traced and as it stands in the graph."""
+
+    staff: Staff
+    node: Node
+    measures: list[Node]
+    heads: list[Node]  # of its whole system
+    is_lowest: bool
+
+    def spaces_below(self, x: float, y: float) -> float:
+        return (y - self.staff.middle(x)) / STAFF_SPACE
+
+
+class SpanBuilder:
+    def __init__(self, graph: SymbolGraph, page: int, rows: list[Row]) -> None:
+        self._graph, self._page, self._rows = graph, page, rows
+
+    def _row_at(self, x: float, y: float, lean: float = 0.0) -> Row | None:
+        """The nearest staff; between two of one system, `lean` favours the upper."""
+
+        def distance(row: Row) -> float:
+            below = row.spaces_below(x, y)
+            return abs(below) - lean * (below > 0 and not row.is_lowest)
+
+        beside = [
+            r
+            for r in self._rows
+            if r.staff.left - 4 * STAFF_SPACE < x < r.staff.right + STAFF_SPACE
+        ]
+        return min((row for row in beside if distance(row) < _FURTHEST), key=distance, default=None)
+
+    def _add(self, type_: str, box: Box, row: Row | None, **readings: dict[str, float]) -> Node:
+        left, top, _, bottom = box
+        readings["step"] = {str(round(row.staff.step(left, (top + bottom) / 2)) if row else 0): 1.0}
+        node = self._graph.add_new(type_, self._page, box, left, 1.0, **readings)
+        if row:
+            started = [m for m in row.measures if m.box[0] < left + STAFF_SPACE] or row.measures[:1]
+            self._graph.relate(node, Relation.ON_STAFF, row.node)
+            self._graph.relate(node, Relation.IN_MEASURE, started[-1])
+        return node
+
+    def _add_stroke(self, type_: str, stroke: Stroke, row: Row) -> Node:
+        ys = stroke.start[1], stroke.middle[1], stroke.end[1]
+        box = stroke.start[0], min(ys), stroke.end[0], max(ys)
+        return self._add(type_, box, row, kind={stroke.kind: 1.0})
+
+    def add_phrases(self, phrases: Sequence[Phrase]) -> None:
+        for phrase in phrases:
+            left, top, _, bottom = phrase.box
+            row = self._row_at(left, (top + bottom) / 2, lean=2.5)
+            if not row or abs(row.spaces_below(left, (top + bottom) / 2)) > 2.2:
+                self._add("text", phrase.box, row, text={phrase.text: round(phrase.chance, 3)})
+
+    def add_lines(self, sighting: Sighting) -> None:
+        for stroke in find_hairpins(sighting):
+            if row := self._row_at(*stroke.middle, lean=3):
+                self._add_stroke("hairpin", stroke, row)
+        for stroke in find_curves(sighting):
+            if row := self._row_at(*stroke.start):
+                self._curve(stroke, row)
+        for sign in sighting.detections:
+            if (sign.family, sign.kind) in (("sign", "octave"), ("numeral", "8")):
+                self._octave_line(sighting, sign.x, sign.y)
+
+    def _octave_line(self, sighting: Sighting, x: float, y: float) -> None:
+        row = self._row_at(x, y, lean=-4)
+        if not row or abs(row.spaces_below(x, y)) < 2.8:
+            return
+        heads = self._graph.sources(row.node, Relation.ON_STAFF, "head")
+        if end := line_end(sighting, x, y):
+            under = [
+                h for h in heads if x - 1.5 * STAFF_SPACE < h.centre[0] < end + 0.5 * STAFF_SPACE
+            ]
+            if under and not self._graph.sources(under[-1], Relation.SHIFTS):
+                kind = "8vb" if row.spaces_below(x, y) > 0 else "8va"
+                line = self._add("octave", (x - 6, y - 6, end, y + 6), row, kind={kind: 1.0})
+                for head in under:
+                    self._graph.relate(line, Relation.SHIFTS, head)
+
+    def _curve(self, stroke: Stroke, row: Row) -> None:
+        """One that runs in from the system before, or out to the next, has one end only."""
+        heads = [head for head in row.heads if head.strength > 0.3]
+        if not heads:
+            return
+        starts, ends = (
+            self._ends(point, stroke.kind, heads) for point in (stroke.start, stroke.end)
+        )
+        if stroke.start[0] < min(head.box[0] for head in heads) - 0.5 * STAFF_SPACE:
+            starts = [(0.0, None)]
+        if stroke.end[0] > row.staff.right - 1.2 * STAFF_SPACE:
+            ends.append((1.5, None))
+        pairs = [
+            (a + b + (self._unlikeness(first, last) if first and last else 0), first, last)
+            for a, first in starts
+            for b, last in ends
+            if (first.column + 0.7 < last.column if first and last else first or last)
+        ]
+        if pairs:
+            _, first, last = min(pairs, key=lambda pair: pair[0])
+            curve = self._add_stroke("curve", stroke, row)
+            for relation, head in (Relation.STARTS_AT, first), (Relation.ENDS_AT, last):
+                if head:
+                    self._graph.relate(curve, relation, head)
+
+    def _ends(self, point: Point, side: str, heads: list[Node]) -> list[tuple[float, Node | None]]:
+        """The heads at which, or at whose stems, a curve may end, each with its misfit."""
+        x, y = point
+        options: list[tuple[float, Node | None]] = []
+        for head in (head for head in heads if abs(head.centre[0] - x) < 3 * STAFF_SPACE):
+            _, top, _, bottom = next(iter(self._graph.sources(head, Relation.STEM_OF)), head).box
+            beyond = (head.centre[1] - y) * (1 if side == "above" else -1)
+            gap = max(top - y, y - bottom, 0) + 1.5 * max(0, -beyond) + 0.1 * abs(beyond)
+            options.append(((abs(head.centre[0] - x) + 0.7 * gap) / STAFF_SPACE, head))
+        return [option for option in options if option[0] < _WORST_END]
+
+    def _unlikeness(self, first: Node, last: Node) -> float:
+        staves = [self._graph.targets(head, Relation.ON_STAFF) for head in (first, last)]
+        return 1.5 * (staves[0] != staves[1])

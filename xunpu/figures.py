@@ -1,0 +1,22 @@
+"""Measured figures, and the tables in which evaluations give them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+def f_measure(hits: float, found: float, wanted: float) -> float:
+    return 2 * hits / (found + wanted) if found + wanted else 0.0
+
+
+@dataclass(frozen=True)
+class Table:
+    heading: str  # of the first column, which holds the rows' names
+    rows: Mapping[str, Mapping[str, float | str]]
+
+    def as_markdown(self) -> str:
+        columns = list(dict.fromkeys(name for row in self.rows.values() for name in row))
+        lines = [[self.heading, *columns], ["---"] * (1 + len(columns))]
+        for name, row in self.rows.items():
+            values = (row.get(column, "") for column in columns)
+            lines.append([name, *(f"{v:.3f}" if isinstance(v, float) else str(v) for v in values)])
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
