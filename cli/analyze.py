@@ -8,15 +8,19 @@ import typer
 from cli import options
 
 _HELP = (
-    "The annotated score (.musicxml .mxl .svg .pdf .png) or the analysis (.json). May be repeated."
+    "The annotated score (.musicxml .mxl .svg .pdf .png), a report (.html), "
+    "or the labels (.json .tsv .rntxt). May be repeated."
 )
-_SUFFIXES = (".musicxml", ".xml", ".mxl", ".svg", ".pdf", ".png", ".json")
+_SCORE_SUFFIXES = (".musicxml", ".xml", ".mxl", ".svg", ".pdf", ".png")
 
 
 def run(
     path: options.ScoreFile,
     output: Annotated[
         list[Path] | None, typer.Option("--output", "-o", readable=False, help=_HELP)
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the model's evidence, as SVG or PNG.")
     ] = None,
     meter: options.Meter = None,
     tempo: options.Tempo = None,
@@ -25,28 +29,33 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Find a score's phrases, cadences, keys, chords and sections."""
-    import json
-
     from cli import files
     from structure import analyze
+    from structure.exports import EXPORTS
+    from structure.plots import draw_plots
     from structure.report import as_data, as_table
     from xunpu import annotate
+    from xunpu.engraving import to_png
     from xunpu.formats.writing import render
 
     outputs = output or []
-    files.check_outputs(outputs, [path], _SUFFIXES)
+    files.check_outputs(outputs, [path], (*_SCORE_SUFFIXES, *EXPORTS))
+    files.check_outputs([plot] if plot else [], [path], (".svg", ".png"))
+    files.check_distinct(filter(None, [*outputs, plot]))
     score = files.load_score(path, files.hints_from(meter, tempo, key, pickup))
     analysis = analyze(score)
-    data = as_data(score, analysis)
     contents = {
-        name: json.dumps(data, indent=1).encode()
+        name: export(score, analysis).encode()
         for name in outputs
-        if name.suffix.lower() == ".json"
+        if (export := EXPORTS.get(name.suffix.lower()))
     }
     if scores := [name for name in outputs if name not in contents]:
         contents |= render(annotate(score, analysis), scores)
+    if plot:
+        drawing = draw_plots(score, analysis)
+        contents[plot] = drawing.encode() if plot.suffix.lower() == ".svg" else to_png([drawing])[0]
     files.deliver(contents, score.notices)
     if as_json:
-        files.print_json(data)
+        files.print_json(as_data(score, analysis))
     else:
         typer.echo(as_table(score, analysis))

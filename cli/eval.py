@@ -10,6 +10,7 @@ from cli import options
 app = typer.Typer(help="Measure a model on real data, as the docs do.", no_args_is_help=True)
 
 Data = Annotated[Path, typer.Option(exists=True, file_okay=False, help="The corpora.")]
+Work = Annotated[Path, typer.Option(file_okay=False, help="Holds prepared data and results.")]
 
 
 @app.command()
@@ -19,3 +20,26 @@ def omr(data: Data, as_json: options.Json = False) -> None:
     from graphomr.evaluation import evaluate
 
     files.print_tables(evaluate(data, files.say), as_json)
+
+
+@app.command()
+def structure(
+    data: Data,
+    study: Annotated[
+        bool, typer.Option("--study", help="Train and compare MGSA's ablations.")
+    ] = False,
+    steps: Annotated[int, typer.Option(min=1, help="Of each of the study's runs.")] = 100,
+    work: Work = Path("runs"),
+    as_json: options.Json = False,
+) -> None:
+    """Phrases, cadences, harmony and sections, by corpus."""
+    from cli import files, train
+    from structure.evaluation import evaluate
+
+    if study:
+        train.require_torch()
+        from structure.training.study import run_study
+
+        files.print_tables(run_study(data, work / "study", steps, files.say), as_json)
+    else:
+        files.print_tables(evaluate(data, files.say), as_json)

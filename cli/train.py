@@ -8,6 +8,15 @@ from typer import Argument, Option
 _PACKAGES = {"omr": "graphomr", "structure": "structure", "continuation": "continuation"}
 
 
+def require_torch() -> None:
+    from importlib.util import find_spec
+
+    from xunpu import XunpuError
+
+    if not find_spec("torch") or not find_spec("onnx"):
+        raise XunpuError("this needs the `train` extra: in the checkout, pip install '.[train]'")
+
+
 def run(
     model: Annotated[
         Literal["omr", "structure", "continuation"], Argument(help="The model to train.")
@@ -32,15 +41,11 @@ def run(
     """Train a model. Run it again to go on from the last checkpoint."""
     from importlib import import_module
     from importlib.resources import files
-    from importlib.util import find_spec
 
     from cli.files import say
-    from xunpu import OptionError, XunpuError
+    from xunpu import OptionError
 
-    if not find_spec("torch") or not find_spec("onnx"):
-        raise XunpuError(
-            "training needs the `train` extra: in the checkout, pip install '.[train]'"
-        )
+    require_torch()
     from xunpu.training.loop import Run
 
     trainer, folder = import_module(f"{_PACKAGES[model]}.training.train"), work / model

@@ -91,7 +91,8 @@ def line_end(sighting: Sighting, x: float, y: float) -> float | None:
         (height < 1.6 * STAFF_SPACE) & (area < 3 * (width + height)) & (width > 2 * STAFF_SPACE)
     )
     strokes = np.flatnonzero(is_flat & (left > x) & (np.abs(top - y) < 3 * STAFF_SPACE))
-    end, chain = x + 2.5 * STAFF_SPACE, []
+    end = x + 2.5 * STAFF_SPACE
+    chain: list[int] = []
     for index in strokes[np.argsort(left[strokes])]:
         if left[index] - end < 2 * STAFF_SPACE and abs(top[index] - y) < (
             3.5 if chain else STAFF_SPACE

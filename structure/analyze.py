@@ -2,26 +2,35 @@
 
 from collections import Counter
 
-from structure.evidence import gather_evidence
+from structure.evidence import Evidence, gather_evidence
+from structure.form import name_form
 from structure.harmony import find_harmony, local_keys
 from structure.phrases import find_boundaries, find_cadences, phrase_end_chances
-from structure.sections import find_sections, name_form
+from structure.reasons import with_reasons
+from structure.sections import find_sections
 from xunpu.score import Key, Score
 from xunpu.score.analysis import Analysis
 
 
 def analyze(score: Score) -> Analysis:
     """Keys, chords, cadences, phrases and sections. Raises `InputError` without pitched notes."""
-    evidence = gather_evidence(score)
+    return interpret(score, gather_evidence(score))
+
+
+def interpret(score: Score, evidence: Evidence) -> Analysis:
     keys, chances = local_keys(evidence), phrase_end_chances(evidence)
-    sections = find_sections(evidence)
+    home, cadences = _home_key(keys), find_cadences(evidence)
+    opening_frames = evidence.frames.at(evidence.notes.starts[:-1])
+    form, sections = name_form(
+        score, evidence, find_sections(evidence), [keys[frame] for frame in opening_frames]
+    )
     return Analysis(
-        key=_home_key(keys),
-        boundaries=find_boundaries(chances),
-        cadences=find_cadences(evidence),
+        key=home,
+        boundaries=with_reasons(score, evidence, find_boundaries(chances), cadences),
+        cadences=cadences,
         harmony=find_harmony(evidence, keys),
         sections=sections,
-        form=name_form(sections),
+        form=form,
         phrase_end_probabilities=tuple(chances.tolist()),
     )
 

@@ -25,6 +25,8 @@ class Evidence:
     frames: Frames
     log_odds: dict[str, Array]  # each output's log-probabilities, by frame or by measure
     prints: Array
+    embeddings: Array  # of each measure, after attention
+    attention: list[tuple[int, int, Array]]  # blocks, each with its first row and column
 
     def chance(self, name: str) -> Array:
         return np.exp(self.log_odds[name])
@@ -39,7 +41,7 @@ def gather_evidence(score: Score, tones: Sequence[Tone] | None = None) -> Eviden
     if not score.measures[0].notes or any(n.played for n in score.measures[0].notes):
         inputs["pitched"][..., -features.PITCHED_NOTATION :] = 0  # spelled by us, not its composer
     network, count = load_network(WEIGHTS / "structure.onnx"), len(score.measures)
-    outputs = defaultdict(list)
+    outputs, embeddings, attention = defaultdict(list), [], []
     for start in range(0, count, _KEPT):
         last = min(count, start + _KEPT + _MARGIN)
         first = max(0, min(start - _MARGIN, last - _KEPT))
@@ -55,5 +57,10 @@ def gather_evidence(score: Score, tones: Sequence[Tone] | None = None) -> Eviden
         for name in (*PITCHED_OUTPUTS, *FRAME_OUTPUTS, *MEASURE_OUTPUTS):
             rows = measures if name in MEASURE_OUTPUTS else measure_of
             outputs[name].append(answer[name][(rows >= start) & (rows < start + _KEPT)])
+        kept = slice(start - first, start - first + _KEPT)
+        embeddings.append(answer["embedding"][kept])
+        attention.append((start, first, answer["attention"][kept]))
     log_odds = {name: log_softmax(np.concatenate(parts)) for name, parts in outputs.items()}
-    return Evidence(notes, frames, log_odds, inputs["prints"])
+    return Evidence(
+        notes, frames, log_odds, inputs["prints"], np.concatenate(embeddings), attention
+    )

@@ -1,17 +1,19 @@
 """An analysis for people to read, and for programs."""
 
 import textwrap
-from dataclasses import asdict
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
+from structure.vocabulary import CADENCE_NAMES
 from xunpu.score import Score
-from xunpu.score.analysis import Analysis, Cadence
+from xunpu.score.analysis import Analysis, Cadence, Harmony
+from xunpu.score.pitch import fifths_of
 
 FORMAT, VERSION = "xunpu-analysis", 1
-_CADENCE_NAMES = {"PAC": "perfect authentic", "IAC": "imperfect authentic", "HC": "half",
-                  "DC": "deceptive", "EC": "evaded", "PC": "plagal"}  # fmt: skip
-_COLUMNS = "{:<8}{:<10}{:<10}{:<32}{}"
+_COLUMNS = "{:<10}{:<10}{:<42}{}"
 
 
 def as_data(score: Score, analysis: Analysis) -> dict[str, Any]:
@@ -31,36 +33,75 @@ def as_data(score: Score, analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def as_table(score: Score, analysis: Analysis) -> str:
-    """One entry a phrase: its bars, key and cadences, and under them its chords, bar by bar."""
-    numbers, count = [measure.number for measure in score.measures], len(score.measures)
-    chances = {boundary.after: f"{boundary.probability:.0%}" for boundary in analysis.boundaries}
-    metre = score.measures[0].metre
-    heading = f"{analysis.key.in_words}, {metre}, {count} measures. Form: {analysis.form}"
-    lines = [
-        *filter(None, [score.title]),
-        heading,
-        "",
-        _COLUMNS.format("Section", "Bars", "Key", "Cadence", "Phrase end"),
-    ]
-    chords = _chords_by_measure(analysis)
-    for before, last in pairwise(sorted({0, *chances, count})):
+@dataclass(frozen=True)
+class Phrase:
+    """One line of the table, in words."""
+
+    section: str  # if one starts here
+    bars: str
+    key: str
+    cadence: str
+    ending: str  # how sure its end is, and why
+    chords: str
+
+
+def summary(score: Score, analysis: Analysis) -> str:
+    metre, count = score.measures[0].metre, len(score.measures)
+    return f"{analysis.key.in_words}, {metre}, {count} measures. Form: {analysis.form}"
+
+
+def phrases(score: Score, analysis: Analysis) -> Iterator[Phrase]:
+    numbers, ends = (
+        [measure.number for measure in score.measures],
+        {b.after: b for b in analysis.boundaries},
+    )
+    chords, starts = (
+        _chords_by_measure(analysis),
+        [(chord.measure, chord.onset) for chord in analysis.harmony],
+    )
+    cadences = {cadence.measure: cadence for cadence in analysis.cadences}
+    sections = {
+        s.start: f"{s.label} (bar {numbers[s.start - 1]}) {s.role}".strip()
+        for s in analysis.sections
+    }
+    for before, last in pairwise(sorted({0, *ends, len(numbers)})):
         inside = range(before + 1, last + 1)
-        keys = [chord.key for chord in analysis.harmony if chord.measure <= last]
-        labels = " ".join(section.label for section in analysis.sections if section.start in inside)
-        cadences = [_in_words(score, c) for c in analysis.cadences if c.measure in inside]
-        bars = f"{numbers[before]}-{numbers[last - 1]}" if len(inside) > 1 else numbers[before]
-        lines.append(
-            _COLUMNS.format(
-                labels,
-                bars,
-                keys[-1].in_words,
-                (cadences or ["none"])[-1] + " ",
-                chances.get(last, "open"),
-            )
+        cadence = next(
+            (
+                cadences[measure]
+                for measure in (last, last - 1)
+                if measure in cadences and measure in inside
+            ),
+            None,
         )
-        progression = " | ".join(chords.get(measure, "-") for measure in inside)
-        lines += textwrap.wrap(progression, 88, initial_indent=" " * 8, subsequent_indent=" " * 8)
+        goal = analysis.harmony[
+            bisect_right(starts, (cadence.measure, cadence.onset) if cadence else (last, 0)) - 1
+        ]
+        end = ends.get(last)
+        yield Phrase(
+            section=", ".join(sections[measure] for measure in inside if measure in sections),
+            bars=f"{numbers[before]}-{numbers[last - 1]}" if len(inside) > 1 else numbers[before],
+            key=goal.key.in_words,
+            cadence=_in_words(score, cadence, goal) if cadence else "none",
+            ending=f"{end.probability:.0%}: {'; '.join(end.reasons)}".rstrip(": ")
+            if end
+            else "open",
+            chords=" | ".join(chords.get(measure, "-") for measure in inside),
+        )
+
+
+def as_table(score: Score, analysis: Analysis) -> str:
+    """One entry a phrase: its bars, key and cadence, and under them its chords, bar by bar."""
+    lines = [*filter(None, [score.title]), summary(score, analysis), ""]
+    lines.append(_COLUMNS.format("Bars", "Key", "Cadence", "Phrase end"))
+    for phrase in phrases(score, analysis):
+        lines += ["", f"Section {phrase.section}"] * bool(phrase.section)
+        lines.append(
+            _COLUMNS.format(phrase.bars, phrase.key + " ", phrase.cadence + " ", phrase.ending)
+        )
+        lines += textwrap.wrap(
+            phrase.chords, 96, initial_indent=" " * 10, subsequent_indent=" " * 10
+        )
     return "\n".join(lines)
 
 
@@ -75,8 +116,10 @@ def _chords_by_measure(analysis: Analysis) -> dict[int, str]:
     return result
 
 
-def _in_words(score: Score, cadence: Cadence) -> str:
+def _in_words(score: Score, cadence: Cadence, goal: Harmony) -> str:
     measure = score.measures[cadence.measure - 1]
     place = cadence.onset + score.lead_in(cadence.measure - 1)
     beat = sum(start <= place for start in measure.metre.beats)
-    return f"{_CADENCE_NAMES[cadence.type]}, {measure.number} beat {beat}"
+    is_elsewhere = cadence.type in ("PAC", "IAC") and fifths_of(goal.root) != goal.key.tonic
+    name = CADENCE_NAMES[cadence.type] + f" on {goal.root}" * is_elsewhere
+    return f"{name}, bar {measure.number} beat {beat}"

@@ -1,4 +1,4 @@
-"""Sections, the letters that relate them, and the form that the letters spell."""
+"""Sections, and the letters that relate them."""
 
 from string import ascii_uppercase
 
@@ -11,13 +11,6 @@ from xunpu.score.analysis import Section
 SECTION_THRESHOLD = 0.25
 _SHORTEST = 4  # measures
 _SAME, _VARIED = 0.85, 0.5  # likeness of two openings
-_FORMS = {
-    "AB": "binary",
-    "ABA": "ternary",
-    "ABACA": "rondo",
-    "ABACABA": "rondo",
-    "ABACADA": "rondo",
-}
 
 
 def find_sections(evidence: Evidence) -> tuple[Section, ...]:
@@ -47,10 +40,3 @@ def _likeness(evidence: Evidence, theme: int, start: int, length: int) -> float:
         for first in range(max(0, theme - 1), theme + 2)
     ]
     return float(max(fits))
-
-
-def name_form(sections: tuple[Section, ...]) -> str:
-    """A form's name where the letters spell one, and otherwise the letters."""
-    letters = [section.label.rstrip("'") for section in sections]
-    pattern = "".join(new for old, new in zip(["", *letters], letters, strict=False) if new != old)
-    return _FORMS.get(pattern, " ".join(section.label for section in sections))

@@ -17,7 +17,15 @@ CHORD_TYPES: dict[str, tuple[int, ...]] = {
     "Fr": (0, 4, -6, -2),
 }
 SUSPENSIONS = ("", "64", "4")
-CADENCES = ("", "PAC", "IAC", "HC", "DC", "EC", "PC")
+CADENCE_NAMES = {
+    "PAC": "perfect authentic",
+    "IAC": "imperfect authentic",
+    "HC": "half",
+    "DC": "deceptive",
+    "EC": "evaded",
+    "PC": "plagal",
+}
+CADENCES = ("", *CADENCE_NAMES)
 PRIORS = ("metric", "motif", "harmony", "cadence", "repetition", "boundary")
 
 # Output -> values for each pitch class. A chord is a root and a type; a key a tonic and a mode.

@@ -1,11 +1,24 @@
 """Measured figures, and the tables in which evaluations give them."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 
 def f_measure(hits: float, found: float, wanted: float) -> float:
     return 2 * hits / (found + wanted) if found + wanted else 0.0
+
+
+def matches(found: Iterable[float], wanted: Iterable[float], tolerance: float) -> int:
+    """How many events pair off one to one, each pair no further apart than `tolerance`."""
+    waiting, hits = deque(sorted(found)), 0
+    for event in sorted(wanted):
+        while waiting and event - waiting[0] > tolerance:
+            waiting.popleft()
+        if waiting and waiting[0] - event <= tolerance:
+            waiting.popleft()
+            hits += 1
+    return hits
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def reasons_to_doubt(
 ) -> Iterator[str]:
     if reading.length > metre.quarters or (reading.length < metre.quarters and not may_be_short):
         beats = _in_beats(reading.length, metre)
-        yield f"it holds {beats} beats, but {metre} asks for {metre.count}"
+        yield f"its beats come to {beats}, but {metre} asks for {metre.count}"
     elif reading.short_staves:
         yield "one staff ends before the other" + "s" * (len(bar.symbols) > 2)
     kept = [timed for timed in reading.events if timed.value]

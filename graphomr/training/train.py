@@ -82,7 +82,8 @@ def train(run: Run, folder: Path) -> None:
         sources.append(Pages(scans, wear=0.45))
 
     def batch_losses(random: np.random.Generator) -> Losses:
-        batch = joined([pages.batch(BATCH // len(sources), random) for pages in sources])
+        with torch.autocast("cpu", enabled=False):  # warping needs exact coordinates
+            batch = joined([pages.batch(BATCH // len(sources), random) for pages in sources])
         return symbol_losses(model, batch, random)
 
     fit(model, batch_losses, run, learning_rate=4e-3)

@@ -25,6 +25,9 @@ class Size:
     attention_layers: int = 2
     dropout: float = 0.15
     priors: tuple[str, ...] = PRIORS
+    learns_pooling: bool = True
+    # How far each block looks: over frames, over measures (for keys), and over frames again.
+    frame_blocks: tuple[tuple[int, ...], ...] = ((1, 2), (1, 2, 4), (1, 3, 1))
 
 
 def neighbours(x: Tensor, step: int) -> Tensor:
@@ -106,9 +109,9 @@ class StructureNetwork(nn.Module):
         self.size = size
         self.pitched_embed = nn.Linear(PITCHED_FEATURES, size.pitched)
         self.plain_embed = nn.Linear(FRAME_FEATURES, size.plain)
-        self.early = nn.ModuleList(Block(size, step) for step in (1, 2))
-        self.wide = nn.ModuleList(Block(size, step) for step in (1, 2, 4))  # over measures: keys
-        self.late = nn.ModuleList(Block(size, step) for step in (1, 3, 1))
+        self.early, self.wide, self.late = (
+            nn.ModuleList(Block(size, step) for step in steps) for steps in size.frame_blocks
+        )
         self.pitched_norm, self.plain_norm = nn.LayerNorm(size.pitched), nn.LayerNorm(size.plain)
         self.pitched_head = nn.Linear(size.pitched, sum(PITCHED_OUTPUTS.values()))
         self.frame_head = nn.Linear(size.plain + size.pitched, sum(FRAME_OUTPUTS.values()))
@@ -143,7 +146,11 @@ class StructureNetwork(nn.Module):
         frames = torch.cat([self.plain_norm(f), (tonic[..., None] * p).sum(1)], 1)
         per_frame = self.frame_head(frames).split(list(FRAME_OUTPUTS.values()), -1)
 
-        pooling = torch.softmax(self.pool_head(frames).T[:, None] + 1e4 * (member - 1), -1)
+        pooling = torch.softmax(
+            self.pool_head(frames).T[:, None] * float(self.size.learns_pooling)
+            + 1e4 * (member - 1),
+            -1,
+        )
         x = self.gather(self.drop((pooling @ frames).transpose(0, 1).flatten(1)))
         x = x + 2 * self.measure_embed(measure)
         x = x + F.relu(self.context(self.drop(neighbours(x, 1))))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from structure.evaluation import PHRASE_ENDS, WRONGLY_KEYED
 from structure.features import features_of
 from structure.frames import Frames, Notes, frames_of, notes_of, ticks
 from structure.vocabulary import CADENCES, CHORD_TYPES, SUSPENSIONS
@@ -19,7 +20,6 @@ MELODY = "melody_"  # the prefix of the arrays made from the top line alone
 _DEGREES = ("I", "II", "III", "IV", "V", "VI", "VII")
 _SCALES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 10))
 _NEAREST_TYPE = {"mM7": "m", "+M7": "+"}
-_WRONGLY_KEYED = ("beethoven_piano_sonatas/07-1", "grieg_lyric_pieces/op68n06")
 
 
 def prepare_piece(job: tuple[Path, Row, list[int]]) -> Arrays:
@@ -31,11 +31,11 @@ def prepare_piece(job: tuple[Path, Row, list[int]]) -> Arrays:
     times = np.array(
         [notes.starts[int(r["measure"]) - 1] + ticks(Fraction(r["onset"])) for r in labels]
     )
-    arrays = {"corpus": np.array(piece["corpus"]), "split": np.array(piece["split"])}
+    arrays = {column: np.array(piece[column]) for column in ("corpus", "work", "split")}
     for prefix, version in ("", notes), (MELODY, _top_line(notes)):
         frames = frames_of(version)
         found = {name: x.astype(np.float16) for name, x in features_of(version, frames).items()}
-        found |= _harmony(labels if name not in _WRONGLY_KEYED else [], times, frames)
+        found |= _harmony(labels if name not in WRONGLY_KEYED else [], times, frames)
         found |= _phrases(piece, labels, frames.at(times), frames, sections)
         found |= {"frame_measure": frames.measure, "frame_length": frames.end - frames.start}
         arrays |= {prefix + name: values for name, values in found.items()}
@@ -105,7 +105,7 @@ def _phrases(
         measure, cadence = int(row["measure"]) - 1, row["cadence"].split(".")[0]
         if cadence in CADENCES[1:]:
             targets["arrival"][frame] = targets["cadence"][measure] = CADENCES.index(cadence)
-        if row["phraseend"] in ("}", "}{", "\\\\"):
+        if row["phraseend"] in PHRASE_ENDS:
             targets["goal"][frame] = targets["boundary"][measure] = 1
         if "{" in row["phraseend"]:
             targets["opening"][measure] = 1

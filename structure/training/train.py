@@ -107,29 +107,39 @@ def _validate(model: StructureNetwork, pieces: list[Arrays]) -> dict[str, float]
     return {"val_key": key, "val_key_chord_bass": chord, "val_boundary": f1.item()}
 
 
-def train(run: Run, folder: Path) -> None:
-    size = Size()
-    model = StructureNetwork(size)
-    pieces = list(load_prepared(run.folder / "pieces"))
-    training = [piece for piece in pieces if piece["split"] == "train"]
-    validation = [piece for piece in pieces if piece["split"] == "val"]
+def train_on(
+    model: StructureNetwork,
+    training: list[Arrays],
+    validation: list[Arrays],
+    run: Run,
+    learning_rate: float,
+) -> None:
     chances = np.array(
         [(len(p["measure"]) + 20) * (0.5 if p["is_sparse"] else 1.0) for p in training]
     )
 
     def batch_losses(random: np.random.Generator) -> Losses:
         chosen = random.choice(len(training), PASSAGES_A_STEP, p=chances / chances.sum())
-        each = [_passage_losses(model, training[index], random) for index in chosen]
+        # These matrices are too small to gain from 16 bits.
+        with torch.autocast(DEVICE.type, enabled=False):
+            each = [_passage_losses(model, training[index], random) for index in chosen]
         return {name: torch.stack([losses[name] for losses in each]).mean() for name in each[0]}
 
     fit(
         model,
         batch_losses,
         run,
-        learning_rate=3e-3,
+        learning_rate=learning_rate,
         weight_decay=0.08,
-        validate=lambda: _validate(model, validation),
+        validate=lambda: _validate(model, validation) if validation else {},
     )
+
+
+def train(run: Run, folder: Path) -> None:
+    size = Size()
+    model, pieces = StructureNetwork(size), list(load_prepared(run.folder / "pieces"))
+    training, validation = ([p for p in pieces if p["split"] == s] for s in ("train", "val"))
+    train_on(model, training, validation, run, learning_rate=3e-3)
     example = {name: x.cpu() for name, x in passage(training[0], 0, 7)[0].items()}
     free_axes = {"pitched": [0], "frame": [0], "measure": [0], "prints": [1], "member": [0, 1]}
     export(

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from fontTools.ttLib import woff2
-
 TEXT_FAMILY = "Liberation Serif"
 
 
 @contextmanager
 def font_folder() -> Iterator[str]:
+    from fontTools.ttLib import woff2
+
     with tempfile.TemporaryDirectory() as folder:
         for name in ("Liberation", "Leipzig"):
             sheet = (files("verovio") / "data" / f"{name}.css").read_text()

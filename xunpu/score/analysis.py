@@ -12,6 +12,7 @@ class Boundary:
 
     after: int
     probability: float
+    reasons: tuple[str, ...] = ()
 
     def __index__(self) -> int:
         return self.after
@@ -41,7 +42,8 @@ class Harmony:
 class Section:
     start: int
     end: int
-    label: str
+    label: str  # A, B, ...; a prime marks a varied return
+    role: str = ""  # in the form, such as "development"
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class Run:
     report: Report
     start_from: Path | None = None
     decay_share: float = 0.4  # the closing part of the sitting, in which the rate falls to nothing
+    steps: int = 0  # in place of `minutes`, for a run that is to be the same on any machine
+    seed: int = 0
 
 
 def fit(
@@ -58,20 +60,22 @@ def fit(
     elif run.start_from:
         load_parameters(model, run.start_from)
         run.report(f"starting from {run.start_from}")
-    torch.manual_seed(step)
+    torch.manual_seed(run.seed + step)
     torch.set_flush_denormal(True)
-    random = np.random.default_rng(step)
+    random = np.random.default_rng(run.seed + step)
     history: dict[str, list[float]] = defaultdict(list)
     first_step, started = step, time.monotonic()
-    saved_at, remaining = started, 1.0 if run.minutes else 0.0
+    saved_at, remaining = started, 1.0 if run.minutes or run.steps else 0.0
     while remaining > 0:
         step += 1
-        warmth = min(1.0, (step - first_step) / WARM_UP_STEPS)
+        warmth = min(1.0, (step - first_step) / (run.steps / 10 or WARM_UP_STEPS))
         rate = learning_rate * warmth * min(1.0, remaining / run.decay_share)
         for name, loss in _descend(model, batch_losses, random, optimisers, rate).items():
             history[name].append(loss.item())
         now = time.monotonic()
-        remaining = 1 - (now - started) / (60 * run.minutes)
+        remaining = 1 - (
+            (step - first_step) / run.steps if run.steps else (now - started) / (60 * run.minutes)
+        )
         if now - saved_at > SECONDS_BETWEEN_CHECKPOINTS or remaining <= 0:
             _save(checkpoint, model, optimisers, step)
             model.eval()

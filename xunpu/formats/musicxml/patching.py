@@ -10,7 +10,7 @@ from lxml import etree
 from xunpu.formats.musicxml.directions import is_label, read_direction
 from xunpu.formats.musicxml.measures import MeasureWriter
 from xunpu.formats.musicxml.reader import number_in
-from xunpu.formats.xml import Element, add, remove
+from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Note, Score
 
 _SPANNERS = ("wedge", "octave-shift", "pedal", "dashes", "bracket")
@@ -62,7 +62,9 @@ def patch(
         }:
             remove(child)
         if child.tag == "note" and child.find("chord") is None:
-            for direction in [d for d in added if abs(d.onset - onset) < 0.01]:
+            # Verovio sets a label by the staff of the note that follows it.
+            staff = whole_number(child.findtext("staff"), 1)
+            for direction in [d for d in added if abs(d.onset - onset) < 0.01 and d.staff == staff]:
                 writer.place(element, direction)
                 child.addprevious(element[-1])
                 added.remove(direction)
