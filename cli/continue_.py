@@ -1,11 +1,17 @@
 """`xunpu continue`."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-from typer import Option
+from typer import BadParameter, Option
 
-from cli import options
+from cli import options, steering
+
+if TYPE_CHECKING:
+    from continuation import Take
+
+_BARS_OF_PREVIEW = 4
 
 
 def run(
@@ -17,22 +23,29 @@ def run(
     from_bar: Annotated[
         str | None, Option(metavar="N", help="Keep up to this printed bar, and go on.")
     ] = None,
-    bars: Annotated[int, Option(help="How many bars to add.")] = 8,
-    similarity: Annotated[
-        Literal["low", "medium", "high"], Option(help="To the reference.")
-    ] = "medium",
-    energy: Annotated[
-        Literal["down", "same", "up"], Option(help="Motion, range and level.")
-    ] = "same",
-    density: Annotated[
-        Literal["sparser", "same", "denser"], Option(help="Notes to the bar.")
-    ] = "same",
-    ending: Annotated[
-        Literal["closed", "open"], Option(help="On the tonic or the dominant.")
-    ] = "closed",
-    seed: Annotated[
-        int | None, Option(help="The same seed gives the same music; by default it is new.")
+    redo: Annotated[
+        int | None, Option(metavar="N", help="Write the last N bars anew, and add none.")
     ] = None,
+    reference: Annotated[
+        str | None, Option(metavar="A-B", help="Take the manner of these bars alone.")
+    ] = None,
+    bars: steering.Bars = None,
+    seconds: steering.Seconds = None,
+    similarity: Annotated[
+        Literal["low", "medium", "high"] | None, Option(help="To the reference.")
+    ] = None,
+    energy: steering.Energy = None,
+    density: steering.Density = None,
+    mood: steering.Mood = None,
+    ending: steering.Ending = None,
+    to_key: Annotated[str | None, Option(help="Modulate to this key, such as Eb or f#.")] = None,
+    to_tempo: Annotated[float | None, Option(help="The new bars' quarters a minute.")] = None,
+    prompt: steering.Prompt = "",
+    alternatives: steering.Alternatives = 1,
+    preview: Annotated[
+        bool, Option("--preview", help="Start the sound four bars before the join.")
+    ] = False,
+    seed: steering.Seed = None,
     meter: options.Meter = None,
     tempo: options.Tempo = None,
     key: options.KeyName = None,
@@ -45,57 +58,111 @@ def run(
 
     Without -o, NAME-continued is written as MusicXML, PDF, MIDI and WAV.
     """
-    import secrets
+    from dataclasses import asdict
 
     from cli import files
-    from continuation import Controls, generate_composition
+    from continuation import generate_takes, regenerate
     from continuation.joining import without_trailing_silence
     from structure import analyze, last_boundary
-    from xunpu import OptionError
-    from xunpu.formats.writing import render
+    from xunpu import Key
+    from xunpu.formats.writing import SOUND_SUFFIXES, render
+    from xunpu.score.excerpts import played_from
+    from xunpu.score.marks import closing_tempo
 
-    if from_boundary and from_bar:
-        raise typer.BadParameter("give it or --from-boundary, not both", param_hint="--from-bar")
-    controls = Controls(
-        bars,
-        similarity,
-        energy,
-        density,
-        ending,
-        secrets.randbelow(100_000) if seed is None else seed,
-    )
-    outputs = output or files.free_names(
-        f"{path.stem}-continued", [".musicxml", ".pdf", ".mid", ".wav"]
-    )
+    if from_boundary + bool(from_bar) + (redo is not None) > 1 or (redo and bars):
+        raise BadParameter(
+            "give one of --from-boundary, --from-bar and --redo, and no --bars with --redo"
+        )
+    outputs = output or files.free_names(f"{path.stem}-continued", steering.DEFAULT_SUFFIXES)
     files.check_outputs(outputs, [path])
     score = without_trailing_silence(
         files.load_score(path, files.hints_from(meter, tempo, key, pickup))
     )
     numbers = [measure.number for measure in score.measures]
-    kept = last_boundary(score, analyze(score)).after if from_boundary else len(numbers)
-    if from_bar:
-        if from_bar not in numbers:
-            raise OptionError(
-                f"{path} has no bar {from_bar}: its bars run from {numbers[0]} to {numbers[-1]}"
-            )
-        kept = numbers.index(from_bar) + 1
-    reference = without_trailing_silence(score.until(kept))
-    longer, kept = generate_composition(controls, reference), len(reference.measures)
-    story = [f"Added {bars} bars after bar {numbers[kept - 1]}, with --seed {controls.seed}."]
-    if left_out := numbers[kept:]:
+    kept = _position(numbers, from_bar) if from_bar else len(numbers) - (redo or 0)
+    kept = last_boundary(score, analyze(score)).after if from_boundary else kept
+    prefix = without_trailing_silence(score.until(max(kept, 0)))
+    given: dict[str, object] = {
+        "bars": bars if redo is None else redo,
+        "seconds": seconds,
+        "similarity": similarity,
+        "energy": energy,
+    }
+    given |= {
+        "density": density,
+        "mood": mood,
+        "ending": ending,
+        "to_tempo": to_tempo,
+        "seed": seed,
+    }
+    chosen = {
+        "to_key": Key.parse(to_key) if to_key else None,
+        "reference": _span(numbers, reference) if reference else None,
+    }
+    controls, said = steering.controls_from(given | chosen, prompt, closing_tempo(prefix.measures))
+    takes = (
+        regenerate(controls, score, alternatives)
+        if redo
+        else generate_takes(controls, prefix, alternatives)
+    )
+    kept = len(prefix.measures)
+
+    def render_take(take: "Take", paths: Sequence[Path]) -> dict[Path, bytes]:
+        short = [name for name in paths if preview and name.suffix.lower() in SOUND_SUFFIXES]
+        contents = render(
+            take.score,
+            [name for name in paths if name not in short],
+            plain=plain,
+            soundfont=soundfont,
+        )
+        ending = played_from(take.score, max(0, kept - _BARS_OF_PREVIEW))
+        return contents | render(ending, short, plain=plain, soundfont=soundfont)
+
+    contents, best = steering.rendered(takes, outputs, render_take), takes[0]
+    said.append(
+        f"Wrote {best.bars} new bars after bar {numbers[kept - 1]}, with --seed {controls.seed}."
+    )
+    if (left_out := numbers[kept:]) and not redo:
         span = (
             f"Bars {left_out[0]} to {left_out[-1]} were"
-            if len(left_out) > 1
+            if left_out[1:]
             else f"Bar {left_out[0]} was"
         )
-        story.append(f"{span} left out{', coming after the last phrase end' * from_boundary}.")
-    contents = render(longer, outputs, plain=plain, soundfont=soundfont)
-    files.deliver(contents, [*longer.notices, *story])
+        said.append(f"{span} left out{', coming after the last phrase end' * from_boundary}.")
+    files.deliver(contents, [*best.score.notices, *said, *_motif_lines(best)])
     if as_json:
         result = {
             "from_measure": kept,
-            "bars": bars,
+            "bars": best.bars,
             "seed": controls.seed,
-            "notices": longer.notices,
+            "notices": best.score.notices,
         }
-        files.print_json(result | {"outputs": [str(name) for name in contents]})
+        files.print_json(
+            result | {"motifs": list(map(asdict, best.motifs)), "outputs": list(map(str, contents))}
+        )
+
+
+def _position(numbers: list[str], bar: str) -> int:
+    from xunpu import OptionError
+
+    if bar not in numbers:
+        raise OptionError(
+            f"there is no bar {bar}: the notes run from {numbers[0]} to {numbers[-1]}"
+        )
+    return numbers.index(bar) + 1
+
+
+def _span(numbers: list[str], text: str) -> range:
+    first, _, last = text.partition("-")
+    if not (span := range(_position(numbers, first), _position(numbers, last or first) + 1)):
+        raise BadParameter("the first bar must not follow the last", param_hint="--reference")
+    return span
+
+
+def _motif_lines(take: "Take") -> Iterator[str]:
+    numbers = ["", *(measure.number for measure in take.score.measures)]
+    for source in dict.fromkeys(use.source for use in take.motifs):
+        places = ", ".join(
+            f"{numbers[u.measure]} ({u.how})" for u in take.motifs if u.source == source
+        )
+        yield f"The motif of bar {numbers[source]} returns in bar {places}."

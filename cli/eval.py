@@ -43,3 +43,39 @@ def structure(
         files.print_tables(run_study(data, work / "study", steps, files.say), as_json)
     else:
         files.print_tables(evaluate(data, files.say), as_json)
+
+
+@app.command()
+def performance(data: Data, work: Work = Path("runs"), as_json: options.Json = False) -> None:
+    """Playing, and beats found in played MIDI, against real pianists."""
+    from cli import files
+    from xunpu.performance.evaluation import evaluate
+
+    files.print_tables(evaluate(data, work, files.say), as_json)
+
+
+@app.command()
+def continuation(
+    data: Data,
+    pieces: Annotated[int, typer.Option(min=2, help="How many test pieces to continue.")] = 24,
+    work: Work = Path("runs"),
+    as_json: options.Json = False,
+) -> None:
+    """Fidelity, controls, the join, other styles and latency. Also writes a listening test."""
+    from cli import files
+    from continuation.evaluation import evaluate
+
+    files.print_tables(evaluate(data, work, pieces, files.say), as_json)
+
+
+@app.command()
+def listening(
+    key: Annotated[Path, typer.Argument(help="The test's key.json.")],
+    answers: Annotated[list[Path], typer.Argument(help="One saved file for each listener.")],
+    as_json: options.Json = False,
+) -> None:
+    """Score the answers to a listening test."""
+    from cli import files
+    from continuation.listening import score_answers
+
+    files.print_tables(score_answers(key, answers), as_json)

@@ -5,7 +5,13 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-_PACKAGES = {"omr": "graphomr", "structure": "structure", "continuation": "continuation"}
+_PACKAGES = {
+    "omr": "graphomr",
+    "structure": "structure",
+    "continuation": "continuation",
+    "performance": "xunpu.performance",
+    "beats": "xunpu.formats.midi",
+}
 
 
 def require_torch() -> None:
@@ -19,7 +25,8 @@ def require_torch() -> None:
 
 def run(
     model: Annotated[
-        Literal["omr", "structure", "continuation"], Argument(help="The model to train.")
+        Literal["omr", "structure", "continuation", "performance", "beats"],
+        Argument(help="The model to train."),
     ],
     data: Annotated[
         Path | None,

@@ -1,6 +1,15 @@
-"""Continuing a piece with a Transformer."""
+"""New music that goes on from a score, or starts from nothing."""
 
 from continuation.controls import Controls
-from continuation.generate import generate_composition
+from continuation.generate import Take, compose, generate_composition, generate_takes, regenerate
+from continuation.prompt import parse_prompt
 
-__all__ = ["Controls", "generate_composition"]
+__all__ = [
+    "Controls",
+    "Take",
+    "compose",
+    "generate_composition",
+    "generate_takes",
+    "parse_prompt",
+    "regenerate",
+]

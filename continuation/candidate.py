@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from continuation.motifs import Motif, degrees
 from continuation.plan import CHORDS, QUALITIES, chord_tones
 from continuation.planner import Brief
 from continuation.stream import PITCHES, Stream
@@ -20,21 +21,28 @@ _MELODY = len(LINES) - 1
 
 
 class Candidate:
-    def __init__(self, brief: Brief, stream: Stream, downbeat_before: int) -> None:
-        self._brief, self.stream = brief, stream
+    def __init__(self, brief: Brief, stream: Stream, cues: dict[int, Motif]) -> None:
+        """`cues` are the motifs that the melody must open with, by the index of the new bar."""
+        self._brief, self.stream, self.cues = brief, stream, cues
         self.bars: list[list[Step]] = []
         self.log_chance, self.is_finished = 0.0, False
-        self._open_bar(downbeat_before)
+        self._open_bar(brief.setting.bars[0].downbeat)
         stream.ends = [0] * len(LINES)
-        for step in brief.held:
+        for step in brief.setting.held:
             stream.ends[step.line] = step.position + DURATIONS[step.duration]
 
     def _open_bar(self, downbeat_before: int) -> None:
         index = len(self.bars)
-        self._bar, self.plan = self._brief.bars[index], self._brief.plans[index]
-        self._is_closing = self._brief.closes and index == len(self._brief.bars) - 1
+        self._bar, self.plan = self._brief.setting.bars[index], self._brief.plans[index]
+        self._is_closing = self._brief.closes and index == len(self._brief.plans) - 1
         self.bars.append([])
         self.stream.open_bar(self.plan, self._bar.downbeat - downbeat_before)
+        cue = self.cues.get(index)
+        is_possible = cue and self.stream.ends[_MELODY] <= cue.positions[0]
+        # Where each of the motif's notes is still to come, and its move from the one before.
+        self._due = (
+            dict(zip(cue.positions, (None, *cue.moves), strict=True)) if cue and is_possible else {}
+        )
 
     def set_chords(self, chord: int, second_chord: int) -> None:
         self.plan = replace(self.plan, chord=chord, second_chord=second_chord)
@@ -44,7 +52,9 @@ class Candidate:
         if step.position != BARLINE:
             self.bars[-1].append(step)
             self.stream.add(step)
-        elif len(self.bars) < len(self._brief.bars):
+            if step.line == _MELODY:
+                self._due.pop(step.position, None)
+        elif len(self.bars) < len(self._brief.setting.bars):
             self._open_bar(self._bar.downbeat)
         else:
             self.is_finished = True
@@ -62,13 +72,16 @@ class Candidate:
         if notes:
             allowed[notes[-1].position] = self.lines(notes[-1].position).any()
         is_complete = bool(notes) and (not self._is_closing or notes[-1].line == _MELODY)
+        if self._due:
+            due = min(self._due)
+            allowed[due], allowed[due + 1 :], is_complete = True, False, False
         allowed[BARLINE] = is_complete or not allowed.any()
         return allowed
 
     def _lines_in_use(self) -> list[int]:
         return (
             [_MELODY]
-            if self._brief.is_melody
+            if self._brief.setting.is_melody
             else [0, _MELODY]
             if self._is_closing
             else [*range(len(LINES))]
@@ -94,10 +107,16 @@ class Candidate:
         latest = notes[-1].line if notes and notes[-1].position == position else -1
         allowed = np.zeros(len(LINES), bool)
         for line in self._lines_in_use():
-            is_chord = line == latest and not self._brief.is_melody
+            is_single = self._brief.setting.is_melody or (
+                line == _MELODY and len(self.bars) - 1 in self.cues
+            )
+            is_chord = line == latest and not is_single
             is_free = line > latest and self.stream.ends[line] <= position
             if (is_chord or is_free) and len(self._struck(position, line)) < _FINGERS:
                 allowed[line] = self.pitches(position, line).any()
+        if self._due:
+            allowed[_MELODY] = position in self._due
+            allowed[_MELODY - 1] &= position not in self._due  # it would tie the hand down
         if self._is_closing and not notes and allowed[0]:
             allowed[1:] = False  # the last chord has a bass
         return allowed
@@ -111,9 +130,13 @@ class Candidate:
             low = max(low, self.bars[-1][-1].pitch + 1)
         allowed = (low <= _PITCHES) & (high >= _PITCHES)
         allowed[self.stream.sounding(position)] = False
+        if line == _MELODY and (move := self._due.get(position)) is not None:
+            scale = degrees(_PITCHES, self.plan.key)
+            quoted = allowed & (scale == scale[self.stream.chords[_MELODY][-1]] + move)
+            allowed = quoted if quoted.any() else allowed
         if self._is_closing:
             root = (self.plan.chord - 1) // len(QUALITIES)
-            needs_root = brief.is_melody or (line == 0 and not is_chord)
+            needs_root = brief.setting.is_melody or (line == 0 and not is_chord)
             allowed &= np.isin(
                 _PITCHES % 12, [root] if needs_root else list(chord_tones(self.plan.chord))
             )
@@ -123,13 +146,15 @@ class Candidate:
         if self.stream.continues_chord(position, line):
             return np.arange(len(DURATIONS)) == self.bars[-1][-1].duration
         # Nothing is held into the closing chord, or past the end.
-        bars = self._brief.bars
+        bars = self._brief.setting.bars
         is_before_close = self._brief.closes and not self._is_closing
         limit = (
             bars[-1].downbeat
             + (bars[-1].first if is_before_close else bars[-1].last)
             - self._bar.downbeat
         )
+        if line == _MELODY:
+            limit = min([limit, *(due for due in self._due if due > position)])
         ends = position + _DURATIONS
         allowed = (ends <= limit) & self._on_grid(ends, limit)
         allowed[0] |= not allowed.any()

@@ -10,10 +10,8 @@ from xunpu.notation import notate
 from xunpu.notation.clefs import BASS, TREBLE
 from xunpu.notation.rhythm import GRID
 from xunpu.notation.spelling import spell
-from xunpu.score import Direction, Key, Measure, Note, Part, Score, Tone
-from xunpu.score.marks import closing_tempo
+from xunpu.score import Key, Measure, Metre, Note, Part, Score, Tone
 
-MARK = "Continuation"  # printed over the first new note
 _ZERO = Fraction(0)
 _LONGEST_SLUR = 6  # quarters
 
@@ -38,11 +36,25 @@ def without_trailing_silence(score: Score) -> Score:
     return score.until(max(sounding, default=0))
 
 
+def _check(metre: Metre) -> None:
+    if (metre.quarters * 8).denominator > 1:
+        raise InputError(f"cannot write new bars in {metre}")
+
+
+def blank_room(bars: int, metre: Metre, key: Key) -> Room:
+    _check(metre)
+    measures = [
+        Measure(f"new{n}", str(n), metre.quarters, metre, (key.signature,))
+        for n in range(1, bars + 1)
+    ]
+    measures[-1] = replace(measures[-1], barline="light-heavy")
+    return Room(Score((Part(),), tuple(measures)), 0, _ZERO, _ZERO)
+
+
 def make_room(score: Score, bars: int) -> Room:
     *kept, last = score.measures
     full = last.metre.quarters
-    if (full * 8).denominator > 1:
-        raise InputError(f"cannot write new bars in {last.metre}")
+    _check(last.metre)
     missing = full - last.length - score.lead_in(len(kept))
     missing = missing if missing > 0 and (missing * GRID).denominator == 1 else _ZERO
     digits = [int(m.number) for m in score.measures if m.number.isdecimal()]
@@ -52,7 +64,7 @@ def make_room(score: Score, bars: int) -> Room:
         for number in range(1, bars + 1)
     ]
     new[-1] = replace(new[-1], barline="light-heavy")
-    leads_back = last.repeat_times or _jumps_back(last)
+    leads_back = last.repeat_times or jumps_back(last)
     filled = lead_in = _ZERO
     if missing and leads_back:
         new.insert(0, replace(blank, number=f"{last.number}a", length=missing))
@@ -66,7 +78,7 @@ def make_room(score: Score, bars: int) -> Room:
     return Room(replace(score, measures=(*kept, *new)), len(kept), filled, lead_in)
 
 
-def _jumps_back(measure: Measure) -> bool:
+def jumps_back(measure: Measure) -> bool:
     return any(d.kind == "jump" and d.text in ("dacapo", "dalsegno") for d in measure.directions)
 
 
@@ -87,8 +99,8 @@ def fifths_moved(transposition: tuple[int, int]) -> int:
     return 7 * semitones - 12 * steps
 
 
-def fill(room: Room, casting: Casting, tones: list[Tone], keys: Sequence[Key], level: str) -> Score:
-    """Write `tones`, timed from `room.start` and each in its key, at a dynamic `level` if any."""
+def fill(room: Room, casting: Casting, tones: list[Tone], keys: Sequence[Key]) -> Score:
+    """Write `tones`, timed from `room.start` and each in its key."""
     score = room.score if casting.hands[0][0] < len(room.score.parts) else _with_piano(room)
     shift = transposition_of(score, casting.hands[0][0])
     spell(tones, keys)
@@ -119,23 +131,7 @@ def fill(room: Room, casting: Casting, tones: list[Tone], keys: Sequence[Key], l
             )
             for m in new
         ]
-    new[0] = replace(new[0], directions=(*new[0].directions, *_signposts(room, casting, level)))
     return replace(score, measures=(*old, *new))
-
-
-def _signposts(room: Room, casting: Casting, level: str) -> list[Direction]:
-    old, at, (part, staff) = room.score.measures[: room.first + 1], room.filled, casting.hands[0]
-    said = [direction for measure in old for direction in measure.directions]
-    after_fine = room.first and _jumps_back(old[-2])
-    signs = [Direction(at, "rehearsal", MARK + ", after the Fine" * bool(after_fine))]
-    if level:
-        signs.append(Direction(at, "dynamic", level, part, staff))
-    pedals, tempos = ([d for d in said if d.kind == kind] for kind in ("pedal", "tempo"))
-    if pedals and pedals[-1].text != "stop":
-        signs.append(Direction(at, "pedal", "stop", pedals[-1].part, printed=False))
-    if tempos and float(tempos[-1].text) != closing_tempo(old):
-        signs.append(Direction(at, "tempo", f"{closing_tempo(old):g}", printed=False))
-    return signs
 
 
 def _with_piano(room: Room) -> Score:

@@ -7,29 +7,60 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from continuation.controls import Controls
-from continuation.plan import GOALS, Plan, attack_class, chord_code, with_texture_of
+from continuation.plan import (
+    GOALS,
+    MOODS,
+    TEXTURES,
+    Plan,
+    attack_class,
+    chord_code,
+    tempo_class,
+    with_texture_of,
+)
 from continuation.reference import Passage, blank_plan, key_code
 from continuation.tokens import DURATIONS, Bar, Step
+from xunpu.notation.rhythm import GRID
 from xunpu.score import Key, Metre
 
 _RECENT = 8  # bars that set the manner of the new ones
 _PHRASE = 8
 _FACTORS = {"sparser": 0.5, "denser": 1.8, "down": 0.65, "up": 1.4, "same": 1.0}
+_DIRECTIONS = {"down": -1, "same": 0, "up": 1}
+_ENERGY_OF_MOOD = {"happy": 0.5, "tense": 1.0, "sad": -0.5, "calm": -1.0}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the score settles."""
+
+    bars: list[Bar]
+    metre: Metre
+    home: Key
+    tempo: float
+    is_melody: bool
+    held: list[Step]  # notes tied over from the reference
 
 
 @dataclass(frozen=True)
 class Brief:
-    bars: list[Bar]
+    setting: Setting
     plans: list[Plan]  # a chord that is set in one is required
     keys: list[Key]
-    closes: bool  # with one held chord, in the last bar
-    is_melody: bool
-    held: list[Step]  # notes tied over from the reference
     grid: int  # every onset and end is a multiple of one of these, in steps
     triplet_grid: int
     lowest: int
     highest: int
     lean: float  # how much the controls want more notes (above 0) or fewer
+
+    @property
+    def closes(self) -> bool:
+        """With one held chord, in the last bar."""
+        return len(self.plans) > 1
+
+    @property
+    def beat(self) -> int:
+        metre = self.setting.metre
+        return int(metre.quarters * GRID) // len(metre.beats)
 
 
 def home_key(reference: Passage, signature: int) -> Key:
@@ -37,60 +68,90 @@ def home_key(reference: Passage, signature: int) -> Key:
     keys = reference.keys
     for tolerance in (0, 1):  # old modal signatures lack a flat
         fitting = Counter(
-            key for key in keys + 3 * keys[:4] if abs(key.signature - signature) <= tolerance
+            k for k in keys + 3 * keys[:4] if abs(k.signature - signature) <= tolerance
         )
         if fitting and fitting.most_common(1)[0][1] > 0.2 * len(keys):
             return fitting.most_common(1)[0][0]
     return keys[-1]
 
 
-def make_brief(
-    reference: Passage,
-    bars: list[Bar],
-    metre: Metre,
-    home: Key,
-    held: list[Step],
-    controls: Controls,
-    *,
-    is_melody: bool,
-) -> Brief:
-    models = [notes for notes in reference.notes if notes][-_RECENT:]
-    closes = len(bars) > 1
-    # A reference that stops in another key is led home in the first half.
-    keys = [
-        reference.keys[-1] if index < len(bars) // 2 - 1 else home for index in range(len(bars))
-    ]
+def goal_key(home: Key, controls: Controls) -> Key:
+    """A sad or tense mood turns a major key to minor, and a happy one a minor key to major."""
+    is_minor = {"sad": True, "tense": True, "happy": False}.get(controls.mood, home.is_minor)
+    parallel = Key(home.tonic, is_minor)
+    if abs(parallel.signature) > 7:
+        parallel = Key(parallel.tonic - 12 * int(np.sign(parallel.signature)), is_minor)
+    return controls.to_key or parallel
+
+
+def make_brief(reference: Passage, setting: Setting, controls: Controls) -> Brief:
+    bars, goal = setting.bars, goal_key(setting.home, controls)
+    models = [notes for notes in reference.notes if notes][-_RECENT:] or [_plain_bar(bars[-1])]
+    last = (
+        reference.plans[-1] if reference.plans else Plan(0, 0, 0, 0, texture=TEXTURES.index("solo"))
+    )
+    # Music that stops in another key is led to the goal in the first half; a new mode is at once.
+    is_recoloured = not controls.to_key and goal != setting.home
+    arrival = 0 if is_recoloured or not reference.keys else max(len(bars) // 2 - 1, 0)
+    keys = [reference.keys[-1] if index < arrival else goal for index in range(len(bars))]
+    energy = _DIRECTIONS[controls.energy] or _ENERGY_OF_MOOD.get(controls.mood, 0.0)
+    lean = float(np.log(_FACTORS[controls.density]) + energy * np.log(1.45))
     plans = []
     for index, (bar, key) in enumerate(zip(bars, keys, strict=True)):
         phrases_left, bars_left = divmod(len(bars) - 1 - index, _PHRASE)
         is_closed = (controls.ending == "closed") == (phrases_left % 2 == 0)
-        last = reference.plans[-1]
+        progress = (index + 1) / len(bars)
         plan = replace(
-            blank_plan(bar, metre), tempo=last.tempo, intensity=last.intensity, texture=last.texture
-        )
-        plan = replace(
-            plan,
+            blank_plan(bar, setting.metre),
             key=key_code(key),
             bars_left=bars_left + 1,
             goal=GOALS.index("closed" if is_closed else "open"),
+            intensity=int(
+                np.clip(round((last.intensity or 4) + energy * (0.6 + 1.6 * progress)), 2, 7)
+            )
+            if energy
+            else last.intensity,
+            tempo=tempo_class(setting.tempo)
+            if controls.to_tempo or not reference.plans
+            else last.tempo,
+            mood=MOODS.index(controls.mood) if controls.mood != "same" else 0,
+            texture=last.texture,
         )
-        plans.append(_with_texture(plan, models, controls))
-    if closes:
-        plans[-2:] = _cadence(plans[-2], plans[-1], home, controls, is_melody)
+        plans.append(_with_texture(plan, models, lean * (0.8 + 0.4 * progress), round(energy)))
+    if arrival and controls.to_key and keys[0] != goal:
+        plans[arrival - 1] = replace(
+            plans[arrival - 1], second_chord=chord_code(goal.pitch_class + 7, "seventh")
+        )
+        plans[arrival] = replace(plans[arrival], chord=_tonic(goal))
+    if not reference.plans:
+        plans[0] = replace(plans[0], chord=_tonic(goal))
+    if len(bars) > 1:
+        plans[-2:] = _cadence(plans[-2], plans[-1], goal, controls, setting.is_melody)
     pitches = [step.pitch for notes in reference.notes[-4 * _RECENT :] + models for step in notes]
-    reach = (4 if is_melody else 7) + 5 * (controls.energy == "up")
-    lean = float(np.log(_FACTORS[controls.density] * _FACTORS[controls.energy]))
+    reach = (4 if setting.is_melody else 7) + 5 * (energy > 0)
+    lowest, highest = max(21, min(*pitches, 96) - reach), min(108, max(*pitches, 33) + reach)
     return Brief(
-        *(bars, plans, keys, closes, is_melody, held, *_grids(models, lean > 0)),
-        *(max(21, min(*pitches, 96) - reach), min(108, max(*pitches, 33) + reach), lean),
+        setting,
+        plans,
+        keys,
+        *_grids(models, lean > 0.1 or not reference.plans),
+        lowest,
+        highest,
+        lean,
     )
 
 
-def _with_texture(plan: Plan, models: Sequence[list[Step]], controls: Controls) -> Plan:
+def _plain_bar(bar: Bar) -> list[Step]:
+    """Stands in for a reference where there is none: a tune over a bass in eighths."""
+    eighth, times = DURATIONS.index(GRID // 2), range(0, bar.last, GRID // 2)
+    tune = [Step(time, 3, 79, eighth) for index, time in enumerate(times) if index % 3 < 2]
+    return sorted([Step(time, 0, 43, eighth) for time in times] + tune)
+
+
+def _with_texture(plan: Plan, models: Sequence[list[Step]], lean: float, energy: int) -> Plan:
     """As busy, thick and wide as the reference's recent bars, moved by the controls."""
     measured = [with_texture_of(plan, notes) for notes in models]
-    factor = _FACTORS[controls.density] * _FACTORS[controls.energy]
-    share = (plan.last - plan.first) / max(plan.last, 1)
+    factor = np.exp(lean) * (plan.last - plan.first) / max(plan.last, 1)
     upper, lower = (
         np.median(
             [
@@ -100,30 +161,30 @@ def _with_texture(plan: Plan, models: Sequence[list[Step]], controls: Controls) 
         )
         for hand in (True, False)
     )
-    upper, lower = (max(count * factor * share, count > 0) for count in (upper, lower))
+    upper, lower = (max(count * factor, float(count > 0)) for count in (upper, lower))
     plan = replace(plan, upper_attacks=attack_class(upper), lower_attacks=attack_class(lower))
-    step = {"down": -1, "same": 0, "up": 1}[controls.energy]
     thickness, top, bottom = (
         round(np.median([getattr(p, name) for p in measured]))
         for name in ("thickness", "top", "bottom")
     )
-    plan = replace(plan, thickness=min(max(thickness + step, 1), 8))
-    if step:
-        intensity = min(max((plan.intensity or 4) + 2 * step, 2), 7)
-        plan = replace(
-            plan, top=min(top + step, 44), bottom=max(bottom - step, 1), intensity=intensity
-        )
-    return plan
+    plan = replace(plan, thickness=min(max(thickness + energy, 1), 8))
+    return (
+        replace(plan, top=min(top + energy, 44), bottom=max(bottom - energy, 1)) if energy else plan
+    )
+
+
+def _tonic(key: Key) -> int:
+    return chord_code(key.pitch_class, "minor" if key.is_minor else "major")
 
 
 def _cadence(before: Plan, last: Plan, key: Key, controls: Controls, is_melody: bool) -> list[Plan]:
-    tonic, quality = key.pitch_class, "minor" if key.is_minor else "major"
+    tonic = key.pitch_class
     if controls.ending == "closed":
-        approach, goal = chord_code(tonic + 7, "seventh"), chord_code(tonic, quality)
+        approach, goal = chord_code(tonic + 7, "seventh"), _tonic(key)
     else:
-        approach, goal = chord_code(tonic + 5, quality), chord_code(tonic + 7, "major")
-    attacks = {"upper_attacks": attack_class(1), "lower_attacks": attack_class(not is_melody)}
-    last = replace(last, chord=goal, second_chord=goal, thickness=1 if is_melody else 4, **attacks)
+        approach, goal = _tonic(Key(key.tonic - 1, key.is_minor)), chord_code(tonic + 7, "major")
+    last = replace(last, chord=goal, second_chord=goal, thickness=1 if is_melody else 4)
+    last = replace(last, upper_attacks=attack_class(1), lower_attacks=attack_class(not is_melody))
     return [replace(before, second_chord=approach), last]
 
 

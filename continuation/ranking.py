@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from continuation.motifs import top_line
 from continuation.planner import Brief
 from continuation.tokens import Step
 
@@ -16,9 +17,16 @@ def _attacks(bar: Sequence[Step]) -> frozenset[tuple[int, int]]:
 
 
 def _melody(bars: Bars) -> list[int]:
-    return [
-        pitch for bar in bars for pitch in {s.position: s.pitch for s in bar if s.line > 1}.values()
-    ]
+    return [pitch for bar in bars for pitch in top_line(bar).values()]
+
+
+def overlap(first: Bars, second: Bars) -> float:
+    """The share of attacks that two drafts have in common."""
+    a, b = (
+        {(i, *attack) for i, bar in enumerate(bars) for attack in _attacks(bar)}
+        for bars in (first, second)
+    )
+    return len(a & b) / max(len(a), len(b), 1)
 
 
 def _motifs(melody: list[int]) -> list[tuple[int, ...]]:
@@ -38,11 +46,11 @@ def merit(
     for bar in new:
         repeats += _attacks(bar) in heard
         heard.add(_attacks(bar))
-    recent = [bar for bar in reference if bar][-8:]
+    recent = [bar for bar in reference if bar][-8:] or list(new)
     old, melody = _melody(recent), _melody(new)
     known = set(_motifs(old))
     reuse = np.mean([motif in known for motif in _motifs(melody)] or [False])
-    join = abs(melody[0] - old[-1]) if old and melody else 0
+    join = abs(melody[0] - old[-1]) if old and melody and reference else 0
     scale = {step.pitch % 12 for bar in recent for step in bar}
     foreign = np.mean([step.pitch % 12 not in scale for step in notes])
     body = new[:-1] if brief.closes else new

@@ -68,8 +68,10 @@ def shift_to_home(code: int) -> int:
     return (9 * is_minor - tonic + 6) % 12 - 6
 
 
-def passage_of(score: Score, played: Sequence[Tone], evidence: Evidence) -> Passage:
-    """`played` are the tones to be continued, and `evidence` is of the whole score."""
+def passage_of(
+    score: Score, played: Sequence[Tone], evidence: Evidence, within: range | None = None
+) -> Passage:
+    """`played` are the tones to be continued, and `within` the measures wanted, counted from 1."""
     starts, measures = score.starts(), score.measures
     bars = [
         bar
@@ -105,4 +107,6 @@ def passage_of(score: Score, played: Sequence[Tone], evidence: Evidence) -> Pass
             goal = {"PAC": "closed", "HC": "open"}.get(CADENCES[cadences[end]], "other")
             plan = replace(plan, bars_left=min(9, end - bar.measure + 1), goal=GOALS.index(goal))
         plans.append(plan)
-    return Passage(bars, steps_of(played, bars), plans, keys)
+    inside = [index for index, bar in enumerate(bars) if not within or bar.measure + 1 in within]
+    kept = slice(inside[0], inside[-1] + 1) if inside else slice(0)
+    return Passage(bars[kept], steps_of(played, bars)[kept], plans[kept], keys[kept])

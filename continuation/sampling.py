@@ -18,6 +18,8 @@ _LEAST_SHARE = 0.04  # of the likeliest value's chance; rarer values are never d
 class Manner:
     temperature: float
     copy_penalty: float  # on the pitch that would carry on an exact copy of a known bar
+    style_weight: float  # of the whole reference's style vector
+    motif_weight: float  # in the ranking
 
 
 class Sampler:
@@ -27,7 +29,7 @@ class Sampler:
         candidates: list[Candidate],
         known: list[list[Step]],
         manner: Manner,
-        seed: int,
+        random: np.random.Generator,
     ) -> None:
         """`known` are the reference's bars."""
         self._decoder, self._candidates, self._known, self._manner = (
@@ -36,7 +38,7 @@ class Sampler:
             known,
             manner,
         )
-        self._random = np.random.default_rng(seed)
+        self._random = random
         self._chosen = np.zeros((len(candidates), len(CHOICES)), np.int64)
 
     def run(self) -> None:

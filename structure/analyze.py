@@ -22,7 +22,7 @@ def interpret(score: Score, evidence: Evidence) -> Analysis:
     home, cadences = _home_key(keys), find_cadences(evidence)
     opening_frames = evidence.frames.at(evidence.notes.starts[:-1])
     form, sections = name_form(
-        score, evidence, find_sections(evidence), [keys[frame] for frame in opening_frames]
+        score, evidence, find_sections(score, evidence), [keys[frame] for frame in opening_frames]
     )
     return Analysis(
         key=home,

@@ -71,6 +71,8 @@ def _sonata(piece: _Piece) -> Roles | None:
     if not ends or piece.keys[ends[0] - 3].tonic == home.tonic:
         return None
     end = ends[0]
+    if any(measure.repeat_start for measure in piece.score.measures[end // 3 : end]):
+        return None  # only an episode is repeated
     returns = piece.returns(end // 2, end - 4, range(end + 8, count))
     closes = [
         new for old, new in returns if piece.keys[new].tonic == home.tonic != piece.keys[old].tonic
@@ -79,7 +81,12 @@ def _sonata(piece: _Piece) -> Roles | None:
     openings = [new for new in openings if piece.keys[new].tonic == home.tonic] or openings
     if not openings:
         return None
-    return {
+    seconds = [
+        i
+        for i, s in enumerate(piece.sections)
+        if 1 < s.start < end - 4 and piece.keys[s.start + 2].tonic != home.tonic
+    ]
+    return dict.fromkeys(seconds[:1], "second theme") | {
         0: "exposition",
         piece.section_at(end + 1): "development",
         piece.section_at(openings[0] + 1): "recapitulation",
@@ -97,7 +104,7 @@ def _ternary(piece: _Piece) -> Roles | None:
     is_da_capo = any(d.text == "dacapo" for m in piece.score.measures for d in m.directions)
     comes_back = len(piece.pattern) > 2 and piece.pattern.count("A") == 2
     last = len(piece.letters) - 1 - piece.letters[::-1].index("A")
-    is_late = comes_back and piece.sections[last].start > 0.55 * len(piece.keys)
+    is_late = comes_back and piece.sections[last].start > 0.5 * len(piece.keys)
     return {} if is_da_capo or is_late else None
 
 
@@ -109,8 +116,9 @@ def _has_two_reprises(piece: _Piece) -> bool:
 def _rounded_binary(piece: _Piece) -> Roles | None:
     if not _has_two_reprises(piece):
         return None
-    openings = piece.returns(0, 2, range(piece.repeats[0] + 3, len(piece.keys)), span=2)
-    return {} if any(piece.keys[new] == piece.keys[0] for _, new in openings) else None
+    notes, first = piece.evidence.prints[2], int(piece.evidence.notes.lead_in[0] > 0)
+    later = notes[piece.repeats[0] + 3 :]
+    return {} if np.any(later[:-1] @ notes[first] + later[1:] @ notes[first + 1] > 1.2) else None
 
 
 def _binary(piece: _Piece) -> Roles | None:

@@ -7,12 +7,13 @@ import numpy as np
 from structure.evidence import Evidence
 from structure.frames import TICKS
 from structure.vocabulary import CADENCES
-from xunpu.models import Array
+from xunpu.models import Array, sigmoid
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis, Boundary, Cadence
 
-# Both were chosen on the validation pieces.
-BOUNDARY_THRESHOLD = 0.33
+# All were chosen on the validation pieces, for which the network is too sure of itself.
+_CALIBRATION = 0.41, -0.31  # slope and offset, in log-odds
+BOUNDARY_THRESHOLD = 0.4
 CADENCE_THRESHOLD = 0.35
 
 
@@ -27,7 +28,7 @@ def peaks(chances: Array, threshold: float, apart: int) -> list[int]:
 
 
 def phrase_end_chances(evidence: Evidence) -> Array:
-    return evidence.chance("boundary")[:, 1]
+    return sigmoid(np.polyval(_CALIBRATION, np.diff(evidence.log_odds["boundary"])[:, 0]))
 
 
 def find_boundaries(chances: Array) -> tuple[Boundary, ...]:

@@ -9,13 +9,14 @@ from continuation.casting import cast
 from continuation.plan import TEXTURES
 from continuation.reference import passage_of
 from structure.evidence import gather_evidence
+from xunpu.corpora import piano_scores
 from xunpu.errors import InputError, XunpuError
 from xunpu.files import Row, read_table
 from xunpu.formats.midi.events import read_events
 from xunpu.formats.midi.reader import sketch_of
 from xunpu.formats.reading import read
 from xunpu.score import Score, Tone, tones_of
-from xunpu.training.corpus import Arrays, piano_corpus
+from xunpu.training.corpus import Arrays
 
 # Source -> the share of its files that is used, and how often those are drawn.
 _SOURCES = {
@@ -32,7 +33,7 @@ _MOODS = ("", "Q1", "Q2", "Q3", "Q4")
 
 def training_files(data: Path, work: Path) -> list[Row]:
     random, rows = np.random.default_rng(0), []
-    for row in piano_corpus(data, work):
+    for row in piano_scores(data, work):
         share, weight = _SOURCES.get(row["archive"].removesuffix(".tar.xz"), _OTHER_SOURCES)
         is_licensed = row["use"] != "copyright" or row["kind"] == "pop"
         if random.random() < share and row["primary"] == "1" and is_licensed:

@@ -13,6 +13,7 @@ import numpy as np
 from graphomr.decode.layout import Bar, Place, read_layout
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.graph.build import add_sheet
+from graphomr.graph.storage import to_json
 from graphomr.page.images import load_pages
 from graphomr.page.staves import Staff
 from graphomr.recognition import survey
@@ -74,6 +75,8 @@ def label_scan(job: tuple[Path, int, int, int]) -> Arrays:
         "known_masks": np.isin(MASKS, _TRUSTED_MASKS),
         "symbols": np.array(labeller.rows, np.float32),
         "unsure": labeller.unsure_bits(),
+        "graph": np.frombuffer(to_json(graph), np.uint8),
+        "job": np.array([str(pdf.with_suffix(".krn")), str(first), str(last)]),
     }
 
 
@@ -142,20 +145,34 @@ class _Labeller:
         self._signs(
             bar, place, truth, staff, min((node.box[0] for node in pairs.values()), default=right)
         )
-        for node in (
-            node for node in symbols if node.type in _NOT_TRANSCRIBED and node.strength > 0.4
-        ):
-            is_fingering = not any(n.value and n.value.tuplet for n in truth.measure.notes)
-            if node.type == "numeral" and is_fingering:
-                self._label(node, "fingering")
-            elif node.type != "numeral" and node.chance("kind", node.best()) > 0.8:
-                self._label(node, node.best())
+        self._marks(symbols, pairs, truth)
         if bar.node.best("closing") == "single" and right < staff.right + 6:
             x = right + np.median([node.centre[0] - node.column * STAFF_SPACE for node in symbols])
             self.rows.append(symbol_row(x, staff.middle(x), "barline", "single"))
         elif right < staff.right + 6 or bar.is_closed_by_sign():
             self._doubt(right - 20, right + 20, middle, 3, "barline")
         self._doubt(staff.right - 20, staff.right + 30, staff.middle(staff.right), 3, "barline")
+
+    def _marks(self, symbols: list[Node], pairs: dict[Head, Node], truth: Written) -> None:
+        """Transcriptions leave many marks out, so they can confirm one but never refute it."""
+        has_tuplets = any(note.value and note.value.tuplet for note in truth.measure.notes)
+        signs = [node for node in symbols if node.type == "mark"]
+        for head, node in pairs.items():
+            for mark in {m for note in head.notes for m in note.marks} & set(FAMILIES["mark"]):
+                near = [
+                    s
+                    for s in signs
+                    if abs(s.column - node.column) < 0.9 and s.chance("kind", mark) > 0.1
+                ]
+                if near:
+                    sign = max(near, key=lambda sign: sign.strength * sign.chance("kind", mark))
+                    signs.remove(sign)
+                    self._label(sign, mark)
+        for node in (node for node in symbols if node.strength > 0.3):
+            if node.type == "numeral" and not has_tuplets:
+                self._label(node, "fingering")
+            elif node.type in ("dynamic", "sign") and node.chance("kind", node.best()) > 0.8:
+                self._label(node, node.best())
 
     def _head_row(self, head: Head, x: float, y: float, **known: float) -> None:
         values = [note.value for note in head.notes if note.value]

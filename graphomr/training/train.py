@@ -11,8 +11,9 @@ import torch
 from graphomr.training.crops import Pages, joined
 from graphomr.training.losses import symbol_losses
 from graphomr.training.network import Size, SymbolNetwork
+from xunpu.corpora import piano_scores
 from xunpu.files import read_table
-from xunpu.training.corpus import Report, load_prepared, piano_corpus, prepare_each
+from xunpu.training.corpus import Report, load_prepared, prepare_each
 from xunpu.training.loop import Losses, Run, fit
 from xunpu.training.onnx_file import export
 
@@ -37,7 +38,7 @@ def _prepare_synthetic(data: Path, folder: Path, fonts: Sequence[Path], report: 
     held_out = {row["work"] for row in read_table(data / "omr/dev/index.tsv")}
     rows = [
         row
-        for row in piano_corpus(data, folder.parent)
+        for row in piano_scores(data, folder.parent)
         if row["work"] not in held_out and row["use"] != "copyright" and int(row["notes"]) < 2500
     ]
     random = np.random.default_rng(0)

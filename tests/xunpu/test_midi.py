@@ -41,6 +41,11 @@ def test_humanising_moves_notes_a_little_and_barlines_not_at_all(from_text, tmp_
     assert len(set(human[:, 2])) > 4 > len(set(plain[:, 2]))
 
 
+def test_the_melody_is_louder_than_its_accompaniment(minuet, tmp_path):
+    notes = np.array(struck(xunpu.write(minuet, tmp_path / "a.mid")[0]))
+    assert notes[notes[:, 1] > 70, 2].mean() > notes[notes[:, 1] < 60, 2].mean() + 8
+
+
 def test_a_waltz_played_without_a_click_gets_its_bars(tmp_path):
     random, events = np.random.default_rng(1), []
     for beat in range(48):

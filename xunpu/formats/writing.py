@@ -11,7 +11,8 @@ from xunpu.formats.musicxml import pack, write_musicxml
 from xunpu.score import Score
 
 _AUDIO = {".wav": "WAV", ".ogg": "OGG", ".mp3": "MP3", ".flac": "FLAC"}
-OUTPUT_SUFFIXES = (".musicxml", ".xml", ".mxl", ".mid", ".midi", ".svg", ".pdf", ".png", *_AUDIO)
+SOUND_SUFFIXES = (".mid", ".midi", *_AUDIO)
+OUTPUT_SUFFIXES = (".musicxml", ".xml", ".mxl", ".svg", ".pdf", ".png", *SOUND_SUFFIXES)
 
 
 def write(

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from itertools import pairwise
 
+from xunpu.models import Array
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Tone
 
@@ -11,19 +12,22 @@ Pedalling = list[tuple[float, bool]]  # quarters, and whether it goes down
 _CATCH = 0.12  # quarters after a chord, so that the one before is not caught with it
 
 
-def pedalling(timeline: Timeline, part: int, unmarked: bool) -> Pedalling:
-    """The marked pedal; with `unmarked`, also wherever it blurs nothing in bars without marks."""
+def pedalling(timeline: Timeline, part: int, wanted: Array) -> Pedalling:
+    """The marked pedal; and without marks, where tones want it and it blurs no harmony."""
     events: Pedalling = []
     for time, mark in timeline.directions("pedal"):
         if mark.part == part:
             events.append((time, False))
             if mark.text != "stop":
                 events.append((time + _CATCH * mark.printed + 1e-3, True))
-    if not unmarked:
+    if not wanted.any():
         return events
     # Printed pedal marks speak for the bars between them too; past the last, the player decides.
     marked_until = events[-1][0] if events else -1.0
     tones = [tone for tone in timeline.tones if tone.part == part and tone.duration]
+    dry = {
+        id(tone) for tone, is_wanted in zip(timeline.tones, wanted, strict=True) if not is_wanted
+    }
     onsets = [float(tone.onset) for tone in tones]
     for measure, downbeat, (start, end) in zip(
         timeline.measures, timeline.downbeats, pairwise(timeline.starts), strict=True
@@ -48,7 +52,7 @@ def pedalling(timeline: Timeline, part: int, unmarked: bool) -> Pedalling:
                 last += 1
             held = [tone for group in groups[first:last] for tone in group]
             events.append((beats[first], False))
-            if held and _can_ring(held):
+            if _can_ring(held) and 2 * sum(id(tone) in dry for tone in held) < len(held):
                 release = min(beats[last], max(float(tone.end) for tone in held))
                 events += [(min(beats[first] + _CATCH, release - 0.01), True), (release, False)]
             first = last

@@ -1,9 +1,8 @@
-"""Finding training files, and caching what is prepared from them."""
+"""Caching what is prepared from training files."""
 
 import hashlib
 import multiprocessing
 import os
-import tarfile
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -12,31 +11,10 @@ from typing import Any
 import numpy as np
 
 from xunpu.errors import XunpuError
-from xunpu.files import Row, read_table
 from xunpu.models import Array
 
 Arrays = dict[str, Array]
 Report = Callable[[str], None]
-
-# These sources' terms forbid training, or they state none for music that is in copyright.
-FORBIDDEN_ARCHIVES = ("pop1k7", "vgmidi", "bach-wtc", "piano-midi-de")
-
-
-def piano_corpus(data: Path, work: Path) -> list[Row]:
-    """The rows of `piano/index.tsv` that may be used, each with its unpacked `file`."""
-    rows = [
-        row
-        for row in read_table(data / "piano/index.tsv")
-        if not row["archive"].startswith(FORBIDDEN_ARCHIVES) and row["kind"] != "performance"
-    ]
-    folder = work / "piano"
-    for archive in sorted({row["archive"] for row in rows}):
-        done = folder / f"{archive}.unpacked"
-        if not done.exists():
-            with tarfile.open(data / "piano" / archive) as members:
-                members.extractall(folder, filter="data")
-            done.touch()
-    return [row | {"file": str(folder / row["path"])} for row in rows]
 
 
 def prepare_each(

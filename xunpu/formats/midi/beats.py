@@ -2,16 +2,23 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
+from xunpu.errors import InputError
 from xunpu.formats.hints import Hints
-from xunpu.models import Array
+from xunpu.models import Array, load_network, sigmoid
 from xunpu.score import Metre
 
-_FRAME = 0.01  # seconds
-_USUAL_BEAT = 0.6  # seconds
-_STEADINESS = 45.0  # what a change of pace costs, against the weight of the notes on the beat
+WEIGHTS = Path(__file__).parent / "weights"
+FRAME, FEATURES = 0.025, 16  # seconds, and the numbers that describe each frame
+_PERIODS = np.arange(9, 90)  # frames to a beat
+_STEADINESS = 22.0  # what a change of pace costs, against the evidence for the beats
+_EAGERNESS = 1.0  # added to each beat's log-odds, since the network is unsure of silent ones
+_SLIP = 7.0  # the cost of a bar in which a beat was gained or lost
+_LONGEST = 4 * 3600  # seconds
 
 
 @dataclass(frozen=True)
@@ -39,56 +46,96 @@ def fits_grid(onsets: Array) -> bool:
     return any(share > chance + 0.5 * (1 - chance) for chance, share in chance_and_share)
 
 
+def frames_of(onsets: Array, ends: Array, pitches: Array, velocities: Array, count: int) -> Array:
+    """What the network hears: (count, FEATURES). Times are in seconds, and onsets not negative."""
+    at, held = (
+        np.minimum(np.rint(onsets / FRAME).astype(int), count - 1),
+        np.clip(ends - onsets, 0.03, 3),
+    )
+    frames, chroma, bass = np.zeros((count, FEATURES)), np.zeros((count, 12)), np.zeros(count)
+    if not len(at):
+        return frames
+    loudness = (velocities - velocities.mean()) / 20
+    band = np.clip((pitches - pitches.mean() + 24) // 12, 0, 3).astype(int)
+    for first, values in (0, np.ones(len(at))), (4, np.log(held / 0.03) / 2):
+        np.maximum.at(frames, (at, first + band), values)
+    np.maximum.at(frames[:, 8], at, np.maximum(loudness + 2, 0) / 2)
+    np.maximum.at(bass, at, (110 - pitches) / 40)
+    np.add.at(chroma, (at, pitches.astype(int) % 12), np.sqrt(held))
+    released = np.bincount(np.minimum(ends / FRAME, count).astype(int), minlength=count + 1)[:count]
+    frames[:, 9:12] = np.column_stack(
+        [bass, np.log1p(np.bincount(at, minlength=count)), np.log1p(released)]
+    )
+    # How much the harmony changes here, over shorter and longer stretches.
+    totals, steps = (
+        np.cumsum(np.vstack([np.zeros(12), chroma]), 0),
+        np.maximum(np.arange(count) - 1, 0),
+    )
+    for column, reach in enumerate((8, 18, 40, 80), 12):
+        before = totals[steps] - totals[np.maximum(steps - reach, 0)]
+        after = totals[np.minimum(steps + reach, count)] - totals[steps]
+        sizes = np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1) + 1e-3
+        frames[:, column] = 2 * (1 - (before * after).sum(1) / sizes) * (bass > 0)
+    return frames
+
+
 def find_pulse(
     onsets: Array, ends: Array, pitches: Array, velocities: Array, hints: Hints
 ) -> Pulse:
-    """All times are in seconds. Long, low and loud notes speak for a beat."""
-    weights = np.sqrt(np.clip(ends - onsets, 0.05, 1.5)) * (0.5 + velocities / 127)
-    weights *= 1 + np.clip((60 - pitches) / 16, 0, 1)
-    frames = np.rint((onsets - onsets.min()) / _FRAME).astype(int)
-    accent = np.bincount(frames, weights, frames.max() + 12)
-    accent = np.convolve(accent, np.exp(-0.5 * (np.arange(-5, 6) / 2) ** 2), "same")
-    accent = accent / (accent.std() + 1e-9)
+    """All times are in seconds."""
+    if np.ptp(onsets) > _LONGEST:
+        raise InputError(f"the playing lasts more than {_LONGEST // 3600} hours")
+    origin = onsets.min() - 2 * FRAME
+    count = int((onsets.max() - origin) / FRAME) + 3
+    frames = frames_of(onsets - origin, ends - origin, pitches, velocities, count)
+    odds = load_network(WEIGHTS / "beats.onnx")(frames=frames.astype(np.float32))["odds"]
+    habit = np.zeros(len(_PERIODS))
     if hints.tempo:
         metre = hints.metre or Metre(4, 4)
-        period = 60 / hints.tempo * float(metre.quarters / len(metre.beats)) / _FRAME
-    else:
-        period = _beat_period(accent)
-    beats = _track(accent, period)
-    seconds = onsets.min() + beats * _FRAME
-    metre, phase = _bars(accent[beats], _divides_in_three(onsets, seconds), hints)
-    step, count = period * _FRAME, len(metre.beats)
-    needed = int(np.ceil((seconds[0] - onsets.min()) / step - 0.15))
-    before = needed + (-phase - needed) % count
-    after = int((ends.max() - seconds[-1]) / step) + 2
-    lead = seconds[0] + step * np.arange(-before, 0)
-    return Pulse(np.concatenate([lead, seconds, seconds[-1] + step * np.arange(1, after)]), metre)
+        period = 60 / hints.tempo * float(metre.quarters / len(metre.beats)) / FRAME
+        habit = 40 * np.log(_PERIODS / period) ** 2
+    beats = _track(np.maximum(odds[:, 0], -4) + _EAGERNESS, habit)
+    seconds = _on_the_notes(origin + beats * FRAME, np.sort(onsets))
+    # The odds of a downbeat, given that there is a beat.
+    beat, downbeat = sigmoid(odds[beats]).T
+    stress = np.log((downbeat + 0.01) / (np.maximum(beat - downbeat, 0) + 0.03))
+    metre, firsts = _bars(stress, _divides_in_three(onsets, seconds), hints)
+    step, size = float(np.median(np.diff(seconds))) if len(seconds) > 1 else 0.5, len(metre.beats)
+    # A bar that gained or lost a beat is spread over the usual number.
+    even = [np.linspace(first, last, size, endpoint=False) for first, last in pairwise(firsts)]
+    places = np.concatenate([np.arange(firsts[0]), *even, np.arange(firsts[-1], len(seconds))])
+    seconds = np.interp(places.astype(float), np.arange(len(seconds)), seconds)
+    needed = max(0, int(np.ceil((seconds[0] - onsets.min()) / step - 0.15)))
+    lead = seconds[0] + step * np.arange(-needed - (-firsts[0] - needed) % size, 0)
+    tail = seconds[-1] + step * np.arange(1, int((ends.max() - seconds[-1]) / step) + 2)
+    return Pulse(np.concatenate([lead, seconds, tail]), metre)
 
 
-def _beat_period(accent: Array) -> float:
-    lags = np.arange(28, 150)
-    padded = np.concatenate([accent - accent.mean(), np.zeros(4 * lags[-1])])
-    likeness = np.fft.irfft(np.abs(np.fft.rfft(padded)) ** 2, len(padded))
-    support = likeness[lags] + 0.5 * likeness[2 * lags] + 0.25 * likeness[lags // 2]
-    preference = np.exp(-0.5 * (np.log2(lags * _FRAME / _USUAL_BEAT) / 0.8) ** 2)
-    return float(lags[np.argmax((support - support.min()) * preference)])
-
-
-def _track(accent: Array, period: float) -> Array:
-    """The frames of the best path of beats, by dynamic programming (Ellis, 2007)."""
-    gaps = np.arange(max(1, round(period * 0.6)), round(period * 1.7) + 1)
-    penalty = _STEADINESS * np.log(gaps / period) ** 2
-    total = np.concatenate([np.zeros(gaps[-1]), accent])
-    previous = np.zeros(len(accent), int)
-    for frame in range(len(accent)):
-        options = total[frame + gaps[-1] - gaps] - penalty
-        total[frame + gaps[-1]] += options.max()
-        previous[frame] = frame - gaps[options.argmax()]
-    tail = total[-min(len(accent), round(period)) :]
-    beats = [len(accent) - len(tail) + int(tail.argmax())]
-    while previous[beats[-1]] >= 0:
-        beats.append(previous[beats[-1]])
+def _track(gains: Array, habit: Array) -> Array:
+    """The frames of the best path of beats, whose state is a beat and the period that led to it."""
+    bends = np.abs(np.log(_PERIODS[:, None] / _PERIODS))
+    costs = _STEADINESS * np.minimum(bends**2 + 0.08 * bends, 0.35) + habit[:, None]
+    longest, rows = _PERIODS[-1], np.arange(len(_PERIODS))
+    totals = np.zeros((longest + len(gains), len(_PERIODS)), np.float32)
+    came_by = np.zeros((len(gains), len(_PERIODS)), np.uint8)
+    for frame, gain in enumerate(gains):
+        options = totals[longest + frame - _PERIODS] - costs
+        came_by[frame] = options.argmax(1)
+        totals[longest + frame] = options[rows, came_by[frame]] + gain
+    # The last beat lies less than its own period before the end.
+    back = np.arange(min(longest, len(gains)))[::-1, None]
+    closing = np.where(back < _PERIODS, totals[-len(back) :], -np.inf)
+    place, period = np.unravel_index(closing.argmax(), closing.shape)
+    beats = [len(gains) - len(back) + int(place)]
+    while beats[-1] >= _PERIODS[period]:
+        beats.append(beats[-1] - _PERIODS[period])
+        period = came_by[beats[-2], period]
     return np.array(beats[::-1])
+
+
+def _on_the_notes(beats: Array, onsets: Array) -> Array:
+    nearest = onsets[np.searchsorted((onsets[1:] + onsets[:-1]) / 2, beats)]
+    return np.where(np.abs(nearest - beats) < 2 * FRAME, nearest, beats)
 
 
 def _divides_in_three(onsets: Array, beats: Array) -> bool:
@@ -97,17 +144,32 @@ def _divides_in_three(onsets: Array, beats: Array) -> bool:
     return bool(thirds > 4 + 3 * np.sum(np.abs(phase - 0.5) < 0.06))
 
 
-def _bars(accents: Array, is_compound: bool, hints: Hints) -> tuple[Metre, int]:
-    """The metre, and which of the first beats is a downbeat."""
-    simple, compound = [Metre(4, 4), Metre(3, 4)], [Metre(6, 8), Metre(9, 8)]
-    metres = [hints.metre] if hints.metre else compound if is_compound else simple
-
-    def stress(metre: Metre, phase: int) -> float:
-        on = accents[phase :: len(metre.beats)]
-        return float(on.mean() - accents.mean()) + 0.15 * (phase == 0) if len(on) else -np.inf
-
-    options = [(metre, phase) for metre in metres for phase in range(len(metre.beats))]
-    metre, phase = max(options, key=lambda option: stress(*option))
-    if hints.pickup is not None:
-        phase = int(hints.pickup / Fraction(metre.quarters, len(metre.beats)))
-    return metre, phase
+def _bars(stress: Array, is_compound: bool, hints: Hints) -> tuple[Metre, list[int]]:
+    """The metre, and which beats are downbeats."""
+    counts = (6, 9, 12) if is_compound else (4, 3, 2)
+    metres = (
+        [hints.metre]
+        if hints.metre
+        else [Metre(count, 8 if is_compound else 4) for count in counts]
+    )
+    options = []
+    for metre in metres:
+        size = len(metre.beats)
+        upbeat = (
+            None if hints.pickup is None else int(hints.pickup / Fraction(metre.quarters, size))
+        )
+        totals, before = np.full(len(stress), -np.inf), np.full(len(stress), -1)
+        for beat, gain in enumerate(stress):
+            ways = [
+                (totals[beat - n] - _SLIP * (n != size), beat - n)
+                for n in (size, size - 1, size + 1)
+                if 0 < n <= beat
+            ]
+            ways += [(0.5 * (not beat), -1)] * (beat < size and upbeat in (None, beat))
+            total, before[beat] = max(ways, default=(-np.inf, -1))
+            totals[beat] = total + gain
+        firsts = [max(len(stress) - size, 0) + int(totals[-size:].argmax())]
+        while before[firsts[-1]] >= 0:
+            firsts.append(int(before[firsts[-1]]))
+        options.append((totals[firsts[0]], metre, firsts[::-1]))
+    return max(options, key=lambda option: option[0])[1:]

@@ -1,0 +1,182 @@
+"""Five experiments on held-out pieces: fidelity, controls, the join, other styles, latency."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+import numpy as np
+
+from continuation.controls import Controls
+from continuation.generate import generate_composition
+from continuation.listening import Trial, write_listening_test
+from continuation.metrics import chords_of, measure_passage
+from structure import analyze
+from xunpu.corpora import piano_scores
+from xunpu.errors import InputError
+from xunpu.figures import Table
+from xunpu.files import read_table
+from xunpu.formats.reading import read
+from xunpu.formats.writing import render
+from xunpu.performance import perform
+from xunpu.score import Measure, Score
+
+_CUT, _BARS = 16, 8
+_KEYBOARD = (
+    "mozart",
+    "beethoven",
+    "chopin",
+    "grieg",
+    "tchaikovsky",
+    "schumann_kinder",
+    "cpe_bach",
+    "bach_en_fr",
+)
+_OTHER_STYLES = ("scriabin", "pop909", "nottingham")
+_SETTINGS: dict[str, dict[str, Any]] = {
+    f"{control} {value}": {control: value}
+    for control, values in {
+        "similarity": ("low", "high"),
+        "energy": ("down", "up"),
+        "density": ("sparser", "denser"),
+    }.items()
+    for value in values
+}
+
+
+@dataclass(frozen=True)
+class _Case:
+    reference: Score
+    composers: tuple[Measure, ...]
+
+    def continued(self, **controls: Any) -> Score:
+        return generate_composition(Controls(**controls), self.reference)
+
+    def followed_by(self, bars: Iterable[Measure]) -> Score:
+        return replace(self.reference, measures=(*self.reference.measures, *bars), source=None)
+
+
+def _cases(files: Iterable[Path]) -> Iterator[_Case]:
+    for file in files:
+        try:
+            score = read(file)
+        except InputError:
+            continue
+        window = score.measures[_CUT - 1 : _CUT + _BARS]
+        if len(window) > _BARS and all(
+            m.length == m.metre.quarters and not m.is_silent for m in window
+        ):
+            straight = (
+                replace(m, repeat_times=0, ending=()) for m in score.measures[: _CUT + _BARS]
+            )
+            measures = tuple(straight)
+            yield _Case(replace(score, measures=measures[:_CUT]), measures[_CUT:])
+
+
+def _mean(figures: Sequence[dict[str, float]]) -> dict[str, float]:
+    return {name: fmean(figure[name] for figure in figures) for name in figures[0]}
+
+
+def _measured(scores: Sequence[Score]) -> dict[str, float]:
+    return _mean([measure_passage(s.measures[:_CUT], s.measures[_CUT:]) for s in scores])
+
+
+def _join(score: Score) -> dict[str, float]:
+    played = perform(score)
+    at = played.timeline.starts[_CUT]
+    before, after = (
+        [s.velocity for s in played.strokes if low <= s.onset < low + 8] for low in (at - 8, at)
+    )
+    tonic, last = analyze(score.until(_CUT)).key.pitch_class, chords_of(score.measures[-1:])
+    struck = last[-1][1] if last else [tonic + 1]
+    return {
+        "change of velocity": abs(fmean(after or [0]) - fmean(before or [0])),
+        "ends on the tonic": float(struck[0] % 12 == tonic and last[-1][0] == 0),
+    }
+
+
+def _latency(cases: Sequence[_Case], bars: int) -> dict[str, float]:
+    times = []
+    for case in cases:
+        started = time.perf_counter()
+        score = case.continued(bars=bars)
+        composed = time.perf_counter()
+        render(score, [Path("sound.wav")])
+        times.append((composed - started, time.perf_counter() - started))
+    return dict(
+        zip(
+            ("composing, seconds", "with audio"), map(median, zip(*times, strict=True)), strict=True
+        )
+    )
+
+
+def evaluate(data: Path, work: Path, count: int, report: Callable[[str], None]) -> list[Table]:
+    """On `count` test pieces, cut after 16 measures. Writes a listening test in `work`."""
+    random = np.random.default_rng(0)
+    rows = [
+        r
+        for r in read_table(data / "structure/pieces.tsv")
+        if r["split"] == "test" and r["corpus"].startswith(_KEYBOARD)
+    ]
+    files = [
+        data / f"structure/scores/{rows[i]['corpus']}/{rows[i]['piece']}.mxl"
+        for i in random.permutation(len(rows))
+    ]
+    cases = list(islice(_cases(files), count))
+    if len(cases) < 2:
+        raise InputError(f"{data} holds fewer than two usable test pieces")
+    report(f"Continuing {len(cases)} pieces")
+    sources = {
+        "Xunpu": [case.continued() for case in cases],
+        "the composer": [case.followed_by(case.composers) for case in cases],
+        "a random clip": [case.followed_by(cases[i - 1].composers) for i, case in enumerate(cases)],
+        "the last bar repeated": [c.followed_by(c.reference.measures[-1:] * _BARS) for c in cases],
+    }
+    report("Trying the controls")
+    few = cases[: max(2, count // 3)]
+    steered = {"default": sources["Xunpu"][: len(few)]}
+    steered |= {
+        name: [case.continued(**controls) for case in few] for name, controls in _SETTINGS.items()
+    }
+    report("Trying other styles")
+    others = [row for row in piano_scores(data, work) if row["split"] == "test"]
+    styles = {
+        style: [
+            c.continued()
+            for c in islice(
+                _cases(Path(r["file"]) for r in others if r["archive"].startswith(style)),
+                max(2, count // 6),
+            )
+        ]
+        for style in _OTHER_STYLES
+    }
+    trials = [
+        Trial(name, "", scores[i])
+        for i in range(min(4, len(cases)))
+        for name, scores in sources.items()
+    ]
+    trials += [
+        Trial("Xunpu", name, scores[index % len(few)])
+        for index, (name, scores) in enumerate(steered.items())
+        if name in _SETTINGS
+    ]
+    report(f"Wrote a listening test: {write_listening_test(trials, _CUT, work / 'listening')}")
+    shown = ("density ratio", "range", "motif reuse")
+    return [
+        Table("Fidelity", {name: _measured(scores) for name, scores in sources.items()}),
+        Table(
+            "Control",
+            {
+                name: {k: v for k, v in _measured(s).items() if k in shown}
+                for name, s in steered.items()
+            },
+        ),
+        Table("Join and close", {name: _mean(list(map(_join, s))) for name, s in sources.items()}),
+        Table(
+            "Other style", {style: _measured(scores) for style, scores in styles.items() if scores}
+        ),
+        Table("New bars", {str(bars): _latency(cases[:5], bars) for bars in (4, 8, 16)}),
+    ]

@@ -1,0 +1,1 @@
+"""Fitting the manner of playing to aligned performances."""
