@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PAGE := --line-width 100 cli/studio/static
+export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: install demo test lock
+.PHONY: install demo browser test lock
 
 install: .venv/installed
 
@@ -17,15 +19,23 @@ install: .venv/installed
 
 demo: .venv/installed
 	mkdir -p demo
-	$(BIN)/xunpu omr fixtures/minuet.png -o demo/minuet.musicxml --overlay demo/overlay.png
+	$(BIN)/xunpu omr cli/studio/static/minuet.png -o demo/minuet.musicxml --overlay demo/overlay.png
 	$(BIN)/xunpu analyze demo/minuet.musicxml -o demo/analysis.pdf -o demo/analysis.json
 	$(BIN)/xunpu continue demo/minuet.musicxml --from-boundary --seed 1 \
 		-o demo/continued.musicxml -o demo/continued.pdf -o demo/continued.mid -o demo/continued.wav
 	@echo "Everything is in $(CURDIR)/demo"
 
-test: .venv/tools
+# The studio's tests drive a real browser.
+browser: .venv/tools
+	command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| (apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium) \
+		|| $(BIN)/playwright install chromium
+
+test: .venv/tools browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/deno lint --no-config cli/studio/static
+	$(BIN)/deno fmt --no-config --check $(PAGE)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cli import analyze, compose, continue_, eval, omr, render, train
+from cli import analyze, compose, continue_, eval, omr, render, studio, train
 
 app = typer.Typer(
     help="Read, analyse, continue, engrave and play printed music.",
@@ -18,6 +18,7 @@ app.command("analyze")(analyze.run)
 app.command("continue")(continue_.run)
 app.command("compose")(compose.run)
 app.command("render")(render.run)
+app.command("studio")(studio.run)
 app.command("train")(train.run)
 app.add_typer(eval.app, name="eval")
 

@@ -1,5 +1,6 @@
 """Loading the trained networks that ship inside the packages."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ class Network:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
+        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)  # 0: all cores
         # Spinning threads would take the second core from the Python between two calls.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False

@@ -49,10 +49,8 @@ class Corpus:
     def _excerpt(self, random: np.random.Generator) -> tuple[Array, Array, Array]:
         piece = self._pieces[random.choice(len(self._pieces), p=self._chances)]
         edges = np.concatenate([[0], np.cumsum(piece["counts"], dtype=int)])
-        latest = edges[-1] - self._context
-        first = int(
-            np.searchsorted(edges, np.clip(random.uniform(-150, latest + 150), 0, max(latest, 0)))
-        )
+        latest = max(edges[-1] - self._context, 0)
+        first = int(np.searchsorted(edges, np.clip(random.uniform(-150, latest + 150), 0, latest)))
         plans = piece["plans"][first : first + self._context].tolist()
         shift = shift_to_home(Plan(*plans[random.integers(min(len(plans), 16))]).key)
         unsaid = {

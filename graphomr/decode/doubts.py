@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
 from graphomr.decode.layout import Bar
 from graphomr.decode.pitches import accidental_chances
@@ -21,16 +20,11 @@ class Doubt:
     box: Box
 
 
-def _in_beats(length: Fraction, metre: Metre) -> str:
-    return f"{float(length * metre.unit / 4):.3g}"
-
-
 def reasons_to_doubt(
     graph: SymbolGraph, bar: Bar, reading: Reading, metre: Metre, may_be_short: bool
 ) -> Iterator[str]:
     if reading.length > metre.quarters or (reading.length < metre.quarters and not may_be_short):
-        beats = _in_beats(reading.length, metre)
-        yield f"its beats come to {beats}, but {metre} asks for {metre.count}"
+        yield metre.complaint(reading.length)
     elif reading.short_staves:
         yield "one staff ends before the other" + "s" * (len(bar.symbols) > 2)
     kept = [timed for timed in reading.events if timed.value]

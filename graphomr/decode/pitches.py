@@ -4,11 +4,9 @@ from graphomr.decode.clefs import read_clefs
 from graphomr.decode.layout import Bar, Place
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import ACCIDENTALS
-from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
+from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
 from xunpu.score import Clef, Pitch
 from xunpu.score.pitch import signature_alter
-
-_ALTERS = {name: alter for alter, name in ACCIDENTAL_OF_ALTER.items()}
 
 
 def accidental_chances(graph: SymbolGraph, head: Node) -> dict[str, float]:
@@ -49,7 +47,7 @@ class PitchReader:
         chances = accidental_chances(self._graph, head)
         sign = self.accidentals[head] = max(chances, key=lambda name: chances[name])
         if sign:
-            in_force[diatonic] = _ALTERS[sign]
+            in_force[diatonic] = ALTER_OF_ACCIDENTAL[sign]
         alter = in_force.get(diatonic, signature_alter(Pitch.at(diatonic).letter, signature))
         for line in self._graph.sources(head, Relation.SHIFTS):
             diatonic += 7 if line.best() == "8va" else -7

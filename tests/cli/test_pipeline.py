@@ -14,9 +14,7 @@ from xunpu.score import tones_of
 
 
 def test_a_page_becomes_a_continued_piece(command, minuet):
-    code, out, said = command(
-        "continue", pages.FOLDER / "minuet.png", "--from-boundary", "--seed", 1, "--json"
-    )
+    code, out, said = command("continue", pages.EXAMPLE, "--from-boundary", "--seed", 1, "--json")
     assert (code, json.loads(out)["from_measure"]) == (0, 18)
     assert "Bars 17 to 18 were left out" in said
     longer = xunpu.read("minuet-continued.musicxml")
@@ -34,7 +32,7 @@ def test_a_page_becomes_a_continued_piece(command, minuet):
 
 def test_a_default_name_never_replaces_a_file(command):
     Path("minuet.musicxml").write_text("corrected")
-    assert command("omr", pages.FOLDER / "minuet.png", "--overlay", "o.png")[0] == 0
+    assert command("omr", pages.EXAMPLE, "--overlay", "o.png")[0] == 0
     assert Path("minuet.musicxml").read_text() == "corrected"
     assert len(xunpu.read("minuet-2.musicxml").measures) == 20
 

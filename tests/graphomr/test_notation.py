@@ -22,7 +22,7 @@ def scanned(saved_image):
 
 @pytest.fixture(scope="module")
 def read_minuet():
-    return graphomr.recognize(pages.FOLDER / "minuet.png").score
+    return graphomr.recognize(pages.EXAMPLE).score
 
 
 def saying(score, **directions):

@@ -68,7 +68,7 @@ def test_a_bar_that_does_not_add_up_is_doubted_and_left_as_printed(from_text, sa
 
 
 def test_the_graph_relates_typed_symbols():
-    result = graphomr.recognize(pages.FOLDER / "minuet.png")
+    result = graphomr.recognize(pages.EXAMPLE)
     graph = json.loads(to_json(result.graph))
     types = {node["id"]: node["type"] for node in graph["nodes"]}
     relations = {(types[e["from"]], e["type"], types[e["to"]]) for e in graph["edges"]}

@@ -12,7 +12,7 @@ from tests.facts import written
 
 @pytest.fixture(scope="module")
 def result():
-    return graphomr.recognize(pages.FOLDER / "minuet.png")
+    return graphomr.recognize(pages.EXAMPLE)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import replace
+from importlib.resources import files
 
 from xunpu.engraving.fonts import TEXT_FAMILY, font_folder
 from xunpu.errors import InputError
@@ -17,11 +18,24 @@ _LAYOUT = {
     ),
     **{"footer": "none", "spacingSystem": 8, "xmlIdSeed": 1, "svgViewBox": True},
 }
+_SCREEN = {
+    "header": "none",
+    "pageWidth": 2000,
+    "pageMarginTop": 30,
+    "pageMarginBottom": 10,
+    "pageMarginLeft": 60,
+    "pageMarginRight": 20,
+    "minLastJustification": 0.5,
+}
 _A4_POINTS = 'width="595.28" height="841.89"'
 
 
-def engrave(score: Score, *, one_page: bool = False) -> list[str]:
-    """A4 pages of SVG; with `one_page`, a single one as tall as the music needs."""
+def engrave(score: Score, *, one_page: bool = False, for_screen: bool = False) -> list[str]:
+    """A4 pages of SVG; with `one_page`, a single one as tall as the music needs.
+
+    `for_screen` is one such page without heading or margins, whose notes and measures have the
+    ids that they have in the score.
+    """
     import verovio
 
     # Verovio prints only the accidentals that are spelled out, and some programs spell none.
@@ -29,13 +43,15 @@ def engrave(score: Score, *, one_page: bool = False) -> list[str]:
         replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures
     )
     verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit()
-    tall = {"pageHeight": 60_000, "adjustPageHeight": True} if one_page else {}
-    toolkit.setOptions(_A4 | _LAYOUT | tall)
-    if not toolkit.loadData(write_musicxml(replace(score, measures=measures)).decode()):
+    toolkit = verovio.toolkit(False)
+    toolkit.setResourcePath(str(files("verovio") / "data"))  # its default holds in one thread only
+    tall = {"pageHeight": 60_000, "adjustPageHeight": True} if one_page or for_screen else {}
+    toolkit.setOptions(_A4 | _LAYOUT | tall | (_SCREEN if for_screen else {}))
+    plain = replace(score, measures=measures, source=None if for_screen else score.source)
+    if not toolkit.loadData(write_musicxml(plain, with_ids=for_screen).decode()):
         raise InputError("Verovio cannot engrave this score")
     pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
-    if not any('class="note' in page for page in pages):
+    if not any('class="measure' in page for page in pages):
         raise InputError("Verovio finds nothing to engrave in this score")
     return [_portable(page) for page in pages]
 

@@ -10,6 +10,7 @@ from xunpu.score import Key, Note, Tone
 from xunpu.score.pitch import nearest_spelling, signature_alter
 
 ACCIDENTAL_OF_ALTER = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
+ALTER_OF_ACCIDENTAL = {name: alter for alter, name in ACCIDENTAL_OF_ALTER.items()}
 
 # Temperley's (2007) shares of passages in which each degree sounds, major and minor.
 _PROFILES = np.array(

@@ -1,10 +1,24 @@
-"""The end of a score as a score of its own."""
+"""A stretch of a score as a score of its own."""
 
 from dataclasses import replace
 from fractions import Fraction
 
 from xunpu.score.marks import LEVELS, closing_tempo
 from xunpu.score.model import Direction, Score
+
+
+def excerpt(score: Score, first: int, last: int | None = None) -> Score:
+    """The measures from index `first` up to `last`, opening with the clefs in force."""
+    opening, *rest = score.measures[first:last]
+    clefs = {
+        place: replace(clef, onset=Fraction(0))
+        for place, clef in score.until(first).closing_clefs().items()
+    }
+    clefs |= {(clef.part, clef.staff): clef for clef in opening.clefs if not clef.onset}
+    opening = replace(
+        opening, clefs=(*clefs.values(), *(clef for clef in opening.clefs if clef.onset))
+    )
+    return replace(score, measures=(opening, *rest), source=None)
 
 
 def played_from(score: Score, index: int) -> Score:
@@ -23,7 +37,7 @@ def played_from(score: Score, index: int) -> Score:
             ending=(),
             directions=tuple(d for d in m.directions if d.kind != "jump"),
         )
-        for m in score.measures[index:]
+        for m in excerpt(score, index).measures
     )
     first = replace(first, directions=(*carried, *first.directions))
     return replace(score, measures=(first, *rest), source=None)

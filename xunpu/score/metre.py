@@ -35,6 +35,11 @@ class Metre:
         """Where each beat starts, in quarters: 6/8 has two, and 7/8 is 2 + 2 + 3."""
         return _beats(self)
 
+    def complaint(self, quarters: Fraction) -> str:
+        """What to say of a bar that holds so many quarters."""
+        beats = float(quarters * self.unit / 4)
+        return f"its beats come to {beats:.3g}, but {self} asks for {self.count}"
+
     def __str__(self) -> str:
         return f"{self.count}/{self.unit}"
 

@@ -15,9 +15,11 @@ from xunpu.score import Metre
 WEIGHTS = Path(__file__).parent / "weights"
 FRAME, FEATURES = 0.025, 16  # seconds, and the numbers that describe each frame
 _PERIODS = np.arange(9, 90)  # frames to a beat
-_STEADINESS = 22.0  # what a change of pace costs, against the evidence for the beats
-_EAGERNESS = 1.0  # added to each beat's log-odds, since the network is unsure of silent ones
-_SLIP = 7.0  # the cost of a bar in which a beat was gained or lost
+_STEADINESS = 40.0  # what a change of pace costs, against the evidence for the beats
+_EAGERNESS = 0.4  # added to each beat's log-odds, since the network is unsure of silent ones
+_USUAL_BEAT, _SLOWEST_BEAT = 0.65, 1.55  # seconds; a slower pulse is counted in its parts
+_HABIT, _SURE = 1.5, 40.0  # how firmly a usual tempo is kept to, and a known one
+_SLIP = 6.0  # the cost of a bar in which a beat was gained or lost
 _LONGEST = 4 * 3600  # seconds
 
 
@@ -89,13 +91,19 @@ def find_pulse(
     count = int((onsets.max() - origin) / FRAME) + 3
     frames = frames_of(onsets - origin, ends - origin, pitches, velocities, count)
     odds = load_network(WEIGHTS / "beats.onnx")(frames=frames.astype(np.float32))["odds"]
-    habit = np.zeros(len(_PERIODS))
+
+    def tracked(period: float, insistence: float) -> tuple[Array, Array]:
+        habit = insistence * np.log(_PERIODS * FRAME / period) ** 2
+        beats = _track(np.maximum(odds[:, 0], -4) + _EAGERNESS, habit)
+        return beats, _on_the_notes(origin + beats * FRAME, np.sort(onsets))
+
     if hints.tempo:
         metre = hints.metre or Metre(4, 4)
-        period = 60 / hints.tempo * float(metre.quarters / len(metre.beats)) / FRAME
-        habit = 40 * np.log(_PERIODS / period) ** 2
-    beats = _track(np.maximum(odds[:, 0], -4) + _EAGERNESS, habit)
-    seconds = _on_the_notes(origin + beats * FRAME, np.sort(onsets))
+        beats, seconds = tracked(60 / hints.tempo * float(metre.quarters / len(metre.beats)), _SURE)
+    else:
+        beats, seconds = tracked(_USUAL_BEAT, _HABIT)
+        if (period := np.ptp(seconds) / max(len(seconds) - 1, 1)) > _SLOWEST_BEAT:
+            beats, seconds = tracked(period / (3 if _divides_in_three(onsets, seconds) else 2), _SURE)
     # The odds of a downbeat, given that there is a beat.
     beat, downbeat = sigmoid(odds[beats]).T
     stress = np.log((downbeat + 0.01) / (np.maximum(beat - downbeat, 0) + 0.03))

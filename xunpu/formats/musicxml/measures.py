@@ -19,7 +19,9 @@ def drum_id(part: int, key: int) -> str:
 
 
 class MeasureWriter:
-    def __init__(self, score: Score, part: int, divisions: int) -> None:
+    def __init__(self, score: Score, part: int, divisions: int, with_ids: bool = False) -> None:
+        self._with_ids = with_ids
+        self.elements: dict[str, Element] = {}  # of the notes written, by their ids
         self._score, self._part, self.divisions = score, part, divisions
         self._now = Fraction(0)
         self._open_slurs: dict[int, int] = {}  # voice -> slur number
@@ -33,6 +35,8 @@ class MeasureWriter:
         element = add(
             parent, "measure", number=measure.number, implicit="yes" if is_upbeat else None
         )
+        if self._with_ids and not self._part:
+            element.set("id", measure.id)
         if measure.new_system and before:
             add(element, "print", new_system="yes")
         opens_ending = measure.ending and not (before and before.ending == measure.ending)
@@ -96,7 +100,7 @@ class MeasureWriter:
 
     def place(self, element: Element, item: Direction | Clef) -> None:
         if isinstance(item, Clef):
-            _clef(add(element, "attributes"), item)
+            write_clef(add(element, "attributes"), item)
         else:
             self._labels += 1
             write_direction(element, item, f"{names.LABEL_ID}-{self._part}-{self._labels}")
@@ -112,17 +116,14 @@ class MeasureWriter:
             add(attributes, "divisions", self.divisions)
         signature = measure.signatures[self._part]
         if not before or signature != before.signatures[self._part]:
-            add(add(attributes, "key"), "fifths", signature)
+            write_key(attributes, signature)
         if not before or measure.metre != before.metre:
-            hidden = None if measure.metre_printed else "no"
-            time = add(attributes, "time", symbol=measure.metre.symbol or None, print_object=hidden)
-            add(time, "beats", measure.metre.count)
-            add(time, "beat-type", measure.metre.unit)
+            write_time(attributes, measure)
         if not before and part.staves > 1:
             add(attributes, "staves", part.staves)
         for clef in measure.clefs:
             if clef.part == self._part and not clef.onset:
-                _clef(attributes, clef)
+                write_clef(attributes, clef)
         if not before:
             own = (n for m in self._score.measures for n in m.notes if n.part == self._part)
             steps, semitones = next((note.transposition for note in own), (0, 0))
@@ -138,6 +139,9 @@ class MeasureWriter:
         element = add(
             parent, "note", print_object=None if note.printed else "no", dynamics=loudness
         )
+        self.elements[note.id] = element
+        if self._with_ids:
+            element.set("id", note.id)
         if note.grace:
             add(element, "grace")
         if in_chord:
@@ -230,7 +234,18 @@ def _sound(element: Element, note: Note) -> None:
         add(element, "rest", measure=None if note.value else "yes")
 
 
-def _clef(attributes: Element, clef: Clef) -> None:
+def write_key(attributes: Element, signature: int) -> None:
+    add(add(attributes, "key"), "fifths", signature)
+
+
+def write_time(attributes: Element, measure: Measure) -> None:
+    hidden = None if measure.metre_printed else "no"
+    time = add(attributes, "time", symbol=measure.metre.symbol or None, print_object=hidden)
+    add(time, "beats", measure.metre.count)
+    add(time, "beat-type", measure.metre.unit)
+
+
+def write_clef(attributes: Element, clef: Clef) -> None:
     element = add(attributes, "clef", number=clef.staff)
     add(element, "sign", clef.sign)
     add(element, "line", clef.line)

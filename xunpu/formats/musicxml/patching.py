@@ -4,16 +4,23 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import takewhile
 
 from lxml import etree
 
 from xunpu.formats.musicxml.directions import is_label, read_direction
-from xunpu.formats.musicxml.measures import MeasureWriter
+from xunpu.formats.musicxml.measures import MeasureWriter, write_clef, write_key, write_time
 from xunpu.formats.musicxml.reader import number_in
 from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Note, Score
 
 _SPANNERS = ("wedge", "octave-shift", "pedal", "dashes", "bracket")
+_SIGN_RANKS = {
+    tag: rank
+    for rank, tag in enumerate(
+        "footnote level divisions key time staves part-symbol instruments clef".split()
+    )
+}
 _BEFORE_ACCIDENTAL = ("pitch", "duration", "tie", "instrument", "voice", "type", "dot")
 
 
@@ -42,6 +49,7 @@ def patch(
     """Carry over changed notes, new directions and the closing barline of one part's measure."""
     old, new = original.measures[position], score.measures[position]
     children = list(element)
+    vacated = {}
     wanted = {note.id: note for note in new.notes if note.part == part}
     for note in (note for note in old.notes if note.part == part):
         child, now = children[int(note.id.rsplit(".", 1)[1])], wanted.get(note.id)
@@ -49,6 +57,7 @@ def patch(
             if wanted.pop(note.id) != note:
                 _respell(child, now, writer)
         else:
+            vacated[note.id] = child
             _vacate(child)
     for child in list(element.iterchildren("direction", "harmony")):
         if is_label(child):
@@ -71,6 +80,8 @@ def patch(
     closing = [b for b in element.iterchildren("barline") if b.get("location", "right") == "right"]
     end = list(_timed(element, writer.divisions, with_end=True))[-1][1]
     writer.append(element, end, list(wanted.values()), added)
+    for name in vacated.keys() & wanted.keys():
+        _keep_marks(vacated[name], writer.elements[name])
     if (old.barline, old.repeat_times, old.ending) == (new.barline, new.repeat_times, new.ending):
         element.extend(closing)
         return
@@ -80,6 +91,52 @@ def patch(
         for ending in element.findall("barline/ending"):
             remove(ending)
     writer.close(element, position)
+
+
+def _keep_marks(old: Element, new: Element) -> None:
+    """A note that was written anew keeps its fingerings, slurs, lyrics and the like."""
+    for child in list(new.iterchildren("notations", "lyric")):
+        remove(child)
+    new.extend(list(old.iterchildren("notations", "lyric")))
+    if new.find("time-modification") is None:
+        for bracket in new.findall("notations/tuplet"):
+            remove(bracket)
+
+
+def patch_signs(element: Element, original: Score, score: Score, position: int, part: int) -> None:
+    """Carry over a changed key, metre or opening clef; also where an old one has to be restated."""
+
+    def stated(source: Score) -> dict[str, object]:
+        measure, before = source.measures[position], source.measures[position - 1]
+        signature, is_first = measure.signatures[part], not position
+        return {
+            "key": signature if is_first or signature != before.signatures[part] else None,
+            "time": measure.metre if is_first or measure.metre != before.metre else None,
+            "clef": [clef for clef in measure.clefs if clef.part == part and not clef.onset],
+        }
+
+    old, new, measure = stated(original), stated(score), score.measures[position]
+    is_changed = {
+        "key": measure.signatures[part] != original.measures[position].signatures[part],
+        "time": measure.metre != original.measures[position].metre,
+    }
+    for tag in (tag for tag in old if old[tag] != new[tag] or is_changed.get(tag)):
+        opening = list(takewhile(lambda child: child.tag != "note", element))
+        blocks = [child for child in opening if child.tag == "attributes"]
+        for sign in [sign for block in blocks for sign in block.findall(tag)]:
+            remove(sign)
+        if new[tag] in (None, []):
+            continue
+        if not blocks:
+            element.insert(0, add(element, "attributes"))
+        block = blocks[0] if blocks else element[0]
+        if tag == "key":
+            write_key(block, measure.signatures[part])
+        elif tag == "time":
+            write_time(block, measure)
+        for clef in (c for c in measure.clefs if tag == "clef" and c.part == part and not c.onset):
+            write_clef(block, clef)
+        block[:] = sorted(block, key=lambda sign: _SIGN_RANKS.get(sign.tag, len(_SIGN_RANKS)))
 
 
 def _timed(

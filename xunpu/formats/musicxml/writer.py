@@ -12,7 +12,8 @@ from xunpu.formats.xml import Element, add
 from xunpu.score import Score
 
 
-def write_musicxml(score: Score) -> bytes:
+def write_musicxml(score: Score, *, with_ids: bool = False) -> bytes:
+    """`with_ids` gives the notes and measures that are written anew their ids in the score."""
     root = load(score.source) if score.source else _blank_document(score)
     original = read_tree(root)
     kept = 0
@@ -26,10 +27,11 @@ def write_musicxml(score: Score) -> bytes:
         elements = part.findall("measure")
         own = min(kept, len(elements))
         divisions = patching.make_room(part, _divisions_needed(score, original, own, index))
-        writer = MeasureWriter(score, index, divisions)
+        writer = MeasureWriter(score, index, divisions, with_ids)
         for position in range(own):
             if score.measures[position] != original.measures[position]:
                 patching.patch(elements[position], original, score, position, index, writer)
+            patching.patch_signs(elements[position], original, score, position, index)
         for element in elements[own:]:
             part.remove(element)
         if own and (own < len(elements) or own < len(score.measures)):

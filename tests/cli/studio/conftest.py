@@ -1,0 +1,83 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import xunpu
+
+expect.set_options(timeout=60_000)
+
+
+class Server:
+    def __init__(self, home):
+        self.home, self.port = home, 0
+        self.start()
+
+    def start(self):
+        options = ["studio", "--no-browser", "--home", self.home, "--port", str(self.port)]
+        command = [sys.executable, "-c", "from cli.main import main; main()", *options]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.address = self.process.stdout.readline().strip()
+        self.port = int(self.address.rsplit(":", 1)[1].strip("/"))
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("home"))
+    yield server
+    server.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=next(installed, None))
+
+
+@pytest.fixture
+def page(browser, server):
+    """The studio's first page. Any error in the console, but for a refusal, fails the test."""
+    context, errors = browser.new_context(), []
+    context.set_default_timeout(60_000)
+    page = context.new_page()
+    page.on("pageerror", errors.append)
+    page.on(
+        "console",
+        lambda m: m.type == "error" and "status of 4" not in m.text and errors.append(m.text),
+    )
+    page.goto(server.address)
+    yield page
+    context.close()
+    assert not errors
+
+
+@pytest.fixture
+def opened(page, tmp_path):
+    def import_score(score):
+        page.get_by_label("Choose a file").set_input_files(
+            xunpu.write(score, tmp_path / "in.musicxml")
+        )
+        page.locator("#score g.note").first.wait_for()
+        return page
+
+    return import_score
+
+
+@pytest.fixture
+def exported():
+    def download(page):
+        page.locator("#export").evaluate("menu => menu.open = true")
+        with page.expect_download() as waiting:
+            page.get_by_role("link", name="MusicXML").click()
+        page.locator("#export").evaluate("menu => menu.open = false")
+        path = waiting.value.path()
+        return xunpu.read(path.rename(path.with_suffix(".musicxml")))
+
+    return download

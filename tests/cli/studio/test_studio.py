@@ -1,0 +1,134 @@
+import http.client
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.facts import written
+
+
+def press(page, key, selection):
+    page.locator("#score").press(key)
+    expect(page.locator("#selection")).to_contain_text(selection)
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def compose(page, number):
+    click(page, "Compose three")
+    expect(page.locator("#round")).to_have_value(str(number))
+    expect(page.locator("#wish")).to_have_attribute("aria-busy", "false")
+
+
+def test_import_a_page_fix_a_note_and_see_it_in_the_export(page, exported, minuet):
+    click(page, "Try the example")
+    page.locator("#score g.note .notehead").first.click(force=True)
+    expect(page.locator("#selection")).to_contain_text("D5 quarter")
+    expect(page.locator("#scan .symbol")).to_be_visible()
+    press(page, "ArrowUp", "E5 quarter")
+    press(page, "-", "Eb5 quarter")
+    press(page, "Control+z", "E5 quarter")
+    result = written(exported(page))
+    assert result[0][0][4] == "E5"
+    assert result[1:] == written(minuet)[1:]
+
+
+def test_a_bar_that_does_not_add_up_says_so_at_once(opened, minuet):
+    page = opened(minuet)
+    press(page, "ArrowRight", "D5")
+    press(page, "ArrowRight", "G5")
+    press(page, ".", "dotted")
+    expect(page.locator("#doubt")).to_contain_text("come to 3.5")
+
+
+def test_continue_choose_b_chain_and_export(opened, exported, minuet):
+    page = opened(minuet)
+    click(page, "Continue")
+    expect(page.get_by_label("Go on after")).to_have_value("18")
+    page.get_by_label("Bars", exact=True).fill("4")
+    compose(page, 1)
+    click(page, "Play B")
+    expect(page.locator(".bar.playing")).to_have_count(1)
+    click(page, "Accept B")
+    expect(page.get_by_label("Go on after")).to_have_value("22")
+    first = exported(page)
+    compose(page, 2)
+    click(page, "Accept A")
+    expect(page.get_by_label("Go on after")).to_have_value("26")
+    assert written(exported(page))[:22] == written(first)
+    assert written(first)[:18] == written(minuet)[:18]
+
+
+def test_everything_outlives_a_killed_server(opened, exported, server, minuet):
+    page = opened(minuet)
+    press(page, "ArrowRight", "D5")
+    press(page, "ArrowDown", "C5")
+    click(page, "Understand")
+    page.get_by_label("Chord 1").fill("bII")
+    page.get_by_label("Chord 1").press("Enter")
+    page.get_by_label("A phrase ends here").check()
+    expect(page.locator("#reasons")).to_contain_text("your correction")
+    click(page, "Continue")
+    expect(page.get_by_label("Go on after")).to_have_value("18")
+    compose(page, 1)
+    server.kill()
+    server.start()
+    page.reload()
+    press(page, "ArrowRight", "C5")
+    click(page, "Understand")
+    expect(page.get_by_label("Chord 1")).to_have_value("bII")
+    expect(page.get_by_label("A phrase ends here")).to_be_checked()
+    click(page, "Continue")
+    expect(page.locator(".card")).to_have_count(3)
+
+
+def test_a_second_tab_never_overwrites_the_first(opened, exported, minuet):
+    page = opened(minuet)
+    other = page.context.new_page()
+    other.goto(page.url)
+    press(other, "ArrowRight", "D5")
+    press(page, "ArrowRight", "D5")
+    press(page, "ArrowUp", "E5")
+    press(other, "ArrowDown", "E5")
+    expect(other.get_by_role("alert")).to_contain_text("another tab")
+    assert written(exported(page))[0][0][4] == "E5"
+
+
+def test_a_title_with_markup_stays_text_and_deleting_asks_first(opened, exported, minuet):
+    title = '<img src=x onerror="throw 1">"\n;/谱'
+    page = opened(replace(minuet, title=title))
+    expect(page.locator("#title")).to_have_text(title)
+    assert exported(page).title == title
+    page.get_by_role("link", name="Pieces").click()
+    entry = page.locator("#pieces li", has_text="onerror")
+    entry.get_by_role("button").click()  # an unanswered question counts as "no"
+    page.reload()
+    expect(entry).to_have_count(1)
+    page.on("dialog", lambda question: question.accept())
+    entry.get_by_role("button").click()
+    expect(entry).to_have_count(0)
+
+
+def test_a_bad_upload_gives_a_message_and_the_studio_goes_on(page, opened, minuet):
+    file = {"name": "scan.png", "mimeType": "image/png", "buffer": b"not an image"}
+    page.get_by_label("Choose a file").set_input_files(file)
+    expect(page.get_by_role("alert")).to_contain_text("cannot read scan.png")
+    expect(opened(minuet).locator("#title")).to_have_text("Minuet")
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "headers", "status"),
+    [
+        ("GET", "/api/pieces", {}, 200),
+        ("GET", "/api/pieces", {"Host": "studio.example"}, 403),
+        ("POST", "/api/imports?name=a.png", {"Origin": "http://studio.example"}, 403),
+        ("POST", "/api/imports?name=a.png", {"Content-Length": "999999999"}, 413),
+        ("GET", "/../store.py", {}, 404),
+    ],
+)
+def test_the_server_answers_only_its_own_page(method, path, headers, status, server):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port)
+    connection.request(method, path, headers=headers)
+    assert connection.getresponse().status == status

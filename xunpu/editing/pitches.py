@@ -1,0 +1,159 @@
+"""Correcting lines and spaces, accidentals, key signatures and clefs."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import takewhile
+
+from xunpu.editing.places import find_note, index_of, with_measures
+from xunpu.errors import OptionError
+from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER, ALTER_OF_ACCIDENTAL, with_accidentals
+from xunpu.score import Clef, Measure, Note, Pitch, Score
+from xunpu.score.pitch import signature_alter
+
+_Change = Callable[[int, Measure], Measure]
+
+
+def _reread(score: Score, indices: Iterable[int], change: _Change) -> Score:
+    """Change what is printed in these measures, then work out anew what their notes sound as."""
+    changed: dict[int, Measure] = {}
+    for index in indices:
+        measure = score.measures[index]
+        measure = change(
+            index, replace(measure, notes=with_accidentals(measure.notes, measure.signatures))
+        )
+        before = changed.get(index - 1, score.measures[index - 1]).notes if index else ()
+        held = {
+            (n.part, n.pitch.diatonic): n.pitch.alter for n in before if n.tie_start and n.pitch
+        }
+        in_force: dict[tuple[int, int, int], int] = {}
+        read = {}
+        for note in sorted(measure.notes, key=lambda note: (note.onset, not note.grace)):
+            if pitch := note.pitch:
+                line = note.part, note.staff, pitch.diatonic
+                if note.accidental:
+                    in_force[line] = ALTER_OF_ACCIDENTAL.get(note.accidental, pitch.alter)
+                alter = in_force.get(
+                    line, signature_alter(pitch.letter, measure.signatures[note.part])
+                )
+                if note.tie_stop and not note.accidental:
+                    alter = held.get(line[::2], alter)
+                held[line[::2]] = alter
+                read[note.id] = replace(note, pitch=replace(pitch, alter=alter))
+        changed[index] = replace(measure, notes=tuple(read.get(n.id, n) for n in measure.notes))
+    return with_measures(score, changed)
+
+
+def _tied_with(score: Score, note_id: str) -> dict[str, int]:
+    """The note and all that are tied to it, in order, each with the index of its measure."""
+    index, note = find_note(score, note_id)
+    if not note.pitch:
+        raise OptionError("a rest has no pitch")
+    starts = score.starts()
+    alike = [
+        (i, n)
+        for i, m in enumerate(score.measures)
+        for n in m.notes
+        if (n.part, n.pitch) == (note.part, note.pitch)
+    ]
+    chain = [(index, note)]
+    while chain[0][1].tie_stop and (
+        earlier := [
+            (i, n)
+            for i, n in alike
+            if n.tie_start
+            and n.duration
+            and starts[i] + n.end == starts[chain[0][0]] + chain[0][1].onset
+        ]
+    ):
+        chain.insert(0, earlier[0])
+    while chain[-1][1].tie_start and (
+        later := [
+            (i, n)
+            for i, n in alike
+            if n.tie_stop
+            and n.duration
+            and starts[i] + n.onset == starts[chain[-1][0]] + chain[-1][1].end
+        ]
+    ):
+        chain.append(later[0])
+    return {member.id: place for place, member in chain}
+
+
+def _change_notes(score: Score, chain: dict[str, int], change: Callable[[Note], Note]) -> Score:
+    return _reread(
+        score,
+        dict.fromkeys(chain.values()),
+        lambda _, m: replace(m, notes=tuple(change(n) if n.id in chain else n for n in m.notes)),
+    )
+
+
+def _moved(note: Note, steps: int) -> Note:
+    if note.pitch and not 0 <= note.pitch.diatonic + steps < 70:
+        raise OptionError("that is beyond the range of notation")
+    return (
+        replace(note, pitch=Pitch.at(note.pitch.diatonic + steps, note.pitch.alter))
+        if note.pitch
+        else note
+    )
+
+
+def move_note(score: Score, note_id: str, steps: int) -> Score:
+    """Up by so many lines and spaces, with its accidental and the notes tied to it."""
+    return _change_notes(score, _tied_with(score, note_id), lambda note: _moved(note, steps))
+
+
+def set_accidental(score: Score, note_id: str, alter: int | None) -> Score:
+    """From -2, a double flat, to 2; None removes the sign."""
+    if alter is not None and alter not in ACCIDENTAL_OF_ALTER:
+        raise OptionError("an accidental alters by -2 to 2 semitones")
+    chain, sign = _tied_with(score, note_id), "" if alter is None else ACCIDENTAL_OF_ALTER[alter]
+    return _change_notes(
+        score, chain, lambda n: replace(n, accidental=sign * (n.id == next(iter(chain))))
+    )
+
+
+def set_signature(score: Score, measure: int, sharps: int) -> Score:
+    """From this measure, counted from 1, to the next change. Flats are negative."""
+    if abs(sharps) > 7:
+        raise OptionError("a key signature has at most seven sharps or flats")
+    first = index_of(score, measure)
+    old = score.measures[first].signatures
+    new = tuple(own + sharps - old[-1] for own in old)  # transposing parts keep their distance
+    span = takewhile(
+        lambda i: score.measures[i].signatures == old, range(first, len(score.measures))
+    )
+    return _reread(score, span, lambda _, m: replace(m, signatures=new))
+
+
+def set_clef(score: Score, measure: int, clef: Clef) -> Score:
+    """On the clef's part and staff, from the start of this measure to the next clef."""
+    first, place = index_of(score, measure), (clef.part, clef.staff)
+
+    def own(clefs: Iterable[Clef]) -> list[Clef]:
+        return [other for other in clefs if (other.part, other.staff) == place]
+
+    stated = [other for other in own(score.measures[first].clefs) if not other.onset]
+    before = score.until(first).closing_clefs().get(place)
+    steps = clef.bottom_line - next(iter(stated), before or Clef("G", 2)).bottom_line
+    later = [
+        (i, c.onset)
+        for i, m in enumerate(score.measures)
+        for c in own(m.clefs)
+        if (i, c.onset) > (first, 0)
+    ]
+    end = min(later, default=(len(score.measures) - 1, 10**6))
+    is_needed = not before or before.bottom_line != clef.bottom_line or before.sign != clef.sign
+
+    def change(index: int, old: Measure) -> Measure:
+        notes = (
+            _moved(n, steps) if (n.part, n.staff) == place and (index, n.onset) < end else n
+            for n in old.notes
+        )
+        clefs = (
+            (*[clef] * is_needed, *(c for c in old.clefs if c not in stated))
+            if index == first
+            else old.clefs
+        )
+        return replace(old, notes=tuple(notes), clefs=clefs)
+
+    return _reread(score, range(first, end[0] + 1), change)

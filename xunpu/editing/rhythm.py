@@ -1,0 +1,198 @@
+"""Correcting values, voices and metres. What follows a note in its voice moves to make room."""
+
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count, takewhile
+
+from xunpu.editing.pitches import set_accidental
+from xunpu.editing.places import find_note, index_of, with_measures
+from xunpu.errors import OptionError
+from xunpu.notation.beams import beam_by_metre
+from xunpu.notation.rhythm import Piece
+from xunpu.score import Clef, Metre, Note, Pitch, Score, Value
+
+_QUARTER = Value(Fraction(1))
+_BASES = [Fraction(2) ** power for power in range(-5, 4)]
+
+
+def _line(note: Note) -> tuple[int, int]:
+    return note.part, note.voice
+
+
+def _chord(score: Score, index: int, note: Note) -> list[Note]:
+    return [
+        n
+        for n in score.measures[index].notes
+        if (_line(n), n.onset, n.grace) == (_line(note), note.onset, note.grace)
+    ]
+
+
+def _rewritten(
+    score: Score, index: int, at: Note, old: list[Note], new: list[Note], shift: Fraction
+) -> Score:
+    """Replace `old` by `new`, move what follows `at` in its voice, and beam those voices anew."""
+    measure = score.measures[index]
+    kept = [n for n in measure.notes if n not in old]
+    notes = [
+        replace(n, onset=n.onset + shift) if _line(n) == _line(at) and n.onset > at.onset else n
+        for n in kept
+    ] + new
+    beams: dict[object, tuple[str, ...]] = {}
+    for line in {_line(note) for note in (at, *new)}:
+        events = dict(
+            sorted({n.onset: n for n in notes if _line(n) == line and n.duration}.items())
+        )
+        pieces = [
+            Piece(onset + score.lead_in(index), n.value or _QUARTER) for onset, n in events.items()
+        ]
+        words = beam_by_metre(pieces, [note.is_rest for note in events.values()], measure.metre)
+        beams |= {(line, onset): levels for onset, levels in zip(events, words, strict=True)}
+    notes = [
+        replace(n, beams=beams.get((_line(n), n.onset), n.beams)) if n.duration else n
+        for n in notes
+    ]
+    length = (
+        max((note.end for note in notes if note.value), default=Fraction(0))
+        or measure.metre.quarters
+    )
+    notes = [
+        note if note.value or not note.is_rest else replace(note, duration=length) for note in notes
+    ]
+    return with_measures(score, {index: replace(measure, notes=tuple(notes), length=length)})
+
+
+def set_value(
+    score: Score,
+    note_id: str,
+    base: Fraction | None = None,
+    dots: int | None = None,
+    is_triplet: bool | None = None,
+) -> Score:
+    """Of a note's whole chord. `base` is 1 for a quarter; what is None stays as it is."""
+    index, note = find_note(score, note_id)
+    old = note.value or Value(Fraction(4))
+    value = Value(
+        base or old.base,
+        old.dots if dots is None else dots,
+        old.tuplet if is_triplet is None else (3, 2) if is_triplet else None,
+    )
+    if value.base not in _BASES or not 0 <= value.dots <= 3:
+        raise OptionError("there is no such note value")
+    chord, duration = _chord(score, index, note), value.quarters * (not note.grace)
+    new = [replace(member, value=value, duration=duration, played=None) for member in chord]
+    return _rewritten(score, index, note, chord, new, duration - note.duration)
+
+
+def set_voice(score: Score, note_id: str, voice: int) -> Score:
+    """The note keeps its place in time, so that voice must be free or have a like chord there."""
+    index, note = find_note(score, note_id)
+    moved = replace(note, voice=voice, stem="")
+    others = [n for n in score.measures[index].notes if _line(n) == _line(moved) and n is not note]
+    if any(
+        n.onset < note.end
+        and note.onset < n.end
+        and (n.is_rest or (n.onset, n.end) != (note.onset, note.end))
+        for n in others
+    ):
+        raise OptionError("that voice is busy there")
+    if not 1 <= voice <= 64:
+        raise OptionError("voices are numbered from 1 to 64")
+    return _rewritten(score, index, note, [note], [moved], Fraction(0))
+
+
+def delete_note(score: Score, note_id: str) -> Score:
+    """The last note of a staff's bar leaves a whole-bar rest."""
+    index, note = find_note(score, note_id)
+    is_last = (
+        sum((n.part, n.staff) == (note.part, note.staff) for n in score.measures[index].notes) == 1
+    )
+    rest = Note(
+        note.id, Fraction(0), note.duration, part=note.part, staff=note.staff, voice=note.voice
+    )
+    shift = -note.duration * (len(_chord(score, index, note)) == 1)
+    return _rewritten(score, index, note, [note], [rest] * is_last, shift)
+
+
+def add_note(
+    score: Score, beside: str, where: str = "after", is_rest: bool = False
+) -> tuple[Score, str]:
+    """A note or rest of the same value "before" or "after" another, or a third "above" it.
+
+    Returns the new one's id too.
+    """
+    index, note = find_note(score, beside)
+    if where not in ("before", "after", "above") or (
+        where == "above" and (is_rest or not note.pitch)
+    ):
+        raise OptionError("only a note can be added to a chord, and only to a note")
+    if note.grace and where != "above":
+        raise OptionError("add it beside a full-size note")
+    measure = score.measures[index]
+    name = next(
+        n
+        for n in (f"{measure.id}.added{number}" for number in count())
+        if all(old.id != n for old in measure.notes)
+    )
+    clef = score.until(index + 1).closing_clefs().get((note.part, note.staff), Clef("G", 2))
+    line = note.pitch.diatonic + 2 * (where == "above") if note.pitch else clef.bottom_line + 4
+    value = note.value or _QUARTER
+    new = Note(
+        name,
+        note.onset,
+        value.quarters * (not note.grace),
+        None if is_rest else Pitch.at(line, note.pitch.alter if note.pitch else 0),
+        value,
+        note.part,
+        note.staff,
+        note.voice,
+        note.grace,
+        transposition=note.transposition,
+    )
+    if not note.value:
+        score = _rewritten(score, index, note, [note], [new], Fraction(0))
+    elif where == "before":
+        score = _rewritten(
+            score,
+            index,
+            replace(note, onset=note.onset - Fraction(1, 10**6)),
+            [],
+            [new],
+            new.duration,
+        )
+    else:
+        step = new.duration * (where == "after")
+        score = _rewritten(score, index, note, [], [replace(new, onset=note.onset + step)], step)
+    return (score if is_rest else set_accidental(score, name, None)), name
+
+
+def set_metre(score: Score, measure: int, metre: Metre) -> Score:
+    """From this measure, counted from 1, to the next change. No barline moves."""
+    first = index_of(score, measure)
+    changed = {}
+    for index in takewhile(
+        lambda i: score.measures[i].metre == score.measures[first].metre,
+        range(first, len(score.measures)),
+    ):
+        old = score.measures[index]
+        changed[index] = replace(old, metre=metre, metre_printed=True)
+        if not any(note.value for note in old.notes):
+            rests = tuple(replace(rest, duration=metre.quarters) for rest in old.notes)
+            changed[index] = replace(changed[index], notes=rests, length=metre.quarters)
+    return with_measures(score, changed)
+
+
+def misfit(score: Score, measure: int) -> str:
+    """Why a measure, counted from 1, does not add up; empty if it does."""
+    index = index_of(score, measure)
+    own, *following = score.measures[index : index + 2]
+    is_completed = following and score.lead_in(index + 1) == own.length
+    may_be_short = (
+        score.lead_in(index) or is_completed or own.repeat_times or own.barline or own.ending
+    )
+    if own.length > own.metre.quarters or (own.length < own.metre.quarters and not may_be_short):
+        return own.metre.complaint(own.length)
+    ends = {(n.part, n.voice): n.end for n in sorted(own.notes, key=lambda note: note.end)}
+    for place in {(note.part, note.staff) for note in own.notes}:
+        if max(ends[n.part, n.voice] for n in own.notes if (n.part, n.staff) == place) < own.length:
+            return "one staff ends before the bar does"
+    return ""
