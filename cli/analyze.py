@@ -1,17 +1,21 @@
 """`xunpu analyze`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli import options
 
+if TYPE_CHECKING:
+    from xunpu import Score
+    from xunpu.score.analysis import Analysis
+
 _HELP = (
     "The annotated score (.musicxml .mxl .svg .pdf .png), a report (.html), "
     "or the labels (.json .tsv .rntxt). May be repeated."
 )
-_SCORE_SUFFIXES = (".musicxml", ".xml", ".mxl", ".svg", ".pdf", ".png")
+SCORE_OUTPUTS = (".musicxml", ".xml", ".mxl", ".svg", ".pdf", ".png")
 
 
 def run(
@@ -34,23 +38,15 @@ def run(
     from structure.exports import EXPORTS
     from structure.plots import draw_plots
     from structure.report import as_data, as_table
-    from xunpu import annotate
     from xunpu.engraving import to_png
-    from xunpu.formats.writing import render
 
     outputs = output or []
-    files.check_outputs(outputs, [path], (*_SCORE_SUFFIXES, *EXPORTS))
+    files.check_outputs(outputs, [path], (*SCORE_OUTPUTS, *EXPORTS))
     files.check_outputs([plot] if plot else [], [path], (".svg", ".png"))
     files.check_distinct(filter(None, [*outputs, plot]))
     score = files.load_score(path, files.hints_from(meter, tempo, key, pickup))
     analysis = analyze(score)
-    contents = {
-        name: export(score, analysis).encode()
-        for name in outputs
-        if (export := EXPORTS.get(name.suffix.lower()))
-    }
-    if scores := [name for name in outputs if name not in contents]:
-        contents |= render(annotate(score, analysis), scores)
+    contents = analysis_files(score, analysis, outputs)
     if plot:
         drawing = draw_plots(score, analysis)
         contents[plot] = drawing.encode() if plot.suffix.lower() == ".svg" else to_png([drawing])[0]
@@ -59,3 +55,17 @@ def run(
         files.print_json(as_data(score, analysis))
     else:
         typer.echo(as_table(score, analysis))
+
+
+def analysis_files(score: "Score", analysis: "Analysis", paths: list[Path]) -> dict[Path, bytes]:
+    from structure.exports import EXPORTS
+    from xunpu import annotate
+    from xunpu.formats.writing import render
+
+    contents = {
+        path: export(score, analysis).encode()
+        for path in paths
+        if (export := EXPORTS.get(path.suffix.lower()))
+    }
+    scores = [path for path in paths if path not in contents]
+    return contents | render(annotate(score, analysis), scores) if scores else contents

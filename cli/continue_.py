@@ -60,7 +60,7 @@ def run(
     """
     from dataclasses import asdict
 
-    from cli import files
+    from cli import files, places
     from continuation import generate_takes, regenerate
     from continuation.joining import without_trailing_silence
     from structure import analyze, last_boundary
@@ -79,7 +79,7 @@ def run(
         files.load_score(path, files.hints_from(meter, tempo, key, pickup))
     )
     numbers = [measure.number for measure in score.measures]
-    kept = _position(numbers, from_bar) if from_bar else len(numbers) - (redo or 0)
+    kept = places.position(score, from_bar) if from_bar else len(numbers) - (redo or 0)
     kept = last_boundary(score, analyze(score)).after if from_boundary else kept
     prefix = without_trailing_silence(score.until(max(kept, 0)))
     given: dict[str, object] = {
@@ -97,7 +97,7 @@ def run(
     }
     chosen = {
         "to_key": Key.parse(to_key) if to_key else None,
-        "reference": _span(numbers, reference) if reference else None,
+        "reference": places.span(score, reference) if reference else None,
     }
     controls, said = steering.controls_from(given | chosen, prompt, closing_tempo(prefix.measures))
     takes = (
@@ -142,27 +142,10 @@ def run(
         )
 
 
-def _position(numbers: list[str], bar: str) -> int:
-    from xunpu import OptionError
-
-    if bar not in numbers:
-        raise OptionError(
-            f"there is no bar {bar}: the notes run from {numbers[0]} to {numbers[-1]}"
-        )
-    return numbers.index(bar) + 1
-
-
-def _span(numbers: list[str], text: str) -> range:
-    first, _, last = text.partition("-")
-    if not (span := range(_position(numbers, first), _position(numbers, last or first) + 1)):
-        raise BadParameter("the first bar must not follow the last", param_hint="--reference")
-    return span
-
-
 def _motif_lines(take: "Take") -> Iterator[str]:
     numbers = ["", *(measure.number for measure in take.score.measures)]
     for source in dict.fromkeys(use.source for use in take.motifs):
-        places = ", ".join(
+        bars = ", ".join(
             f"{numbers[u.measure]} ({u.how})" for u in take.motifs if u.source == source
         )
-        yield f"The motif of bar {numbers[source]} returns in bar {places}."
+        yield f"The motif of bar {numbers[source]} returns in bar {bars}."

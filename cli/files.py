@@ -1,6 +1,7 @@
 """What the commands share in getting scores in and results out."""
 
 import json
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
@@ -30,7 +31,7 @@ PAGE_SUFFIXES = (
 
 
 def say(message: str) -> None:
-    typer.echo(message, err=True)
+    logging.getLogger("xunpu").info(message)
 
 
 def hints_from(

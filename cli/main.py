@@ -1,11 +1,12 @@
 """The command line's entry."""
 
+import logging
 import sys
 from typing import Annotated
 
 import typer
 
-from cli import analyze, compose, continue_, eval, omr, render, studio, train
+from cli import analyze, batch, compose, continue_, eval, omr, render, studio, train
 
 app = typer.Typer(
     help="Read, analyse, continue, engrave and play printed music.",
@@ -18,6 +19,7 @@ app.command("analyze")(analyze.run)
 app.command("continue")(continue_.run)
 app.command("compose")(compose.run)
 app.command("render")(render.run)
+app.command("batch")(batch.run)
 app.command("studio")(studio.run)
 app.command("train")(train.run)
 app.add_typer(eval.app, name="eval")
@@ -36,8 +38,12 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", help="Say nothing but results and errors.")
+    ] = False,
 ) -> None:
-    pass
+    logging.basicConfig(format="%(message)s", force=True)
+    logging.getLogger("xunpu").setLevel(logging.WARNING if quiet else logging.INFO)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -135,8 +135,8 @@ class Candidate:
             quoted = allowed & (scale == scale[self.stream.chords[_MELODY][-1]] + move)
             allowed = quoted if quoted.any() else allowed
         if self._is_closing:
-            allowed &= _PITCHES > max((step.pitch for step in self.bars[-1]), default=0)
-            allowed &= _PITCHES < brief.highest - 12 * (line < _MELODY)  # room for the tune
+            allowed &= max((step.pitch for step in self.bars[-1]), default=0) < _PITCHES
+            allowed &= brief.highest - 12 * (line < _MELODY) > _PITCHES  # room for the tune
             root = (self.plan.chord - 1) // len(QUALITIES)
             needs_root = brief.setting.is_melody or (line == 0 and not is_chord)
             allowed &= np.isin(

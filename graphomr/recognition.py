@@ -23,8 +23,8 @@ from graphomr.symbols import STAFF_SPACE
 from graphomr.text import read_phrases
 from xunpu.errors import InputError, OptionError
 from xunpu.formats.hints import NO_HINTS, Hints
-from xunpu.formats.reading import at_tempo
 from xunpu.models import Array
+from xunpu.practice import at_tempo
 from xunpu.score import Score
 
 _USUAL_PRINT = 0.42  # on any legible print, most noteheads are seen more strongly

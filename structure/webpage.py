@@ -1,11 +1,11 @@
 """The analysis as one web page that needs no other file."""
 
-import base64
 from dataclasses import astuple
 from html import escape
 
-from structure.plots import draw_plots, draw_timeline
+from structure.plots import draw_plots
 from structure.report import phrases, summary
+from xunpu.drawing import as_picture, draw_timeline
 from xunpu.engraving import engrave
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis
@@ -17,12 +17,6 @@ img { width: 100% } table { border-collapse: collapse; font-size: 15px }
 td, th { text-align: left; vertical-align: top; padding: .3em .6em; border-top: 1px solid #ccc }
 """
 _HEADINGS = ("Section", "Bars", "Key", "Cadence", "Phrase end", "Chords")
-
-
-def _picture(svg: str, description: str) -> str:
-    """As an image, so that nothing in a score's own text can act on the page."""
-    encoded = base64.b64encode(svg.encode()).decode()
-    return f'<img alt="{description}" src="data:image/svg+xml;base64,{encoded}">'
 
 
 def _row(tag: str, cells: tuple[str, ...]) -> str:
@@ -38,12 +32,15 @@ def as_html(score: Score, analysis: Analysis) -> str:
             f"<h1>{title}</h1><p>{escape(score.composer)}</p>",
             f"<p>{escape(summary(score, analysis))}</p>",
             "<p>This analysis was made by a model. Percentages say how sure it is.</p>",
-            "<h2>Form</h2>" + _picture(draw_timeline(score, analysis), "Sections and keys"),
+            "<h2>Form</h2>"
+            + as_picture(
+                draw_timeline(analysis, [m.number for m in score.measures]), "Sections and keys"
+            ),
             "<h2>Phrases</h2><table>" + _row("th", _HEADINGS),
             *(_row("td", astuple(phrase)) for phrase in phrases(score, analysis)),
             "</table><h2>Score</h2>",
-            *(_picture(page, "Annotated score") for page in engrave(annotate(score, analysis))),
-            "<h2>Evidence</h2>" + _picture(draw_plots(score, analysis), "The model's evidence"),
+            *(as_picture(page, "Annotated score") for page in engrave(annotate(score, analysis))),
+            "<h2>Evidence</h2>" + as_picture(draw_plots(score, analysis), "The model's evidence"),
             "</html>",
         ]
     )

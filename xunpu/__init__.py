@@ -1,5 +1,6 @@
 """Scores: reading, writing, engraving and playing them."""
 
+from xunpu.ecosystem import from_music21, from_partitura, to_music21, to_partitura
 from xunpu.errors import InputError, OptionError, OutputError, XunpuError
 from xunpu.formats.hints import Hints
 from xunpu.formats.reading import read
@@ -17,6 +18,10 @@ __all__ = [
     "Score",
     "XunpuError",
     "annotate",
+    "from_music21",
+    "from_partitura",
     "read",
+    "to_music21",
+    "to_partitura",
     "write",
 ]

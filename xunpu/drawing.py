@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Sequence
 
 import numpy as np
 from lxml import etree
@@ -9,8 +10,11 @@ from lxml import etree
 from xunpu.engraving.fonts import TEXT_FAMILY
 from xunpu.formats.xml import Element, add
 from xunpu.models import Array
+from xunpu.score.analysis import Analysis
 
 INK, ACCENT, FAINT = "#222", "#b23a2e", "#9aa7b5"
+LEFT, WIDTH = 50, 900  # of a chart in a drawing that is 1000 wide
+_TINTS = ("#cfe0f1", "#f6dcb8", "#d3e8cf", "#ecd0dc", "#dcd6ee", "#e9e6bf")
 
 
 class Drawing:
@@ -68,5 +72,37 @@ class Drawing:
         )
         self.box(x, y, side, side, "none").set("stroke", FAINT)
 
+    def number_bars(self, numbers: Sequence[str], left: float, width: float, y: float) -> None:
+        for index in range(0, len(numbers), 1 + int(len(numbers) * 40 / width)):
+            self.text(left + (index + 0.5) * width / len(numbers), y, numbers[index], 12, "middle")
+
     def svg(self) -> str:
         return etree.tostring(self._root, encoding="unicode")
+
+
+def draw_timeline(analysis: Analysis, numbers: Sequence[str]) -> str:
+    """The sections, phrase ends and local keys along the bars, as SVG."""
+    drawing, step = Drawing(1000, 110), WIDTH / len(numbers)
+    letters = list(dict.fromkeys(section.label.rstrip("'") for section in analysis.sections))
+    for section in analysis.sections:
+        left, width = LEFT + (section.start - 1) * step, (section.end - section.start + 1) * step
+        drawing.box(
+            left, 22, width - 1, 34, _TINTS[letters.index(section.label.rstrip("'")) % len(_TINTS)]
+        )
+        drawing.text(left + width / 2, 45, section.label, 17, "middle")
+        drawing.text(left, 16, section.role, 13)
+    for boundary in analysis.boundaries:
+        drawing.box(LEFT + boundary.after * step - 1.5, 50, 1.5, 10, ACCENT)
+    key, free = None, 0.0
+    for chord in analysis.harmony:
+        if chord.key != key and (x := LEFT + (chord.measure - 1) * step) > free:
+            drawing.text(x, 74, str(chord.key))
+            key, free = chord.key, x + 20
+    drawing.number_bars(numbers, LEFT, WIDTH, 98)
+    return drawing.svg()
+
+
+def as_picture(svg: str, description: str) -> str:
+    """As an HTML image, so that nothing in a score's own text can act on the page."""
+    encoded = base64.b64encode(svg.encode()).decode()
+    return f'<img alt="{description}" src="data:image/svg+xml;base64,{encoded}">'

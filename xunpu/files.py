@@ -3,16 +3,20 @@
 import csv
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from xunpu import limits
 from xunpu.errors import InputError, OutputError
 
 Row = dict[str, str]
 
 
-def read_input(path: Path) -> bytes:
+def read_input(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path} is larger than {limit // 10**6} MB, which is the limit")
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
@@ -43,20 +47,25 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise OutputError(f"cannot write {path}: {error.strerror}") from error
 
 
-def write_outputs(contents: Mapping[Path, bytes]) -> None:
-    """Write every file in full before any of them takes its name."""
-    drafts = {path: _draft_for(path) for path in contents}
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` if all goes well."""
+    draft = _draft_for(path)
     try:
-        for path, draft in drafts.items():
-            draft.write_bytes(contents[path])
-        for path, draft in drafts.items():
-            draft.replace(path.resolve())
+        yield draft
+        draft.replace(path.resolve())
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from error
     finally:
-        for draft in drafts.values():
-            if draft.exists():
-                draft.unlink()
+        if draft.exists():
+            draft.unlink()
+
+
+def write_outputs(contents: Mapping[Path, bytes]) -> None:
+    """Write every file in full before any of them takes its name."""
+    with ExitStack() as drafts:
+        for path, content in contents.items():
+            drafts.enter_context(replacing(path)).write_bytes(content)
 
 
 def _draft_for(path: Path) -> Path:

@@ -35,15 +35,23 @@ def synthesise(midi: bytes, audio_format: str, soundfont: Path | None = None) ->
         wave = midirenderer.render_wave_from(font, midi)
     except (ValueError, RuntimeError) as error:
         raise InputError(f"cannot play with {soundfont}: {error}") from error
-    samples, rate = soundfile.read(io.BytesIO(wave), dtype="float32")
-    peak = max(samples.max(initial=0), -samples.min(initial=0))
-    if not peak:
-        raise InputError(f"{soundfont} has no sound for these notes")
-    samples *= PEAK / peak
-    tail = samples[-int(_FADE * rate) :]
-    tail *= np.linspace(1, 0, len(tail))[:, None]
+    return _normalised(wave, audio_format, soundfont)
+
+
+def _normalised(wave: bytes, audio_format: str, soundfont: Path) -> bytes:
+    """Block by block, since an hour of samples fills gigabytes."""
     output = io.BytesIO()
-    with soundfile.SoundFile(output, "w", rate, 2, format=audio_format) as file:
-        for start in range(0, len(samples), _BLOCK):
-            file.write(samples[start : start + _BLOCK])
+    with soundfile.SoundFile(io.BytesIO(wave)) as source:
+        peak = max(
+            (np.abs(block).max() for block in source.blocks(_BLOCK, dtype="float32")), default=0
+        )
+        if not peak:
+            raise InputError(f"{soundfont} has no sound for these notes")
+        source.seek(0)
+        with soundfile.SoundFile(output, "w", source.samplerate, 2, format=audio_format) as file:
+            for block in source.blocks(_BLOCK, dtype="float32"):
+                left = source.frames - source.tell() + np.arange(len(block))[::-1, None]
+                file.write(
+                    block * (PEAK / peak * np.minimum(left / (_FADE * source.samplerate), 1))
+                )
     return output.getvalue()

@@ -3,8 +3,6 @@
 from dataclasses import asdict
 from threading import Lock
 
-import numpy as np
-
 from cli.studio.store import Json, MissingError
 from cli.studio.workbench import Piece
 from structure import last_boundary
@@ -142,15 +140,14 @@ def take_view(score: Score, kept: int) -> Json:
     """Its notation, and in seconds its bars and the notes of its piano roll."""
     shown = audible_part(score, kept)
     timeline = timeline_of(shown)
-    times, tempos = np.array([*timeline.tempos, (timeline.starts[-1] + 1, 1)]).T
-    elapsed = np.concatenate([[0], np.cumsum(np.diff(times) * 60 / tempos[:-1])])
-
-    def seconds(quarters: float) -> float:
-        return round(float(np.interp(quarters, times, elapsed)), 3)
-
+    spans = timeline.seconds(
+        [(float(tone.onset), float(tone.end)) for tone in timeline.tones]
+    ).round(3)
     return {
         "svg": _drawn(shown),
-        "bars": list(map(seconds, timeline.starts)),
+        "bars": timeline.seconds(timeline.starts).round(3).tolist(),
         "join": min(kept, BARS_BEFORE_A_TAKE),
-        "notes": [(seconds(float(t.onset)), seconds(float(t.end)), t.midi) for t in timeline.tones],
+        "notes": [
+            (*span, tone.midi) for span, tone in zip(spans.tolist(), timeline.tones, strict=True)
+        ],
     }

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
+from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.models import Array
 
-MAX_PIXELS = 120_000_000
 _PDF_PIXELS = 9_000_000  # A4 at 300 dpi, whatever size the page claims to be
 
 
@@ -27,8 +27,10 @@ def load_pages(
             _pdf_pages(data) if is_pdf else _image_pages(path, data), first
         ):
             yield number, draw() if wanted is None or number in wanted else None
+    except InputError as error:
+        raise InputError(f"cannot read {path}: {error}") from error
     except Image.DecompressionBombError as error:
-        raise InputError(f"{path} has more than {MAX_PIXELS // 10**6} megapixels") from error
+        raise InputError(f"{path} has more than {limits.PIXELS // 10**6} megapixels") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         kind = "PDF, or a locked," if is_pdf else "supported image, or a"
         raise InputError(f"cannot read {path}: not a {kind} damaged or cut-off one") from error
@@ -43,6 +45,7 @@ def _pdf_pages(data: bytes) -> Iterator[Callable[[], Array]]:
         return np.array(page.render(scale=scale, grayscale=True).to_pil())
 
     with pypdfium2.PdfDocument(data) as document:
+        limits.check(len(document), limits.PAGES, "pages")
         for page in document:
             yield partial(draw, page)
             page.close()
@@ -55,9 +58,10 @@ def _image_pages(path: Path, data: bytes) -> Iterator[Callable[[], Array]]:
         pillow_heif.register_heif_opener()
     with warnings.catch_warnings(action="ignore"):
         image = Image.open(io.BytesIO(data))
+    limits.check(getattr(image, "n_frames", 1), limits.PAGES, "pages")
     # A camera's further frames are previews and depth maps, but a TIFF's are pages.
     for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
-        if frame.width * frame.height > MAX_PIXELS:
+        if frame.width * frame.height > limits.PIXELS:
             raise Image.DecompressionBombError
         yield partial(_grey, frame)
 

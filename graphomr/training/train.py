@@ -18,7 +18,7 @@ from xunpu.training.loop import Losses, Run, fit
 from xunpu.training.onnx_file import export
 
 BATCH = 12
-_SCANS_AN_EDITION = 28
+_SCANS_AN_EDITION = 60
 # Archive -> synthetic pages drawn from it.
 _PAGES = {
     "polish-scores": 150, "lieder": 110, "chopin-first-editions": 25, "mozart-sonatas": 25,

@@ -1,16 +1,16 @@
 """Reading a score from a file of any supported kind."""
 
 import os
-from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 
+from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.formats.kern import read_kern
 from xunpu.formats.musicxml import read_musicxml, unpack
-from xunpu.score import Direction, Score
+from xunpu.practice import at_tempo
+from xunpu.score import Score
 
 _MUSICXML = (".musicxml", ".xml", ".mxl")
 _MIDI = (".mid", ".midi", ".kar")
@@ -25,7 +25,7 @@ def read(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> Score:
     Raises `InputError` if the file is missing or damaged, or holds no notes.
     """
     path = Path(path)
-    data = read_input(path)
+    data = read_input(path, limits.SCORE_BYTES)
     try:
         score = _parse(data, path.suffix.lower(), hints)
     except InputError as error:
@@ -43,6 +43,8 @@ def _parse(data: bytes, suffix: str, hints: Hints) -> Score:
     if suffix in _MUSICXML:
         score = read_musicxml(unpack(data) if data.startswith(b"PK") else data)
     elif suffix in _KERN:
+        limits.check(data.count(b"\n="), limits.MEASURES, "measures")
+        limits.check(data.count(b"\n"), 2 * limits.NOTES, "lines")
         score = read_kern(data)
     elif suffix in _VEROVIO_LANGUAGES:
         score = _through_verovio(data, _VEROVIO_LANGUAGES[suffix])
@@ -60,11 +62,3 @@ def _through_verovio(data: bytes, language: str) -> Score:
     if not (mei := convert_apart(data, language)):
         raise InputError(f"damaged or cut-off {language} data")
     return read_mei(mei)
-
-
-def at_tempo(score: Score, tempo: float) -> Score:
-    """The score with `tempo`, in quarters a minute, in place of the one it opens with."""
-    first = score.measures[0]
-    others = [d for d in first.directions if d.kind != "tempo" or d.onset]
-    opening = replace(first, directions=(Direction(Fraction(0), "tempo", f"{tempo:g}"), *others))
-    return replace(score, measures=(opening, *score.measures[1:]))

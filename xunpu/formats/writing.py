@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from xunpu import limits
 from xunpu.errors import OutputError
 from xunpu.files import write_outputs
 from xunpu.formats.musicxml import pack, write_musicxml
@@ -49,22 +50,30 @@ def render(
     """What `write` would write. The slow libraries are imported only for the formats asked for."""
 
     @cache
-    def midi() -> bytes:
+    def midi() -> tuple[bytes, float]:
+        """And how many seconds it lasts."""
         from xunpu.formats.midi.writer import write_midi
         from xunpu.performance import perform
 
-        return write_midi(perform(score, plain=plain))
+        performance = perform(score, plain=plain)
+        return write_midi(performance), float(
+            performance.timeline.seconds(performance.timeline.starts[-1])
+        )
 
     contents: dict[Path, bytes] = {}
     for path in paths:
         check_suffix(path)
         suffix = path.suffix.lower()
         if suffix in (".mid", ".midi"):
-            contents[path] = midi()
+            contents[path] = midi()[0]
         elif suffix in _AUDIO:
             from xunpu.sound import synthesise
 
-            contents[path] = synthesise(midi(), _AUDIO[suffix], soundfont)
+            if midi()[1] > 60 * limits.MINUTES:
+                raise OutputError(
+                    f"cannot write {path}: it would last over {limits.MINUTES} minutes"
+                )
+            contents[path] = synthesise(midi()[0], _AUDIO[suffix], soundfont)
         elif suffix in (".svg", ".pdf", ".png"):
             contents |= paged(path, _engraved(score, suffix))
         else:

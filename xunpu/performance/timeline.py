@@ -1,9 +1,14 @@
 """A score laid out in playing order, with what is in force at each moment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xunpu.models import Array
 from xunpu.score import Direction, Measure, Score, Tone, tones_of
 from xunpu.score.marks import tempo_changes
 from xunpu.score.model import DEFAULT_TEMPO
@@ -20,6 +25,9 @@ class Timeline:
     tones: list[Tone]
     tempos: list[tuple[float, float]]
 
+    def seconds(self, quarters: ArrayLike) -> Array:
+        return seconds_at(self.tempos, quarters)
+
     def directions(self, *kinds: str) -> list[tuple[float, Direction]]:
         found = [
             (start + float(direction.onset), direction)
@@ -28,6 +36,14 @@ class Timeline:
             if direction.kind in kinds
         ]
         return sorted(found, key=lambda item: item[0])
+
+
+def seconds_at(tempos: Sequence[tuple[float, float]], quarters: ArrayLike) -> Array:
+    """`tempos` are times in quarters, the first 0, each with its quarters a minute."""
+    times, rates = np.array(tempos).T
+    elapsed = np.concatenate([[0], np.cumsum(np.diff(times) * 60 / rates[:-1])])
+    index = np.maximum(np.searchsorted(times, np.asarray(quarters), "right") - 1, 0)
+    return elapsed[index] + (quarters - times[index]) * 60 / rates[index]
 
 
 def timeline_of(score: Score) -> Timeline:

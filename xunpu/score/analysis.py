@@ -55,3 +55,10 @@ class Analysis:
     sections: tuple[Section, ...]
     form: str
     phrase_end_probabilities: tuple[float, ...]  # one for each measure
+
+    def _repr_html_(self) -> str:
+        """For notebooks. Measures are shown by position, since an analysis keeps no score."""
+        from xunpu.drawing import as_picture, draw_timeline
+
+        numbers = [str(n) for n in range(1, len(self.phrase_end_probabilities) + 1)]
+        return as_picture(draw_timeline(self, numbers), "Sections, keys and phrase ends")

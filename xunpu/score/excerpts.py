@@ -21,6 +21,23 @@ def excerpt(score: Score, first: int, last: int | None = None) -> Score:
     return replace(score, measures=(opening, *rest), source=None)
 
 
+def straight_through(score: Score) -> Score:
+    """Without repeats, jumps or first endings: for playing, as it keeps no source."""
+    leading_back = {m.ending for m in score.measures if m.repeat_times and m.ending}
+    measures = [m for m in score.measures if m.ending not in leading_back] or score.measures
+    plain = (
+        replace(
+            m,
+            repeat_start=False,
+            repeat_times=0,
+            ending=(),
+            directions=tuple(d for d in m.directions if d.kind != "jump"),
+        )
+        for m in measures
+    )
+    return replace(score, measures=tuple(plain), source=None)
+
+
 def played_from(score: Score, index: int) -> Score:
     """The measures from `index` on, straight through, at the tempo and levels then in force."""
     before = score.measures[:index]
@@ -29,15 +46,6 @@ def played_from(score: Score, index: int) -> Score:
     }
     carried = [replace(level, onset=Fraction(0)) for level in levels.values()]
     carried += [Direction(Fraction(0), "tempo", f"{closing_tempo(before):g}")] if before else []
-    first, *rest = (
-        replace(
-            m,
-            repeat_start=False,
-            repeat_times=0,
-            ending=(),
-            directions=tuple(d for d in m.directions if d.kind != "jump"),
-        )
-        for m in excerpt(score, index).measures
-    )
+    first, *rest = straight_through(excerpt(score, index)).measures
     first = replace(first, directions=(*carried, *first.directions))
     return replace(score, measures=(first, *rest), source=None)

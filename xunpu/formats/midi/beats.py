@@ -103,7 +103,9 @@ def find_pulse(
     else:
         beats, seconds = tracked(_USUAL_BEAT, _HABIT)
         if (period := np.ptp(seconds) / max(len(seconds) - 1, 1)) > _SLOWEST_BEAT:
-            beats, seconds = tracked(period / (3 if _divides_in_three(onsets, seconds) else 2), _SURE)
+            beats, seconds = tracked(
+                period / (3 if _divides_in_three(onsets, seconds) else 2), _SURE
+            )
     # The odds of a downbeat, given that there is a beat.
     beat, downbeat = sigmoid(odds[beats]).T
     stress = np.log((downbeat + 0.01) / (np.maximum(beat - downbeat, 0) + 0.03))

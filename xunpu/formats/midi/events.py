@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import symusic
 
+from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.models import Array
+from xunpu.performance.timeline import seconds_at
 from xunpu.score import Metre
 
 _SUSTAIN = 64
@@ -34,10 +35,7 @@ class Events:
     pedals: list[tuple[float, bool]]
 
     def seconds(self, quarters: Array) -> Array:
-        times, tempos = np.array(self.tempos).T
-        elapsed = np.concatenate([[0], np.cumsum(np.diff(times) * 60 / tempos[:-1])])
-        index = np.maximum(np.searchsorted(times, quarters, "right") - 1, 0)
-        return elapsed[index] + (quarters - times[index]) * 60 / tempos[index]
+        return seconds_at(self.tempos, quarters)
 
 
 def read_events(data: bytes) -> Events:
@@ -48,6 +46,7 @@ def read_events(data: bytes) -> Events:
     unit = file.ticks_per_quarter
     if unit <= 0 or file.end() / unit > _LONGEST:
         raise InputError(f"the MIDI data has no valid time unit, or runs past {_LONGEST} quarters")
+    limits.check(file.note_num(), limits.NOTES, "notes")
     tracks = []
     for track in file.tracks:
         if notes := track.notes:

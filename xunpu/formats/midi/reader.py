@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.formats.midi.beats import find_pulse, fits_grid
@@ -192,6 +193,7 @@ def _measures(
             if now + length > first:
                 frames.append((now, length, metre))
             now += length
+            limits.check(len(frames), limits.MEASURES, "measures")
     origin, length, metre = frames[0]
     if len(frames) > 1 and length * 2 <= frames[1][2].quarters and not origin:
         metre = frames[1][2]  # a pickup, stated as a bar with a metre of its own

@@ -6,10 +6,10 @@ import zlib
 
 from lxml import etree
 
+from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.formats.xml import Element, add, parse_xml, remove, whole_number
 
-MAX_UNPACKED_BYTES = 200_000_000
 _DOCTYPE = (
     '<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN" '
     '"http://www.musicxml.org/dtds/partwise.dtd">'
@@ -25,8 +25,11 @@ def unpack(data: bytes) -> bytes:
     """The score inside an MXL archive."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB")
+            limits.check(
+                sum(m.file_size for m in archive.infolist()),
+                limits.SCORE_BYTES,
+                "bytes when unpacked",
+            )
             container = parse_xml(archive.read("META-INF/container.xml"))
             return archive.read(next(container.iter("{*}rootfile")).get("full-path", ""))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
@@ -46,11 +49,14 @@ def pack(musicxml: bytes) -> bytes:
 
 
 def load(data: bytes) -> Element:
+    limits.check(data.count(b"</note>"), limits.NOTES, "notes")
+    limits.check(data.count(b"<"), limits.XML_TAGS, "XML tags")
     root = parse_xml(data)
     if root.tag == "score-timewise":
         _make_partwise(root)
     if root.tag != "score-partwise":
         raise InputError(f"not a MusicXML score: its root element is <{root.tag}>")
+    limits.check(max(map(len, root.iterfind("part")), default=0), limits.MEASURES, "measures")
     for setting in list(root.iter("midi-channel", "midi-program", "midi-bank")):
         if whole_number(setting.text) < 1:
             remove(setting)

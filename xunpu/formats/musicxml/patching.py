@@ -15,12 +15,8 @@ from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Note, Score
 
 _SPANNERS = ("wedge", "octave-shift", "pedal", "dashes", "bracket")
-_SIGN_RANKS = {
-    tag: rank
-    for rank, tag in enumerate(
-        "footnote level divisions key time staves part-symbol instruments clef".split()
-    )
-}
+_SIGNS = "footnote level divisions key time staves part-symbol instruments clef staff-details"
+_SIGN_RANKS = {tag: rank for rank, tag in enumerate(_SIGNS.split())}
 _BEFORE_ACCIDENTAL = ("pitch", "duration", "tie", "instrument", "voice", "type", "dot")
 
 
@@ -136,7 +132,11 @@ def patch_signs(element: Element, original: Score, score: Score, position: int, 
             write_time(block, measure)
         for clef in (c for c in measure.clefs if tag == "clef" and c.part == part and not c.onset):
             write_clef(block, clef)
-        block[:] = sorted(block, key=lambda sign: _SIGN_RANKS.get(sign.tag, len(_SIGN_RANKS)))
+        in_schema_order(block)
+
+
+def in_schema_order(attributes: Element) -> None:
+    attributes[:] = sorted(attributes, key=lambda sign: _SIGN_RANKS.get(sign.tag, len(_SIGN_RANKS)))
 
 
 def _timed(

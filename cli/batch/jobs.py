@@ -1,0 +1,92 @@
+"""What a batch is to do, to which files, and under which names."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cli.analyze import SCORE_OUTPUTS
+from cli.files import PAGE_SUFFIXES
+from continuation import Controls
+from structure.exports import EXPORTS
+from xunpu import InputError, OptionError
+from xunpu.formats.reading import SCORE_SUFFIXES
+from xunpu.formats.writing import OUTPUT_SUFFIXES
+
+_USUAL = {"omr": ".musicxml", "analyze": ".json", "continue": ".musicxml", "render": ".pdf"}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    verb: str
+    suffixes: tuple[str, ...]
+    controls: Controls
+    from_boundary: bool
+
+    @classmethod
+    def checked(
+        cls, verb: str, formats: Sequence[str], bars: int, from_boundary: bool, seed: int
+    ) -> "Recipe":
+        suffixes = ["." + name.lower().lstrip(".") for name in formats] or [_USUAL[verb]]
+        allowed = (*SCORE_OUTPUTS, *EXPORTS) if verb == "analyze" else OUTPUT_SUFFIXES
+        if set(suffixes) - set(allowed):
+            raise OptionError(f"{verb} can write {' '.join(allowed)}")
+        suffixes += [".json"] * (verb == "analyze")  # the corpus tables are made from these
+        return cls(verb, tuple(dict.fromkeys(suffixes)), Controls(bars, seed=seed), from_boundary)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    name: str  # its place in the tree of inputs
+    files: tuple[Path, ...]
+    stem: str  # of its outputs, within the output folder
+
+
+def find_jobs(recipe: Recipe, inputs: Sequence[Path], output: Path, per_folder: bool) -> list[Job]:
+    """Hidden files are passed over, and so is the output folder."""
+    wanted = PAGE_SUFFIXES if recipe.verb == "omr" else (*PAGE_SUFFIXES, *SCORE_SUFFIXES)
+    inputs, output = [Path(os.path.abspath(path)) for path in inputs], output.resolve()  # noqa: PTH100
+    folders = [path if path.is_dir() else path.parent for path in inputs]
+    if any(path.is_dir() and path.resolve() == output for path in inputs):
+        raise OptionError("the output folder must not be an input folder")
+    root = Path(os.path.commonpath(folders))
+    files = {path for path in inputs if not path.is_dir()} | {
+        path
+        for folder in inputs
+        for path in folder.rglob("*")
+        if path.suffix.lower() in wanted and not path.is_dir()
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if folder.resolve().is_relative_to(output)
+        or not path.parent.resolve().is_relative_to(output)
+    }
+    if not files:
+        raise InputError(f"nothing that {recipe.verb} can read was found")
+    groups = defaultdict(list)
+    for path in sorted(files, key=_in_natural_order):
+        is_page = per_folder and path.suffix.lower() != ".pdf"
+        groups[path.parent if is_page else path].append(path)
+    names = {
+        group: (group.relative_to(root) if group != root else Path(root.name)) for group in groups
+    }
+    stems = {
+        group: name if group.is_dir() else name.with_suffix("") for group, name in names.items()
+    }
+    # Where a.png and a.jpg meet, each keeps its extension. Some disks ignore case.
+    uses = Counter(
+        path.as_posix().casefold() for group in groups for path in {names[group], stems[group]}
+    )
+    return [
+        Job(
+            name.as_posix(),
+            tuple(groups[group]),
+            (stems[group] if uses[stems[group].as_posix().casefold()] == 1 else name).as_posix(),
+        )
+        for group, name in names.items()
+    ]
+
+
+def _in_natural_order(path: Path) -> list[str]:
+    """So that page 2 comes before page 10."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(12), part) for part in path.parts]

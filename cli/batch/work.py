@@ -1,0 +1,69 @@
+"""What a worker does. Files come and go as bytes, so it needs no disk in common with the client."""
+
+import os
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cli.analyze import analysis_files
+from cli.batch.jobs import Recipe
+from cli.files import PAGE_SUFFIXES
+from continuation import generate_composition
+from graphomr import recognize, split_pieces
+from structure import analyze, last_boundary
+from xunpu import Score, XunpuError, read
+from xunpu.formats.writing import render
+
+_STEM = "result"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    outputs: dict[str, bytes] = field(default_factory=dict)  # by what follows the stem in its name
+    doubts: str = ""
+    notices: str = ""
+    error: str = ""
+    seconds: float = 0.0
+
+
+def work(recipe: Recipe, inputs: list[tuple[str, bytes]]) -> Outcome:
+    started = time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, "in", name) for name, _ in inputs]
+        paths[0].parent.mkdir()
+        for path, (_, data) in zip(paths, inputs, strict=True):
+            path.write_bytes(data)
+
+        def plain(message: object) -> str:
+            return str(message).replace(f"{paths[0].parent}{os.sep}", "")
+
+        try:
+            result = recognize(*paths) if paths[0].suffix.lower() in PAGE_SUFFIXES else None
+            score = result.score if result else read(paths[0])
+            contents: dict[Path, bytes] = {}
+            for number, piece in enumerate(
+                split_pieces(result) if result and recipe.verb == "omr" else [score], 1
+            ):
+                stem = _STEM + f"-piece{number}" * (number > 1)
+                contents |= _made(
+                    recipe, piece, [Path(folder, stem + suffix) for suffix in recipe.suffixes]
+                )
+        except XunpuError as error:
+            return Outcome(error=plain(error), seconds=time.perf_counter() - started)
+        doubts = " ".join(doubt.bar for doubt in result.doubts) if result else ""
+        outputs = {path.name.removeprefix(_STEM): data for path, data in contents.items()}
+        return Outcome(
+            outputs, doubts, plain(" ".join(score.notices)), "", time.perf_counter() - started
+        )
+
+
+def _made(recipe: Recipe, score: Score, paths: list[Path]) -> dict[Path, bytes]:
+    if recipe.verb == "analyze":
+        return analysis_files(score, analyze(score), paths)
+    if recipe.verb == "continue":
+        prefix = (
+            score.until(last_boundary(score, analyze(score))) if recipe.from_boundary else score
+        )
+        score = generate_composition(recipe.controls, prefix)
+    return render(score, paths)

@@ -1,0 +1,28 @@
+"""From the bars and parts that a user names to their positions in a score, counted from 1."""
+
+from xunpu import OptionError, Score
+
+
+def position(score: Score, bar: str) -> int:
+    numbers = [measure.number for measure in score.measures]
+    if bar not in numbers:
+        raise OptionError(
+            f"there is no bar {bar}: the notes run from {numbers[0]} to {numbers[-1]}"
+        )
+    return numbers.index(bar) + 1
+
+
+def span(score: Score, bars: str) -> range:
+    first, _, last = bars.partition("-")
+    if not (found := range(position(score, first), position(score, last or first) + 1)):
+        raise OptionError(f"in {bars}, the first bar follows the last")
+    return found
+
+
+def part_number(score: Score, name: str) -> int:
+    names = [part.name for part in score.parts]
+    fitting = [n for n, own in enumerate(names, 1) if name.casefold() in (str(n), own.casefold())]
+    if len(fitting) != 1:
+        listed = ", ".join(f"{number} {own}".strip() for number, own in enumerate(names, 1))
+        raise OptionError(f"{name!r} names no single part; the parts are {listed}")
+    return fitting[0]

@@ -1,0 +1,31 @@
+"""To and from music21 and partitura, through MusicXML. Install whichever you use yourself."""
+
+import io
+from typing import Any
+
+from xunpu.formats.musicxml import read_musicxml, write_musicxml
+from xunpu.score import Score
+
+
+def to_music21(score: Score) -> Any:
+    from music21.converter import parseData
+
+    return parseData(write_musicxml(score).decode(), format="musicxml")
+
+
+def from_music21(stream: Any) -> Score:
+    from music21.musicxml.m21ToXml import GeneralObjectExporter
+
+    return read_musicxml(GeneralObjectExporter(stream).parse())
+
+
+def to_partitura(score: Score) -> Any:
+    import partitura
+
+    return partitura.load_musicxml(io.BytesIO(write_musicxml(score)))
+
+
+def from_partitura(score: Any) -> Score:
+    import partitura
+
+    return read_musicxml(partitura.save_musicxml(score))
