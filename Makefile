@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PAGE := --line-width 100 cli/studio/static
+PAGE := --ignore=cli/studio/static/vendor cli/studio/static
 export DENO_NO_UPDATE_CHECK := 1
 
 .PHONY: install demo browser test lock
@@ -34,8 +34,8 @@ browser: .venv/tools
 test: .venv/tools browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/deno lint --no-config cli/studio/static
-	$(BIN)/deno fmt --no-config --check $(PAGE)
+	$(BIN)/deno lint --no-config $(PAGE)
+	$(BIN)/deno fmt --no-config --check --line-width 100 $(PAGE)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest

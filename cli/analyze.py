@@ -38,18 +38,16 @@ def run(
     from structure.exports import EXPORTS
     from structure.plots import draw_plots
     from structure.report import as_data, as_table
-    from xunpu.engraving import to_png
 
     outputs = output or []
     files.check_outputs(outputs, [path], (*SCORE_OUTPUTS, *EXPORTS))
-    files.check_outputs([plot] if plot else [], [path], (".svg", ".png"))
+    files.check_outputs([plot] if plot else [], [path], files.PLOT_SUFFIXES)
     files.check_distinct(filter(None, [*outputs, plot]))
     score = files.load_score(path, files.hints_from(meter, tempo, key, pickup))
     analysis = analyze(score)
     contents = analysis_files(score, analysis, outputs)
     if plot:
-        drawing = draw_plots(score, analysis)
-        contents[plot] = drawing.encode() if plot.suffix.lower() == ".svg" else to_png([drawing])[0]
+        contents |= files.plotted(plot, draw_plots(score, analysis))
     files.deliver(contents, score.notices)
     if as_json:
         files.print_json(as_data(score, analysis))

@@ -69,6 +69,37 @@ def continuation(
 
 
 @app.command()
+def playalong(data: Data, as_json: options.Json = False) -> None:
+    """Beats and chords by ear, and the part with and without each of its guides."""
+    from cli import files
+    from continuation.live.evaluation import evaluate
+
+    files.print_tables(evaluate(data, files.say), as_json)
+
+
+@app.command()
+def segment(data: Data, as_json: options.Json = False) -> None:
+    """Sections of recordings, with baselines, ablations and other settings."""
+    from cli import files
+    from structure.audio.evaluation import evaluate
+
+    files.print_tables(evaluate(data, files.say), as_json)
+
+
+@app.command()
+def lyrics(
+    data: Data,
+    queries: Annotated[int, typer.Option(min=10, help="From each collection, at most.")] = 2000,
+    as_json: options.Json = False,
+) -> None:
+    """Lyric search: each retriever, the reranking with and without gates, and other settings."""
+    from cli import files
+    from structure.lyrics.evaluation import evaluate
+
+    files.print_tables(evaluate(data, queries, files.say), as_json)
+
+
+@app.command()
 def listening(
     key: Annotated[Path, typer.Argument(help="The test's key.json.")],
     answers: Annotated[list[Path], typer.Argument(help="One saved file for each listener.")],

@@ -28,6 +28,7 @@ PAGE_SUFFIXES = (
     ".gif",
     ".pdf",
 )
+PLOT_SUFFIXES = (".svg", ".png")
 
 
 def say(message: str) -> None:
@@ -80,6 +81,12 @@ def check_distinct(outputs: Iterable[Path]) -> None:
         if path.resolve() in seen:
             raise OutputError(f"{path} is named for two outputs")
         seen.add(path.resolve())
+
+
+def plotted(path: Path, svg: str) -> dict[Path, bytes]:
+    from xunpu.engraving import to_png
+
+    return {path: svg.encode() if path.suffix.lower() == ".svg" else to_png([svg])[0]}
 
 
 def deliver(contents: Mapping[Path, bytes], notices: Iterable[str]) -> None:

@@ -6,7 +6,21 @@ from typing import Annotated
 
 import typer
 
-from cli import analyze, batch, compose, continue_, eval, omr, render, studio, train
+from cli import (
+    analyze,
+    batch,
+    compose,
+    continue_,
+    eval,
+    follow,
+    lyrics,
+    omr,
+    playalong,
+    render,
+    segment,
+    studio,
+    train,
+)
 
 app = typer.Typer(
     help="Read, analyse, continue, engrave and play printed music.",
@@ -19,6 +33,10 @@ app.command("analyze")(analyze.run)
 app.command("continue")(continue_.run)
 app.command("compose")(compose.run)
 app.command("render")(render.run)
+app.command("playalong")(playalong.run)
+app.command("follow")(follow.run)
+app.command("segment")(segment.run)
+app.command("lyrics")(lyrics.run)
 app.command("batch")(batch.run)
 app.command("studio")(studio.run)
 app.command("train")(train.run)

@@ -11,6 +11,8 @@ _PACKAGES = {
     "continuation": "continuation",
     "performance": "xunpu.performance",
     "beats": "xunpu.formats.midi",
+    "playalong": "continuation.live",
+    "singing": "structure.audio",
 }
 
 
@@ -25,7 +27,7 @@ def require_torch() -> None:
 
 def run(
     model: Annotated[
-        Literal["omr", "structure", "continuation", "performance", "beats"],
+        Literal["omr", "structure", "continuation", "performance", "beats", "playalong", "singing"],
         Argument(help="The model to train."),
     ],
     data: Annotated[
@@ -42,7 +44,8 @@ def run(
         bool, Option("--fresh", help="Start from nothing, not from the shipped weights.")
     ] = False,
     fonts: Annotated[
-        Path | None, Option(exists=True, file_okay=False, help="Fonts for omr's synthetic pages.")
+        Path | None,
+        Option(exists=True, file_okay=False, help="Fonts for omr, SoundFonts for playalong."),
     ] = None,
 ) -> None:
     """Train a model. Run it again to go on from the last checkpoint."""
@@ -57,7 +60,8 @@ def run(
 
     trainer, folder = import_module(f"{_PACKAGES[model]}.training.train"), work / model
     if data:
-        extras = [sorted(fonts.glob("*.[ot]tf")) if fonts else []] if model == "omr" else []
+        pattern = {"omr": "*.[ot]tf", "playalong": "*.sf2"}.get(model)
+        extras = [sorted(fonts.glob(pattern))] if fonts and pattern else []
         trainer.prepare(data, folder, say, *extras)
     if not any(folder.glob("*/*.npz")):
         raise OptionError(f"{folder} holds no prepared data: give --data")

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from lxml import etree
@@ -51,6 +51,10 @@ class Drawing:
             text_anchor=anchor,
             fill=INK,
         )
+
+    def line(self, xs: Iterable[float], ys: Iterable[float], colour: str) -> None:
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True))
+        add(self._root, "polyline", points=points, fill="none", stroke=colour)
 
     def heat_map(self, x: float, y: float, side: float, values: Array) -> None:
         """`values` run from 0, white, to 1, dark blue."""

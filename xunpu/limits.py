@@ -9,7 +9,9 @@ NOTES = 200_000
 XML_TAGS = 4_000_000
 PIXELS = 120_000_000  # of one page
 PAGES = 1000
-MINUTES = 60  # of audio
+MINUTES = 60  # of audio that is played
+RECORDING_MINUTES = 180  # of one that is segmented
+TEXTS = 100_000  # in a collection of lyrics
 
 
 def check(count: float, limit: int, what: str) -> None:

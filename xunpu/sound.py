@@ -2,19 +2,23 @@
 
 import io
 import os
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
 import midirenderer
 import numpy as np
 import soundfile
+import symusic
 
 from xunpu.errors import InputError
 from xunpu.files import read_input
+from xunpu.models import Array
 
 PEAK = 0.89  # one decibel below full scale
-_FADE = 0.05  # seconds, where the last note is cut off
-_BLOCK = 1 << 16  # frames; libsndfile's Vorbis encoder overflows its stack on long writes
+_RING, _FADE = 1.2, 0.3  # seconds after the last note, and the last of those
+PLAYING_RATE = 48_000
+BLOCK = 1 << 16  # frames; libsndfile's Vorbis encoder overflows its stack on long writes
 
 
 def default_soundfont() -> Path:
@@ -25,33 +29,39 @@ def default_soundfont() -> Path:
     return Path(package.origin).with_name("TimGM6mb.sf2")
 
 
-def synthesise(midi: bytes, audio_format: str, soundfont: Path | None = None) -> bytes:
-    """Stereo audio in one of soundfile's formats, with its loudest sample at `PEAK`."""
+def play(midi: bytes, soundfont: Path | None = None) -> bytes:
+    """A stereo WAV file at `PLAYING_RATE`, as loud as the SoundFont makes it."""
     soundfont = soundfont or default_soundfont()
     font = read_input(soundfont)
     if font[8:12] != b"sfbk":
         raise InputError(f"{soundfont} is not a SoundFont")
+    # The renderer stops dead at the last event, so a silent one follows it.
+    file = symusic.Score.from_midi(midi, "second")
+    file.tracks.append(symusic.Track(ttype="second"))
+    file.tracks[-1].controls.append(symusic.ControlChange(file.end() + _RING, 3, 0, "second"))
     try:
-        wave = midirenderer.render_wave_from(font, midi)
+        return midirenderer.render_wave_from(font, bytes(file.dumps_midi()))
     except (ValueError, RuntimeError) as error:
         raise InputError(f"cannot play with {soundfont}: {error}") from error
-    return _normalised(wave, audio_format, soundfont)
 
 
-def _normalised(wave: bytes, audio_format: str, soundfont: Path) -> bytes:
-    """Block by block, since an hour of samples fills gigabytes."""
+def synthesise(midi: bytes, audio_format: str, soundfont: Path | None = None) -> bytes:
+    """Stereo audio in one of soundfile's formats."""
+    wave = play(midi, soundfont)
+    return encoded(lambda: soundfile.blocks(io.BytesIO(wave), BLOCK, dtype="float32"), audio_format)
+
+
+def encoded(blocks: Callable[[], Iterable[Array]], audio_format: str) -> bytes:
+    """With the loudest sample at `PEAK`. Blocks are asked for twice: an hour fills gigabytes."""
+    peak, left = 0.0, 0
+    for block in blocks():
+        peak, left = max(peak, np.abs(block).max()), left + len(block)
+    if not peak:
+        raise InputError("the SoundFont has no sound for these notes")
     output = io.BytesIO()
-    with soundfile.SoundFile(io.BytesIO(wave)) as source:
-        peak = max(
-            (np.abs(block).max() for block in source.blocks(_BLOCK, dtype="float32")), default=0
-        )
-        if not peak:
-            raise InputError(f"{soundfont} has no sound for these notes")
-        source.seek(0)
-        with soundfile.SoundFile(output, "w", source.samplerate, 2, format=audio_format) as file:
-            for block in source.blocks(_BLOCK, dtype="float32"):
-                left = source.frames - source.tell() + np.arange(len(block))[::-1, None]
-                file.write(
-                    block * (PEAK / peak * np.minimum(left / (_FADE * source.samplerate), 1))
-                )
+    with soundfile.SoundFile(output, "w", PLAYING_RATE, 2, format=audio_format) as file:
+        for block in blocks():
+            fade = (left - 1 - np.arange(len(block))[:, None]) / (_FADE * PLAYING_RATE)
+            file.write(block * (PEAK / peak * np.minimum(fade, 1)))
+            left -= len(block)
     return output.getvalue()

@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 
 def run(
-    verb: Annotated[Literal["omr", "analyze", "continue", "render"], Argument(help="What to do.")],
+    verb: Annotated[
+        Literal["omr", "analyze", "continue", "render", "segment"], Argument(help="What to do.")
+    ],
     inputs: Annotated[
         list[Path], Argument(metavar="INPUT...", readable=False, help="Files and folders.")
     ],

@@ -10,12 +10,22 @@ from pathlib import Path
 from cli.analyze import SCORE_OUTPUTS
 from cli.files import PAGE_SUFFIXES
 from continuation import Controls
+from structure.audio.exports import EXPORTS as SEGMENT_EXPORTS
 from structure.exports import EXPORTS
 from xunpu import InputError, OptionError
 from xunpu.formats.reading import SCORE_SUFFIXES
 from xunpu.formats.writing import OUTPUT_SUFFIXES
+from xunpu.recording import RECORDING_SUFFIXES
 
-_USUAL = {"omr": ".musicxml", "analyze": ".json", "continue": ".musicxml", "render": ".pdf"}
+_USUAL = {
+    "omr": ".musicxml",
+    "analyze": ".json",
+    "continue": ".musicxml",
+    "render": ".pdf",
+    "segment": ".json",
+}
+_WRITES = {"analyze": (*SCORE_OUTPUTS, *EXPORTS), "segment": tuple(SEGMENT_EXPORTS)}
+_READS = {"omr": PAGE_SUFFIXES, "segment": RECORDING_SUFFIXES}
 
 
 @dataclass(frozen=True)
@@ -30,7 +40,7 @@ class Recipe:
         cls, verb: str, formats: Sequence[str], bars: int, from_boundary: bool, seed: int
     ) -> "Recipe":
         suffixes = ["." + name.lower().lstrip(".") for name in formats] or [_USUAL[verb]]
-        allowed = (*SCORE_OUTPUTS, *EXPORTS) if verb == "analyze" else OUTPUT_SUFFIXES
+        allowed = _WRITES.get(verb, OUTPUT_SUFFIXES)
         if set(suffixes) - set(allowed):
             raise OptionError(f"{verb} can write {' '.join(allowed)}")
         suffixes += [".json"] * (verb == "analyze")  # the corpus tables are made from these
@@ -46,7 +56,7 @@ class Job:
 
 def find_jobs(recipe: Recipe, inputs: Sequence[Path], output: Path, per_folder: bool) -> list[Job]:
     """Hidden files are passed over, and so is the output folder."""
-    wanted = PAGE_SUFFIXES if recipe.verb == "omr" else (*PAGE_SUFFIXES, *SCORE_SUFFIXES)
+    wanted = _READS.get(recipe.verb, (*PAGE_SUFFIXES, *SCORE_SUFFIXES))
     inputs, output = [Path(os.path.abspath(path)) for path in inputs], output.resolve()  # noqa: PTH100
     folders = [path if path.is_dir() else path.parent for path in inputs]
     if any(path.is_dir() and path.resolve() == output for path in inputs):

@@ -1,6 +1,5 @@
 """The manifest and the corpus tables, as CSV that a spreadsheet opens safely."""
 
-import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from cli.batch.ledger import Entry
 from xunpu import InputError
 from xunpu.files import replacing
+from xunpu.tables import write_csv
 
 _MANIFEST = ("input", "status", "outputs", "doubts", "seconds", "message")
 # Table -> the analysis's list, and its columns.
@@ -18,19 +18,12 @@ _CORPUS = {
 }
 
 
-def _inert(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
-
-
 def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    # The byte order mark makes Excel read UTF-8.
     with (
         replacing(path) as draft,
-        draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+        draft.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
-        csv.writer(file).writerow(header)
-        csv.writer(file).writerows(map(_inert, row) for row in rows)
+        write_csv(file, header, rows)
 
 
 def write_manifest(folder: Path, entries: Iterable[Entry]) -> None:

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cli.analyze import analysis_files
@@ -12,6 +12,8 @@ from cli.files import PAGE_SUFFIXES
 from continuation import generate_composition
 from graphomr import recognize, split_pieces
 from structure import analyze, last_boundary
+from structure.audio import segment
+from structure.audio.exports import EXPORTS
 from xunpu import Score, XunpuError, read
 from xunpu.formats.writing import render
 
@@ -35,27 +37,36 @@ def work(recipe: Recipe, inputs: list[tuple[str, bytes]]) -> Outcome:
         for path, (_, data) in zip(paths, inputs, strict=True):
             path.write_bytes(data)
 
-        def plain(message: object) -> str:
-            return str(message).replace(f"{paths[0].parent}{os.sep}", "")
+        def plain(message: str) -> str:
+            return message.replace(f"{paths[0].parent}{os.sep}", "")
 
         try:
-            result = recognize(*paths) if paths[0].suffix.lower() in PAGE_SUFFIXES else None
-            score = result.score if result else read(paths[0])
-            contents: dict[Path, bytes] = {}
-            for number, piece in enumerate(
-                split_pieces(result) if result and recipe.verb == "omr" else [score], 1
-            ):
-                stem = _STEM + f"-piece{number}" * (number > 1)
-                contents |= _made(
-                    recipe, piece, [Path(folder, stem + suffix) for suffix in recipe.suffixes]
-                )
+            outcome = (
+                _segmented(recipe, paths[0]) if recipe.verb == "segment" else _scored(recipe, paths)
+            )
         except XunpuError as error:
-            return Outcome(error=plain(error), seconds=time.perf_counter() - started)
-        doubts = " ".join(doubt.bar for doubt in result.doubts) if result else ""
-        outputs = {path.name.removeprefix(_STEM): data for path, data in contents.items()}
-        return Outcome(
-            outputs, doubts, plain(" ".join(score.notices)), "", time.perf_counter() - started
+            outcome = Outcome(error=plain(str(error)))
+        return replace(
+            outcome, notices=plain(outcome.notices), seconds=time.perf_counter() - started
         )
+
+
+def _segmented(recipe: Recipe, path: Path) -> Outcome:
+    segments = segment(path).segments
+    return Outcome({suffix: EXPORTS[suffix](segments).encode() for suffix in recipe.suffixes})
+
+
+def _scored(recipe: Recipe, paths: list[Path]) -> Outcome:
+    result = recognize(*paths) if paths[0].suffix.lower() in PAGE_SUFFIXES else None
+    score = result.score if result else read(paths[0])
+    pieces = split_pieces(result) if result and recipe.verb == "omr" else [score]
+    contents: dict[Path, bytes] = {}
+    for number, piece in enumerate(pieces, 1):
+        stem = paths[0].parent.with_name(_STEM + f"-piece{number}" * (number > 1))
+        contents |= _made(recipe, piece, [stem.with_suffix(suffix) for suffix in recipe.suffixes])
+    doubts = " ".join(doubt.bar for doubt in result.doubts) if result else ""
+    outputs = {path.name.removeprefix(_STEM): data for path, data in contents.items()}
+    return Outcome(outputs, doubts, " ".join(score.notices))
 
 
 def _made(recipe: Recipe, score: Score, paths: list[Path]) -> dict[Path, bytes]:

@@ -22,17 +22,17 @@ def run(
 
     import uvicorn
 
+    from cli.studio.database import Database
     from cli.studio.server import create_app
-    from cli.studio.store import Store
     from xunpu import XunpuError
 
-    store = Store(home or Path(typer.get_app_dir("xunpu")))
+    database = Database(home or Path(typer.get_app_dir("xunpu")))
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise XunpuError(f"cannot listen on port {port}: {error.strerror}") from error
     port = listener.getsockname()[1]
-    server = uvicorn.Server(uvicorn.Config(create_app(store, port), log_level="warning"))
+    server = uvicorn.Server(uvicorn.Config(create_app(database, port), log_level="warning"))
     typer.echo(address := f"http://127.0.0.1:{port}/")
     if browser:
         webbrowser.open(address)

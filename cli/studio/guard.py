@@ -8,7 +8,8 @@ from fastapi.responses import JSONResponse
 _HEADERS = {
     # Engraved SVG styles itself; nothing else may be inline, and nothing comes from outside.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "font-src 'self' data:; img-src 'self' data:; frame-ancestors 'none'",
+    "font-src 'self' data:; img-src 'self' data:; media-src 'self' blob:; "
+    "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from cli.files import PAGE_SUFFIXES
-from cli.studio.store import Json, Store
+from cli.studio.database import Json
+from cli.studio.store import Store
 from graphomr import Recognition, recognize
 from graphomr.decode.notes import symbol_of
 from xunpu import InputError, XunpuError, read

@@ -14,10 +14,13 @@ from pydantic import BaseModel
 
 from cli.steering import controls_from
 from cli.studio import views
+from cli.studio.archive import Archive
+from cli.studio.database import ConflictError, Database, Json, MissingError
 from cli.studio.edits import Edit
 from cli.studio.guard import guard_for, refusal
 from cli.studio.imports import Importer, Job
-from cli.studio.store import ConflictError, Json, MissingError, Store
+from cli.studio.songs import lyrics_routes, recording_routes
+from cli.studio.store import Store
 from cli.studio.workbench import Workbench
 from continuation import generate_takes, regenerate
 from continuation.controls import Density, Energy, Mood, Similarity
@@ -54,24 +57,24 @@ class Wish(BaseModel, extra="forbid"):
     mood: Mood | None = None
 
 
-def create_app(store: Store, port: int) -> FastAPI:
+def create_app(database: Database, port: int) -> FastAPI:
+    store, archive = Store(database), Archive(database)
     app, bench = FastAPI(openapi_url=None), Workbench(store)
     app.middleware("http")(guard_for(port))
 
     @app.exception_handler(XunpuError)
     def explain(_: Request, error: XunpuError) -> Response:
-        if isinstance(error, ConflictError):
-            return refusal(
-                409, "This piece was changed in another tab, so your change was not made."
-            )
-        return refusal(404 if isinstance(error, MissingError) else 400, str(error))
+        return refusal({ConflictError: 409, MissingError: 404}.get(type(error), 400), str(error))
 
     @app.exception_handler(RequestValidationError)
     def explain_form(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         return refusal(400, f"{first['loc'][-1]}: {first['msg']}")
 
-    for routes in _import_routes(Importer(store)), _piece_routes(bench), _take_routes(bench):
+    for routes in (
+        *(_import_routes(Importer(store)), _piece_routes(bench), _take_routes(bench)),
+        *(recording_routes(archive), lyrics_routes(archive)),
+    ):
         app.include_router(routes, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from threading import Lock
 
-from cli.studio.store import Json, MissingError
+from cli.studio.database import Json, MissingError
 from cli.studio.workbench import Piece
 from structure import last_boundary
 from structure.report import summary

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from threading import Lock
 
+from cli.studio.database import ConflictError, Json
 from cli.studio.edits import EDITS, Edit, State
-from cli.studio.store import ConflictError, Json, Store
+from cli.studio.store import CHANGED_ELSEWHERE, Store
 from structure import analyze
 from xunpu import Score
 from xunpu.formats.musicxml import read_musicxml
@@ -80,7 +81,7 @@ class Workbench:
     def current(self, piece: int, revision: int) -> Piece:
         """The piece, if the page has seen its latest revision."""
         if (found := self.open(piece)).revision != revision:
-            raise ConflictError
+            raise ConflictError(CHANGED_ELSEWHERE)
         return found
 
     def edit(self, piece: int, revision: int, edit: Edit) -> Piece:

@@ -13,10 +13,10 @@ from xunpu.practice import at_tempo
 from xunpu.score import Score
 
 _MUSICXML = (".musicxml", ".xml", ".mxl")
-_MIDI = (".mid", ".midi", ".kar")
+MIDI_SUFFIXES = (".mid", ".midi", ".kar")
 _KERN = (".krn", ".kern")
 _VEROVIO_LANGUAGES = {".mei": "mei", ".abc": "abc"}
-SCORE_SUFFIXES = (*_MUSICXML, *_MIDI, *_KERN, *_VEROVIO_LANGUAGES)
+SCORE_SUFFIXES = (*_MUSICXML, *MIDI_SUFFIXES, *_KERN, *_VEROVIO_LANGUAGES)
 
 
 def read(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> Score:
@@ -36,7 +36,7 @@ def read(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> Score:
 
 
 def _parse(data: bytes, suffix: str, hints: Hints) -> Score:
-    if suffix in _MIDI:
+    if suffix in MIDI_SUFFIXES:
         from xunpu.formats.midi.reader import read_midi
 
         return read_midi(data, hints)

@@ -11,8 +11,8 @@ from xunpu.files import write_outputs
 from xunpu.formats.musicxml import pack, write_musicxml
 from xunpu.score import Score
 
-_AUDIO = {".wav": "WAV", ".ogg": "OGG", ".mp3": "MP3", ".flac": "FLAC"}
-SOUND_SUFFIXES = (".mid", ".midi", *_AUDIO)
+AUDIO_FORMATS = {".wav": "WAV", ".ogg": "OGG", ".mp3": "MP3", ".flac": "FLAC"}
+SOUND_SUFFIXES = (".mid", ".midi", *AUDIO_FORMATS)
 OUTPUT_SUFFIXES = (".musicxml", ".xml", ".mxl", ".svg", ".pdf", ".png", *SOUND_SUFFIXES)
 
 
@@ -66,14 +66,14 @@ def render(
         suffix = path.suffix.lower()
         if suffix in (".mid", ".midi"):
             contents[path] = midi()[0]
-        elif suffix in _AUDIO:
+        elif suffix in AUDIO_FORMATS:
             from xunpu.sound import synthesise
 
             if midi()[1] > 60 * limits.MINUTES:
                 raise OutputError(
                     f"cannot write {path}: it would last over {limits.MINUTES} minutes"
                 )
-            contents[path] = synthesise(midi()[0], _AUDIO[suffix], soundfont)
+            contents[path] = synthesise(midi()[0], AUDIO_FORMATS[suffix], soundfont)
         elif suffix in (".svg", ".pdf", ".png"):
             contents |= paged(path, _engraved(score, suffix))
         else:

@@ -1,5 +1,14 @@
 // Calls to the local server.
 
+const MOST_BYTES = 100e6;
+
+export function upload(path, file) {
+  if (file.size > MOST_BYTES) {
+    throw new Error(`${file.name} is larger than ${MOST_BYTES / 1e6} MB.`);
+  }
+  return api(`${path}?name=${encodeURIComponent(file.name)}`, "POST", file);
+}
+
 export async function api(path, method = "GET", body = undefined) {
   const isJson = body && !(body instanceof Blob);
   const response = await fetch(`api/${path}`, {

@@ -30,6 +30,16 @@ export function say(text) {
   $("#message").hidden = !text;
 }
 
+$("#message button").onclick = () => say("");
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  say(event.reason.message);
+});
+
 export function reveal(node) {
   node?.scrollIntoView({ block: "nearest" });
+}
+
+export function row(...cells) {
+  return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
 }

@@ -1,9 +1,7 @@
 // The list of pieces, and importing.
 
-import { api } from "./api.js";
+import { api, upload } from "./api.js";
 import { $, element, say } from "./dom.js";
-
-const MOST_BYTES = 100e6;
 
 export async function showLibrary() {
   const pieces = await api("pieces");
@@ -29,10 +27,7 @@ function entry({ id, title, changed }) {
 
 async function importFile(file) {
   say("");
-  if (file.size > MOST_BYTES) {
-    throw new Error(`${file.name} is larger than ${MOST_BYTES / 1e6} MB.`);
-  }
-  const { job } = await api(`imports?name=${encodeURIComponent(file.name)}`, "POST", file);
+  const { job } = await upload("imports", file);
   let isCancelled = false;
   $("#importing button").onclick = () => (isCancelled = true) && api(`imports/${job}`, "DELETE");
   [$("#choices").hidden, $("#importing").hidden] = [true, false];

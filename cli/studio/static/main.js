@@ -4,7 +4,7 @@ import "./correct.js";
 import "./scan.js";
 import "./understand.js";
 import "./wish.js";
-import { $, $$, say } from "./dom.js";
+import { $, $$ } from "./dom.js";
 import { showLibrary } from "./library.js";
 import { announce, barName, on, openPiece, session, step } from "./session.js";
 
@@ -35,7 +35,6 @@ for (const button of $$("[data-mode]")) {
   };
 }
 for (const way of ["undo", "redo"]) $(`#${way}`).onclick = () => step(way);
-$("#message button").onclick = () => say("");
 
 on("piece", () => {
   const { id, title, can_undo, can_redo } = session.piece;
@@ -57,10 +56,6 @@ addEventListener("keydown", (event) => {
   ) return;
   event.preventDefault();
   $(event.shiftKey ? "#redo" : "#undo").click();
-});
-addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
-  say(event.reason.message);
 });
 addEventListener("hashchange", route);
 route();

@@ -1,0 +1,71 @@
+"""`xunpu follow`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from cli import options
+
+
+def run(
+    path: options.ScoreFile,
+    performance: Annotated[Path, Argument(readable=False, help="A recording or a MIDI file.")],
+    accompany: Annotated[
+        str | None,
+        Option(metavar="PART", help="Play this part: its name or number, or left or right."),
+    ] = None,
+    output: Annotated[
+        list[Path] | None,
+        Option("--output", "-o", readable=False, help="The part as MIDI, or the mix as audio."),
+    ] = None,
+    plot: Annotated[Path | None, Option(help="Draw the tempo curve, as SVG or PNG.")] = None,
+    soundfont: options.SoundFont = None,
+    as_json: options.Json = False,
+) -> None:
+    """Track a performance's place in its score, as a listener would, without hearing ahead.
+
+    With --accompany and no -o, NAME-accompanied is written as MIDI and WAV.
+    """
+    from dataclasses import asdict
+
+    from cli import files, places
+    from continuation.live.following import follow, partner
+    from continuation.live.following.attacks import attacks_in
+    from continuation.live.following.plot import draw_tempo
+    from continuation.live.sounds import as_midi
+    from xunpu import Hints, InputError, practice
+    from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES
+
+    if output and not accompany:
+        raise BadParameter("-o writes an accompaniment, so it needs --accompany")
+    usual = files.free_names(f"{performance.stem}-accompanied", (".mid", ".wav"))
+    outputs = output or (usual if accompany else [])
+    files.check_outputs(outputs, [path, performance], SOUND_SUFFIXES)
+    files.check_outputs([plot] if plot else [], [path, performance], files.PLOT_SUFFIXES)
+    solo = part = score = files.load_score(path, Hints())
+    if accompany in ("left", "right"):
+        solo, part = (practice.one_hand(score, accompany != hand) for hand in ("right", "left"))
+    elif accompany:
+        number = places.part_number(score, accompany)
+        if not (others := [n for n in range(1, len(score.parts) + 1) if n != number]):
+            raise BadParameter("the score has one part: name a hand, left or right")
+        solo, part = (practice.extract(score, parts=chosen) for chosen in (others, [number]))
+    positions = list(follow(solo, attacks_in(performance)))
+    contents = files.plotted(plot, draw_tempo(score, positions)) if plot else {}
+    if accompany:
+        from continuation.live.stream import sound_of
+        from continuation.live.writing import mixed
+
+        if not (sounds := partner.accompany(part, solo, positions)):
+            raise InputError(f"{accompany} has no notes in the bars that were played")
+        midi = as_midi(sounds)
+        for name in outputs:
+            kind = AUDIO_FORMATS.get(name.suffix.lower())
+            contents[name] = mixed(sound_of(performance), midi, kind, soundfont) if kind else midi
+    first, last = (score.measures[positions[end].measure - 1].number for end in (0, -1))
+    tempo = sorted(position.tempo for position in positions)[len(positions) // 2]
+    summary = f"Followed from bar {first} to bar {last}, at about {tempo:.0f} quarters a minute."
+    files.deliver(contents, [*score.notices, summary])
+    if as_json:
+        files.print_json({"positions": list(map(asdict, positions))})

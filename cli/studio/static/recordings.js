@@ -1,0 +1,74 @@
+// The collection of recordings: importing, progress, and which one is open.
+
+import { api, upload } from "./api.js";
+import { $, element, row, say } from "./dom.js";
+import { closeReview, openReview } from "./review.js";
+
+function entry({ id, name, is_reviewed, sections, moved, added, deleted, seconds_moved }) {
+  async function remove() {
+    if (!confirm(`Delete "${name}" from the studio, with its review?`)) return;
+    await api(`recordings/${id}`, "DELETE");
+    await showCollection();
+  }
+  return row(
+    element("a", { href: `#${id}` }, name),
+    is_reviewed ? "reviewed" : "to review",
+    sections,
+    moved ? `${moved}, by ${(seconds_moved / moved).toFixed(1)} s` : 0,
+    added,
+    deleted,
+    element("button", { onclick: remove, ariaLabel: `Delete ${name}` }, "Delete"),
+  );
+}
+
+async function showCollection() {
+  const all = await api("recordings");
+  const total = (name) => all.reduce((sum, recording) => sum + recording[name], 0);
+  const [done, moved] = [total("is_reviewed"), total("moved")];
+  Object.assign($("progress"), { max: all.length || 1, value: done });
+  $("#totals").textContent = `${done} of ${all.length} reviewed.` +
+    (moved
+      ? ` Boundaries moved: ${moved}, by ${
+        (total("seconds_moved") / moved).toFixed(1)
+      } s on average.`
+      : "");
+  $("#rows").replaceChildren(...all.map(entry));
+}
+
+async function route() {
+  const id = Number(location.hash.slice(1));
+  await closeReview();
+  [$("#collection").hidden, $("#review").hidden] = [Boolean(id), !id];
+  if (!id) return showCollection();
+  await openReview(id).catch((error) => {
+    location.hash = "";
+    throw error;
+  });
+}
+
+$("#next").onclick = async () => {
+  const all = await api("recordings");
+  const here = all.findIndex(({ id }) => `#${id}` === location.hash);
+  const others = [...all.slice(here + 1), ...all.slice(0, here)];
+  location.hash = others.find(({ is_reviewed }) => !is_reviewed)?.id ?? "";
+};
+$("#file").onchange = async ({ target }) => {
+  const [files, failures] = [[...target.files], []];
+  let isCancelled = false;
+  $("#importing button").onclick = () => isCancelled = true;
+  $("#importing").hidden = false;
+  for (const [index, file] of files.entries()) {
+    if (isCancelled) break;
+    $("#importing span").textContent = `Segmenting ${file.name}, ${index + 1} of ${files.length}`;
+    try {
+      await upload("recordings", file);
+    } catch (error) {
+      failures.push(error.message);
+    }
+    await showCollection();
+  }
+  [$("#importing").hidden, target.value] = [true, ""];
+  say(failures.join("; "));
+};
+addEventListener("hashchange", route);
+route();

@@ -1,0 +1,172 @@
+// Reviewing one recording. Every change is saved at once, in the order in which it was made.
+
+import { api } from "./api.js";
+import { $, element, row } from "./dom.js";
+import { Waveform } from "./waveform.js";
+
+const CLOSEST = 0.2; // seconds between two boundaries
+const waveform = new Waveform($("#wave"), (index, start) => move(index, start));
+const { wave } = waveform;
+let [recording, sections, chosen, seconds, undone] = [null, [], 0, 0, []];
+let saving = Promise.resolve();
+
+export async function openReview(id) {
+  const opened = await api(`recordings/${id}`);
+  [sections, chosen, undone] = [structuredClone(opened.review ?? opened.automatic), 0, []];
+  seconds = opened.automatic.at(-1).end;
+  document.title = $("#title").textContent = opened.name;
+  [$("#reviewed").checked, $("#saved").textContent] = [opened.is_reviewed, ""];
+  await waveform.load(opened, seconds);
+  recording = opened;
+  show();
+  $("#wave").focus();
+}
+
+export function closeReview() {
+  recording = null;
+  wave.pause();
+  $("#sections").replaceChildren();
+  return saving;
+}
+
+function save() {
+  const own = recording;
+  const review = { sections: structuredClone(sections), is_reviewed: $("#reviewed").checked };
+  $("#saved").textContent = "Saving";
+  const saved = saving.then(async () => {
+    const body = { ...review, revision: own.revision };
+    Object.assign(own, await api(`recordings/${own.id}/review`, "PUT", body));
+    if (saving === settled) $("#saved").textContent = "Saved";
+  });
+  const settled = saving = saved.catch(() => $("#saved").textContent = "Not saved");
+  return saved.catch(async (error) => {
+    if (error.status === 409 && recording === own) await openReview(own.id);
+    throw error;
+  });
+}
+
+function change(edit, redraw = show) {
+  undone.push(structuredClone(sections));
+  edit();
+  redraw();
+  save();
+}
+
+function move(index, time) {
+  if (!index) return;
+  const latest = (sections[index + 1]?.start ?? seconds) - CLOSEST;
+  const start = Math.min(Math.max(time, sections[index - 1].start + CLOSEST), latest);
+  chosen = index;
+  change(() => sections[index].start = Math.round(start * 100) / 100);
+}
+
+function choose(index) {
+  chosen = Math.min(Math.max(index, 0), sections.length - 1);
+  wave.setTime(sections[chosen].start);
+  highlight();
+}
+
+function highlight() {
+  waveform.mark(sections, recording.automatic, chosen);
+  [...$("#sections").rows].forEach((tr, index) => {
+    const { start, is_automatic } = sections[index];
+    const found = recording.automatic.find((section) => section.start === start);
+    const why = !index
+      ? ""
+      : !found
+      ? "your boundary"
+      : found.is_inserted
+      ? "inserted, as the section was too long"
+      : `${Math.round(100 * found.confidence)}%: ${found.reasons.slice(0, 3).join(", ")}`;
+    tr.ariaCurrent = String(index === chosen);
+    tr.lastChild.textContent = [why, is_automatic && "feeling automatic"].filter(Boolean).join(
+      " · ",
+    );
+  });
+  $("#position").textContent = `Section ${chosen + 1} starts at ${
+    sections[chosen].start.toFixed(1)
+  } s`;
+}
+
+function show() {
+  const field = (index, name, properties) =>
+    element("input", {
+      name,
+      value: sections[index][name],
+      ariaLabel: `${name} of section ${index + 1}`,
+      onfocus: () => choose(index),
+      onchange: ({ target }) =>
+        target.reportValidity() && change(() => {
+          sections[index][name] = name === "label" ? target.value : target.valueAsNumber;
+          sections[index].is_automatic &&= name === "label";
+        }, highlight),
+      ...properties,
+    });
+  const feeling = { type: "number", min: -1, max: 1, step: 0.01, required: true };
+  $("#sections").replaceChildren(...sections.map(({ start }, index) =>
+    row(
+      `${Math.floor(start / 60)}:${(start % 60).toFixed(1).padStart(4, "0")}`,
+      field(index, "label", { maxLength: 200 }),
+      field(index, "valence", feeling),
+      field(index, "arousal", feeling),
+      "",
+    )
+  ));
+  highlight();
+}
+
+function add() {
+  const start = Math.round(wave.getCurrentTime() * 100) / 100;
+  if ([...sections.map((s) => s.start), seconds].some((t) => Math.abs(t - start) < CLOSEST)) {
+    throw new Error("There is a boundary here already. Play or seek to where the new one goes.");
+  }
+  chosen = sections.findLastIndex((section) => section.start < start) + 1;
+  change(() => sections.splice(chosen, 0, { ...sections[chosen - 1], start }));
+}
+
+function undo() {
+  if (!undone.length) return;
+  sections = undone.pop();
+  chosen = Math.min(chosen, sections.length - 1);
+  show();
+  save();
+}
+
+const edit = (name) => $(`#sections [aria-current="true"] [name="${name}"]`).select();
+const nudge = (by) => (event) =>
+  move(chosen, sections[chosen].start + by * (event.shiftKey ? 1 : 0.1));
+// Key -> what it does, and the name of its button if it has one.
+const ACTIONS = {
+  " ": [() => wave.playPause(), "Play or pause"],
+  enter: [() => waveform.playAcross(sections[chosen].start), "Play across the boundary"],
+  a: [add, "Add a boundary here"],
+  delete: [() => chosen && change(() => sections.splice(chosen--, 1)), "Delete the boundary"],
+  z: [undo, "Undo"],
+  backspace: [() => ACTIONS.delete[0]()],
+  arrowup: [() => choose(chosen - 1)],
+  arrowdown: [() => choose(chosen + 1)],
+  arrowleft: [nudge(-1)],
+  arrowright: [nudge(1)],
+  j: [() => wave.skip(-1)],
+  k: [() => wave.skip(1)],
+  l: [() => edit("label")],
+  v: [() => edit("valence")],
+  r: [() => $("#reviewed").click()],
+  n: [() => $("#next").click()],
+};
+
+const act = (action, event) => recording && Promise.resolve(event).then(action);
+for (const [key, [action, name]] of Object.entries(ACTIONS).filter(([, [, name]]) => name)) {
+  const title = `Key: ${key.trim() || "space"}`;
+  $("#actions").append(element("button", { title, onclick: () => act(action) }, name));
+}
+$("#wave").onkeydown = (event) => {
+  const [action] = ACTIONS[event.key.toLowerCase()] ?? [];
+  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  act(action, event);
+};
+$("#sections").onkeydown = ({ key }) => {
+  if (["Enter", "Escape"].includes(key)) $("#wave").focus();
+};
+$("#reviewed").onchange = () => recording && save();

@@ -1,0 +1,1 @@
+"""Playing along with a musician, and following one through a score."""

@@ -1,0 +1,111 @@
+"""What a performance offers the follower: keys from MIDI, or new partials from sound."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from continuation.live.following.moments import Moment
+from continuation.live.sounds import DRUMS, sounds_of
+from continuation.live.stream import midi_events
+from xunpu.formats.reading import MIDI_SUFFIXES
+from xunpu.models import Array
+from xunpu.recording import LOWEST_SEMITONE, RATE, SEMITONES, Spectra, read_blocks, semitone_bands
+
+_HOP, _WINDOW = 160, 1280
+_RISE = 3  # frames over which an attack's partials are measured
+_PARTIALS = {0: 1.0, 12: 0.7, 19: 0.45, 24: 0.35, 28: 0.2}  # by semitones above the note
+
+
+@dataclass(frozen=True)
+class Key:
+    """The costs are negative log likelihoods; `None` says that a reading is impossible."""
+
+    time: float
+    midi: int
+    as_stray: float = 6.5
+
+    def opening(self, moment: Moment) -> float | None:
+        if self.midi in moment.keys or self.midi in moment.graces:
+            return 0.0
+        is_slip = self.midi in moment.ornaments or not moment.keys.isdisjoint(
+            range(self.midi - 2, self.midi + 3)
+        )
+        return 5.0 if is_slip else None
+
+    def joining(self, moment: Moment, heard: frozenset[int]) -> float | None:
+        is_awaited = self.midi not in heard and (
+            self.midi in moment.keys or self.midi in moment.graces
+        )
+        return 0.0 if is_awaited else None
+
+    def adorns(self, moment: Moment) -> bool:
+        return self.midi in moment.ornaments
+
+    def struck(self, moment: Moment) -> frozenset[int]:
+        is_grace = self.midi in moment.graces and self.midi in moment.keys
+        return frozenset(() if is_grace else (self.midi,))
+
+
+@dataclass(frozen=True, eq=False)
+class Attack:
+    time: float
+    rise: Array  # by semitone, of length 1
+    as_stray: float  # lower for a faint one
+
+    def opening(self, moment: Moment) -> float | None:
+        return 8 * (0.5 - float(self.rise @ _template(moment.keys | moment.graces)))
+
+    def joining(self, moment: Moment, heard: frozenset[int]) -> float | None:
+        return 1.0 + (self.opening(moment) or 0) if len(moment.keys | moment.graces) > 1 else None
+
+    def adorns(self, moment: Moment) -> bool:
+        return bool(moment.ornaments)
+
+    def struck(self, moment: Moment) -> frozenset[int]:
+        return moment.keys
+
+
+@cache
+def _template(keys: frozenset[int]) -> Array:
+    places = np.arange(SEMITONES) + LOWEST_SEMITONE
+    template = np.full(SEMITONES, 1e-3)
+    for key in keys:
+        for above, strength in _PARTIALS.items():
+            width = 0.6 + max(0, 60 - key - above) / 14  # the window is too short to part low notes
+            bell = strength * np.exp(-0.5 * ((places - key - above) / width) ** 2)
+            template = np.maximum(template, bell)
+    return template / np.linalg.norm(template)
+
+
+def attacks_in(path: Path) -> Iterator[Key | Attack]:
+    if path.suffix.lower() not in MIDI_SUFFIXES:
+        return _heard(path)
+    parts = sounds_of(midi_events(path))
+    keys = (s for program, sounds in parts.items() if program != DRUMS for s in sounds)
+    return (Key(sound.start, sound.midi) for sound in sorted(keys, key=lambda s: (s.start, s.midi)))
+
+
+def _heard(path: Path) -> Iterator[Attack]:
+    """Each is reported at the time when its rise is first known to have peaked."""
+    spectra = Spectra(_WINDOW, _HOP)
+    recent = deque([np.zeros(SEMITONES)] * (_RISE + 2), _RISE + 2)
+    fluxes = deque([0.0] * 12, 12)
+    loudest, frame, last = 1e-3, 0, -99
+    for block in read_blocks(path, RATE):
+        for bands in spectra(block) @ semitone_bands(_WINDOW):
+            frame, loudest = frame + 1, max(0.9995 * loudest, float(bands.max()))
+            recent.append(bands)
+            now, before = np.log1p(
+                60 / loudest * np.array([bands, np.maximum(recent[0], recent[1])])
+            )
+            rise = np.maximum(now - before, 0)
+            fluxes.append(float(rise.sum()))
+            excess = fluxes[-2] / (1.0 + 1.5 * min(fluxes))
+            if fluxes[-3] < fluxes[-2] >= fluxes[-1] > 0 and excess > 1.3 and frame - last > 5:
+                last = frame
+                stray = float(np.clip(2 * np.log(excess), 0.5, 4.5))
+                yield Attack(frame * _HOP / RATE, rise / np.linalg.norm(rise), stray)

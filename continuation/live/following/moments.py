@@ -1,0 +1,66 @@
+"""A score as the moments at which notes begin, and the ways from each to the next."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import accumulate, pairwise
+
+from xunpu.score import Score, tones_of
+from xunpu.score.repeats import playing_order
+
+_ORNAMENTS = {"trill-mark", "turn", "mordent", "inverted-mordent", "inverted-turn"}
+
+
+@dataclass
+class Moment:
+    quarters: float  # from the start, as written
+    beat: float  # in units of the metre's denominator, from the first full bar
+    measure: int  # from 1
+    keys: frozenset[int]
+    graces: frozenset[int]  # which come just before it
+    ornaments: frozenset[int]  # which may come any number of times while it lasts
+    ways: list[tuple[int, float]] = field(default_factory=list)  # moments next, and their distance
+
+
+def moments_of(score: Score) -> list[Moment]:
+    starts = score.starts()
+    units = [Fraction(measure.metre.unit, 4) for measure in score.measures]
+    lengths = [measure.length * unit for measure, unit in zip(score.measures, units, strict=True)]
+    beats = list(accumulate(lengths, initial=-lengths[0] if score.lead_in(0) else Fraction(0)))
+    together = defaultdict(list)
+    for tone in tones_of(score.measures):
+        if not tone.is_drum and tone.onset < starts[-1]:
+            together[tone.onset].append(tone)
+    onsets = sorted(together)
+    moments = []
+    for onset in onsets:
+        index, tones = bisect_left(starts, onset + Fraction(1, 10**6)) - 1, together[onset]
+        beat = beats[index] + (onset - starts[index]) * units[index]
+        shaken = [t.midi for t in tones if _ORNAMENTS.intersection(t.marks)]
+        moments.append(
+            Moment(
+                *(float(onset), float(beat), index + 1),
+                frozenset(tone.midi for tone in tones if tone.duration),
+                frozenset(tone.midi for tone in tones if not tone.duration),
+                frozenset(key + step for key in shaken for step in range(-2, 3)),
+            )
+        )
+    for index, (moment, after) in enumerate(pairwise(moments), 1):
+        moment.ways.append((index, after.quarters - moment.quarters))
+    # A player may take any repeat or leave it out.
+    for left, reached in {p for p in pairwise(playing_order(score.measures)) if p[1] != p[0] + 1}:
+        last, first = (
+            bisect_left(onsets, starts[left + 1]) - 1,
+            bisect_left(onsets, starts[reached]),
+        )
+        if last >= 0 and first < len(onsets):
+            distance = starts[left + 1] - onsets[last] + onsets[first] - starts[reached]
+            moments[last].ways.append((first, float(distance)))
+    for index, measure in enumerate(score.measures):
+        if measure.ending and measure.repeat_times:
+            opening = next((i for i in range(index, 0, -1) if not score.measures[i - 1].ending), 0)
+            last, first = (bisect_left(onsets, starts[i]) for i in (opening, index + 1))
+            if last and first < len(onsets):
+                moments[last - 1].ways.append((first, float(starts[opening] - onsets[last - 1])))
+    return moments

@@ -1,0 +1,173 @@
+"""One player with a part: a groove that is kept, ornamented a little, and ended in phrases."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from continuation.live.chords import chord_tones
+from continuation.live.clock import CHUNK
+from continuation.live.ear import FRAMES_A_SECOND
+from continuation.live.grooves import (
+    STRAIGHT,
+    SWUNG,
+    Groove,
+    Stroke,
+    endings_for,
+    grooves_for,
+    is_swung,
+)
+from continuation.live.listener import WEIGHTS, Beat, Cue
+from continuation.live.sounds import Sound
+from continuation.live.steps import REGISTERS, STEPS, accents_on_steps, register_of, scorer_inputs
+from xunpu.models import Array, load_network
+
+CANDIDATES = 8
+PHRASE_BARS = 4
+DRUM_KEYS = dict(zip("ksxhorctmf", (36, 38, 37, 42, 46, 51, 49, 48, 45, 41), strict=True))
+_LOWEST = {"bass": (31, 31), "piano": (38, 57), "guitar": (40, 52)}  # for a root, and for a chord
+_ORNAMENTS = {"drums": "kks", "bass": "R5", "piano": "C", "guitar": "C"}
+_EAGERNESS = 1.2  # added to each stroke's score: the likeliest part by itself is nearly silent
+_LOYALTY = 3.0  # by how much another groove must score better
+_STRUM = 0.007  # seconds from one string to the next
+
+
+@dataclass(frozen=True)
+class Played:
+    sound: Sound
+    beat: Beat
+    stroke: Stroke
+
+
+class Player:
+    def __init__(
+        self, part: str, seed: int = 0, reference: Groove | None = None, *, selects: bool = True
+    ) -> None:
+        """Without `selects`, any of the candidates is played, as the evaluation needs."""
+        self._part, self._reference, self._selects = part, reference, selects
+        self._random, self._scorer = (
+            np.random.default_rng(seed),
+            load_network(WEIGHTS / "scorer.onnx"),
+        )
+        self._groove: Groove = frozenset()
+        self._plan: Groove = frozenset()  # for the present bar
+        self._last_bar: Groove = frozenset()
+        self._beat: Beat | None = None
+        self._bars = 0
+
+    def play(self, cue: Cue) -> list[Played]:
+        """The notes that start in the cue's chunk."""
+        if not cue.is_playing:
+            self._beat, self._bars = None, 0
+            return []
+        played: list[Played] = []
+        ends = [*(beat.time for beat in cue.beats), cue.start + CHUNK]
+        if self._beat:
+            played += self._span(cue, self._beat, ends[0])
+        for beat, end in zip(cue.beats, ends[1:], strict=True):
+            if not self._beat or beat.place == 0 or beat.beats_a_bar != self._beat.beats_a_bar:
+                self._open_bar(cue, beat)
+            self._beat = beat
+            played += self._span(cue, beat, end)
+        return played
+
+    def _open_bar(self, cue: Cue, beat: Beat) -> None:
+        is_fresh = not self._beat or beat.beats_a_bar != self._beat.beats_a_bar
+        self._bars = int(beat.place == 0) if is_fresh else self._bars + 1
+        self._last_bar = frozenset() if is_fresh else self._groove
+        if is_fresh or self._bars % (2 * PHRASE_BARS) == 1:
+            options = (
+                [self._reference] if self._reference else grooves_for(self._part, beat.beats_a_bar)
+            )
+            scores = self._scores(cue, beat, range(beat.beats_a_bar), None) + _EAGERNESS
+            bonus = [_LOYALTY * (option == self._groove) for option in options]
+            self._groove = self._best(
+                options, scores, bonus + self._random.gumbel(0, 0.4, len(options))
+            )
+        self._plan = self._groove
+        if self._bars and self._bars % PHRASE_BARS == 0:
+            endings = endings_for(self._part, self._groove, beat.beats_a_bar)
+            self._plan = endings[self._random.integers(len(endings))]
+        elif self._part == "drums" and self._bars > 1 and self._bars % (2 * PHRASE_BARS) == 1:
+            self._plan = frozenset(s for s in self._plan if s.step or s.voice not in "hr") | {
+                Stroke(0, "c", 0.5)
+            }
+
+    def _span(self, cue: Cue, beat: Beat, end: float) -> Iterator[Played]:
+        """Choose and play the part of one beat that lies in the chunk, and before `end`."""
+        first = beat.place * len(STEPS)
+        times = dict(enumerate((beat.time + beat.period * STEPS).tolist(), first))
+        steps = [step for step, time in times.items() if cue.start <= time < end]
+        planned = frozenset(stroke for stroke in self._plan if stroke.step in steps)
+        is_ending = self._bars % PHRASE_BARS == 0 and beat.place == beat.beats_a_bar - 1
+        feel = SWUNG if is_swung(self._groove) else STRAIGHT
+        free = [step for step in steps if step - first in feel[1:] and not is_ending]
+        options = [planned, *(self._varied(planned, free) for _ in range(CANDIDATES - 1) if free)]
+        scores = self._scores(cue, beat, [beat.place], self._last_bar or self._groove)
+        for stroke in sorted(self._best(options, scores + _EAGERNESS / 2, np.zeros(len(options)))):
+            yield from self._sounds(beat, stroke, times[stroke.step])
+
+    def _varied(self, strokes: Groove, steps: list[int]) -> Groove:
+        """With one stroke off the beat added or taken away."""
+        voices = _ORNAMENTS[self._part]
+        step, voice = int(self._random.choice(steps)), voices[self._random.integers(len(voices))]
+        there = {
+            s
+            for s in strokes
+            if s.step == step and self._register(s) == self._register(Stroke(0, voice, 0))
+        }
+        return strokes - there if there else strokes | {Stroke(step, voice, 0.25)}
+
+    def _register(self, stroke: Stroke) -> int:
+        if self._part == "drums":
+            return register_of("drums", DRUM_KEYS[stroke.voice])
+        return int(self._part != "bass" and stroke.voice in "Cabc")
+
+    def _best(self, options: Sequence[Groove], scores: Array, bonus: Array) -> Groove:
+        totals = [
+            sum(scores[s.step, self._register(s)] for s in o if s.step < len(scores))
+            for o in options
+        ]
+        index = np.argmax(totals + bonus) if self._selects else self._random.integers(len(options))
+        return options[int(index)]
+
+    def _scores(self, cue: Cue, beat: Beat, places: Sequence[int], before: Groove | None) -> Array:
+        """The log odds that a player strikes, by step and register, from earlier bars alone."""
+        own = np.zeros((4 * len(STEPS), REGISTERS))
+        for stroke in before or ():
+            own[stroke.step, self._register(stroke)] = 1
+        length, known = beat.beats_a_bar * beat.period, len(cue.accents) / FRAMES_A_SECOND
+        scores = np.zeros_like(own)
+        for place in places:
+            start = beat.time + (place - beat.place) * beat.period - (cue.start - CHUNK - known)
+            earlier = [s for s in start - length * np.arange(1, 5) if 0 <= s <= known - beat.period]
+            heard = [accents_on_steps(cue.accents, s, beat.period) for s in earlier[:2] or [0]]
+            rows = slice(place * len(STEPS), (place + 1) * len(STEPS))
+            inputs = scorer_inputs(
+                *(self._part, place, beat.beats_a_bar, beat.period, np.mean(heard, 0)),
+                own[rows] if before else None,
+            )
+            scores[rows] = self._scorer(frames=inputs[None])["logits"][0]
+        return scores
+
+    def _sounds(self, beat: Beat, stroke: Stroke, time: float) -> Iterator[Played]:
+        weight = 12.0 if stroke.step == 0 else 4 if stroke.step % len(STEPS) == 0 else -10
+        weight += 5 * ((self._bars - 1) % PHRASE_BARS) / PHRASE_BARS - 14 * (stroke.voice in "hor")
+        velocity = round(84 + weight + self._random.normal(0, 2.5))
+        end = time + 0.93 * stroke.beats * beat.period
+        for string, key in enumerate(self._keys(stroke.voice, beat.chord)):
+            start = time + _STRUM * string * (self._part == "guitar")
+            yield Played(Sound(start, end, key, velocity), beat, stroke)
+
+    def _keys(self, voice: str, chord: int) -> list[int]:
+        """Chords are voiced within one fixed octave, so that their notes move by small steps."""
+        if self._part == "drums":
+            return [DRUM_KEYS[voice]]
+        (low, high), tones = _LOWEST[self._part], chord_tones(chord)
+        root = low + (tones[0] - low) % 12
+        voicing = sorted(high + (tone - high) % 12 for tone in tones)
+        if voice == "C":
+            return [root] * (self._part == "guitar") + voicing
+        if voice in "abc":
+            return [voicing["abc".index(voice)]]
+        return [root + {"R": 0, "3": (tones[1] - root) % 12, "5": 7, "8": 12}[voice]]

@@ -1,0 +1,1 @@
+"""Training the listeners and the scorer."""

@@ -1,0 +1,97 @@
+"""What speaks for a boundary at the start of each frame."""
+
+import numpy as np
+
+from structure.audio.features import FINE, FRAMES_A_SECOND, Features
+from structure.audio.singing import singing
+from xunpu.models import Array
+
+_BREATH = -15  # decibels
+_COARSE = 2  # frames that are pooled in looking for repetition
+_LAGS = 5, 150  # seconds
+
+
+def _sides(values: Array, reach: int) -> tuple[Array, Array]:
+    """The means over `reach` frames before and after each frame's start."""
+    padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "symmetric")
+    totals = np.cumsum(padded, 0, dtype=float)
+    means = (totals[reach:] - totals[:-reach]) / reach
+    means = np.concatenate([totals[reach - 1 : reach] / reach, means])
+    return means[: len(values)], means[reach : reach + len(values)]
+
+
+def _standard(values: Array) -> Array:
+    return (values - values.mean(0)) / (values.std(0) + 1e-6)
+
+
+def _change(values: Array) -> Array:
+    """How unlike the two sides are, near and further off, in deviations from the usual."""
+    values, total = values.reshape(len(values), -1), np.zeros(len(values))
+    for seconds in (2, 4, 8):
+        before, after = _sides(values, seconds * FRAMES_A_SECOND)
+        total += np.linalg.norm(after - before, axis=1) * seconds**0.25
+    return _standard(total)
+
+
+def _rhythm(attacks: Array) -> Array:
+    """For each frame, its attacks times those that came some lags before."""
+    pulses = np.convolve(attacks - attacks.mean(), np.ones(3, np.float32), "same")
+    products = [
+        (pulses * np.roll(pulses, lag)).reshape(-1, FINE).mean(1) for lag in range(0, 50, 2)
+    ]
+    return np.stack(products, 1)
+
+
+def _breaths(level: Array) -> Array:
+    """Where the voice comes back after a gap, by the gap's length and depth."""
+    found = np.zeros(len(level))
+    edges = np.flatnonzero(np.diff(np.pad(level < _BREATH, 1))).reshape(-1, 2)
+    for start, end in edges[edges[:, 1] < len(level)]:
+        size = np.minimum(_BREATH + 5 - level[start:end], 25).sum() / 25
+        found[max(end - 1, start)] = np.log1p(min(size, 25))
+    return found
+
+
+def _entries(features: Features) -> Array:
+    """Where singing comes in after a while without."""
+    sung, opens = singing(features)
+    before, after = _sides(sung, 2 * FRAMES_A_SECOND)
+    return _standard(opens * (0.3 + np.maximum(after - before, 0)))
+
+
+def likeness_frames(features: Features) -> Array:
+    """Vectors of length 1, whose products say how alike two frames sound."""
+    parts = [_standard(features.chroma), 0.6 * _standard(features.timbre)]
+    frames = np.hstack([np.add(*_sides(part, 2)) for part in parts]).astype(np.float32)
+    return frames / (np.linalg.norm(frames, axis=1, keepdims=True) + 1e-6)
+
+
+def _repetitions(features: Features) -> Array:
+    """Where a stretch begins or ends that is heard again, or was heard before."""
+    frames, rate = likeness_frames(features)[::_COARSE], FRAMES_A_SECOND // _COARSE
+    found = np.zeros(len(frames))
+    for lag in range(_LAGS[0] * rate, min(_LAGS[1] * rate, len(frames) - 4 * rate)):
+        alike = np.pad(np.einsum("ij,ij->i", frames[lag:], frames[:-lag]), (5 * rate, 0))
+        before, after = (
+            np.maximum(side[5 * rate :], 0.15) ** 2 for side in _sides(alike, 5 * rate)
+        )
+        edge = (after - before) ** 2
+        found[lag:] += edge
+        found[:-lag] += edge
+    return _standard(
+        np.interp(np.arange(len(features.level)) / _COARSE, np.arange(len(found)), np.sqrt(found))
+    )
+
+
+def cues_of(features: Features) -> dict[str, Array]:
+    return {
+        "energy": _change(np.maximum(features.level, -25)),
+        "spectrum": _change(features.bands),
+        "timbre": _change(_standard(features.timbre)),
+        "rhythm": _change(_rhythm(features.attacks)),
+        "pitch": _change(features.semitones),
+        "harmony": _change(_standard(features.chroma)),
+        "entry": _entries(features),
+        "breath": _breaths(features.level),
+        "repetition": _repetitions(features),
+    }

@@ -1,0 +1,115 @@
+"""Several retrievers, then profiles that count as far as their consensus bears them out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import fsum
+from typing import Any
+
+import numpy as np
+
+from structure.lyrics.collection import Text
+from structure.lyrics.profiles import PROFILES
+from structure.lyrics.retrievers import Terms, Topics
+from structure.lyrics.verse import Verse, gram_terms, lines_of, verse_of, word_terms, words_of
+from xunpu import OptionError
+from xunpu.models import Array
+
+_FEWEST_LINES = 2  # of a query that has a form of its own
+_SHOWN_LINES = 2
+_SAY = {"line form": 6}  # against 1 for the other profiles, which words already tell much of
+
+
+@dataclass(frozen=True)
+class Settings:
+    retrievers: tuple[float, float, float] = (0.25, 1.0, 0.75)  # words, n-grams and topics
+    consensus: int = 10  # how far down each retriever's list agreement is looked for
+    feedback: float = 0.55  # of likeness to the texts agreed on
+    profiles: tuple[str, ...] = tuple(PROFILES)
+    profile_weight: float = 0.1
+    hub_weight: float = 0.6  # against texts that are near everything
+    is_gated: bool = True
+
+
+@dataclass(frozen=True)
+class Hit:
+    text: Text
+    score: float
+
+
+def _standard(scores: Array) -> Array:
+    return (scores - scores.mean()) / (scores.std() + 1e-6)
+
+
+class Index:
+    def __init__(self, texts: Sequence[Text]) -> None:
+        self.texts, verses = texts, [verse_of(text.text) for text in texts]
+        self._words, self._grams = Terms(map(word_terms, verses)), Terms(map(gram_terms, verses))
+        self._topics, self._rows = Topics(self._words), self._grams.matrix.tocsr()
+        self._profiles = {name: Terms(map(traits, verses)) for name, traits in PROFILES.items()}
+
+    def search(self, query: str, top: int = 10, settings: Settings | None = None) -> list[Hit]:
+        """The best first. Texts that share nothing with the query are left out."""
+        if not (verse := verse_of(query)):
+            raise OptionError("the query holds no words")
+        settings, words = settings or Settings(), word_terms(verse)
+        grams = self._grams.scores(gram_terms(verse))
+        lists = [self._words.scores(words), grams, self._topics.scores(words)]
+        # The query's own text is the first hit, but no witness to what else is wanted.
+        is_itself = grams > 0.99
+        lists = [_standard(np.where(is_itself, np.median(own), own)) for own in lists]
+        scores = np.average(lists, 0, settings.retrievers)
+        if len(verse) >= _FEWEST_LINES:
+            scores = self._reranked(verse, lists, scores, is_itself, settings)
+        scores = np.where(is_itself, scores.max() + 1, scores)
+        order = np.argsort(-scores, kind="stable")
+        return [Hit(self.texts[i], float(scores[i])) for i in order[grams[order] > 0][:top]]
+
+    def _reranked(
+        self, verse: Verse, lists: list[Array], scores: Array, is_itself: Array, settings: Settings
+    ) -> Array:
+        votes = np.zeros(len(scores))
+        for own in lists:
+            votes[np.argsort(-own, kind="stable")[: settings.consensus]] += 1
+        agreed = np.flatnonzero((votes > 1) & ~is_itself)
+        if not len(agreed):
+            return scores
+        trust = (votes[agreed] - 1) * np.maximum(scores[agreed], 0.1) ** 2
+        centre = trust @ self._rows[agreed]
+        columns = np.flatnonzero(centre)
+        likeness = self._grams.matrix[:, columns] @ centre[columns]
+        likeness[agreed] -= trust  # no text vouches for itself
+        total = scores + settings.feedback * _standard(likeness)
+        for name in settings.profiles:
+            fits = self._profiles[name].scores(PROFILES[name](verse))
+            fits = _standard(np.where(is_itself, np.median(fits), fits))
+            # Shut where the texts agreed on fit this profile clearly worse than the average does.
+            gate = np.clip(np.average(fits[agreed], weights=trust) + 0.5, 0, 1)
+            weight = settings.profile_weight * _SAY.get(name, 1)
+            total += weight * (gate if settings.is_gated else 1) * np.minimum(fits, 4)
+        return total - settings.hub_weight * self._topics.hubness
+
+    def shown(self, query: str, top: int, *, whole: bool = False) -> list[dict[str, Any]]:
+        """The hits as plain data, each with the lines that matched, and if `whole` all of them."""
+        wanted = {term: self._grams.rarity(term) for term in gram_terms(verse_of(query))}
+        return [
+            {"id": hit.text.id, "score": round(hit.score, 3), "title": hit.text.title}
+            | {"lines": _matching_lines(wanted, hit.text.text)}
+            | ({"text": "\n".join(lines_of(hit.text.text))} if whole else {})
+            for hit in self.search(query, top)
+        ]
+
+
+@lru_cache(2048)
+def _terms_by_line(text: str) -> dict[str, frozenset[str]]:
+    return {line: frozenset(gram_terms([words_of(line)])) for line in lines_of(text)}
+
+
+def _matching_lines(wanted: dict[str, float], text: str) -> list[str]:
+    """Those that share the rarest terms with the query, in their order."""
+    shared = {
+        line: fsum(wanted[term] for term in terms & wanted.keys())
+        for line, terms in _terms_by_line(text).items()
+    }
+    best = sorted(shared, key=lambda line: -shared[line])[:_SHOWN_LINES]
+    return [line for line in shared if line in best and shared[line] > shared[best[0]] / 2]

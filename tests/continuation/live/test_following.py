@@ -1,0 +1,87 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import xunpu
+from continuation.live.following import follow
+from continuation.live.following.attacks import Key
+from continuation.live.sounds import Sound, as_midi, sounds_of
+from continuation.live.stream import midi_events
+from xunpu.score import tones_of
+from xunpu.sound import play
+
+
+def rubato(quarters):
+    return 0.5 * quarters + 0.35 * np.sin(quarters / 3) + 1
+
+
+def performed(score, first=0, last=99, staves=(1, 2)):
+    """Pairs of a written place and its sound."""
+    return [
+        (float(t.onset), Sound(rubato(float(t.onset)), rubato(float(t.end)), t.midi, 80))
+        for t in tones_of(score.measures)
+        if first <= t.onset < last and t.staff in staves and t.duration
+    ]
+
+
+def places(score, played):
+    return [p.quarters for p in follow(score, (Key(s.start, s.midi) for _, s in played))]
+
+
+def later(played, seconds):
+    return [(place, sound._replace(start=sound.start + seconds)) for place, sound in played]
+
+
+def test_it_keeps_its_place_through_wrong_and_missed_notes(minuet):
+    played = [
+        (place, sound._replace(midi=sound.midi + (index % 11 == 5)))
+        for index, (place, sound) in enumerate(performed(minuet))
+        if index % 13 != 7
+    ]
+    assert np.mean(np.equal(places(minuet, played), [place for place, _ in played])) > 0.95
+
+
+def test_a_repeat_may_be_taken_and_a_passage_begun_again_after_a_pause(minuet):
+    sign = float(
+        next(s for s, m in zip(minuet.starts()[1:], minuet.measures, strict=True) if m.repeat_times)
+    )
+    lap, again = rubato(sign) - rubato(0), float(minuet.starts()[3])
+    played = performed(minuet, 0, sign) + later(performed(minuet), lap)
+    played += later(performed(minuet, again), played[-1][1].start + 4)
+    right = np.equal(places(minuet, played), [place for place, _ in played])
+    assert right.mean() > 0.93 and right[-40:].all()
+
+
+def test_the_start_of_a_performance_gives_the_start_of_its_positions(minuet):
+    played = performed(minuet)
+    assert places(minuet, played[:40]) == places(minuet, played)[:40]
+
+
+def test_it_follows_sound_and_counts_beats_from_the_first_full_bar(command, minuet):
+    played = performed(minuet)
+    Path("take.wav").write_bytes(play(as_midi({0: [sound for _, sound in played]})))
+    _, out, _ = command("follow", *xunpu.write(minuet, "s.musicxml"), "take.wav", "--json")
+    found, upbeat = json.loads(out)["positions"], float(minuet.measures[0].length) % 3
+    times = [
+        next(p["time"] for p in found if p["beat"] >= place - upbeat) for place, _ in played[:-8]
+    ]
+    assert np.mean(np.abs(np.subtract(times, [s.start for _, s in played[:-8]])) < 0.1) > 0.9
+
+
+def test_the_left_hand_is_played_in_the_time_of_the_right(command, minuet):
+    Path("take.mid").write_bytes(as_midi({0: [s for _, s in performed(minuet, staves=[1])]}))
+    arguments = "take.mid", "--accompany", "left", "-o", "left.mid", "--plot", "tempo.svg"
+    assert command("follow", *xunpu.write(minuet, "s.musicxml"), *arguments)[0] == 0
+    ours = sounds_of(midi_events(Path("left.mid")))[0]
+    wanted = sorted(sound for _, sound in performed(minuet, staves=[2]))
+    assert [s.midi for s in ours] == [s.midi for s in wanted]
+    assert np.array(ours)[:, 0] == pytest.approx(np.array(wanted)[:, 0], abs=0.2)
+    assert "polyline" in Path("tempo.svg").read_text()
+
+
+def test_another_piece_is_refused(minuet):
+    keys = np.random.default_rng(0).integers(40, 90, 80).tolist()
+    with pytest.raises(xunpu.InputError, match="not seem to be of this score"):
+        list(follow(minuet, (Key(n / 3, key) for n, key in enumerate(keys))))
