@@ -5,14 +5,16 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-_PACKAGES = {
-    "omr": "graphomr",
-    "structure": "structure",
-    "continuation": "continuation",
-    "performance": "xunpu.performance",
-    "beats": "xunpu.formats.midi",
-    "playalong": "continuation.live",
-    "singing": "structure.audio",
+# Model -> the package that trains it. Its weights lie beside the `training` package.
+_TRAINERS = {
+    "omr": "graphomr.training",
+    "omr-context": "graphomr.training.context",
+    "structure": "structure.training",
+    "continuation": "continuation.training",
+    "performance": "xunpu.performance.training",
+    "beats": "xunpu.formats.midi.training",
+    "playalong": "continuation.live.training",
+    "singing": "structure.audio.training",
 }
 
 
@@ -27,7 +29,16 @@ def require_torch() -> None:
 
 def run(
     model: Annotated[
-        Literal["omr", "structure", "continuation", "performance", "beats", "playalong", "singing"],
+        Literal[
+            "omr",
+            "omr-context",
+            "structure",
+            "continuation",
+            "performance",
+            "beats",
+            "playalong",
+            "singing",
+        ],
         Argument(help="The model to train."),
     ],
     data: Annotated[
@@ -58,14 +69,15 @@ def run(
     require_torch()
     from xunpu.training.loop import Run
 
-    trainer, folder = import_module(f"{_PACKAGES[model]}.training.train"), work / model
+    trainer, folder = import_module(f"{_TRAINERS[model]}.train"), work / model
     if data:
         pattern = {"omr": "*.[ot]tf", "playalong": "*.sf2"}.get(model)
         extras = [sorted(fonts.glob(pattern))] if fonts and pattern else []
         trainer.prepare(data, folder, say, *extras)
     if not any(folder.glob("*/*.npz")):
         raise OptionError(f"{folder} holds no prepared data: give --data")
-    shipped, result = Path(str(files(_PACKAGES[model]) / "weights")), folder / "weights"
+    package = _TRAINERS[model].partition(".training")[0]
+    shipped, result = Path(str(files(package) / "weights")), folder / "weights"
     result.mkdir(exist_ok=True)
     trainer.train(Run(folder, minutes, say, start_from=None if fresh else shipped), result)
     say(f"Wrote {result}. To use these weights, copy them to {shipped}")

@@ -67,7 +67,9 @@ def _page(recognition: Recognition, page: int) -> bytes:
         elif node.type == "stem":
             cv2.line(image, _point(left + 1, top), _point(left + 1, bottom), _COLOURS["head"], 1)
         elif node.id in sounded or (
-            node.type in _COLOURS.keys() - {"head", "rest"} and node.strength > 0.3
+            node.type in _COLOURS.keys() - {"head", "rest"}
+            and node.strength > 0.3
+            and (node.type != "mark" or recognition.graph.targets(node, Relation.MARK_OF))
         ):
             cv2.rectangle(image, _point(left, top), _point(right, bottom), _COLOURS[node.type], 2)
     for source, relation, target in recognition.graph.edges():

@@ -77,7 +77,7 @@ def recognize(
 
 def decode_graph(graph: SymbolGraph, hints: Hints = NO_HINTS) -> Recognition:
     """The score that a graph stands for, without running any network. It has no `sheets`."""
-    score, doubts, openings = decode(graph, hints)
+    score, doubts, openings, _ = decode(graph, hints)
     if all(measure.is_silent for measure in score.measures):
         raise InputError("no notes found on the staves")
     if median(head.strength for head in graph.nodes("head")) < _USUAL_PRINT:

@@ -4,11 +4,13 @@ from collections import defaultdict
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
+from typing import NamedTuple
 
-from graphomr.decode.doubts import Doubt, reasons_to_doubt
+from graphomr.decode.context import add_context
+from graphomr.decode.doubts import Doubt, Symptoms, certain_doubts, likely_doubts, symptoms_of
 from graphomr.decode.events import Event, events_of
 from graphomr.decode.expression import with_expression
-from graphomr.decode.layout import Bar, Place, places_of, read_layout
+from graphomr.decode.layout import Bar, Place, places_of, read_layout, systems_of
 from graphomr.decode.metres import Readings, choose_metres
 from graphomr.decode.notes import notes_of, with_ties
 from graphomr.decode.openings import Opening, find_openings
@@ -26,13 +28,21 @@ _WRONG_LENGTH, _UPBEAT = 7.0, 0.8
 _BARLINES = {"double": "light-light", "final": "light-heavy"}
 
 
-def decode(
-    graph: SymbolGraph, hints: Hints
-) -> tuple[Score, tuple[Doubt, ...], tuple[Opening, ...]]:
+class Decoded(NamedTuple):
+    score: Score
+    doubts: tuple[Doubt, ...]
+    openings: tuple[Opening, ...]
+    symptoms: list[Symptoms]  # of each measure
+
+
+def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     """Also records in the graph which symbols sound together."""
     parts, bars, notices = read_layout(graph)
     places = places_of(parts)
-    events = [[] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar)) for bar in bars]
+    events = [[] if bar.is_long_rest else events_of(graph, bar) for bar in bars]
+    for system in systems_of(bars):
+        add_context([(events[index], bars[index].end) for index in system])
+    events = list(map(_without_bar_rests, events))
     free = [read_rhythm(own) for own in events]
     metres = choose_metres(bars, free, hints.metre)
     signatures = read_signatures(graph, bars, len(parts))
@@ -40,7 +50,8 @@ def decode(
         given = (hints.key.signature,) * len(parts)
         signatures = [given if found == signatures[0] else found for found in signatures]
     pitches, endings = PitchReader(graph, bars), _endings(bars)
-    measures, reasons = [], []
+    measures: list[Measure] = []
+    reasons, symptoms = [], []
     for index, bar in enumerate(bars):
         metre, is_printed = metres[index]
         may_be_short = _may_be_short(bars, index) or index in endings
@@ -55,7 +66,12 @@ def decode(
         )
         measure = replace(measure, metre_printed=is_printed, ending=endings.get(index, ()))
         measures.append(_with_barlines(measure, bars, index))
-        found = reasons_to_doubt(graph, bar, replace(reading, length=length), metre, may_be_short)
+        symptoms.append(symptoms_of(graph, bar, reading, measure))
+        before = measures[-2] if index else None
+        found = [
+            *certain_doubts(graph, reading, measure, before, may_be_short),
+            *likely_doubts(symptoms[-1]),
+        ]
         reasons.append("; ".join(dict.fromkeys((*bar.cautions, *found))))
     title, composer = heading(graph, bars[0])
     openings = find_openings(graph, bars)
@@ -75,7 +91,7 @@ def decode(
         )
         if reason
     )
-    return score, doubts, openings
+    return Decoded(score, doubts, openings, symptoms)
 
 
 def _without_bar_rests(events: list[Event]) -> list[Event]:

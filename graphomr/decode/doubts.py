@@ -1,14 +1,26 @@
-"""Doubts: the bars that a person should compare with the page, and why."""
+"""Doubts: the bars that a person should compare with the page, and why.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+Some things are always worth a look. The rest are symptoms, whose weights were fitted to the bars
+that went wrong on real pages, and which must add up to a fair chance of an error.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import combinations
+from math import log1p
 
 from graphomr.decode.layout import Bar
 from graphomr.decode.pitches import accidental_chances
 from graphomr.decode.rhythm import Reading
-from graphomr.graph import Relation, SymbolGraph
+from graphomr.detection import WEIGHTS
+from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.graph.model import Box
-from xunpu.score import Metre
+from xunpu.score import Measure
+
+LEAST_ODDS = -1.4  # logarithmic
+Symptoms = dict[str, float]  # each reason, and how strongly it holds, from 0
 
 
 @dataclass(frozen=True)
@@ -20,40 +32,107 @@ class Doubt:
     box: Box
 
 
-def reasons_to_doubt(
-    graph: SymbolGraph, bar: Bar, reading: Reading, metre: Metre, may_be_short: bool
+def certain_doubts(
+    graph: SymbolGraph,
+    reading: Reading,
+    measure: Measure,
+    before: Measure | None,
+    may_be_short: bool,
 ) -> Iterator[str]:
-    if reading.length > metre.quarters or (reading.length < metre.quarters and not may_be_short):
-        yield metre.complaint(reading.length)
-    elif reading.short_staves:
-        yield "one staff ends before the other" + "s" * (len(bar.symbols) > 2)
-    kept = [timed for timed in reading.events if timed.value]
-    if any(t.value and t.value.tuplet and not t.event.has_numeral for t in kept):
+    wanted = measure.metre.quarters
+    if measure.length > wanted or (measure.length < wanted and not may_be_short):
+        yield measure.metre.complaint(measure.length)
+    tuplets = [timed.event for timed in reading.events if timed.value and timed.value.tuplet]
+    goes_on = before and any(note.value and note.value.tuplet for note in before.notes)
+    if tuplets and not goes_on and max(event.numeral for event in tuplets) < 0.4:
         yield "a tuplet was assumed where no numeral was seen"
-    for timed in kept:
-        likeliest = timed.event.values[0][0]
-        assert timed.value
-        if (timed.value.base, timed.value.dots) != (likeliest.base, likeliest.dots):
-            yield "a value was read against its looks, to make the bar add up"
-        if (timed.onset is None) != (timed.event.grace_cost < 0):
-            yield "a note may or may not be a grace note"
-    if any(timed.value is None and timed.event.absence_cost > -0.5 for timed in reading.events):
-        yield "something like a note or rest was left out"
-    for node in (node for timed in kept for node in timed.event.nodes):
-        if node.strength < 0.4:
-            yield f"a {'rest' if node.type == 'rest' else 'notehead'} is faint"
-        if node.type == "head" and max(node.readings["step"].values()) < 0.85:
-            yield "a note's line or space is unclear"
-        if node.type == "head" and max(accidental_chances(graph, node).values()) < 0.65:
-            yield "an accidental is unclear"
-    signs = [
+    for timed in reading.events:
+        for sign in graph.sources(timed.event.nodes[0], Relation.MARK_OF, "mark"):
+            if timed.value and sign.best() == "tremolo" and sign.strength > 0.36:
+                yield "a tremolo's strokes were not counted"
+
+
+def _total(amounts: Iterable[float], scale: float = 1) -> float:
+    """The first few count for much, and more add little."""
+    return log1p(scale * sum(max(amount, 0) for amount in amounts))
+
+
+def _unsure(cost: float) -> float:
+    """1 for a toss-up, falling as either side of a choice wins."""
+    return 2 ** -abs(cost)
+
+
+def symptoms_of(graph: SymbolGraph, bar: Bar, reading: Reading, measure: Measure) -> Symptoms:
+    kept = [(timed.event, timed.value, timed.onset) for timed in reading.events if timed.value]
+    used = [node for event, _, _ in kept for node in event.nodes]
+    heads = [node for node in used if node.type == "head"]
+
+    def unused(*types: str) -> list[Node]:
+        return [
+            n for nodes in bar.symbols.values() for n in nodes if n.type in types and n not in used
+        ]
+
+    loose = [
         sign
-        for timed in kept
-        for sign in graph.sources(timed.event.nodes[0], Relation.MARK_OF, "mark")
+        for sign in unused("accidental")
+        if sign.column > bar.first_event() - 2 and not graph.targets(sign, Relation.ACCIDENTAL_OF)
     ]
-    if any(sign.best() == "tremolo" and sign.strength > 0.36 for sign in signs):
-        yield "a tremolo's strokes were not counted"
-    if any(
-        0.22 < clef.strength < 0.38 for place in bar.symbols for clef in bar.of_type(place, "clef")
-    ):
-        yield "a clef is unclear"
+    clefs = [
+        clef for clef in unused("clef") if clef.column > bar.node.column + 6 * bar.opens_system
+    ]
+    timed = [(event, value) for event, value, onset in kept if onset is not None]
+    return {
+        "one staff ends before another": float(bool(reading.short_staves)),
+        "its notes fit together only with some strain": _total([reading.cost - 1], 0.5),
+        "a value was read against its looks, to make the bar add up": _total(
+            event.value_costs.get(replace(value, tuplet=None), 0) for event, value in timed
+        ),
+        "a note's value is unclear": _total(
+            (_unsure(c) for e, _ in timed for _, c in e.values[1:2]), 4
+        ),
+        "a tuplet is unclear": _total(
+            (e.tuplet_cost + 1 if value.tuplet else 1 - e.tuplet_cost for e, value in timed), 0.5
+        ),
+        "it has small notes, which are easily misread": _total(
+            _unsure(max(e.grace_cost, 0)) for e, _, _ in kept
+        ),
+        "something like a note or rest was left out": _total(
+            (n.strength - 0.12 for n in unused("head", "rest")), 12
+        ),
+        "a note or rest is faint": _total((0.5 - node.strength for node in used), 12),
+        "a note's line or space is unclear": _total(
+            (0.995 - max(h.readings["step"].values()) for h in heads), 12
+        ),
+        "an accidental is unclear": _total(
+            (0.9 - max(accidental_chances(graph, h).values()) for h in heads), 8
+        ),
+        "an accidental has no note": _total((sign.strength - 0.12 for sign in loose), 8),
+        "a clef is unclear": _total((0.25 - abs(clef.strength - 0.3) for clef in clefs), 12),
+        "an octave line may reach further or less far": float(
+            any(graph.sources(head, Relation.SHIFTS) for head in heads)
+        ),
+        "notes a semitone apart sound together": _total([_clashes(measure)], 0.5),
+        "it is crowded": _total([len(heads) / len(bar.symbols) - 4], 0.2),
+    }
+
+
+def _clashes(measure: Measure) -> int:
+    struck = [
+        (note.onset, note.pitch.midi) for note in measure.notes if note.pitch and note.duration
+    ]
+    return sum(a[0] == b[0] and (a[1] - b[1]) % 12 in (1, 11) for a, b in combinations(struck, 2))
+
+
+@cache
+def _weights() -> tuple[float, dict[str, float]]:
+    fitted = json.loads((WEIGHTS / "doubts.json").read_bytes())
+    return fitted["bias"], fitted["weights"]
+
+
+def likely_doubts(symptoms: Symptoms) -> list[str]:
+    """The two weightiest reasons, if together the symptoms make an error likely enough."""
+    bias, weights = _weights()
+    shares = {reason: weights[reason] * strength for reason, strength in symptoms.items()}
+    first, second = sorted(shares, key=lambda reason: -shares[reason])[:2]
+    reasons = [first, second] if shares[second] > shares[first] / 2 else [first]
+    return reasons if bias + sum(shares.values()) > LEAST_ODDS else []

@@ -41,20 +41,29 @@ def heading(graph: SymbolGraph, bar: Bar) -> tuple[str, str]:
     texts = [
         node
         for node in graph.nodes("text")
-        if node.page == bar.node.page and _WORD.search(node.best("text"))
+        if node.page == bar.node.page and re.search(r"[^\W\d_]{2}", node.best("text"))
         if max(above, default=0) < node.box[1] and node.box[3] < top - 2 * STAFF_SPACE
     ]
 
     def across(node: Node) -> float:
         return (node.centre[0] - left) / (right - left)
 
-    central = [n for n in texts if 0.3 < across(n) < 0.65 and _height(n) > 1.9 * STAFF_SPACE]
+    words = [node for node in texts if _WORD.search(node.best("text"))]
+    central = [n for n in words if 0.3 < across(n) < 0.65 and _height(n) > 1.9 * STAFF_SPACE]
     title = max(central, key=_height, default=None)
-    flush_right = [n for n in texts if across(n) > 0.7 and right - n.box[2] < 6 * STAFF_SPACE]
+    flush_right = [n for n in words if across(n) > 0.7 and right - n.box[2] < 6 * STAFF_SPACE]
     composer = min(flush_right, key=lambda node: node.box[1], default=None)
-    return title.best("text").rstrip(".") if title else "", composer.best(
-        "text"
-    ) if composer else ""
+    return _whole_line(title, texts), composer.best("text") if composer else ""
+
+
+def _whole_line(word: Node | None, texts: list[Node]) -> str:
+    """The words of a title are often set so far apart that each is found alone."""
+    line = [word] if word else []
+    for node in sorted(texts, key=lambda n: abs(n.centre[0] - line[0].centre[0])) if line else ():
+        gap = min(max(node.box[0] - other.box[2], other.box[0] - node.box[2]) for other in line)
+        is_level = abs(node.box[3] - line[0].box[3]) < 0.4 * _height(line[0]) < 0.7 * _height(node)
+        line += [node] * (node not in line and is_level and gap < 2.5 * _height(line[0]))
+    return " ".join(node.best("text") for node in sorted(line, key=lambda n: n.box[0])).rstrip(".")
 
 
 def _height(node: Node) -> float:

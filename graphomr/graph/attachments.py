@@ -24,11 +24,19 @@ def attach_all(graph: SymbolGraph, symbols: list[Node]) -> None:
         if node.type == "dot" and node.strength > 0.25:
             _dot(graph, node, events)
         elif node.type in ("mark", "numeral") and node.strength > 0.3:
-            options = [
-                (3 * abs(dx) + abs(dy), e) for e, dx, dy in _near(node, events, 2) if abs(dy) < 8
-            ]
-            if options:
-                graph.relate(node, Relation.MARK_OF, min(options, key=lambda option: option[0])[1])
+            _mark(graph, node, events)
+
+
+def _mark(graph: SymbolGraph, mark: Node, events: list[Node]) -> None:
+    """A speck looks like a staccato dot, so that must stand in line with a head, and near it."""
+    is_dot = mark.best() == "staccato"
+    options = [
+        (3 * abs(dx) + abs(dy), event)
+        for event, dx, dy in _near(mark, events, 2)
+        if (abs(dx) < 0.9 and abs(dy) < 6 and event.type == "head" if is_dot else abs(dy) < 8)
+    ]
+    if options:
+        graph.relate(mark, Relation.MARK_OF, min(options, key=lambda option: option[0])[1])
 
 
 def _accidentals(graph: SymbolGraph, signs: list[Node], heads: list[Node]) -> None:

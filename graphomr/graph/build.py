@@ -132,6 +132,8 @@ class _SystemBuilder:
         for barline in (*self._system.barlines, Barline(right + STAFF_SPACE, plain)):
             is_blank = measures and barline.x - previous.x > 10 * STAFF_SPACE and barline.x < right
             count = sum(previous.x < x < barline.x for x in events)
+            if measures and barline.x > right and right - previous.x < 4 * STAFF_SPACE:
+                break  # courtesy signs, or a custos, after the last barline
             rested = self._bars_of_rest(previous.x, barline.x) if count < 3 else 0
             if is_blank or count or rested:
                 share = bracket_share(

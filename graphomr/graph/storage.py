@@ -69,14 +69,14 @@ def load_graph(path: str | os.PathLike[str]) -> SymbolGraph:
     """Deleting a node from the file deletes its edges too. Raises `InputError`."""
     data = read_input(Path(path))
     try:
-        return _graph(json.loads(data))
+        return graph_from(json.loads(data))
     except KeyError as error:
         raise InputError(f"cannot read {path}: the field {error} is missing") from error
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"cannot read {path}: {error}") from error
 
 
-def _graph(content: Any) -> SymbolGraph:
+def graph_from(content: Any) -> SymbolGraph:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ValueError("it is not a symbol graph")
     if content["version"] != VERSION:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from graphomr.page.uncurl import uncurled
 from graphomr.symbols import STAFF_SPACE
 from xunpu.errors import InputError
 from xunpu.models import Array
@@ -21,7 +22,7 @@ class NoStavesError(InputError):
 @dataclass(frozen=True)
 class Sheet:
     ink: Array  # 0 for paper and 255 for ink; its sides are multiples of 16
-    from_image: Array  # the 2 x 3 matrix that took the image's pixels here
+    from_image: Array  # the 2 x 3 matrix that took the image's pixels here, but for any curl
 
     def upside_down(self) -> "Sheet":
         height, width = self.ink.shape
@@ -50,7 +51,7 @@ def straighten(grey: Array) -> Sheet:
     matrix[:, 2] = _BORDER - np.rint(corners.min(0))
     size = (np.ptp(corners, axis=0).astype(int) + 2 * _BORDER) // 16 * 16
     level = cv2.warpAffine(ink, matrix, (int(size[0]), int(size[1])), flags=cv2.INTER_CUBIC)
-    return Sheet(level, matrix * (scale, scale, 1))
+    return Sheet(uncurled(level), matrix * (scale, scale, 1))
 
 
 def _staff_space(grey: Array) -> tuple[float, float]:
@@ -84,7 +85,14 @@ def _ink(grey: Array) -> Array:
     darkness = np.clip(1 - grey / np.maximum(paper, 40).astype(np.float32), 0, 1) * (paper > 40)
     marked = darkness[::2, ::2][darkness[::2, ::2] > 0.15]
     black = np.percentile(marked, 88) if len(marked) else 1.0
-    return (np.clip((darkness - 0.04) / (black - 0.04), 0, 1) * 255).astype(np.uint8)
+    # Glare pales part of a photo, so black is the darkest ink within a few staves' height.
+    height, width = darkness.shape
+    darkest = cv2.resize(
+        cv2.dilate(darkness[::4, ::4], np.ones((41, 41), np.uint8)),
+        (width // 32 + 1, height // 32 + 1),
+    )
+    local = cv2.resize(cv2.blur(darkest, (3, 3)), (width, height)).clip(0.55 * black, black)
+    return (np.clip((darkness - 0.04) / (local - 0.04), 0, 1) * 255).astype(np.uint8)
 
 
 def _skew(ink: Array) -> float:

@@ -41,6 +41,7 @@ def find_systems(staves: list[Staff], sighting: Sighting) -> list[System]:
             if d.family == "barline"
             and abs(staff.step(d.x, d.y) - 4) < 2
             and staff.left - STAFF_SPACE < d.x < staff.right + 2 * STAFF_SPACE
+            and not _is_stem(d, sighting)
         ]
         for staff in staves
     }
@@ -53,6 +54,18 @@ def find_systems(staves: list[Staff], sighting: Sighting) -> list[System]:
             else:
                 groups.append([lower])
     return [_system(thick, sighting, group, barlines) for group in groups]
+
+
+def _is_stem(barline: Detection, sighting: Sighting) -> bool:
+    """A stem from one outer line to the other looks like a barline, but for its head."""
+    line = [
+        (barline.x + dx, barline.y - STAFF_SPACE, barline.x + dx, barline.y + STAFF_SPACE)
+        for dx in (-2, 0, 2)
+    ]
+    return (
+        barline.strength < 0.5
+        and sighting.along("stem", line).mean() > sighting.along("barline", line).mean()
+    )
 
 
 def _facing_pages(staves: list[Staff]) -> list[list[Staff]]:

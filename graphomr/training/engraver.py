@@ -63,11 +63,13 @@ class Engraver:
         self.plate, self._random = plate, random
         self._punches = Punches(font, [f for f in fonts if "emmentaler" in f.name], random)
         self._text_fonts = [f for f in fonts if "emmentaler" not in f.name]
-        self._weight = int(random.choice([-1, 0, 0, 0, 2]))
+        self._weight = int(random.choice([-1, 0, 0, 0, 2, 2, 3]))
         self._beam_growth = random.uniform(-0.6, 1.1)
         self._dot_size = random.uniform(0.8, 1.35)
         self._ledger_width = random.uniform(0.8, 1.7)
         self._numeral_font = self.text_font() if random.random() < 0.4 else None
+        # Early engravers put a falling stem on the right of these heads.
+        self._turned = ("half", "black")[: random.integers(3) * self._punches.is_antique]
         self.stamps: dict[Element, Stamp] = {}
 
     def text_font(self) -> Path | None:
@@ -111,11 +113,14 @@ class Engraver:
 
     def stamp(self, code: int, origin: Array, scale: Array, mask: str | None = None) -> Array:
         """Print a glyph, and return its centre."""
-        outline = [c * scale * PIXELS_PER_UNIT + origin for c in self._punches[code]]
-        if not outline:
+        strokes = [
+            [c * scale * PIXELS_PER_UNIT + origin for c in own] for own in self._punches[code]
+        ]
+        if not strokes:
             return origin
-        self.plate.fill(outline, mask, self._weight)
-        low, high = bounds(outline)
+        for outline in strokes:
+            self.plate.fill(outline, mask, self._weight)
+        low, high = bounds([contour for outline in strokes for contour in outline])
         return (low + high) / 2
 
     def _glyph(self, element: Element, owner: str) -> None:
@@ -134,11 +139,17 @@ class Engraver:
             code = other
         if family in ("head", "accidental", "rest"):
             origin += random.normal(0, 0.3, 2)
+        if family == "head" and kind in self._turned and _can_turn(element, origin[1]):
+            origin[0] -= 1.1 * STAFF_SPACE * scale[0] / FULL_SIZE
         if owner == "arpeg":  # the wiggle is drawn on its side and turned upright
             turn = next(element.iterancestors()).get("transform")
             pivot = np.array(numbers(turn)[1:3] or (x, y)) * PIXELS_PER_UNIT
             origin = pivot + (origin - pivot)[::-1] * (1, -1)
-            outline = [c[:, ::-1] * scale * (1, -1) * PIXELS_PER_UNIT for c in self._punches[code]]
+            outline = [
+                c[:, ::-1] * scale * (1, -1) * PIXELS_PER_UNIT
+                for own in self._punches[code]
+                for c in own
+            ]
             self.plate.fill([contour + origin for contour in outline])
             centre = origin
         elif family == "numeral" and self._numeral_font:
@@ -164,6 +175,18 @@ class Engraver:
 
 
 _IRREPLACEABLE = ("common", "cut", "whole", "half", "breve")
+
+
+def _can_turn(head: Element, y: float) -> bool:
+    """Whether it is a lone head on a falling stem, with no accidental or ledger line to move."""
+    note = next(group for group in head.iterancestors() if role(group) != "notehead")
+    stems = [
+        points_of(p) for group in note if role(group) == "stem" for p in group.findall("{*}path")
+    ]
+    staff = next((group for group in note.iterancestors() if role(group) == "staff"), note)
+    top = min((points_of(line)[0, 1] for line in staff.findall("{*}path")), default=np.inf)
+    has_sign = any(role(group) == "accid" and len(group) for group in note)
+    return bool(stems and stems[0][1, 1] > stems[0][0, 1] and y > top - 8 and not has_sign)
 
 
 def _pixels(element: Element, attribute: str) -> float:

@@ -12,6 +12,7 @@ from fontTools.pens.basePen import BasePen
 from fontTools.svgLib.path import parse_path
 from fontTools.ttLib import TTFont
 
+from graphomr.training.old_punches import old_head, old_sign
 from xunpu.models import Array
 
 Outline = list[Array]  # closed contours, in thousandths of a staff's height, y downwards
@@ -133,13 +134,28 @@ class Punches:
     def __init__(self, font: str, emmentalers: Sequence[Path], random: np.random.Generator) -> None:
         self._font, self._emmentalers, self._random = font, emmentalers, random
         self._bend = random.choice([0.0, 0.6, 1.0, 1.4])
-        self._made: dict[int, Outline] = {}
+        self.is_antique = random.random() < 0.35
+        self._has_round_heads = self.is_antique or random.random() < 0.3
+        self._made: dict[int, list[Outline]] = {}
 
-    def __getitem__(self, code: int) -> Outline:
+    def __getitem__(self, code: int) -> list[Outline]:
+        """The glyph's strokes, of which a font's has one."""
         if code not in self._made:
-            own = smufl_outline(self._font, code) or smufl_outline("Bravura", code)
-            self._made[code] = self._vary(own, code) if own and self._bend else own
+            self._made[code] = self._cut(code)
         return self._made[code]
+
+    def _cut(self, code: int) -> list[Outline]:
+        if not (own := smufl_outline(self._font, code) or smufl_outline("Bravura", code)):
+            return []
+        if self._has_round_heads and (head := old_head(code, bounds(own)[1][0], self._random)):
+            return [head]
+        if (
+            self.is_antique
+            and self._random.random() < 0.7
+            and (old := old_sign(code, self._random))
+        ):
+            return old
+        return [self._vary(own, code) if self._bend else own]
 
     def _vary(self, own: Outline, code: int) -> Outline:
         random = self._random

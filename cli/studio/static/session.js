@@ -61,7 +61,7 @@ function save(path, body) {
     }
   });
   queue = saving.catch(() => {});
-  return saving;
+  return saving.then(); // a promise of its own, whose failure nobody has caught yet
 }
 
 export const edit = (change) => save("edits", { edit: change });

@@ -38,8 +38,13 @@ function showBar() {
   const chords = held && own[0]?.onset !== "0" ? [{ ...held, onset: "0" }, ...own] : own;
   const focused = [...$("#numerals").querySelectorAll("input")].indexOf(document.activeElement);
   $("#bar-name").textContent = measure ? `Bar ${barName(measure)}` : "Select a bar to correct it.";
-  $("#numerals").replaceChildren(...chords.map(numeralField));
-  $("#numerals").querySelectorAll("input")[focused]?.focus();
+  // Fields that still hold are left alone, since the user may be typing in one.
+  const shown = JSON.stringify([session.piece.id, measure, chords]);
+  if ($("#numerals").dataset.shown !== shown) {
+    $("#numerals").dataset.shown = shown;
+    $("#numerals").replaceChildren(...chords.map(numeralField));
+    $("#numerals").querySelectorAll("input")[focused]?.focus();
+  }
   Object.assign($("#ends-phrase"), { checked: Boolean(end), disabled: !measure });
   $("#earlier").disabled = !end || measure === 1;
   $("#later").disabled = !end || measure === session.piece.measures.length;

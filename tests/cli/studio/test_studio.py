@@ -8,6 +8,7 @@ from tests.facts import written
 
 
 def press(page, key, selection):
+    page.locator("#score g.note").first.wait_for()
     page.locator("#score").press(key)
     expect(page.locator("#selection")).to_contain_text(selection)
 

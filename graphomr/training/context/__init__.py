@@ -1,0 +1,1 @@
+"""Training what reads the symbol graph: the context network, and the weights of the doubts."""

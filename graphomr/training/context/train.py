@@ -1,0 +1,117 @@
+"""Read real pages with the installed symbol network, and learn from where it errs."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from graphomr.decode.assemble import decode
+from graphomr.evaluation import heard_in, paired_measures
+from graphomr.graph import SymbolGraph
+from graphomr.graph.storage import graph_from
+from graphomr.training.alignment import Written, written_bars
+from graphomr.training.context.network import ContextNetwork
+from graphomr.training.context.pages import examples_of, read_page
+from xunpu import Hints, read
+from xunpu.files import read_table, write_outputs
+from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
+from xunpu.training.loop import DEVICE, Losses, Run, fit
+from xunpu.training.onnx_file import export
+
+PAGES = 240
+_SYSTEMS_A_STEP = 6
+_Page = tuple[SymbolGraph, list[Written]]
+
+
+def prepare(data: Path, folder: Path, report: Report) -> None:
+    rows = read_table(data / "omr/train/pages.tsv")
+    jobs = [
+        (
+            f"{row['work']} {row['pdf_page']}",
+            (
+                data / f"omr/train/{row['work']}.pdf",
+                *(int(row[n]) for n in ("pdf_page", "first", "last")),
+                seed,
+            ),
+        )
+        for seed in np.random.default_rng(0).permutation(len(rows))[:PAGES].tolist()
+        for row in [rows[seed]]
+    ]
+    prepare_each(jobs, read_page, folder / "graphs", report)
+
+
+def _pages(folder: Path) -> Iterator[_Page]:
+    scores: dict[str, list[Written]] = {}
+    for page in load_prepared(folder / "graphs"):
+        kern, first, last = page["source"].tolist()
+        scores[kern] = scores.get(kern) or written_bars(read(kern))
+        graph = graph_from(json.loads(page["graph"].tobytes()))
+        yield graph, scores[kern][max(0, int(first) - 3) : int(last) + 2]
+
+
+def _losses(model: ContextNetwork, system: Arrays) -> Losses:
+    events, relations, priors, labels = (
+        torch.tensor(system[name], device=DEVICE)
+        for name in ("events", "relations", "priors", "labels")
+    )
+    evidence = model(events, relations)
+    odds, choices = priors + evidence, labels[:, :3]
+    binary = F.binary_cross_entropy_with_logits(
+        odds[:, :3], choices.float(), choices >= 0, reduction="none"
+    )
+    return dict(zip(("there", "grace", "tuplet"), binary.sum(0) / 40, strict=True)) | {
+        "value": F.cross_entropy(odds[:, 3:], labels[:, 3], ignore_index=-1, reduction="sum") / 40,
+        # On an edition unlike these, the symbol network should have the last word.
+        "restraint": 1e-3 * evidence[:, [0, 1, *range(3, odds.shape[1])]].square().mean(),
+    }
+
+
+def train(run: Run, folder: Path) -> None:
+    """The doubts are fitted to the installed context network: once that is new, run this again."""
+    model, pages = ContextNetwork(), list(_pages(run.folder))
+    systems = [system for page in pages for system in examples_of(*page)]
+
+    def batch_losses(random: np.random.Generator) -> Losses:
+        each = [
+            _losses(model, systems[i]) for i in random.integers(len(systems), size=_SYSTEMS_A_STEP)
+        ]
+        return {name: torch.stack([losses[name] for losses in each]).mean() for name in each[0]}
+
+    fit(model, batch_losses, run, learning_rate=3e-3, weight_decay=0.1)
+    example = {name: torch.tensor(systems[0][name]) for name in ("events", "relations")}
+    export(
+        model,
+        example,
+        {"events": [0], "relations": [0, 1]},
+        ["evidence"],
+        folder / "context.onnx",
+        {},
+    )
+    write_outputs({folder / "doubts.json": json.dumps(_fit_doubts(pages), indent=1).encode()})
+
+
+def _fit_doubts(pages: list[_Page]) -> dict[str, object]:
+    """Logistic regression, with no weight below 0, so that every reason given is a true one."""
+    rows, is_wrong = [], []
+    for graph, written in pages:
+        decoded = decode(graph, Hints())
+        found, truth = (
+            list(map(heard_in, decoded.score.measures)),
+            [heard_in(w.measure) for w in written],
+        )
+        for ours, theirs in paired_measures(found, truth):
+            rows.append(decoded.symptoms[ours])
+            is_wrong.append(float(found[ours] != truth[theirs]))
+    symptoms, wanted = torch.tensor([[1.0, *row.values()] for row in rows]), torch.tensor(is_wrong)
+    weights = torch.zeros(symptoms.shape[1], requires_grad=True)
+    optimiser = torch.optim.Adam([weights], 0.03)
+    for _ in range(1000):
+        optimiser.zero_grad()
+        torch.autograd.backward(F.binary_cross_entropy_with_logits(symptoms @ weights, wanted))
+        optimiser.step()
+        weights.data[1:].clamp_(min=0)
+    bias, *rest = (round(weight, 3) for weight in weights.tolist())
+    return {"bias": bias, "weights": dict(zip(rows[0], rest, strict=True))}
