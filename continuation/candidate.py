@@ -21,9 +21,14 @@ _MELODY = len(LINES) - 1
 
 
 class Candidate:
-    def __init__(self, brief: Brief, stream: Stream, cues: dict[int, Motif]) -> None:
-        """`cues` are the motifs that the melody must open with, by the index of the new bar."""
-        self._brief, self.stream, self.cues = brief, stream, cues
+    def __init__(
+        self, brief: Brief, stream: Stream, cues: dict[int, Motif], guides: list[list[Step]]
+    ) -> None:
+        """`cues` are the motifs that the melody must open with, by the index of the new bar.
+
+        `guides` are earlier bars, which the first new ones lean towards.
+        """
+        self._brief, self.stream, self.cues, self._guides = brief, stream, cues, guides
         self.bars: list[list[Step]] = []
         self.log_chance, self.is_finished = 0.0, False
         self._open_bar(brief.setting.bars[0].downbeat)
@@ -58,6 +63,21 @@ class Candidate:
             self._open_bar(self._bar.downbeat)
         else:
             self.is_finished = True
+
+    def guided(self) -> Step | None:
+        """What the guide has next, if this bar has one."""
+        if len(self.bars) > len(self._guides):
+            return None
+        last = self.bars[-1][-1][:3] if self.bars[-1] else ()
+        return next(
+            (step for step in self._guides[len(self.bars) - 1] if step[:3] > last), Step(BARLINE)
+        )
+
+    def haste(self) -> float:
+        """Above 0 if the controls want notes to come faster than they so far have."""
+        done = self.bars[:-1]
+        behind = np.log((self._brief.notes_a_bar * len(done) + 4) / (sum(map(len, done)) + 4))
+        return float(np.clip(self._brief.lean + 2 * behind * bool(self._brief.lean), -2, 2))
 
     def chords(self, required: int) -> Array:
         return np.arange(CHORDS) == required if required else np.arange(CHORDS) > 0

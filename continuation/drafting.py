@@ -1,6 +1,7 @@
 """Drafting many passages to one brief, and keeping the best that differ from each other."""
 
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -18,10 +19,18 @@ from continuation.tokens import Step
 
 CANDIDATES = 8
 _BARS_HEARD = 32
+_OPENING = 2  # bars
+ACCORD = 2.0
 _MANNERS = {
-    "low": Manner(temperature=1.05, copy_penalty=5.0, style_weight=0.0, motif_weight=-2.0),
-    "medium": Manner(temperature=0.85, copy_penalty=2.0, style_weight=1.0, motif_weight=1.0),
-    "high": Manner(temperature=0.7, copy_penalty=1.5, style_weight=1.2, motif_weight=4.0),
+    "low": Manner(
+        temperature=1.05, copy_penalty=5.0, style_weight=0.0, motif_weight=-2.0, guidance=0
+    ),
+    "medium": Manner(
+        temperature=0.85, copy_penalty=2.0, style_weight=1.0, motif_weight=1.0, guidance=2.5
+    ),
+    "high": Manner(
+        temperature=0.7, copy_penalty=1.5, style_weight=1.2, motif_weight=4.0, guidance=4
+    ),
 }
 
 Bars = list[list[Step]]
@@ -49,15 +58,15 @@ def draft(
         style_of(steps) * manner.style_weight if len(steps) else np.zeros(STYLE_SIZE, np.float32)
     )
     random = np.random.default_rng(controls.seed)
-    # Every second draft must quote a motif; the ranking then says whether that did it good.
-    candidates = [
-        Candidate(
-            brief,
-            stream.fork(),
-            _cues(brief, motifs, random) if index % 2 and manner.motif_weight > 0 else {},
-        )
-        for index in range(max(CANDIDATES, 3 * count))
-    ]
+    # Most drafts open by answering an earlier place, and every second one must quote a motif
+    # further on. The ranking then says whether that did them good.
+    lags = [*brief.lags[:1] * 2, *brief.lags[1:2], 0] if manner.guidance else [0]
+    candidates = []
+    for index, lag in zip(range(max(CANDIDATES, 3 * count)), cycle(lags), strict=False):
+        guides = [known[bar % lag - lag] for bar in range(_OPENING)] if lag else []
+        cues = _cues(brief, motifs, random) if index % 2 and manner.motif_weight > 0 else {}
+        cues = {bar: cue for bar, cue in cues.items() if bar >= len(guides)}
+        candidates.append(Candidate(brief, stream.fork(), cues, guides))
     Sampler(
         Decoder(rows, style, len(candidates)), candidates, known[-_BARS_HEARD:], manner, random
     ).run()
@@ -65,6 +74,11 @@ def draft(
         c: merit(c.bars, c.log_chance, known, brief, manner.motif_weight) + 0.15 * bool(c.cues)
         for c in candidates
     }
+    # An opening that many drafts agree on is the one that the ear expects.
+    for c in candidates if manner.guidance else ():
+        merits[c] += ACCORD * np.mean(
+            [overlap(c.bars[:_OPENING], o.bars[:_OPENING]) for o in candidates if o is not c]
+        )
     chosen: list[Bars] = []
     while len(chosen) < count:
         best = max(

@@ -14,6 +14,7 @@ from continuation.controls import Controls
 from continuation.generate import generate_composition
 from continuation.listening import Trial, write_listening_test
 from continuation.metrics import chords_of, measure_passage
+from continuation.originality import is_borrowed, training_runs
 from structure import analyze
 from xunpu.corpora import piano_scores
 from xunpu.errors import InputError
@@ -164,6 +165,15 @@ def evaluate(data: Path, work: Path, count: int, report: Callable[[str], None]) 
         if name in _SETTINGS
     ]
     report(f"Wrote a listening test: {write_listening_test(trials, _CUT, work / 'listening')}")
+    known = training_runs(work / "continuation/pieces")
+    borrowed = {
+        name: {
+            "share of passages": fmean(is_borrowed(s.measures[_CUT:], known) for s in scores)
+            if known
+            else "needs prepared training data"
+        }
+        for name, scores in sources.items()
+    }
     shown = ("density ratio", "range", "motif reuse")
     return [
         Table("Fidelity", {name: _measured(scores) for name, scores in sources.items()}),
@@ -178,5 +188,6 @@ def evaluate(data: Path, work: Path, count: int, report: Callable[[str], None]) 
         Table(
             "Other style", {style: _measured(scores) for style, scores in styles.items() if scores}
         ),
+        Table("Eight chords of a training piece", borrowed),
         Table("New bars", {str(bars): _latency(cases[:5], bars) for bars in (4, 8, 16)}),
     ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from continuation.analogy import likely_lags
 from continuation.controls import Controls
 from continuation.plan import (
     GOALS,
@@ -24,6 +25,7 @@ from xunpu.score import Key, Metre
 
 _RECENT = 8  # bars that set the manner of the new ones
 _PHRASE = 8
+LIKE = 4
 _FACTORS = {"sparser": 0.5, "denser": 1.8, "down": 0.65, "up": 1.4, "same": 1.0}
 _DIRECTIONS = {"down": -1, "same": 0, "up": 1}
 _ENERGY_OF_MOOD = {"happy": 0.5, "tense": 1.0, "sad": -0.5, "calm": -1.0}
@@ -51,6 +53,8 @@ class Brief:
     lowest: int
     highest: int
     lean: float  # how much the controls want more notes (above 0) or fewer
+    notes_a_bar: float
+    lags: list[int]  # see `likely_lags`
 
     @property
     def closes(self) -> bool:
@@ -96,7 +100,7 @@ def make_brief(reference: Passage, setting: Setting, controls: Controls) -> Brie
     keys = [reference.keys[-1] if index < arrival else goal for index in range(len(bars))]
     energy = _DIRECTIONS[controls.energy] or _ENERGY_OF_MOOD.get(controls.mood, 0.0)
     lean = float(np.log(_FACTORS[controls.density]) + energy * np.log(1.45))
-    plans = []
+    lags, plans = likely_lags(reference.bars, reference.notes, bars[0]), []
     for index, (bar, key) in enumerate(zip(bars, keys, strict=True)):
         phrases_left, bars_left = divmod(len(bars) - 1 - index, _PHRASE)
         is_closed = (controls.ending == "closed") == (phrases_left % 2 == 0)
@@ -117,7 +121,13 @@ def make_brief(reference: Passage, setting: Setting, controls: Controls) -> Brie
             mood=MOODS.index(controls.mood) if controls.mood != "same" else 0,
             texture=last.texture,
         )
-        plans.append(_with_texture(plan, models, lean * (0.8 + 0.4 * progress), round(energy)))
+        # The first bars are like those that they answer; later ones, like the recent ones at large.
+        like = reference.notes[index % lags[0] - lags[0]] if lags and index < LIKE else []
+        plans.append(
+            _with_texture(
+                plan, [like] if like else models, lean * (0.8 + 0.4 * progress), round(energy)
+            )
+        )
     if arrival and controls.to_key and keys[0] != goal:
         plans[arrival - 1] = replace(
             plans[arrival - 1], second_chord=chord_code(goal.pitch_class + 7, "seventh")
@@ -138,6 +148,8 @@ def make_brief(reference: Passage, setting: Setting, controls: Controls) -> Brie
         lowest,
         highest,
         lean,
+        float(np.exp(lean) * np.mean([len(notes) for notes in models])),
+        lags,
     )
 
 
@@ -168,9 +180,7 @@ def _with_texture(plan: Plan, models: Sequence[list[Step]], lean: float, energy:
         for name in ("thickness", "top", "bottom")
     )
     plan = replace(plan, thickness=min(max(thickness + energy, 1), 8))
-    return (
-        replace(plan, top=min(top + energy, 44), bottom=max(bottom - energy, 1)) if energy else plan
-    )
+    return replace(plan, top=min(top + energy, 44), bottom=max(bottom - energy, 1))
 
 
 def _tonic(key: Key) -> int:

@@ -8,10 +8,12 @@ import numpy as np
 from continuation.candidate import Candidate
 from continuation.model import Decoder
 from continuation.stream import CHOICES, PITCHES
-from continuation.tokens import BARLINE, Step
+from continuation.tokens import BARLINE, DURATIONS, LINES, Step
 from xunpu.models import Array, log_softmax
 
 _LEAST_SHARE = 0.04  # of the likeliest value's chance; rarer values are never drawn
+_SHORT = 6  # a sixteenth
+_LOG_DURATIONS = np.log(np.add(DURATIONS, _SHORT))
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Manner:
     copy_penalty: float  # on the pitch that would carry on an exact copy of a known bar
     style_weight: float  # of the whole reference's style vector
     motif_weight: float  # in the ranking
+    guidance: float  # towards the bars that the first new ones answer
 
 
 class Sampler:
@@ -57,13 +60,13 @@ class Sampler:
         self._choose("second_chord", opening, lambda c, _: c.chords(c.plan.second_chord))
         for index in opening:
             candidates[index].set_chords(*chosen[index, :2].tolist())
-        self._choose("position", active, lambda c, _: c.positions())
+        self._choose("position", active, lambda c, _: c.positions(), self._position_bias)
         playing = [index for index in active if chosen[index, 2] != BARLINE]
-        self._choose("line", playing, lambda c, at: c.lines(at[0]))
+        self._choose("line", playing, lambda c, at: c.lines(at[0]), self._line_bias)
         for index in playing:
             chosen[index, 4:6] = candidates[index].stream.surroundings(*chosen[index, 2:4].tolist())
-        self._choose("pitch", playing, lambda c, at: c.pitches(*at), self._against_copying)
-        self._choose("duration", playing, lambda c, at: c.durations(*at))
+        self._choose("pitch", playing, lambda c, at: c.pitches(*at), self._pitch_bias)
+        self._choose("duration", playing, lambda c, at: c.durations(*at), self._duration_bias)
         self._choose("touch", playing, lambda c, at: np.array(True))
         for index in active:
             position, line, _, _, *rest = chosen[index, 2:].tolist()
@@ -91,6 +94,32 @@ class Sampler:
         self._chosen[indices, CHOICES.index(choice)] = drawn
         for row, index in enumerate(indices):
             self._candidates[index].log_chance += float(odds[row, drawn[row]])
+
+    def _towards_guide(self, candidate: Candidate, at: list[int], field: int, size: int) -> Array:
+        """For the guide's value of a field, if the choices in `at` have followed it."""
+        bias, step = np.zeros(size), candidate.guided()
+        if step and list(step[: len(at)]) == at:
+            bias[step[field]] = self._manner.guidance
+        return bias
+
+    def _position_bias(self, candidate: Candidate, _: list[int]) -> Array:
+        now = candidate.bars[-1][-1].position if candidate.bars[-1] else 0
+        waits = np.minimum(np.arange(BARLINE + 1), 3 * candidate.plan.last) - now
+        return self._towards_guide(candidate, [], 0, BARLINE + 1) - candidate.haste() * np.log(
+            np.maximum(waits, 0) + _SHORT
+        )
+
+    def _line_bias(self, candidate: Candidate, at: list[int]) -> Array:
+        return self._towards_guide(candidate, at[:1], 1, len(LINES))
+
+    def _pitch_bias(self, candidate: Candidate, at: list[int]) -> Array:
+        return self._towards_guide(candidate, at, 2, PITCHES) + self._against_copying(candidate, at)
+
+    def _duration_bias(self, candidate: Candidate, at: list[int]) -> Array:
+        return (
+            self._towards_guide(candidate, at, 3, len(DURATIONS))
+            - 2 * candidate.haste() * _LOG_DURATIONS
+        )
 
     def _against_copying(self, candidate: Candidate, at: list[int]) -> Array:
         """The further a bar has followed a known one note for note, the less it may go on."""

@@ -64,7 +64,7 @@ def _returns(
     if following < len(motifs):
         for opening in first_full:
             if opening < index and motifs[opening] @ motifs[following] > _RETURN:
-                yield f"the motif of bar {numbers[opening]} returns"
+                yield f"the motif of bar {numbers[opening]} follows"
                 return
     for end in earlier_ends[1:][-_LOOK_BACK:]:
         if motifs[end - 1] @ motifs[index] > _RETURN:

@@ -65,7 +65,7 @@ def _rows(path: Path, lines: list[str], delimiter: str, width: int) -> Iterable[
                 raise InputError(
                     f"in {path}, the row {row[0][:20]!r} has more cells than the header"
                 )
-            yield [cell.strip() for cell in (*row, *[""] * width)][:width]
+            yield [cell.replace("\xa0", " ").strip() for cell in (*row, *[""] * width)][:width]
     except csv.Error as error:
         raise InputError(f"in {path}, a cell's quotation marks don't pair up") from error
 

@@ -87,7 +87,7 @@ class _Marker:
                 say(kind, text, node.centre[0])
             self._is_pedal_down = text == "start" if kind == "pedal" else self._is_pedal_down
         elif node.type == "text":
-            for kind, text in meanings(node):
+            for kind, text in meanings(node, self._bars[index].system):
                 say(
                     kind,
                     text,

@@ -111,7 +111,7 @@ def syllables(line: list[Node], notes: dict[Node, Note]) -> Iterator[tuple[Note,
             yield notes[head], syllable
 
 
-def meanings(node: Node) -> Iterator[tuple[str, str]]:
+def meanings(node: Node, system: Node) -> Iterator[tuple[str, str]]:
     """Directions, as kind and text, for words that are neither a heading nor a lyric."""
     text = node.best("text")
     symbol = text.replace(" ", "").replace("♭", "b").replace("♯", "#")
@@ -126,5 +126,6 @@ def meanings(node: Node) -> Iterator[tuple[str, str]]:
         re.search(r"[A-Za-z]{4}", text)
         and not _NOT_WORDS.fullmatch(text)
         and node.chance("text", text) > 0.95
+        and node.box[1] < system.box[3]  # further down are footnotes and the printer's name
     ):
         yield "words", text

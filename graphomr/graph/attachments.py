@@ -35,8 +35,14 @@ def _mark(graph: SymbolGraph, mark: Node, events: list[Node]) -> None:
         for event, dx, dy in _near(mark, events, 2)
         if (abs(dx) < 0.9 and abs(dy) < 6 and event.type == "head" if is_dot else abs(dy) < 8)
     ]
-    if options:
-        graph.relate(mark, Relation.MARK_OF, min(options, key=lambda option: option[0])[1])
+    if not options:
+        return
+    event = min(options, key=lambda option: option[0])[1]
+    is_beamed = any(
+        stem.chance("beams", 0) < 0.5 for stem in graph.sources(event, Relation.STEM_OF)
+    )
+    if mark.best() != "tremolo" or not is_beamed or mark.strength > 0.6:  # else it is the beam
+        graph.relate(mark, Relation.MARK_OF, event)
 
 
 def _accidentals(graph: SymbolGraph, signs: list[Node], heads: list[Node]) -> None:

@@ -80,7 +80,7 @@ def graph_from(content: Any) -> SymbolGraph:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ValueError("it is not a symbol graph")
     if content["version"] != VERSION:
-        raise ValueError(f"its version is {content['version']}, and this Xunpu reads {VERSION}")
+        raise ValueError(f"its version is {content['version']!r}, and this Xunpu reads {VERSION}")
     graph = SymbolGraph()
     graph.pages = list(content["pages"])
     for fields in content["nodes"]:

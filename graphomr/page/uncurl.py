@@ -54,5 +54,5 @@ def uncurled(ink: Array) -> Array:
         )
     if np.abs(drops[:, 1:] * (clarity > 0.3)).max() < _NEGLIGIBLE:
         return ink
-    ys, xs = np.indices(ink.shape, np.float32)
+    xs, ys = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in ink.shape[::-1]))
     return cv2.remap(ink, xs, ys + cv2.resize(drops, ink.shape[::-1]), cv2.INTER_CUBIC)

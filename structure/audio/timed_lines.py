@@ -39,7 +39,7 @@ def read_timed_lines(path: Path) -> list[Line]:
 
 
 def _seconds(text: str) -> float:
-    if not re.fullmatch(r"(\d{1,3}:){0,2}\d{1,5}([.,]\d+)?", text):
+    if not re.fullmatch(r"(\d{1,3}:){0,2}\d{1,5}([.,]\d+)?([eE][+-]?0?\d)?", text):
         raise ValueError(f"{text[:20]!r} is not a time: write it like 83.5 or 1:23.5")
     parts = text.replace(",", ".").split(":")[::-1]
     return sum(float(part) * 60**power for power, part in enumerate(parts))

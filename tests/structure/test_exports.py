@@ -44,7 +44,7 @@ def test_the_report_needs_no_other_file_and_keeps_text_as_text(minuet, analysis)
 
 def test_a_boundary_gives_its_reasons(analysis):
     reasons = {boundary.after: " ".join(boundary.reasons) for boundary in analysis.boundaries}
-    assert "the motif of bar 1 returns" in reasons[5]
+    assert "the motif of bar 1 follows" in reasons[5]
     assert "PAC" in reasons[18]
 
 

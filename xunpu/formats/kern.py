@@ -33,7 +33,7 @@ class _Spine:
 
 
 def read_kern(data: bytes) -> Score:
-    lines = data.decode("utf-8-sig", errors="replace").splitlines()
+    lines = [line.rstrip() for line in data.decode("utf-8-sig", errors="replace").splitlines()]
     records = dict(re.findall(r"^!!!(\w+)[^:]*: *(.*)", "\n".join(reversed(lines)), re.MULTILINE))
     rows = [re.split("\t+", line.strip()) for line in lines if line.strip() and line[0] != "!"]
     if not rows or "**kern" not in rows[0]:

@@ -14,7 +14,7 @@ def convert(data: bytes, language: str) -> bytes:
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
     toolkit.setOptions({"breaks": "none", "inputFrom": language, "xmlIdSeed": 1})
-    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = "\n".join([*data.decode("utf-8-sig", errors="replace").splitlines(), ""])
     return toolkit.getMEI().encode() if toolkit.loadData(text) else b""
 
 
