@@ -10,6 +10,7 @@ BANDS = 48
 CHORD_STRIDE = 5  # frames to one of the chord listener's
 BEAT_CONTEXT, CHORD_CONTEXT = 400, 80  # eight seconds, in each listener's own frames
 BEAT_DELAY, CHORD_DELAY = 4, 3  # each answer is about the frame so many earlier
+CHORD_AHEAD = 12  # the chord listener also guesses at the frame so many later
 TEMPOS = np.geomspace(56, 224, 29)  # the beat listener's classes, in beats a minute
 _LAGS = np.arange(8, 108)
 BEAT_INPUTS = 2 * BANDS + 2 * len(_LAGS)

@@ -55,6 +55,7 @@ class Listener:
         self._given = deque(chords)
         self._bands, self._semitones = np.zeros((0, ear.BANDS)), np.zeros((0, SEMITONES))
         self._downbeats, self._chords = np.zeros(0), np.zeros((0, NO_CHORD + 1))
+        self._coming = np.zeros(NO_CHORD + 1)
         self._beats: deque[Beat] = deque(maxlen=_KEPT_BEATS)
         self._halves: deque[float] = deque()  # where the half bars start that are not yet heard out
         self._pulses: deque[float] = deque(maxlen=6)
@@ -91,7 +92,9 @@ class Listener:
         self._pulses.append(float(activations.max()))
 
     def _hear_chords(self, count: int) -> tuple[int, ...]:
-        chances = softmax(_logits("chords", ear.chord_inputs(self._semitones))[-count:])
+        logits = _logits("chords", ear.chord_inputs(self._semitones))[-count:]
+        chances, coming = softmax(logits.reshape(count, 2, -1)).swapaxes(0, 1)
+        self._coming = coming[-1]
         self._chords = np.vstack([self._chords, chances])[-ear.CHORD_CONTEXT :]
         ages = np.arange(len(self._chords))[::-1] + ear.CHORD_DELAY + 1
         times = self._now - ages * ear.CHORD_STRIDE / ear.FRAMES_A_SECOND
@@ -146,4 +149,4 @@ class Listener:
         if self._given and self._has_begun:
             self._given.rotate(-1)
             return self._given[-1]
-        return self._chart.foresee(len(self._halves), self._chords[-2:].mean(0))
+        return self._chart.foresee(len(self._halves), self._chords[-2:].mean(0), self._coming)

@@ -42,7 +42,8 @@ class LiveNetworks(nn.Module):
         super().__init__()
         # For each frame: a beat, a downbeat if it is a beat, and the tempo.
         self.beats = Listener(BEAT_INPUTS, 2 + len(TEMPOS), Size(64, 2, 2), 2, 4)
-        self.chords = Listener(SEMITONES, NO_CHORD + 1, Size(96, 2, 2), 1, 2)
+        # The chord just heard, and the one to come.
+        self.chords = Listener(SEMITONES, 2 * (NO_CHORD + 1), Size(96, 2, 2), 1, 2)
         self.scorer = nn.Sequential(
             *(nn.Linear(SCORER_INPUTS, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU()),
             nn.Linear(64, REGISTERS),

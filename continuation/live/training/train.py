@@ -79,7 +79,8 @@ def _chord_crop(example: Arrays, random: np.random.Generator) -> tuple[Array, ..
     )
     logs = example["semitones"][first + 1 :][: ear.CHORD_CONTEXT]
     logs = logs[:, (np.arange(SEMITONES) - shift).clip(0, SEMITONES - 1)]
-    chords = example["chords"][(first + 1 - ear.CHORD_DELAY + np.arange(len(logs))).clip(0)]
+    frames = first + 1 + np.arange(len(logs))[:, None] + (-ear.CHORD_DELAY, ear.CHORD_AHEAD)
+    chords = np.append(example["chords"], -1)[frames.clip(0, len(example["chords"]))]
     moved = chords // 12 * 12 + (chords + shift) % 12
     is_chord = (chords >= 0) & (chords < NO_CHORD)
     return ear.chord_inputs(_coloured(logs, random)), np.where(is_chord, moved, chords)
@@ -116,7 +117,9 @@ def train(run: Run, folder: Path) -> None:
             "beat": 4 * binary(heard[..., 0], on_beat),
             "downbeat": 6 * binary(heard[..., 1], is_downbeat, on_beat),
             "tempo": -0.25 * (settled.log_softmax(-1) * tempo[:, None]).sum(-1).mean(),
-            "chord": F.cross_entropy(model.chords(semitones).mT, chords.long(), ignore_index=-1),
+            "chord": 2 * F.cross_entropy(
+                model.chords(semitones).reshape(-1, NO_CHORD + 1), chords.long().flatten(), ignore_index=-1
+            ),
             "scorer": binary(model.scorer(known), played),
         }
 
