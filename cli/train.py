@@ -8,7 +8,7 @@ from typer import Argument, Option
 # Model -> the package that trains it. Its weights lie beside the `training` package.
 _TRAINERS = {
     "omr": "graphomr.training",
-    "omr-context": "graphomr.training.context",
+    "doubts": "graphomr.training.doubts",
     "structure": "structure.training",
     "continuation": "continuation.training",
     "performance": "xunpu.performance.training",
@@ -31,7 +31,7 @@ def run(
     model: Annotated[
         Literal[
             "omr",
-            "omr-context",
+            "doubts",
             "structure",
             "continuation",
             "performance",

@@ -6,11 +6,10 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphomr.decode.context import add_context
 from graphomr.decode.doubts import Doubt, Symptoms, certain_doubts, likely_doubts, symptoms_of
 from graphomr.decode.events import Event, events_of
 from graphomr.decode.expression import with_expression
-from graphomr.decode.layout import Bar, Place, places_of, read_layout, systems_of
+from graphomr.decode.layout import Bar, Place, places_of, read_layout
 from graphomr.decode.metres import Readings, choose_metres
 from graphomr.decode.notes import notes_of, with_ties
 from graphomr.decode.openings import Opening, find_openings
@@ -39,10 +38,7 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     """Also records in the graph which symbols sound together."""
     parts, bars, notices = read_layout(graph)
     places = places_of(parts)
-    events = [[] if bar.is_long_rest else events_of(graph, bar) for bar in bars]
-    for system in systems_of(bars):
-        add_context([(events[index], bars[index].end) for index in system])
-    events = list(map(_without_bar_rests, events))
+    events = [[] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar)) for bar in bars]
     free = [read_rhythm(own) for own in events]
     metres = choose_metres(bars, free, hints.metre)
     signatures = read_signatures(graph, bars, len(parts))

@@ -5,6 +5,7 @@ that went wrong on real pages, and which must add up to a fair chance of an erro
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,13 +14,13 @@ from math import log1p
 
 from graphomr.decode.layout import Bar
 from graphomr.decode.pitches import accidental_chances
-from graphomr.decode.rhythm import Reading
+from graphomr.decode.rhythm import TICKS, Reading
 from graphomr.detection import WEIGHTS
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.graph.model import Box
 from xunpu.score import Measure
 
-LEAST_ODDS = -1.4  # logarithmic
+LEAST_ODDS = -1.6  # logarithmic
 Symptoms = dict[str, float]  # each reason, and how strongly it holds, from 0
 
 
@@ -44,7 +45,7 @@ def certain_doubts(
         yield measure.metre.complaint(measure.length)
     tuplets = [timed.event for timed in reading.events if timed.value and timed.value.tuplet]
     goes_on = before and any(note.value and note.value.tuplet for note in before.notes)
-    if tuplets and not goes_on and max(event.numeral for event in tuplets) < 0.4:
+    if tuplets and not goes_on and not any(event.has_numeral for event in tuplets):
         yield "a tuplet was assumed where no numeral was seen"
     for timed in reading.events:
         for sign in graph.sources(timed.event.nodes[0], Relation.MARK_OF, "mark"):
@@ -85,13 +86,14 @@ def symptoms_of(graph: SymbolGraph, bar: Bar, reading: Reading, measure: Measure
         "one staff ends before another": float(bool(reading.short_staves)),
         "its notes fit together only with some strain": _total([reading.cost - 1], 0.5),
         "a value was read against its looks, to make the bar add up": _total(
-            event.value_costs.get(replace(value, tuplet=None), 0) for event, value in timed
+            dict(event.values)[replace(value, tuplet=None)] for event, value in timed
         ),
         "a note's value is unclear": _total(
             (_unsure(c) for e, _ in timed for _, c in e.values[1:2]), 4
         ),
-        "a tuplet is unclear": _total(
-            (e.tuplet_cost + 1 if value.tuplet else 1 - e.tuplet_cost for e, value in timed), 0.5
+        "a voice enters, or breaks off, within the bar": _total([_broken_voices(reading)]),
+        "a note has the stems of two voices": _total(
+            len(graph.sources(h, Relation.STEM_OF)) > 1 for h in heads
         ),
         "it has small notes, which are easily misread": _total(
             _unsure(max(e.grace_cost, 0)) for e, _, _ in kept
@@ -101,7 +103,7 @@ def symptoms_of(graph: SymbolGraph, bar: Bar, reading: Reading, measure: Measure
         ),
         "a note or rest is faint": _total((0.5 - node.strength for node in used), 12),
         "a note's line or space is unclear": _total(
-            (0.995 - max(h.readings["step"].values()) for h in heads), 12
+            (0.95 - max(h.readings["step"].values()) for h in heads), 8
         ),
         "an accidental is unclear": _total(
             (0.9 - max(accidental_chances(graph, h).values()) for h in heads), 8
@@ -114,6 +116,14 @@ def symptoms_of(graph: SymbolGraph, bar: Bar, reading: Reading, measure: Measure
         "notes a semitone apart sound together": _total([_clashes(measure)], 0.5),
         "it is crowded": _total([len(heads) / len(bar.symbols) - 4], 0.2),
     }
+
+
+def _broken_voices(reading: Reading) -> int:
+    filled: Counter[int] = Counter()
+    for timed in reading.events:
+        if timed.value and timed.onset is not None:
+            filled[timed.voice] += int(timed.value.quarters * TICKS)
+    return sum(ticks < reading.length * TICKS for ticks in filled.values())
 
 
 def _clashes(measure: Measure) -> int:

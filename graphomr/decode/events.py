@@ -16,7 +16,6 @@ _UNLIKELY = 5.5  # readings that cost more than this above the best are not trie
 _OPEN_HEADS = {"half": 2, "whole": 4, "breve": 8}
 _RESTS = {"quarter": Fraction(1)} | {name: Fraction(n) for name, n in _OPEN_HEADS.items()}
 _RESTS |= {str(n): Fraction(4, n) for n in (8, 16, 32, 64, 128)}
-VALUES = [Value(base, dots) for base in sorted(_RESTS.values()) for dots in range(3)]
 
 
 @dataclass(eq=False)
@@ -27,24 +26,13 @@ class Event:
     place: Place
     column: float
     direction: str
-    value_costs: dict[Value, float]  # of all `VALUES`
+    values: list[tuple[Value, float]]
     stem: Node | None = None
     grace_cost: float = 99.0  # below 0 if it looks like a grace note
     absence_cost: float = 99.0  # below 0 if it looks like a blot
     beam: list["Event"] = field(default_factory=list)  # all the events under its beam
     tuplets: dict[Ratio, float] = field(default_factory=dict)  # what starting each one here costs
-    tuplet_cost: float = 2.0  # below 0 if it looks like part of one
-    numeral: float = 0.0  # the chance of a 3 or 6 over its group
-    values: list[tuple[Value, float]] = field(init=False)  # those worth trying, the likeliest first
-
-    def __post_init__(self) -> None:
-        self.weigh_values(self.value_costs)
-
-    def weigh_values(self, costs: dict[Value, float]) -> None:
-        best = min(costs.values())
-        self.value_costs = {value: cost - best for value, cost in costs.items()}
-        ranked = sorted(self.value_costs.items(), key=lambda item: item[1])[:4]
-        self.values = [(value, cost) for value, cost in ranked if cost < _UNLIKELY]
+    has_numeral: bool = False
 
     @property
     def is_rest(self) -> bool:
@@ -113,7 +101,7 @@ def _chord(graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node
 
 def _values(
     graph: SymbolGraph, nodes: list[Node], bases: dict[Fraction, float]
-) -> dict[Value, float]:
+) -> list[tuple[Value, float]]:
     seen = [len(graph.sources(node, Relation.DOT_OF)) for node in nodes]
     is_shared = any(len(graph.sources(node, Relation.STEM_OF)) > 1 for node in nodes)
     dots = []
@@ -123,7 +111,12 @@ def _values(
         dots.append(0.65 * _cost(by_heads + 0.001) + 0.6 * _cost(by_dots + 0.06))
     if is_shared:  # the dot may be the other voice's
         dots[0] = min(dots[0], min(dots) + 0.3)
-    return {value: _cost(bases.get(value.base, 0)) + dots[value.dots] for value in VALUES}
+    costs = {
+        Value(base, n): _cost(chance) + dots[n] for base, chance in bases.items() for n in range(3)
+    }
+    best = min(costs.values())
+    ranked = sorted(costs.items(), key=lambda item: item[1])[:4]
+    return [(value, cost - best) for value, cost in ranked if cost - best < _UNLIKELY]
 
 
 def _join_beams(graph: SymbolGraph, events: list[Event]) -> None:
@@ -154,7 +147,7 @@ def _offer_tuplets(graph: SymbolGraph, events: list[Event]) -> None:
         looks = fmean(node.chance("tuplet", 1) for member in group for node in member.nodes)
         size = len(event.beam)
         unmarked = 1.0 if size and size % 3 == 0 else 2.4 if event.is_rest else 3.6
-        event.numeral = three
+        event.has_numeral = three > 0.4
         event.tuplets[3, 2] = unmarked * (1 - 0.9 * max(three, 0.7 * looks))
         if size >= 5 and size not in (6, 8, 12, 16, 24, 32) and event is event.beam[0]:
             event.tuplets[size, 1 << (size.bit_length() - 1)] = 2.5

@@ -6,7 +6,6 @@ from itertools import combinations, islice, pairwise
 from statistics import fmean
 
 from graphomr.graph import Node, Relation, SymbolGraph
-from graphomr.symbols import STAFF_SPACE
 from xunpu.errors import InputError
 from xunpu.score import Part
 
@@ -31,11 +30,6 @@ class Bar:
     @property
     def is_long_rest(self) -> bool:
         return self.node.best("bars_of_rest") != "0"
-
-    @property
-    def end(self) -> float:
-        """The column of its closing barline."""
-        return self.node.box[2] / STAFF_SPACE
 
     def of_type(self, place: Place, type_: str, strength: float = 0.0) -> list[Node]:
         return [n for n in self.symbols.get(place, []) if n.type == type_ and n.strength > strength]

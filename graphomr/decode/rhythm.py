@@ -23,7 +23,6 @@ _KEPT, _MARGIN = 24, 9.0  # readings of the bar so far, and how much worse than 
 _NEW_VOICE, _LOST_VOICE, _SILENT_STAFF = 2.2, 0.9, 3.0
 _CROSS_STAFF, _BROKEN_BEAM, _BROKEN_TUPLET, _OVERFULL = 2.6, 5.0, 5.0, 6.0
 
-_TUPLET_SAY = 0.25  # of each note, since those of one group all say much the same
 _Values = dict[Ratio | None, list[tuple[Value, int, float]]]  # each with its ticks and cost
 
 
@@ -67,10 +66,7 @@ def read_rhythm(events: list[Event], bar_length: Fraction | None = None) -> dict
     states = [_State(0.0, 0, -99.0, (), 0, ())]
     for event in events:
         values = {
-            ratio: [
-                (*_in_tuplet(plain, ratio), cost + _tupling_cost(event, ratio))
-                for plain, cost in event.values
-            ]
+            ratio: [(*_in_tuplet(plain, ratio), cost) for plain, cost in event.values]
             for ratio in {
                 None,
                 *event.tuplets,
@@ -143,10 +139,6 @@ def _extensions(
                     max(number + 1, state.voices_used),
                     history,
                 )
-
-
-def _tupling_cost(event: Event, ratio: Ratio | None) -> float:
-    return _TUPLET_SAY * min(max(event.tuplet_cost if ratio else -event.tuplet_cost, 0), 4)
 
 
 @cache
@@ -226,6 +218,6 @@ def _ratios(event: Event, before: _Voice | None) -> list[tuple[Ratio | None, flo
         return [(None, 0.0), ((3, 2), 0.8 + event.tuplets[3, 2])]
     habit = 0.4 if ratio else 1.0
     return [
-        (None, 0.3 * (event.numeral > 0.4)),
+        (None, 0.3 * event.has_numeral),
         *((r, habit * cost) for r, cost in event.tuplets.items()),
     ]

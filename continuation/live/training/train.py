@@ -117,8 +117,11 @@ def train(run: Run, folder: Path) -> None:
             "beat": 4 * binary(heard[..., 0], on_beat),
             "downbeat": 6 * binary(heard[..., 1], is_downbeat, on_beat),
             "tempo": -0.25 * (settled.log_softmax(-1) * tempo[:, None]).sum(-1).mean(),
-            "chord": 2 * F.cross_entropy(
-                model.chords(semitones).reshape(-1, NO_CHORD + 1), chords.long().flatten(), ignore_index=-1
+            "chord": 2
+            * F.cross_entropy(
+                model.chords(semitones).reshape(-1, NO_CHORD + 1),
+                chords.long().flatten(),
+                ignore_index=-1,
             ),
             "scorer": binary(model.scorer(known), played),
         }

@@ -13,16 +13,13 @@ from graphomr.evaluation import heard_in, paired_measures
 from graphomr.graph import SymbolGraph
 from graphomr.graph.storage import graph_from
 from graphomr.training.alignment import Written, written_bars
-from graphomr.training.context.network import ContextNetwork
-from graphomr.training.context.pages import examples_of, read_page
+from graphomr.training.doubts.pages import read_page
 from xunpu import Hints, read
 from xunpu.files import read_table, write_outputs
-from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
-from xunpu.training.loop import DEVICE, Losses, Run, fit
-from xunpu.training.onnx_file import export
+from xunpu.training.corpus import Report, load_prepared, prepare_each
+from xunpu.training.loop import Run
 
-PAGES = 240
-_SYSTEMS_A_STEP = 6
+PAGES = 200
 _Page = tuple[SymbolGraph, list[Written]]
 
 
@@ -52,48 +49,12 @@ def _pages(folder: Path) -> Iterator[_Page]:
         yield graph, scores[kern][max(0, int(first) - 3) : int(last) + 2]
 
 
-def _losses(model: ContextNetwork, system: Arrays) -> Losses:
-    events, relations, priors, labels = (
-        torch.tensor(system[name], device=DEVICE)
-        for name in ("events", "relations", "priors", "labels")
-    )
-    evidence = model(events, relations)
-    odds, choices = priors + evidence, labels[:, :3]
-    binary = F.binary_cross_entropy_with_logits(
-        odds[:, :3], choices.float(), choices >= 0, reduction="none"
-    )
-    return dict(zip(("there", "grace", "tuplet"), binary.sum(0) / 40, strict=True)) | {
-        "value": F.cross_entropy(odds[:, 3:], labels[:, 3], ignore_index=-1, reduction="sum") / 40,
-        # On an edition unlike these, the symbol network should have the last word.
-        "restraint": 1e-3 * evidence[:, [0, 1, *range(3, odds.shape[1])]].square().mean(),
-    }
-
-
 def train(run: Run, folder: Path) -> None:
-    """The doubts are fitted to the installed context network: once that is new, run this again."""
-    model, pages = ContextNetwork(), list(_pages(run.folder))
-    systems = [system for page in pages for system in examples_of(*page)]
-
-    def batch_losses(random: np.random.Generator) -> Losses:
-        each = [
-            _losses(model, systems[i]) for i in random.integers(len(systems), size=_SYSTEMS_A_STEP)
-        ]
-        return {name: torch.stack([losses[name] for losses in each]).mean() for name in each[0]}
-
-    fit(model, batch_losses, run, learning_rate=3e-3, weight_decay=0.1)
-    example = {name: torch.tensor(systems[0][name]) for name in ("events", "relations")}
-    export(
-        model,
-        example,
-        {"events": [0], "relations": [0, 1]},
-        ["evidence"],
-        folder / "context.onnx",
-        {},
-    )
-    write_outputs({folder / "doubts.json": json.dumps(_fit_doubts(pages), indent=1).encode()})
+    """A fit of a few weights, which takes no account of `run.minutes`."""
+    write_outputs({folder / "doubts.json": json.dumps(_fit(_pages(run.folder)), indent=1).encode()})
 
 
-def _fit_doubts(pages: list[_Page]) -> dict[str, object]:
+def _fit(pages: Iterator[_Page]) -> dict[str, object]:
     """Logistic regression, with no weight below 0, so that every reason given is a true one."""
     rows, is_wrong = [], []
     for graph, written in pages:

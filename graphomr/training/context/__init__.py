@@ -1,1 +1,0 @@
-"""Training what reads the symbol graph: the context network, and the weights of the doubts."""
