@@ -20,7 +20,7 @@ from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.graph.model import Box
 from xunpu.score import Measure
 
-LEAST_ODDS = -1.6  # logarithmic
+LEAST_ODDS = -1.8  # logarithmic
 Symptoms = dict[str, float]  # each reason, and how strongly it holds, from 0
 
 

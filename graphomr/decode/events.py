@@ -147,6 +147,8 @@ def _offer_tuplets(graph: SymbolGraph, events: list[Event]) -> None:
         looks = fmean(node.chance("tuplet", 1) for member in group for node in member.nodes)
         size = len(event.beam)
         unmarked = 1.0 if size and size % 3 == 0 else 2.4 if event.is_rest else 3.6
+        if all(member.values[0][0].base >= 1 for member in group):
+            unmarked = 8.0  # no engraver leaves the numeral off a triplet of long notes
         event.has_numeral = three > 0.4
         event.tuplets[3, 2] = unmarked * (1 - 0.9 * max(three, 0.7 * looks))
         if size >= 5 and size not in (6, 8, 12, 16, 24, 32) and event is event.beam[0]:

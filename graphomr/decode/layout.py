@@ -149,10 +149,12 @@ def _parts(systems: list[list[Node]]) -> tuple[Part, ...]:
     count = max(map(len, systems))
     full = [staves for staves in systems if len(staves) == count]
     braced = [fmean(staves[row].chance("braced", 1) for staves in full) for row in range(count)]
+    if count > 2:  # what joins every staff to the next is a bracket or a barline, and no brace
+        braced = [max(chance - min(braced[:-1]), 0) for chance in braced]
     sizes = [1]
     for row in range(count - 1):
         # With three staves or fewer, the lowest two are a keyboard's on little evidence.
-        needed = 0.2 if row == count - 2 and count <= 3 else 0.55
+        needed = 0.2 if row == count - 2 and count <= 3 else 0.45
         if braced[row] > needed and braced[row] >= braced[row + 1] and sizes[-1] == 1:
             sizes[-1] += 1
         else:

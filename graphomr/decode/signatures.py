@@ -16,7 +16,7 @@ def _misfits(graph: SymbolGraph, bar: Bar, place: Place) -> Array | None:
     free = [
         s
         for s in bar.of_type(place, "accidental", 0.18)
-        if not graph.targets(s, Relation.ACCIDENTAL_OF)
+        if not graph.targets(s, Relation.ACCIDENTAL_OF) and -3 < int(s.best("step")) < 11
     ]
     keyed = [s for s in free if s.chance("kind", "key-sharp", "key-flat", "key-natural") > 0.4]
     early = [sign for sign in free if sign.column < bar.first_event()]
@@ -50,7 +50,9 @@ def _part_signatures(
     totals, trail = np.zeros(len(_SIGNATURES)), []
     for index, (bar, misfits) in enumerate(zip(bars, seen, strict=True)):
         found = {place: misfit for place, misfit in misfits.items() if misfit is not None}
-        change = 0.7 if index and bars[index - 1].is_closed_by_sign() else 2.4 * len(misfits) ** 0.6
+        # Within a system, signs are printed only for a change; opening one, they may be misread.
+        change = (2.4 if bar.opens_system else 1.3) * len(misfits) ** 0.6
+        change = 0.7 if index and bars[index - 1].is_closed_by_sign() else change
         limit = totals.min() + (change if 2 * len(found) >= len(misfits) else 1e6)
         trail.append(np.where(totals <= limit, np.arange(len(totals)), totals.argmin()))
         totals = np.minimum(totals, limit)

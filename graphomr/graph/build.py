@@ -125,6 +125,7 @@ class _SystemBuilder:
             for n in symbols
             if n.type in ("head", "rest") and n.strength > 0.33
         ]
+        notes = [n.column * STAFF_SPACE for n in symbols if n.type == "head" and n.strength > 0.33]
         kinds = FAMILIES["barline"]
         measures: list[Node] = []
         plain = np.eye(len(kinds))[0]
@@ -134,7 +135,8 @@ class _SystemBuilder:
             count = sum(previous.x < x < barline.x for x in events)
             if measures and barline.x > right and right - previous.x < 4 * STAFF_SPACE:
                 break  # courtesy signs, or a custos, after the last barline
-            rested = self._bars_of_rest(previous.x, barline.x) if count < 3 else 0
+            is_silent = not any(previous.x < x < barline.x for x in notes)
+            rested = self._bars_of_rest(previous.x, barline.x, is_silent) if count < 4 else 0
             if is_blank or count or rested:
                 share = bracket_share(
                     self._sighting,
@@ -155,10 +157,14 @@ class _SystemBuilder:
             previous = barline
         return measures
 
-    def _bars_of_rest(self, left: float, right: float) -> int:
+    def _bars_of_rest(self, left: float, right: float, is_silent: bool) -> int:
         """The number over a multi-bar rest; 0 if there is no such rest, or no legible number."""
         staff, ink = self._system.staves[0], self._sighting.ink
-        if right - left < 4 * STAFF_SPACE or not (x := long_rest(ink, staff, left, right)):
+        if right - left < 4 * STAFF_SPACE:
+            return 0
+        # In a single part, short ones may be a few blocks between the lines, with no long bar.
+        is_part = is_silent and len(self._system.staves) == 1 and left > staff.left
+        if not (x := long_rest(ink, staff, left, right) or is_part * (left + right) / 2):
             return 0
         top = staff.middle(x) - 2 * staff.space(x)
         box = x - 2 * STAFF_SPACE, max(top - 3.5 * STAFF_SPACE, 0), x + 2 * STAFF_SPACE, top - 3

@@ -61,10 +61,10 @@ def test_an_unprinted_metre_is_inferred_and_said_to_be(saved_image):
 
 
 def test_a_bar_that_does_not_add_up_is_doubted_and_left_as_printed(from_text, saved_image):
-    score = from_text(kern("4c 4d 4e 4f", "2g 2a", "2g 2e 2c", "4d 4e 2d", "1c"))
+    score = from_text(kern("4c 4d 4e 4f", "2g 2a", "4g 4e 4c 4d 4e", "4d 4e 2d", "1c"))
     result = graphomr.recognize(saved_image(pages.image_of(score)))
     assert written(result.score) == written(score)
-    assert [(doubt.bar, "come to 6" in doubt.reason) for doubt in result.doubts] == [("3", True)]
+    assert [(doubt.bar, "come to 5" in doubt.reason) for doubt in result.doubts] == [("3", True)]
 
 
 def test_the_graph_relates_typed_symbols():
