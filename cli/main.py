@@ -60,8 +60,9 @@ def _options(
         bool, typer.Option("--quiet", "-q", help="Say nothing but results and errors.")
     ] = False,
 ) -> None:
-    logging.basicConfig(format="%(message)s", force=True)
-    logging.getLogger("xunpu").setLevel(logging.WARNING if quiet else logging.INFO)
+    logger = logging.getLogger("xunpu")  # not the root, through which libraries would speak too
+    logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
 def main(arguments: list[str] | None = None) -> None:

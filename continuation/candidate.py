@@ -147,7 +147,8 @@ class Candidate:
         high = min([brief.highest, *(pitch + _SPAN for pitch in struck)])
         is_chord = self.stream.continues_chord(position, line)
         if is_chord:
-            low = max(low, self.bars[-1][-1].pitch + 1)
+            below = self.bars[-1][-1].pitch
+            low = max(low, below + (7 if below < brief.muddy else 1))
         allowed = (low <= _PITCHES) & (high >= _PITCHES)
         allowed[self.stream.sounding(position)] = False
         if line == _MELODY and (move := self._due.get(position)) is not None:

@@ -20,13 +20,13 @@ from continuation.tokens import Step
 CANDIDATES = 8
 _BARS_HEARD = 32
 _OPENING = 2  # bars
-ACCORD = 2.0
+_ACCORD = 4.0
 _MANNERS = {
     "low": Manner(
         temperature=1.05, copy_penalty=5.0, style_weight=0.0, motif_weight=-2.0, guidance=0
     ),
     "medium": Manner(
-        temperature=0.85, copy_penalty=2.0, style_weight=1.0, motif_weight=1.0, guidance=2.5
+        temperature=0.85, copy_penalty=2.0, style_weight=1.0, motif_weight=1.0, guidance=3.5
     ),
     "high": Manner(
         temperature=0.7, copy_penalty=1.5, style_weight=1.2, motif_weight=4.0, guidance=4
@@ -52,7 +52,13 @@ def draft(
             rows.append(stream.row())
         downbeat = bar.downbeat
     plans = [plan.transposed(shift) for plan in brief.plans]
-    brief = replace(brief, plans=plans, lowest=brief.lowest + shift, highest=brief.highest + shift)
+    brief = replace(
+        brief,
+        plans=plans,
+        lowest=brief.lowest + shift,
+        highest=brief.highest + shift,
+        muddy=brief.muddy + shift,
+    )
     steps = np.array([step for bar in known for step in bar])
     style = (
         style_of(steps) * manner.style_weight if len(steps) else np.zeros(STYLE_SIZE, np.float32)
@@ -76,7 +82,7 @@ def draft(
     }
     # An opening that many drafts agree on is the one that the ear expects.
     for c in candidates if manner.guidance else ():
-        merits[c] += ACCORD * np.mean(
+        merits[c] += _ACCORD * np.mean(
             [overlap(c.bars[:_OPENING], o.bars[:_OPENING]) for o in candidates if o is not c]
         )
     chosen: list[Bars] = []

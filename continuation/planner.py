@@ -25,7 +25,7 @@ from xunpu.score import Key, Metre
 
 _RECENT = 8  # bars that set the manner of the new ones
 _PHRASE = 8
-LIKE = 4
+_ANSWERING = 4  # new bars
 _FACTORS = {"sparser": 0.5, "denser": 1.8, "down": 0.65, "up": 1.4, "same": 1.0}
 _DIRECTIONS = {"down": -1, "same": 0, "up": 1}
 _ENERGY_OF_MOOD = {"happy": 0.5, "tense": 1.0, "sad": -0.5, "calm": -1.0}
@@ -55,6 +55,7 @@ class Brief:
     lean: float  # how much the controls want more notes (above 0) or fewer
     notes_a_bar: float
     lags: list[int]  # see `likely_lags`
+    muddy: int = 45  # under this pitch, a chord's notes lie at least a fifth apart
 
     @property
     def closes(self) -> bool:
@@ -122,7 +123,7 @@ def make_brief(reference: Passage, setting: Setting, controls: Controls) -> Brie
             texture=last.texture,
         )
         # The first bars are like those that they answer; later ones, like the recent ones at large.
-        like = reference.notes[index % lags[0] - lags[0]] if lags and index < LIKE else []
+        like = reference.notes[index % lags[0] - lags[0]] if lags and index < _ANSWERING else []
         plans.append(
             _with_texture(
                 plan, [like] if like else models, lean * (0.8 + 0.4 * progress), round(energy)

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from continuation.motifs import top_line
+from continuation.plan import QUALITIES, chord_tones, second_chord_from
 from continuation.planner import Brief
 from continuation.tokens import Step
 
@@ -35,6 +36,18 @@ def _motifs(melody: list[int]) -> list[tuple[int, ...]]:
     return [tuple(moves[index : index + 4]) for index in range(len(moves) - 3)]
 
 
+def _cadence(new: Bars, brief: Brief) -> float:
+    """For sounding the chord that leads to the last, over its root, and for arriving by step."""
+    plan = brief.plans[-2]
+    leading = [step for step in new[-2] if step.position >= second_chord_from(plan)] or new[-2]
+    tune = _melody(new[-2:])
+    if not leading or len(tune) < 2:
+        return 0.0
+    in_chord = np.mean([step.pitch % 12 in chord_tones(plan.second_chord) for step in leading])
+    on_root = min(step.pitch for step in leading) % 12 == (plan.second_chord - 1) // len(QUALITIES)
+    return float(0.8 * in_chord + 0.3 * on_root - 0.05 * max(abs(tune[-1] - tune[-2]) - 2, 0))
+
+
 def merit(
     new: Bars, log_chance: float, reference: Bars, brief: Brief, motif_weight: float
 ) -> float:
@@ -50,6 +63,8 @@ def merit(
     old, melody = _melody(recent), _melody(new)
     known = set(_motifs(old))
     reuse = np.mean([motif in known for motif in _motifs(melody)] or [False])
+    own = _motifs(melody)
+    recurrence = 1 - len(set(own)) / len(own) if own else 0  # a passage should work its own ideas
     join = abs(melody[0] - old[-1]) if old and melody and reference else 0
     scale = {step.pitch % 12 for bar in recent for step in bar}
     foreign = np.mean([step.pitch % 12 not in scale for step in notes])
@@ -64,8 +79,10 @@ def merit(
         0.6 * log_chance / len(notes)
         - 4.0 * repeats / len(new)
         + motif_weight * reuse
+        + 1.5 * min(recurrence, 0.5)
         - 0.04 * max(0, join - 5)
-        - 2.0 * foreign
-        - 1.5 * abs(density - brief.lean)
+        - 2.0 * max(foreign - 0.08, 0)
+        - 1.5 * max(abs(density - brief.lean) - 0.15, 0)
         + 0.25 * ends_on_root
+        + (_cadence(new, brief) if brief.closes else 0)
     )

@@ -10,13 +10,14 @@ from threading import Lock
 from typing import Any
 
 import av
+import mido
 import numpy as np
 import soundfile
 
 from continuation.live.accompanist import Accompanist
 from continuation.live.clock import CHUNK
 from continuation.live.listener import CHUNK_SAMPLES
-from continuation.live.sounds import DRUMS, PROGRAMS, Sound, as_midi
+from continuation.live.sounds import DRUM_CHANNEL, DRUMS, PROGRAMS, Sound, as_midi
 from xunpu import XunpuError
 from xunpu.models import Array
 from xunpu.recording import RATE, read_blocks
@@ -76,7 +77,7 @@ class Keys:
         """A MIDI port's callback."""
         if message.type not in ("note_on", "note_off"):
             return
-        now, program = self._clock(), DRUMS if message.channel == 9 else 0
+        now, program = self._clock(), DRUMS if message.channel == DRUM_CHANNEL else 0
         with self._lock:
             self._struck = [
                 (p, s._replace(end=min(s.end, now)) if s.midi == message.note else s)
@@ -143,8 +144,6 @@ def open_devices(midi_port: str | None) -> Iterator[tuple[Desk, Keys | None]]:
 
 def _open_port(wanted: str, keys: Keys) -> Any:
     try:
-        import mido
-
         names = mido.get_input_names()
     except (ImportError, OSError, SystemError) as error:
         raise XunpuError(f"no MIDI port can be used: {error}") from error

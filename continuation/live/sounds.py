@@ -8,6 +8,7 @@ import symusic
 from xunpu.formats.midi.events import Events
 
 DRUMS = 128  # in place of a General MIDI program
+DRUM_CHANNEL = 9
 PROGRAMS = {"drums": DRUMS, "bass": 33, "piano": 0, "guitar": 25}
 _TICKS = 500  # to the quarter, which at MIDI's default tempo makes a tick a millisecond
 

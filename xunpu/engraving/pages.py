@@ -26,7 +26,7 @@ _SCREEN = {
     "pageWidth": 2000,
     "pageMarginTop": 30,
     "pageMarginBottom": 10,
-    "pageMarginLeft": 60,
+    "pageMarginLeft": 110,  # room for the mark over new bars
     "pageMarginRight": 20,
     "minLastJustification": 0.5,
 }

@@ -4,13 +4,16 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
+import mido
 import numpy as np
 
 from continuation.live.following.moments import Moment
-from continuation.live.sounds import DRUMS, sounds_of
+from continuation.live.sounds import DRUM_CHANNEL
 from continuation.live.stream import midi_events
+from xunpu import InputError
 from xunpu.formats.reading import MIDI_SUFFIXES
 from xunpu.models import Array
 from xunpu.recording import LOWEST_SEMITONE, RATE, SEMITONES, Spectra, read_blocks, semitone_bands
@@ -82,11 +85,19 @@ def _template(keys: frozenset[int]) -> Array:
 
 
 def attacks_in(path: Path) -> Iterator[Key | Attack]:
-    if path.suffix.lower() not in MIDI_SUFFIXES:
-        return _heard(path)
-    parts = sounds_of(midi_events(path))
-    keys = (s for program, sounds in parts.items() if program != DRUMS for s in sounds)
-    return (Key(sound.start, sound.midi) for sound in sorted(keys, key=lambda s: (s.start, s.midi)))
+    return _keys(path) if path.suffix.lower() in MIDI_SUFFIXES else _heard(path)
+
+
+def _keys(path: Path) -> Iterator[Key]:
+    """Read as messages, since a key counts when it goes down, whether or not it ever comes up."""
+    midi_events(path)
+    try:
+        messages = list(mido.MidiFile(path, clip=True))
+    except (OSError, EOFError, ValueError, TypeError, LookupError, mido.KeySignatureError) as error:
+        raise InputError(f"cannot read {path}: damaged or cut-off MIDI data") from error
+    for time, message in zip(accumulate(m.time for m in messages), messages, strict=True):
+        if message.type == "note_on" and message.velocity and message.channel != DRUM_CHANNEL:
+            yield Key(time, message.note)
 
 
 def _heard(path: Path) -> Iterator[Attack]:
