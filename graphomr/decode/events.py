@@ -111,12 +111,12 @@ def _values(
         dots.append(0.65 * _cost(by_heads + 0.001) + 0.6 * _cost(by_dots + 0.06))
     if is_shared:  # the dot may be the other voice's
         dots[0] = min(dots[0], min(dots) + 0.3)
-    costs = {
-        Value(base, n): _cost(chance) + dots[n] for base, chance in bases.items() for n in range(3)
-    }
-    best = min(costs.values())
-    ranked = sorted(costs.items(), key=lambda item: item[1])[:4]
-    return [(value, cost - best) for value, cost in ranked if cost - best < _UNLIKELY]
+    options = (
+        (_cost(chance) + dots[n], base, n) for base, chance in bases.items() for n in range(3)
+    )
+    ranked = sorted(options, key=lambda option: option[0])[:4]
+    best = ranked[0][0]
+    return [(Value(base, n), cost - best) for cost, base, n in ranked if cost - best < _UNLIKELY]
 
 
 def _join_beams(graph: SymbolGraph, events: list[Event]) -> None:
@@ -149,7 +149,9 @@ def _offer_tuplets(graph: SymbolGraph, events: list[Event]) -> None:
         unmarked = 1.0 if size and size % 3 == 0 else 2.4 if event.is_rest else 3.6
         if all(member.values[0][0].base >= 1 for member in group):
             unmarked = 8.0  # no engraver leaves the numeral off a triplet of long notes
-        event.has_numeral = three > 0.4
+        # A 3 looks like a fingering, but one that stands alone in the middle of three is none.
+        is_central = size == 3 and bool(signs) and signs == numerals[group[1]]
+        event.has_numeral = three > 0.4 or is_central
         event.tuplets[3, 2] = unmarked * (1 - 0.9 * max(three, 0.7 * looks))
         if size >= 5 and size not in (6, 8, 12, 16, 24, 32) and event is event.beam[0]:
             event.tuplets[size, 1 << (size.bit_length() - 1)] = 2.5
