@@ -34,6 +34,7 @@ export function select(measure, note = null, extend = false) {
     anchor: extend && session.anchor ? session.anchor : measure,
   });
   announce("selection");
+  announce("chosen"); // unlike "selection", never because the score was redrawn
 }
 
 export function selectedRange() {

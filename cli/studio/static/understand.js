@@ -73,4 +73,4 @@ on("piece", async () => {
   $("#timeline").replaceChildren(...analysis.sections.map(sectionButton));
   showBar();
 });
-on("selection", showBar);
+on("chosen", showBar);

@@ -63,7 +63,7 @@ on("piece", async () => {
   form.after.value = last_boundary;
 });
 
-on("selection", () => {
+on("chosen", () => {
   const [first, last] = selectedRange();
   if (session.mode !== "continue" || !last) return;
   if (first === last) {

@@ -13,6 +13,7 @@ from fixtures.band import saved, singer
 def test_a_review_outlives_a_restart_and_a_new_run(page, server, tmp_path):
     song = saved(singer("AABA"), tmp_path / "=song.wav")
     page.get_by_role("link", name="Recordings").click()
+    page.wait_for_url("**/recordings.html")
     page.get_by_label("Add recordings").set_input_files(song)
     page.get_by_role("link", name="=song.wav").click()
     expect(page.locator("#sections tr")).to_have_count(4)
@@ -52,6 +53,7 @@ def test_a_review_outlives_a_restart_and_a_new_run(page, server, tmp_path):
 def test_lyrics_are_searched_and_stay_text(page):
     table = "id,text\n<i>1,山丹丹開花 <b>\n2,黄河流水\n".encode()
     page.get_by_role("link", name="Lyrics").click()
+    page.wait_for_url("**/lyrics.html")
     page.get_by_label("Add .txt").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": table}
     )
