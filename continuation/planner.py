@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 
@@ -26,6 +27,14 @@ from xunpu.score import Key, Metre
 _RECENT = 8  # bars that set the manner of the new ones
 _PHRASE = 8
 _ANSWERING = 4  # new bars
+_PROGRESSIONS = ("15614455", "14156455", "16451455", "15516455")  # a degree for each bar
+# Degree -> its root above the tonic and its quality, in major and in minor.
+_TRIADS = {
+    "1": ((0, "major"), (0, "minor")),
+    "4": ((5, "major"), (5, "minor")),
+    "5": ((7, "major"), (7, "major")),
+    "6": ((9, "minor"), (8, "major")),
+}
 _FACTORS = {"sparser": 0.5, "denser": 1.8, "down": 0.65, "up": 1.4, "same": 1.0}
 _DIRECTIONS = {"down": -1, "same": 0, "up": 1}
 _ENERGY_OF_MOOD = {"happy": 0.5, "tense": 1.0, "sad": -0.5, "calm": -1.0}
@@ -135,7 +144,7 @@ def make_brief(reference: Passage, setting: Setting, controls: Controls) -> Brie
         )
         plans[arrival] = replace(plans[arrival], chord=_tonic(goal))
     if not reference.plans:
-        plans[0] = replace(plans[0], chord=_tonic(goal))
+        plans = _with_progression(plans, goal, controls.seed)
     if len(bars) > 1:
         plans[-2:] = _cadence(plans[-2], plans[-1], goal, controls, setting.is_melody)
     pitches = [step.pitch for notes in reference.notes[-4 * _RECENT :] + models for step in notes]
@@ -186,6 +195,16 @@ def _with_texture(plan: Plan, models: Sequence[list[Step]], lean: float, energy:
 
 def _tonic(key: Key) -> int:
     return chord_code(key.pitch_class, "minor" if key.is_minor else "major")
+
+
+def _with_progression(plans: list[Plan], key: Key, seed: int) -> list[Plan]:
+    """With nothing to go on from, the model would rest on the tonic."""
+    roots = _PROGRESSIONS[seed % len(_PROGRESSIONS)]
+    harmonised = []
+    for plan, degree in zip(plans, cycle(roots), strict=False):
+        semitones, quality = _TRIADS[degree][key.is_minor]
+        harmonised.append(replace(plan, chord=chord_code(key.pitch_class + semitones, quality)))
+    return harmonised
 
 
 def _cadence(before: Plan, last: Plan, key: Key, controls: Controls, is_melody: bool) -> list[Plan]:

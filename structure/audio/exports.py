@@ -89,7 +89,7 @@ def draw_segmentation(result: Segmentation) -> str:
 
 
 def _draw_curve(drawing: Drawing, values: Array, top: int, height: int, is_wave: bool) -> None:
-    tops = np.array([part.max() for part in np.array_split(values, min(len(values), WIDTH))])
+    tops = np.maximum.reduceat(values, np.arange(WIDTH) * len(values) // WIDTH)
     shares, xs = (
         (tops - tops.min()) / (np.ptp(tops) + 1e-9),
         np.linspace(LEFT, LEFT + WIDTH, len(tops)),

@@ -123,7 +123,9 @@ def _grouped(tracks: list[Track]) -> list[list[Track]]:
 
 def _staves(tracks: list[Track]) -> list[Track]:
     tracks = sorted(tracks, key=lambda track: -track.pitches.mean())
-    if len(tracks) == 2 and tracks[0].pitches.mean() > tracks[1].pitches.mean() + 5:
+    # Two tracks are the hands, unless the upper holds the bass too, and the other only doubles it.
+    is_above = len(tracks) == 2 and tracks[0].pitches.mean() > tracks[1].pitches.mean() + 5
+    if is_above and np.percentile(tracks[0].pitches, 15) > tracks[1].pitches.mean():
         return tracks
     columns = {
         name: np.concatenate([getattr(track, name) for track in tracks])
