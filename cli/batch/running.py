@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,7 +44,13 @@ def _client(workers: int, scheduler: str | None) -> Iterator[Client]:
         ) as cluster,
         Client(cluster) as local,
     ):
+        local.run(_ignore_ctrl_c)
         yield local
+
+
+def _ignore_ctrl_c() -> None:
+    """A terminal sends it to the workers too, each of which would print a traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def run_batch(
