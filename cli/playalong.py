@@ -87,9 +87,10 @@ def run(
     mixes = [name for name in outputs if sound and name.suffix.lower() in AUDIO_FORMATS]
     plain = [name for name in (*outputs, *solo) if name not in mixes]
     contents = render(score, plain, plain=True, soundfont=soundfont)
-    for name in mixes if sound else ():
+    if sound and mixes:
         (midi,) = render(score, [Path("part.mid")], plain=True).values()
-        contents[name] = mixed(sound or b"", midi, AUDIO_FORMATS[name.suffix.lower()], soundfont)
+        for name in mixes:
+            contents[name] = mixed(sound, midi, AUDIO_FORMATS[name.suffix.lower()], soundfont)
     last = session.beats[-1]
     files.deliver(
         contents, [f"Played {len(session.beats)} beats, ending at {60 / last.period:.0f} a minute."]
@@ -106,9 +107,8 @@ def _play_live(accompanist: "Accompanist", midi_port: str | None, soundfont: Pat
     with open_devices(midi_port) as (desk, keys), suppress(KeyboardInterrupt):
         for _ in play_live(accompanist, desk, keys, soundfont):
             state = "listening"
-            for beat in [b for b in session.beats[-4:] if -1.5 < b.time - session.seconds < 0.25][
-                -1:
-            ]:
+            if recent := [b for b in session.beats[-4:] if -1.5 < b.time - session.seconds < 0.25]:
+                beat = recent[-1]
                 state = (
                     f"beat {beat.place + 1}  {60 / beat.period:3.0f} bpm  {chord_name(beat.chord)}"
                 )

@@ -47,3 +47,8 @@ def log_softmax(logits: Array, axis: int = -1) -> Array:
 
 def sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def standardised(values: Array) -> Array:
+    """In deviations from the mean, column by column."""
+    return (values - values.mean(0)) / (values.std(0) + 1e-6)

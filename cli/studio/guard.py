@@ -1,8 +1,9 @@
 """Keeping other web pages away from the studio."""
 
 from collections.abc import Awaitable, Callable
+from typing import Annotated
 
-from fastapi import Request, Response
+from fastapi import Path, Request, Response
 from fastapi.responses import JSONResponse
 
 _HEADERS = {
@@ -15,6 +16,7 @@ _HEADERS = {
     "Cache-Control": "no-cache",
 }
 MOST_BYTES = 100_000_000
+Id = Annotated[int, Path(ge=0, lt=2**31)]  # in an address; bounded, so that SQLite can take it
 _Handler = Callable[[Request], Awaitable[Response]]
 
 

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Body, FastAPI, Request, Response
-from fastapi import Path as InPath
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
@@ -17,7 +16,7 @@ from cli.studio import views
 from cli.studio.archive import Archive
 from cli.studio.database import ConflictError, Database, Json, MissingError
 from cli.studio.edits import Edit
-from cli.studio.guard import guard_for, refusal
+from cli.studio.guard import Id, guard_for, refusal
 from cli.studio.imports import Importer, Job
 from cli.studio.songs import lyrics_routes, recording_routes
 from cli.studio.store import Store
@@ -33,7 +32,6 @@ from xunpu.score.marks import closing_tempo
 
 STATIC = Path(__file__).parent / "static"
 _ALTERNATIVES = 3
-_Id = Annotated[int, InPath(ge=0, lt=2**31)]
 _Revision = Annotated[int, Body(embed=True)]
 _MEDIA = {
     "musicxml": "application/vnd.recordare.musicxml+xml",
@@ -93,11 +91,11 @@ def _import_routes(importer: Importer) -> APIRouter:
         return {"job": importer.start(name, await request.body())}
 
     @routes.get("/{job}")
-    def progress(job: _Id) -> Json:
+    def progress(job: Id) -> Json:
         return asdict(job_at(job))
 
     @routes.delete("/{job}")
-    def cancel(job: _Id) -> None:
+    def cancel(job: Id) -> None:
         job_at(job).is_cancelled = True
 
     return routes
@@ -111,35 +109,35 @@ def _piece_routes(bench: Workbench) -> APIRouter:
         return bench.store.pieces()
 
     @routes.get("/{piece}")
-    def show(piece: _Id) -> Json:
+    def show(piece: Id) -> Json:
         return views.piece_view(bench.open(piece))
 
     @routes.delete("/{piece}")
-    def delete(piece: _Id) -> None:
+    def delete(piece: Id) -> None:
         bench.store.delete_piece(piece)
 
     @routes.post("/{piece}/edits")
-    def change(piece: _Id, revision: _Revision, edit: Annotated[Edit, Body(embed=True)]) -> Json:
+    def change(piece: Id, revision: _Revision, edit: Annotated[Edit, Body(embed=True)]) -> Json:
         return views.piece_view(bench.edit(piece, revision, edit))
 
     @routes.post("/{piece}/history/{way}")
-    def step(piece: _Id, way: Literal["undo", "redo"], revision: _Revision) -> Json:
+    def step(piece: Id, way: Literal["undo", "redo"], revision: _Revision) -> Json:
         return views.piece_view(bench.step(piece, revision, 1 if way == "redo" else -1))
 
     @routes.get("/{piece}/stretches/{index}")
-    def stretch(piece: _Id, index: _Id, analysed: bool = False) -> Json:
+    def stretch(piece: Id, index: Id, analysed: bool = False) -> Json:
         return views.stretch_view(bench.open(piece), index, analysed)
 
     @routes.get("/{piece}/analysis")
-    def analysis(piece: _Id) -> Json:
+    def analysis(piece: Id) -> Json:
         return views.analysis_view(bench.open(piece))
 
     @routes.get("/{piece}/sheets/{number}")
-    def sheet(piece: _Id, number: _Id) -> Response:
+    def sheet(piece: Id, number: Id) -> Response:
         return Response(bench.store.sheet(piece, number), media_type="image/png")
 
     @routes.get("/{piece}/export/{kind}")
-    def export(piece: _Id, kind: Literal["musicxml", "pdf", "mid", "wav", "ogg"]) -> Response:
+    def export(piece: Id, kind: Literal["musicxml", "pdf", "mid", "wav", "ogg"]) -> Response:
         found = bench.open(piece)
         with views.engraver:
             (content,) = render(found.score, [Path(f"piece.{kind}")]).values()
@@ -157,11 +155,11 @@ def _take_routes(bench: Workbench) -> APIRouter:
     routes = APIRouter(prefix="/pieces/{piece}/takes")
 
     @routes.get("")
-    def takes(piece: _Id) -> list[Json]:
+    def takes(piece: Id) -> list[Json]:
         return bench.store.takes(piece)
 
     @routes.post("")
-    def compose(piece: _Id, wish: Wish) -> Json:
+    def compose(piece: Id, wish: Wish) -> Json:
         score = bench.current(piece, wish.revision).score
         kept = len(score.measures) - wish.redo if wish.redo else wish.after
         prefix = without_trailing_silence(score.until(index_of(score, kept) + 1))
@@ -194,7 +192,7 @@ def _take_routes(bench: Workbench) -> APIRouter:
         return {"notices": [*said, *made[0].score.notices]}
 
     @routes.get("/{take}")
-    def show(piece: _Id, take: _Id) -> Json:
+    def show(piece: Id, take: Id) -> Json:
         return views.take_view(*bench.take(piece, take))
 
     @lru_cache(maxsize=2 * _ALTERNATIVES)
@@ -204,7 +202,7 @@ def _take_routes(bench: Workbench) -> APIRouter:
         ]
 
     @routes.get("/{take}/sound")
-    def sound(piece: _Id, take: _Id) -> Response:
+    def sound(piece: Id, take: Id) -> Response:
         return Response(played(piece, take), media_type="audio/wav")
 
     return routes

@@ -11,12 +11,12 @@ from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request, Response
-from fastapi import Path as InPath
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from cli.studio.archive import Archive
 from cli.studio.database import Json
+from cli.studio.guard import Id
 from structure.audio import segment
 from structure.audio.review import changes
 from structure.lyrics import Index, read_collection
@@ -24,7 +24,6 @@ from xunpu import InputError, XunpuError
 from xunpu.recording import as_mp3
 from xunpu.tables import as_csv
 
-_Id = Annotated[int, InPath(ge=0, lt=2**31)]
 _Feeling = Annotated[float, Field(ge=-1, le=1)]
 _COLUMNS = ("start", "end", "label", "valence", "arousal", "is_automatic")
 
@@ -103,15 +102,15 @@ def recording_routes(archive: Archive) -> APIRouter:
         )
 
     @routes.get("/{recording}")
-    def show(recording: _Id) -> Json:
+    def show(recording: Id) -> Json:
         return archive.recording(recording)
 
     @routes.get("/{recording}/sound")
-    def sound(recording: _Id) -> Response:
+    def sound(recording: Id) -> Response:
         return Response(archive.sound(recording), media_type="audio/mpeg")
 
     @routes.put("/{recording}/review")
-    def save(recording: _Id, review: Review) -> Json:
+    def save(recording: Id, review: Review) -> Json:
         edges = [
             *(s.start for s in review.sections),
             archive.recording(recording)["automatic"][-1]["end"],
@@ -125,7 +124,7 @@ def recording_routes(archive: Archive) -> APIRouter:
         return {"revision": review.revision + 1}
 
     @routes.delete("/{recording}")
-    def delete(recording: _Id) -> None:
+    def delete(recording: Id) -> None:
         archive.delete_recording(recording)
 
     return routes

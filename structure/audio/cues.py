@@ -4,7 +4,7 @@ import numpy as np
 
 from structure.audio.features import FINE, FRAMES_A_SECOND, Features
 from structure.audio.singing import singing
-from xunpu.models import Array
+from xunpu.models import Array, standardised
 
 _BREATH = -15  # decibels
 _COARSE = 2  # frames that are pooled in looking for repetition
@@ -20,17 +20,13 @@ def _sides(values: Array, reach: int) -> tuple[Array, Array]:
     return means[: len(values)], means[reach : reach + len(values)]
 
 
-def _standard(values: Array) -> Array:
-    return (values - values.mean(0)) / (values.std(0) + 1e-6)
-
-
 def _change(values: Array) -> Array:
     """How unlike the two sides are, near and further off, in deviations from the usual."""
     values, total = values.reshape(len(values), -1), np.zeros(len(values))
     for seconds in (2, 4, 8):
         before, after = _sides(values, seconds * FRAMES_A_SECOND)
         total += np.linalg.norm(after - before, axis=1) * seconds**0.25
-    return _standard(total)
+    return standardised(total)
 
 
 def _rhythm(attacks: Array) -> Array:
@@ -56,12 +52,12 @@ def _entries(features: Features) -> Array:
     """Where singing comes in after a while without."""
     sung, opens = singing(features)
     before, after = _sides(sung, 2 * FRAMES_A_SECOND)
-    return _standard(opens * (0.3 + np.maximum(after - before, 0)))
+    return standardised(opens * (0.3 + np.maximum(after - before, 0)))
 
 
 def likeness_frames(features: Features) -> Array:
     """Vectors of length 1, whose products say how alike two frames sound."""
-    parts = [_standard(features.chroma), 0.6 * _standard(features.timbre)]
+    parts = [standardised(features.chroma), 0.6 * standardised(features.timbre)]
     frames = np.hstack([np.add(*_sides(part, 2)) for part in parts]).astype(np.float32)
     return frames / (np.linalg.norm(frames, axis=1, keepdims=True) + 1e-6)
 
@@ -78,7 +74,7 @@ def _repetitions(features: Features) -> Array:
         edge = (after - before) ** 2
         found[lag:] += edge
         found[:-lag] += edge
-    return _standard(
+    return standardised(
         np.interp(np.arange(len(features.level)) / _COARSE, np.arange(len(found)), np.sqrt(found))
     )
 
@@ -87,10 +83,10 @@ def cues_of(features: Features) -> dict[str, Array]:
     return {
         "energy": _change(np.maximum(features.level, -25)),
         "spectrum": _change(features.bands),
-        "timbre": _change(_standard(features.timbre)),
+        "timbre": _change(standardised(features.timbre)),
         "rhythm": _change(_rhythm(features.attacks)),
         "pitch": _change(features.semitones),
-        "harmony": _change(_standard(features.chroma)),
+        "harmony": _change(standardised(features.chroma)),
         "entry": _entries(features),
         "breath": _breaths(features.level),
         "repetition": _repetitions(features),

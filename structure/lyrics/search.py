@@ -13,7 +13,7 @@ from structure.lyrics.profiles import PROFILES
 from structure.lyrics.retrievers import Terms, Topics
 from structure.lyrics.verse import Verse, gram_terms, lines_of, verse_of, word_terms, words_of
 from xunpu import OptionError
-from xunpu.models import Array
+from xunpu.models import Array, standardised
 
 _FEWEST_LINES = 2  # of a query that has a form of its own
 _SHOWN_LINES = 2
@@ -37,10 +37,6 @@ class Hit:
     score: float
 
 
-def _standard(scores: Array) -> Array:
-    return (scores - scores.mean()) / (scores.std() + 1e-6)
-
-
 class Index:
     def __init__(self, texts: Sequence[Text]) -> None:
         self.texts, verses = texts, [verse_of(text.text) for text in texts]
@@ -57,7 +53,7 @@ class Index:
         lists = [self._words.scores(words), grams, self._topics.scores(words)]
         # The query's own text is the first hit, but no witness to what else is wanted.
         is_itself = grams > 0.99
-        lists = [_standard(np.where(is_itself, np.median(own), own)) for own in lists]
+        lists = [standardised(np.where(is_itself, np.median(own), own)) for own in lists]
         scores = np.average(lists, 0, settings.retrievers)
         if len(verse) >= _FEWEST_LINES:
             scores = self._reranked(verse, lists, scores, is_itself, settings)
@@ -79,10 +75,10 @@ class Index:
         columns = np.flatnonzero(centre)
         likeness = self._grams.matrix[:, columns] @ centre[columns]
         likeness[agreed] -= trust  # no text vouches for itself
-        total = scores + settings.feedback * _standard(likeness)
+        total = scores + settings.feedback * standardised(likeness)
         for name in settings.profiles:
             fits = self._profiles[name].scores(PROFILES[name](verse))
-            fits = _standard(np.where(is_itself, np.median(fits), fits))
+            fits = standardised(np.where(is_itself, np.median(fits), fits))
             # Shut where the texts agreed on fit this profile clearly worse than the average does.
             gate = np.clip(np.average(fits[agreed], weights=trust) + 0.5, 0, 1)
             weight = settings.profile_weight * _SAY.get(name, 1)
