@@ -10,6 +10,9 @@ import numpy.typing as npt
 
 Array = npt.NDArray[Any]
 
+# ONNX Runtime reads this once, on import. Without it, it keeps a device id and reports its use.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 class Network:
     """An ONNX file, called with named arrays and answering with named arrays."""
