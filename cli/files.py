@@ -11,9 +11,9 @@ from typing import Any
 import typer
 
 from xunpu import Hints, Key, Metre, OutputError, Score, read
-from xunpu.figures import Table
 from xunpu.files import check_output, write_outputs
 from xunpu.formats.writing import OUTPUT_SUFFIXES, check_suffix
+from xunpu.reporting.figures import Table
 
 PAGE_SUFFIXES = (
     ".png",

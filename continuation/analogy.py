@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from continuation.tokens import Bar, Step
-from xunpu.figures import f_measure
+from xunpu.reporting.figures import f_measure
 
 _FURTHEST = 64  # bars
 _UNKNOWN = 0.3  # how alike the end is taken to be to what came before the opening

@@ -12,7 +12,7 @@ from continuation.plan import CHORDS, QUALITIES, chord_tones
 from continuation.planner import Brief
 from continuation.stream import PITCHES, Stream
 from continuation.tokens import BARLINE, DURATIONS, LINES, Step
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _SPAN = 12  # semitones that one hand strikes at once
 _FINGERS = 4

@@ -16,13 +16,13 @@ from continuation.listening import Trial, write_listening_test
 from continuation.metrics import chords_of, measure_passage
 from continuation.originality import is_borrowed, training_runs
 from structure import analyze
-from xunpu.corpora import piano_scores
 from xunpu.errors import InputError
-from xunpu.figures import Table
 from xunpu.files import read_table
+from xunpu.formats.corpora import piano_scores
 from xunpu.formats.reading import read
 from xunpu.formats.writing import render
 from xunpu.performance import perform
+from xunpu.reporting.figures import Table
 from xunpu.score import Measure, Score
 
 _CUT, _BARS = 16, 8

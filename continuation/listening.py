@@ -12,9 +12,9 @@ from statistics import fmean
 import numpy as np
 
 from xunpu.errors import InputError
-from xunpu.figures import Table
 from xunpu.files import read_input, write_outputs
 from xunpu.formats.writing import render
+from xunpu.reporting.figures import Table
 from xunpu.score import Score
 from xunpu.score.excerpts import played_from
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from xunpu.models import Array, load_network
+from xunpu.inference import Array, load_network
 
 WEIGHTS = Path(__file__).parent / "weights"
 _HIDDEN = -1e4

@@ -7,7 +7,7 @@ from math import log2
 import numpy as np
 
 from continuation.tokens import BARLINE, DURATIONS, Step
-from xunpu.models import Array
+from xunpu.inference import Array
 
 MOODS = ("", "happy", "tense", "sad", "calm")
 TEXTURES = ("", "solo", "accompaniment", "pop", "melody")

@@ -9,7 +9,7 @@ from continuation.candidate import Candidate
 from continuation.model import Decoder
 from continuation.stream import CHOICES, PITCHES
 from continuation.tokens import BARLINE, DURATIONS, LINES, Step
-from xunpu.models import Array, log_softmax
+from xunpu.inference import Array, log_softmax
 
 _LEAST_SHARE = 0.04  # of the likeliest value's chance; rarer values are never drawn
 _SHORT = 6  # a sixteenth

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from graphomr.symbols import ATTRIBUTES, CELL, FAMILIES, KINDS, MASK_CELL, MASKS, REACH_UNIT
-from xunpu.models import Array, load_network, softmax
+from xunpu.inference import Array, load_network, softmax
 
 WEIGHTS = Path(__file__).parent / "weights"
 FAINTEST = 0.15  # weaker peaks are not even offered to the decoder

@@ -5,7 +5,7 @@ import numpy as np
 
 from graphomr.graph import Node, Relation
 from graphomr.recognition import Recognition
-from xunpu.models import Array
+from xunpu.inference import Array
 
 ZOOM = 1.6
 # Colours are blue, green, red.

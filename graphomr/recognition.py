@@ -23,7 +23,7 @@ from graphomr.symbols import STAFF_SPACE
 from graphomr.text import read_phrases
 from xunpu.errors import InputError, OptionError
 from xunpu.formats.hints import NO_HINTS, Hints
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.practice import at_tempo
 from xunpu.score import Score
 

@@ -10,7 +10,7 @@ import numpy as np
 from graphomr.detection import Sighting
 from graphomr.page.staves import Staff
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
-from xunpu.models import Array
+from xunpu.inference import Array
 
 Point = tuple[float, float]
 

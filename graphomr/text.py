@@ -9,7 +9,7 @@ import numpy as np
 
 from graphomr.detection import Sighting
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
-from xunpu.models import Array, load_network
+from xunpu.inference import Array, load_network
 
 _HEIGHT = 48  # of the lines that the recogniser was trained on
 _LEAST_CHANCE = 0.75

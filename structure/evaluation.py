@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from structure.analyze import analyze
-from xunpu.figures import Table, f_measure, matches
 from xunpu.files import Row, read_table
 from xunpu.formats.midi.reader import read_midi
 from xunpu.formats.midi.writer import write_midi
 from xunpu.formats.reading import read
 from xunpu.performance import perform
+from xunpu.reporting.figures import Table, f_measure, matches
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis
 

@@ -11,7 +11,7 @@ from structure import features
 from structure.frames import Frames, Notes, frames_of, notes_of
 from structure.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS
 from xunpu.errors import InputError
-from xunpu.models import Array, load_network, log_softmax
+from xunpu.inference import Array, load_network, log_softmax
 from xunpu.score import Score, Tone
 
 WEIGHTS = Path(__file__).parent / "weights"

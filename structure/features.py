@@ -3,7 +3,7 @@
 import numpy as np
 
 from structure.frames import TICKS, Frames, Notes
-from xunpu.models import Array
+from xunpu.inference import Array
 
 PITCHED_FEATURES, FRAME_FEATURES, MEASURE_FEATURES, PRINT_SIZE = 17, 32, 30, 96
 # The closing columns of each that come from notation, which MIDI and sketches lack.

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.score import Score, Tone, tones_of
 
 TICKS = 48  # to the quarter

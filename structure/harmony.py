@@ -9,7 +9,7 @@ from structure.evidence import Evidence
 from structure.frames import TICKS
 from structure.numerals import numeral
 from structure.vocabulary import CHORD_TYPES, SUSPENSIONS
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.score import Key
 from xunpu.score.analysis import Harmony
 from xunpu.score.pitch import name_of, nearest_spelling

@@ -7,7 +7,7 @@ import numpy as np
 from structure.evidence import Evidence
 from structure.frames import TICKS
 from structure.vocabulary import CADENCES
-from xunpu.models import Array, sigmoid
+from xunpu.inference import Array, sigmoid
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis, Boundary, Cadence
 

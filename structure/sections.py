@@ -8,7 +8,7 @@ import numpy as np
 
 from structure.evidence import Evidence
 from structure.phrases import peaks, phrase_end_chances
-from xunpu.models import Array, sigmoid
+from xunpu.inference import Array, sigmoid
 from xunpu.score import Score
 from xunpu.score.analysis import Section
 

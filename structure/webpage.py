@@ -5,8 +5,8 @@ from html import escape
 
 from structure.plots import draw_plots
 from structure.report import phrases, summary
-from xunpu.drawing import as_picture, draw_timeline
 from xunpu.engraving import engrave
+from xunpu.reporting.drawing import as_picture, draw_timeline
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis
 from xunpu.score.annotate import annotate

@@ -1,7 +1,7 @@
 """Scores: reading, writing, engraving and playing them."""
 
-from xunpu.ecosystem import from_music21, from_partitura, to_music21, to_partitura
 from xunpu.errors import InputError, OptionError, OutputError, XunpuError
+from xunpu.formats.ecosystem import from_music21, from_partitura, to_music21, to_partitura
 from xunpu.formats.hints import Hints
 from xunpu.formats.reading import read
 from xunpu.formats.writing import write

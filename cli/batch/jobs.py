@@ -13,9 +13,9 @@ from continuation import Controls
 from structure.audio.exports import EXPORTS as SEGMENT_EXPORTS
 from structure.exports import EXPORTS
 from xunpu import InputError, OptionError
+from xunpu.audio.recording import RECORDING_SUFFIXES
 from xunpu.formats.reading import SCORE_SUFFIXES
 from xunpu.formats.writing import OUTPUT_SUFFIXES
-from xunpu.recording import RECORDING_SUFFIXES
 
 _USUAL = {
     "omr": ".musicxml",

@@ -7,7 +7,7 @@ from pathlib import Path
 from cli.batch.ledger import Entry
 from xunpu import InputError
 from xunpu.files import replacing
-from xunpu.tables import write_csv
+from xunpu.reporting.tables import write_csv
 
 _MANIFEST = ("input", "status", "outputs", "doubts", "seconds", "message")
 # Table -> the analysis's list, and its columns.

@@ -21,8 +21,8 @@ from structure.audio import segment
 from structure.audio.review import changes
 from structure.lyrics import Index, read_collection
 from xunpu import InputError, XunpuError
-from xunpu.recording import as_mp3
-from xunpu.tables import as_csv
+from xunpu.audio.recording import as_mp3
+from xunpu.reporting.tables import as_csv
 
 _Feeling = Annotated[float, Field(ge=-1, le=1)]
 _COLUMNS = ("start", "end", "label", "valence", "arousal", "is_automatic")

@@ -9,7 +9,7 @@ from continuation.live.clock import CHUNK
 from continuation.live.grooves import Groove
 from continuation.live.listener import Beat, Listener
 from continuation.live.player import Played, Player
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _CHORD_FRAME = ear.CHORD_STRIDE / ear.FRAMES_A_SECOND
 

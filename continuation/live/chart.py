@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _MEMORY = 96  # half bars
 _COMPARED = 8

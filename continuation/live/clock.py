@@ -7,7 +7,7 @@ turns with the period, both drift a little, and now and then either is lost alto
 import numpy as np
 
 from continuation.live.ear import FRAMES_A_SECOND, TEMPOS
-from xunpu.models import Array
+from xunpu.inference import Array
 
 CHUNK = 0.5  # seconds
 _PERIODS = 60 / np.geomspace(58, 218, 110)

@@ -19,9 +19,9 @@ from continuation.live.clock import CHUNK
 from continuation.live.listener import CHUNK_SAMPLES
 from continuation.live.sounds import DRUM_CHANNEL, DRUMS, PROGRAMS, Sound, as_midi
 from xunpu import XunpuError
-from xunpu.models import Array
-from xunpu.recording import RATE, read_blocks
-from xunpu.sound import PLAYING_RATE, play
+from xunpu.audio.recording import RATE, read_blocks
+from xunpu.audio.synthesis import PLAYING_RATE, play
+from xunpu.inference import Array
 
 _AHEAD = 16 * PLAYING_RATE  # samples that can wait to be played
 _GAIN = 2.0

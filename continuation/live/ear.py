@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from xunpu.models import Array
-from xunpu.recording import RATE, Spectra, mel_bands, semitone_bands
+from xunpu.audio.recording import RATE, Spectra, mel_bands, semitone_bands
+from xunpu.inference import Array
 
 FRAMES_A_SECOND = 50
 BANDS = 48

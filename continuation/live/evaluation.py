@@ -18,9 +18,9 @@ from continuation.live.songs import Song, excerpt, read_song, song_files, sounde
 from continuation.live.sounds import PROGRAMS, Sound
 from continuation.live.steps import STEPS, nearest_steps, register_of
 from continuation.live.stream import chunks_of
-from xunpu.figures import Table, f_measure, matches
 from xunpu.files import read_table
-from xunpu.models import Array
+from xunpu.inference import Array
+from xunpu.reporting.figures import Table, f_measure, matches
 
 SECONDS, SETTLED = 40, 5  # of an excerpt, and at its start, which is not judged
 _TOLERANCE = 0.07

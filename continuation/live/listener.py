@@ -11,8 +11,8 @@ from continuation.live import ear
 from continuation.live.chart import Chart
 from continuation.live.chords import NO_CHORD
 from continuation.live.clock import CHUNK, Clock
-from xunpu.models import Array, load_network, log_softmax, sigmoid, softmax
-from xunpu.recording import RATE, SEMITONES
+from xunpu.audio.recording import RATE, SEMITONES
+from xunpu.inference import Array, load_network, log_softmax, sigmoid, softmax
 
 WEIGHTS = Path(__file__).parent / "weights"
 CHUNK_SAMPLES = round(CHUNK * RATE)

@@ -20,7 +20,7 @@ from continuation.live.grooves import (
 from continuation.live.listener import WEIGHTS, Beat, Cue
 from continuation.live.sounds import Sound
 from continuation.live.steps import REGISTERS, STEPS, accents_on_steps, register_of, scorer_inputs
-from xunpu.models import Array, load_network
+from xunpu.inference import Array, load_network
 
 CANDIDATES = 8
 PHRASE_BARS = 4

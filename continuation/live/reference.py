@@ -15,7 +15,7 @@ from continuation.live.steps import STEPS, accents_on_steps, nearest_steps, regi
 from continuation.live.stream import chunks_of
 from xunpu import InputError, Score, read
 from xunpu.formats.reading import SCORE_SUFFIXES
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.score import Tone, tones_of
 
 _LONGEST = 4 * len(STEPS)

@@ -8,11 +8,11 @@ import numpy as np
 
 from continuation.live.chords import NO_CHORD, parse_chord
 from continuation.live.sounds import Sound, as_midi, part_of, sounds_of
+from xunpu.audio.recording import RATE, read_blocks
+from xunpu.audio.synthesis import play
 from xunpu.files import read_input, read_table
 from xunpu.formats.midi.events import read_events
-from xunpu.models import Array
-from xunpu.recording import RATE, read_blocks
-from xunpu.sound import play
+from xunpu.inference import Array
 
 _MOST_PROGRAMS = 15  # MIDI's channels
 

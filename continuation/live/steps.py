@@ -4,7 +4,7 @@ import numpy as np
 
 from continuation.live.ear import FRAMES_A_SECOND
 from continuation.live.sounds import PROGRAMS
-from xunpu.models import Array
+from xunpu.inference import Array
 
 STEPS = np.array([0, 1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4])  # within a beat
 REGISTERS = 3

@@ -7,12 +7,12 @@ import numpy as np
 
 from continuation.live.listener import CHUNK_SAMPLES
 from xunpu import InputError, limits
+from xunpu.audio.recording import RATE, read_blocks
+from xunpu.audio.synthesis import play
 from xunpu.files import read_input
 from xunpu.formats.midi.events import Events, read_events
 from xunpu.formats.reading import MIDI_SUFFIXES
-from xunpu.models import Array
-from xunpu.recording import RATE, read_blocks
-from xunpu.sound import play
+from xunpu.inference import Array
 
 
 def midi_events(path: Path) -> Events:

@@ -15,12 +15,12 @@ from continuation.live.chords import chord_name
 from continuation.live.listener import Beat
 from continuation.live.sounds import DRUMS, PROGRAMS
 from continuation.live.steps import STEPS
-from xunpu.models import Array
+from xunpu.audio.recording import read_blocks
+from xunpu.audio.synthesis import BLOCK, PLAYING_RATE, encoded, play
+from xunpu.inference import Array
 from xunpu.notation import notate
 from xunpu.notation.spelling import estimate_key, spell
-from xunpu.recording import read_blocks
 from xunpu.score import Direction, Key, Measure, Metre, Part, Played, Score, Tone
-from xunpu.sound import BLOCK, PLAYING_RATE, encoded, play
 
 _PART_IN_MIX = 0.7  # of the input's loudness
 

@@ -9,9 +9,9 @@ from continuation.casting import cast
 from continuation.plan import TEXTURES
 from continuation.reference import passage_of
 from structure.evidence import gather_evidence
-from xunpu.corpora import piano_scores
 from xunpu.errors import InputError, XunpuError
 from xunpu.files import Row, read_table
+from xunpu.formats.corpora import piano_scores
 from xunpu.formats.midi.events import read_events
 from xunpu.formats.midi.reader import sketch_of
 from xunpu.formats.reading import read

@@ -14,7 +14,7 @@ from continuation.stream import CHOICES, COLUMN, ROW_SIZES, Stream
 from continuation.tokens import BARLINE, Step
 from continuation.training.network import ContinuationNetwork, Size
 from continuation.training.pieces import prepare_pieces, training_files
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Run, fit
 from xunpu.training.onnx_file import export

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphomr.decode.layout import Bar, Place
 from graphomr.graph import Node
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.notation.clefs import BASS, TREBLE
 from xunpu.score import Clef
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphomr.decode.layout import Bar, Place
 from graphomr.graph import Relation, SymbolGraph
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _SIGNATURES = np.arange(-7, 8)
 _WIDEST = 14  # staff spaces that a clef and seven sharps take up

@@ -15,7 +15,7 @@ from graphomr.page.systems import Barline, System
 from graphomr.strokes import bracket_share, long_rest
 from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE
 from graphomr.text import Phrase, read_box
-from xunpu.models import Array
+from xunpu.inference import Array
 
 # Family -> half the width and height of its box, in staff spaces.
 _HALF_SIZES = {

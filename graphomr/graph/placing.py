@@ -10,7 +10,7 @@ from graphomr.detection import Detection, Sighting
 from graphomr.page.staves import Staff
 from graphomr.symbols import HIGHEST_STEP, LOWEST_STEP, STAFF_SPACE
 from graphomr.text import Phrase
-from xunpu.models import Array, softmax
+from xunpu.inference import Array, softmax
 
 STEPS = np.arange(LOWEST_STEP, HIGHEST_STEP + 1)
 # Family -> how many steps from the middle line it may stand.

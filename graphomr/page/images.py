@@ -12,7 +12,7 @@ from PIL import Image, ImageOps, ImageSequence
 from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.files import read_input
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _PDF_PIXELS = 9_000_000  # A4 at 300 dpi, whatever size the page claims to be
 

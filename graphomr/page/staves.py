@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _STRIP = 16  # pixels of width that give one point of a curve
 _LONGEST_GAP = 9 * STAFF_SPACE

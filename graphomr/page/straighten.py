@@ -8,7 +8,7 @@ import numpy as np
 from graphomr.page.uncurl import uncurled
 from graphomr.symbols import STAFF_SPACE
 from xunpu.errors import InputError
-from xunpu.models import Array
+from xunpu.inference import Array
 
 SMALLEST_STAFF_SPACE = 5.0  # pixels
 _MOST_PIXELS = 30_000_000  # after scaling: ten pages of A4

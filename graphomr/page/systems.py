@@ -9,7 +9,7 @@ import numpy as np
 from graphomr.detection import Detection, Sighting
 from graphomr.page.staves import Staff
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _SAME_BARLINE = 1.6 * STAFF_SPACE
 

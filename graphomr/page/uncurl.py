@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from graphomr.symbols import STAFF_SPACE
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _STRIP, _ROWS = 8, 16  # pixels to a cell of the field of slopes
 _SHIFTS = np.arange(-4, 5)  # from one strip to the next: less than half a staff space

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from graphomr.symbols import FAMILIES, KINDS, MASK_CELL, MASKS
 from graphomr.training.labels import COLUMN
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.training.corpus import Arrays
 
 CROP = 192

@@ -11,7 +11,7 @@ from lxml import etree
 from graphomr.symbols import STAFF_SPACE
 from graphomr.training.glyphs import MEANINGS, Punches, bounds, flatten
 from graphomr.training.plate import Plate
-from xunpu.models import Array
+from xunpu.inference import Array
 
 Element = etree._Element
 

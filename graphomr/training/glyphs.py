@@ -13,7 +13,7 @@ from fontTools.svgLib.path import parse_path
 from fontTools.ttLib import TTFont
 
 from graphomr.training.old_punches import old_head, old_sign
-from xunpu.models import Array
+from xunpu.inference import Array
 
 Outline = list[Array]  # closed contours, in thousandths of a staff's height, y downwards
 

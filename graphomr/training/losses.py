@@ -9,7 +9,7 @@ from graphomr.symbols import ATTRIBUTES, CELL, FAMILIES, MEASURES
 from graphomr.training.crops import CROP, Batch
 from graphomr.training.labels import COLUMN
 from graphomr.training.network import SUBCELLS, SymbolNetwork
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.training.loop import DEVICE, Losses
 
 _CELLS = CROP // CELL

@@ -16,7 +16,7 @@ from graphomr.symbols import (
 from graphomr.training.engraver import Element, Stamp, points_of, role
 from graphomr.training.glyphs import MEANINGS
 from graphomr.training.labels import UNKNOWN, symbol_row
-from xunpu.models import Array
+from xunpu.inference import Array
 
 Label = list[float]
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"

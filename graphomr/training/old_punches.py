@@ -5,7 +5,7 @@ Outlines are in thousandths of a staff's height, so a staff space is 250; y runs
 
 import numpy as np
 
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _BLACK, _HALF, _WHOLE = 0xE0A4, 0xE0A3, 0xE0A2
 _QUARTER_REST, _FLAGS, _F_CLEFS, _SHARP = 0xE4E5, 0xE240, (0xE062, 0xE07C), 0xE262

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from graphomr.symbols import MASK_CELL, MASKS
 from graphomr.training.glyphs import Outline
-from xunpu.models import Array
+from xunpu.inference import Array
 
 OVERSAMPLING = 3
 MARGIN = 48  # pixels of paper above and to the left of the origin

@@ -11,8 +11,8 @@ import torch
 from graphomr.training.crops import Pages, joined
 from graphomr.training.losses import symbol_losses
 from graphomr.training.network import Size, SymbolNetwork
-from xunpu.corpora import piano_scores
 from xunpu.files import read_table
+from xunpu.formats.corpora import piano_scores
 from xunpu.training.corpus import Report, load_prepared, prepare_each
 from xunpu.training.loop import Losses, Run, fit
 from xunpu.training.onnx_file import export

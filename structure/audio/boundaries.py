@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from structure.audio.features import FRAMES_A_SECOND
-from xunpu.models import Array
+from xunpu.inference import Array
 
 SHORTEST = 4 * FRAMES_A_SECOND
 _LENGTHS = np.geomspace(8, 36, 32) * FRAMES_A_SECOND  # that a song's sections may mostly have

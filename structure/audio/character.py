@@ -6,7 +6,7 @@ import numpy as np
 
 from structure.audio.cues import likeness_frames
 from structure.audio.features import FINE, FRAMES_A_SECOND, Features
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _ALIKE = 0.36
 _POINTS, _SLIP = 48, 4  # to which a section is stretched, and by how many it may be shifted

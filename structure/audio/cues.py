@@ -4,7 +4,7 @@ import numpy as np
 
 from structure.audio.features import FINE, FRAMES_A_SECOND, Features
 from structure.audio.singing import singing
-from xunpu.models import Array, standardised
+from xunpu.inference import Array, standardised
 
 _BREATH = -15  # decibels
 _COARSE = 2  # frames that are pooled in looking for repetition

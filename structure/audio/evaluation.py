@@ -12,9 +12,9 @@ from structure.audio.cues import cues_of
 from structure.audio.features import FRAMES_A_SECOND, read_features
 from structure.audio.timed_lines import lyrics_cue, read_timed_lines
 from xunpu import InputError
-from xunpu.figures import Table, f_measure, matches
 from xunpu.files import read_table
-from xunpu.models import Array
+from xunpu.inference import Array
+from xunpu.reporting.figures import Table, f_measure, matches
 
 _WINDOWS = (0.5, 3.0)
 

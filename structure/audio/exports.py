@@ -9,9 +9,9 @@ import numpy as np
 
 from structure.audio.features import FRAMES_A_SECOND
 from structure.audio.segmentation import Segment, Segmentation
-from xunpu.drawing import ACCENT, FAINT, INK, LEFT, WIDTH, Drawing
-from xunpu.models import Array
-from xunpu.tables import as_csv
+from xunpu.inference import Array
+from xunpu.reporting.drawing import ACCENT, FAINT, INK, LEFT, WIDTH, Drawing
+from xunpu.reporting.tables import as_csv
 
 VERSION = 1
 COLUMNS = [column.name for column in fields(Segment)]

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from xunpu import InputError, limits
-from xunpu.models import Array
-from xunpu.recording import (
+from xunpu.audio.recording import (
     LOWEST_SEMITONE,
     RATE,
     SEMITONES,
@@ -17,6 +16,7 @@ from xunpu.recording import (
     read_blocks,
     semitone_bands,
 )
+from xunpu.inference import Array
 
 FRAMES_A_SECOND = 10
 FINE = 5  # frames of `attacks` to a frame

@@ -12,7 +12,7 @@ from structure.audio.cues import cues_of
 from structure.audio.features import FRAMES_A_SECOND, read_features
 from structure.audio.timed_lines import Line, lyrics_cue
 from xunpu import InputError, OptionError
-from xunpu.models import Array, sigmoid
+from xunpu.inference import Array, sigmoid
 
 LONGEST = 60.0  # seconds
 _NOTABLE = 0.2  # what a cue must add to be named

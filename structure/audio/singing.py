@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from structure.audio.features import Features
-from xunpu.models import Array, load_network, sigmoid
+from xunpu.inference import Array, load_network, sigmoid
 
 WEIGHTS = Path(__file__).parent / "weights"
 INPUTS = 40

@@ -9,8 +9,8 @@ import numpy as np
 
 from structure.audio.features import FRAMES_A_SECOND
 from xunpu import InputError
-from xunpu.models import Array
-from xunpu.tables import read_sheet, read_text
+from xunpu.inference import Array
+from xunpu.reporting.tables import read_sheet, read_text
 
 _NEAR = FRAMES_A_SECOND * 3 // 2
 

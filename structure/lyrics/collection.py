@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xunpu import InputError, limits
-from xunpu.tables import has_columns, read_sheet, read_text
+from xunpu.reporting.tables import has_columns, read_sheet, read_text
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import numpy as np
 from structure.lyrics.collection import Text
 from structure.lyrics.profiles import PROFILES
 from structure.lyrics.search import Index, Settings
-from xunpu.figures import Table
 from xunpu.files import read_table
+from xunpu.reporting.figures import Table
 
 _GAINS = 1 / np.log2(np.arange(2, 12))
 _USUAL = Settings()

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import svds
 
-from xunpu.models import Array
+from xunpu.inference import Array
 
 _K1, _B = 1.5, 0.75
 _TOPICS = 100

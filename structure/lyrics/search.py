@@ -13,7 +13,7 @@ from structure.lyrics.profiles import PROFILES
 from structure.lyrics.retrievers import Terms, Topics
 from structure.lyrics.verse import Verse, gram_terms, lines_of, verse_of, word_terms, words_of
 from xunpu import OptionError
-from xunpu.models import Array, standardised
+from xunpu.inference import Array, standardised
 
 _FEWEST_LINES = 2  # of a query that has a form of its own
 _SHOWN_LINES = 2

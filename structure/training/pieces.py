@@ -12,7 +12,7 @@ from structure.frames import Frames, Notes, frames_of, notes_of, ticks
 from structure.vocabulary import CADENCES, CHORD_TYPES, SUSPENSIONS
 from xunpu.files import Row, read_table
 from xunpu.formats.reading import read
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.score.pitch import fifths_of
 from xunpu.training.corpus import Arrays
 

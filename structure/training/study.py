@@ -22,10 +22,10 @@ from structure.training.network import Size, StructureNetwork
 from structure.training.pieces import prepare_piece
 from structure.training.train import passage, train_on
 from structure.vocabulary import PRIORS
-from xunpu.drawing import ACCENT, FAINT, Drawing
-from xunpu.figures import Table, f_measure, matches
 from xunpu.files import read_input, read_table, write_outputs
-from xunpu.models import Array
+from xunpu.inference import Array
+from xunpu.reporting.drawing import ACCENT, FAINT, Drawing
+from xunpu.reporting.figures import Table, f_measure, matches
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Run
 

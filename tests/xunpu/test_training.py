@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from xunpu.models import load_network
+from xunpu.inference import load_network
 from xunpu.training.loop import Run, fit
 from xunpu.training.onnx_file import export, load_parameters
 

@@ -67,7 +67,7 @@ def render(
         if suffix in (".mid", ".midi"):
             contents[path] = midi()[0]
         elif suffix in AUDIO_FORMATS:
-            from xunpu.sound import synthesise
+            from xunpu.audio.synthesis import synthesise
 
             if midi()[1] > 60 * limits.MINUTES:
                 raise OutputError(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.performance.timeline import Timeline
 from xunpu.score.marks import LEVELS
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from xunpu.corpora import performances
 from xunpu.errors import InputError
-from xunpu.figures import Table, f_measure, matches
+from xunpu.formats.corpora import performances
 from xunpu.formats.hints import NO_HINTS
 from xunpu.formats.midi.beats import find_pulse
 from xunpu.performance.manner import predict_manner
 from xunpu.performance.recordings import Recording, read_match
+from xunpu.reporting.figures import Table, f_measure, matches
 
 _BEAT_TOLERANCE = 0.07  # seconds
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from xunpu.models import Array, load_network, sigmoid
+from xunpu.inference import Array, load_network, sigmoid
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Tone
 

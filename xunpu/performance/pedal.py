@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from itertools import pairwise
 
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Tone
 

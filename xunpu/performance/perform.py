@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.performance.dynamics import marked_levels
 from xunpu.performance.manner import predict_manner
 from xunpu.performance.pedal import Pedalling, pedalling

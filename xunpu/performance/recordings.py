@@ -10,7 +10,7 @@ import numpy as np
 
 from xunpu.errors import InputError
 from xunpu.files import read_input
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.performance.manner import moving_mean
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Measure, Metre, Pitch, Tone

@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.score import Direction, Measure, Score, Tone, tones_of
 from xunpu.score.marks import tempo_changes
 from xunpu.score.model import DEFAULT_TEMPO

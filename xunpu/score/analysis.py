@@ -58,7 +58,7 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         """For notebooks. Measures are shown by position, since an analysis keeps no score."""
-        from xunpu.drawing import as_picture, draw_timeline
+        from xunpu.reporting.drawing import as_picture, draw_timeline
 
         numbers = [str(n) for n in range(1, len(self.phrase_end_probabilities) + 1)]
         return as_picture(draw_timeline(self, numbers), "Sections, keys and phrase ends")

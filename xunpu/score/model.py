@@ -196,8 +196,8 @@ class Score:
 
     def _repr_html_(self) -> str:
         """For notebooks."""
-        from xunpu.drawing import as_picture
         from xunpu.engraving import engrave
+        from xunpu.reporting.drawing import as_picture
 
         return "".join(as_picture(page, "A page of the score") for page in engrave(self))
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from xunpu.errors import XunpuError
-from xunpu.models import Array
+from xunpu.inference import Array
 
 Arrays = dict[str, Array]
 Report = Callable[[str], None]

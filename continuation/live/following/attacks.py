@@ -14,9 +14,16 @@ from continuation.live.following.moments import Moment
 from continuation.live.sounds import DRUM_CHANNEL
 from continuation.live.stream import midi_events
 from xunpu import InputError
+from xunpu.audio.recording import (
+    LOWEST_SEMITONE,
+    RATE,
+    SEMITONES,
+    Spectra,
+    read_blocks,
+    semitone_bands,
+)
 from xunpu.formats.reading import MIDI_SUFFIXES
-from xunpu.models import Array
-from xunpu.recording import LOWEST_SEMITONE, RATE, SEMITONES, Spectra, read_blocks, semitone_bands
+from xunpu.inference import Array
 
 _HOP, _WINDOW = 160, 1280
 _RISE = 3  # frames over which an attack's partials are measured

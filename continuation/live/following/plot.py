@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from continuation.live.following.follower import Position
 from xunpu import Score
-from xunpu.drawing import ACCENT, FAINT, LEFT, WIDTH, Drawing
+from xunpu.reporting.drawing import ACCENT, FAINT, LEFT, WIDTH, Drawing
 
 _TOP, _HEIGHT = 40, 240
 

@@ -18,7 +18,7 @@ from continuation.live.steps import (
     scorer_inputs,
 )
 from xunpu.errors import InputError
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.training.corpus import Arrays
 
 SECONDS = 24

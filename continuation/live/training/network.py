@@ -8,7 +8,7 @@ from continuation.live.chords import NO_CHORD
 from continuation.live.ear import BEAT_INPUTS, TEMPOS
 from continuation.live.steps import REGISTERS, SCORER_INPUTS
 from continuation.training.network import Layer, Size
-from xunpu.recording import SEMITONES
+from xunpu.audio.recording import SEMITONES
 
 
 class Listener(nn.Module):

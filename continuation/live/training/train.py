@@ -15,9 +15,9 @@ from continuation.live.songs import song_files
 from continuation.live.steps import SCORER_INPUTS
 from continuation.live.training.examples import make_example
 from continuation.live.training.network import LiveNetworks
-from xunpu.models import Array
-from xunpu.recording import RATE, SEMITONES
-from xunpu.sound import default_soundfont
+from xunpu.audio.recording import RATE, SEMITONES
+from xunpu.audio.synthesis import default_soundfont
+from xunpu.inference import Array
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Run, fit
 from xunpu.training.onnx_file import export

@@ -12,7 +12,7 @@ from graphomr.graph.storage import to_json
 from graphomr.page.images import load_pages
 from graphomr.recognition import survey
 from xunpu.errors import InputError
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.training.corpus import Arrays
 
 

@@ -9,8 +9,8 @@ from continuation.live.following import follow
 from continuation.live.following.attacks import Key
 from continuation.live.sounds import Sound, as_midi, sounds_of
 from continuation.live.stream import midi_events
+from xunpu.audio.synthesis import play
 from xunpu.score import tones_of
-from xunpu.sound import play
 
 
 def rubato(quarters):

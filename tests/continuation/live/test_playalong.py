@@ -18,8 +18,8 @@ from continuation.live.listener import CHUNK_SAMPLES
 from continuation.live.reference import read_groove
 from continuation.live.sounds import DRUMS, Sound, as_midi
 from fixtures.band import CHART, band, saved
-from xunpu.recording import RATE
-from xunpu.sound import PLAYING_RATE
+from xunpu.audio.recording import RATE
+from xunpu.audio.synthesis import PLAYING_RATE
 
 PERIOD = 60 / 108
 

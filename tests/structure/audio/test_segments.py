@@ -7,7 +7,7 @@ import pytest
 from fixtures.band import saved, singer
 from structure.audio import read_timed_lines, segment
 from structure.audio.review import Changes, changes
-from xunpu.recording import RATE
+from xunpu.audio.recording import RATE
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import numpy as np
 
 from xunpu.errors import InputError
 from xunpu.formats.hints import Hints
-from xunpu.models import Array, load_network, sigmoid
+from xunpu.inference import Array, load_network, sigmoid
 from xunpu.score import Metre
 
 WEIGHTS = Path(__file__).parent / "weights"

@@ -6,7 +6,7 @@ import symusic
 
 from xunpu import limits
 from xunpu.errors import InputError
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.performance.timeline import seconds_at
 from xunpu.score import Metre
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.notation.rhythm import GRID
 
 # Parts of a quarter -> how much of an excuse each needs, in quarters of timing error.

@@ -13,7 +13,7 @@ from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.formats.midi.beats import find_pulse, fits_grid
 from xunpu.formats.midi.events import Events, Track, read_events
 from xunpu.formats.midi.quantise import quantise
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.notation import notate
 from xunpu.notation.rhythm import GRID
 from xunpu.notation.spelling import estimate_key, spell

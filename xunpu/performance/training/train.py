@@ -6,7 +6,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from xunpu.corpora import performances
+from xunpu.formats.corpora import performances
 from xunpu.performance.manner import FEATURES, UNITS, features_of
 from xunpu.performance.recordings import read_match
 from xunpu.training.convolutions import DilatedStack

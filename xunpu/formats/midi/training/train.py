@@ -6,7 +6,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from xunpu.corpora import performances
+from xunpu.formats.corpora import performances
 from xunpu.formats.midi.beats import FEATURES, FRAME, frames_of
 from xunpu.performance.recordings import read_match
 from xunpu.training.convolutions import DilatedStack

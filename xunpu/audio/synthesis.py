@@ -13,7 +13,7 @@ import symusic
 
 from xunpu.errors import InputError
 from xunpu.files import read_input
-from xunpu.models import Array
+from xunpu.inference import Array
 
 PEAK = 0.89  # one decibel below full scale
 _RING, _FADE = 1.2, 0.3  # seconds after the last note, and the last of those

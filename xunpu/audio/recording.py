@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 
 from xunpu.errors import InputError
-from xunpu.models import Array
+from xunpu.inference import Array
 
 RATE = 16_000  # samples a second, for everything that listens
 RECORDING_SUFFIXES = (

@@ -3,12 +3,8 @@
 import os
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import numpy.typing as npt
-
-Array = npt.NDArray[Any]
+from xunpu.inference.arrays import Array
 
 # ONNX Runtime reads this once, on import. Without it, it keeps a device id and reports its use.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -37,21 +33,3 @@ class Network:
 @cache
 def load_network(path: Path) -> Network:
     return Network(path)
-
-
-def softmax(logits: Array, axis: int = -1) -> Array:
-    return np.exp(log_softmax(logits, axis))
-
-
-def log_softmax(logits: Array, axis: int = -1) -> Array:
-    shifted = logits - logits.max(axis=axis, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=axis, keepdims=True))
-
-
-def sigmoid(logits: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
-
-
-def standardised(values: Array) -> Array:
-    """In deviations from the mean, column by column."""
-    return (values - values.mean(0)) / (values.std(0) + 1e-6)

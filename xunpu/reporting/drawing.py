@@ -9,7 +9,7 @@ from lxml import etree
 
 from xunpu.engraving.fonts import TEXT_FAMILY
 from xunpu.formats.xml import Element, add
-from xunpu.models import Array
+from xunpu.inference import Array
 from xunpu.score.analysis import Analysis
 
 INK, ACCENT, FAINT = "#222", "#b23a2e", "#9aa7b5"

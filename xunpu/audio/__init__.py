@@ -1,0 +1,1 @@
+"""Sound: decoding recordings, and making audio from MIDI."""
