@@ -92,9 +92,9 @@ def home_key(reference: Passage, signature: int) -> Key:
 def goal_key(home: Key, controls: Controls) -> Key:
     """A sad or tense mood turns a major key to minor, and a happy one a minor key to major."""
     is_minor = {"sad": True, "tense": True, "happy": False}.get(controls.mood, home.is_minor)
-    parallel = Key(home.tonic, is_minor)
+    parallel = Key(home.tonic, "minor" if is_minor else "major")
     if abs(parallel.signature) > 7:
-        parallel = Key(parallel.tonic - 12 * int(np.sign(parallel.signature)), is_minor)
+        parallel = Key(parallel.tonic - 12 * int(np.sign(parallel.signature)), parallel.mode)
     return controls.to_key or parallel
 
 
@@ -212,7 +212,7 @@ def _cadence(before: Plan, last: Plan, key: Key, controls: Controls, is_melody: 
     if controls.ending == "closed":
         approach, goal = chord_code(tonic + 7, "seventh"), _tonic(key)
     else:
-        approach, goal = _tonic(Key(key.tonic - 1, key.is_minor)), chord_code(tonic + 7, "major")
+        approach, goal = _tonic(Key(key.tonic - 1, key.mode)), chord_code(tonic + 7, "major")
     last = replace(last, chord=goal, second_chord=goal, thickness=1 if is_melody else 4)
     last = replace(last, upper_attacks=attack_class(1), lower_attacks=attack_class(not is_melody))
     return [replace(before, second_chord=approach), last]

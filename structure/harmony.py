@@ -62,9 +62,8 @@ def local_keys(evidence: Evidence) -> list[Key]:
         tonic, is_minor = divmod(int(path[first]), 2)
         spellings = _spellings(evidence, first, last)
         centre = (spellings if len(spellings) else evidence.notes.fifths).mean()
-        keys += [
-            Key(nearest_spelling(tonic, centre + (0.7 if is_minor else -2)), bool(is_minor))
-        ] * (last - first)
+        spelled = nearest_spelling(tonic, centre + (0.7 if is_minor else -2))
+        keys += [Key(spelled, "minor" if is_minor else "major")] * (last - first)
     return keys
 
 
@@ -96,7 +95,7 @@ def _tonicised(log_odds: Array, key: Key, root_class: int) -> Key:
     # Only a dominant or a leading-note chord is called applied.
     if tonic == key.pitch_class or (root_class - tonic) % 12 not in (7, 11):
         return key
-    return Key(nearest_spelling(tonic, key.signature + 1.2), bool(is_minor))
+    return Key(nearest_spelling(tonic, key.signature + 1.2), "minor" if is_minor else "major")
 
 
 def _spelled_root(root_class: int, tones: tuple[int, ...], key: Key, written: Array) -> int:

@@ -5,10 +5,11 @@ from xunpu.formats.ecosystem import from_music21, from_partitura, to_music21, to
 from xunpu.formats.hints import Hints
 from xunpu.formats.reading import read
 from xunpu.formats.writing import write
-from xunpu.score import Key, Metre, Score
+from xunpu.score import Chord, Key, Metre, Score
 from xunpu.score.annotate import annotate
 
 __all__ = [
+    "Chord",
     "Hints",
     "InputError",
     "Key",

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from continuation.live.accompanist import Session
-from continuation.live.chords import chord_name
+from continuation.live.chords import NO_CHORD, chord_name
 from continuation.live.listener import Beat
 from continuation.live.sounds import DRUMS, PROGRAMS
 from continuation.live.steps import STEPS
@@ -20,7 +20,7 @@ from xunpu.audio.synthesis import BLOCK, PLAYING_RATE, encoded, play
 from xunpu.inference import Array
 from xunpu.notation import notate
 from xunpu.notation.spelling import estimate_key, spell
-from xunpu.score import Direction, Key, Measure, Metre, Part, Played, Score, Tone
+from xunpu.score import Chord, Direction, Key, Measure, Metre, Part, Played, Score, Tone
 
 _PART_IN_MIX = 0.7  # of the input's loudness
 
@@ -95,7 +95,8 @@ def _measures(beats: list[Beat], key: Key, is_drums: bool) -> Iterator[Measure]:
             if beat.chord != chord and not is_drums:
                 chord = beat.chord
                 symbol = chord_name(chord).replace(":maj", "").replace(":min", "m")
-                directions.append(Direction(Fraction(place), "chord", symbol))
+                printed = None if chord == NO_CHORD else Chord.parse(symbol)
+                directions.append(Direction.of_chord(Fraction(place), printed))
         yield Measure(
             *(f"m{number}", str(number), Fraction(last - first), Metre(last - first, 4)),
             signatures=(key.signature,),

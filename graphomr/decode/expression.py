@@ -10,7 +10,7 @@ from graphomr.decode.notes import symbol_of
 from graphomr.decode.words import lyric_nodes, meanings, syllables
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import STAFF_SPACE
-from xunpu.score import Direction, Measure, Note, Part
+from xunpu.score import Chord, Direction, Measure, Note, Part
 
 _SIGNS = {
     "pedal-down": ("pedal", "start"),
@@ -74,9 +74,10 @@ class _Marker:
         left, _, right, _ = node.box
 
         def say(kind: str, text: str, x: float, is_below: bool = False) -> None:
-            direction = Direction(
-                self._onset(index, x, place[0]), kind, text, *place, is_below=is_below
-            )
+            onset = self._onset(index, x, place[0])
+            direction = Direction(onset, kind, text, *place, is_below=is_below)
+            if kind == "chord":
+                direction = Direction.of_chord(onset, Chord.parse(text), place[0])
             self.directions[index] += [direction] * (direction not in self.directions[index])
 
         if node.type == "dynamic" and node.strength > 0.36:

@@ -7,7 +7,6 @@ from difflib import get_close_matches
 from graphomr.decode.layout import Bar, Place
 from graphomr.graph import Node, SymbolGraph
 from graphomr.symbols import STAFF_SPACE
-from xunpu.formats.musicxml.directions import CHORD_SYMBOL
 from xunpu.score import Note
 
 # Misread words are mended towards these, and a line that has one is no lyric.
@@ -24,6 +23,8 @@ _JUMPS = {
     r"^fine\.?$": "fine",
     "to coda": "tocoda",
 }
+# Only the commoner suffixes, since a misread word may pass for a rare one.
+_CHORD_SYMBOL = re.compile(r"[A-G][#b]?(m?[679]?|maj7|dim7?|m7b5|aug|sus[24])(/[A-G][#b]?)?")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _NOT_WORDS = re.compile(
     r"[\W\d]*([PLRS£]\w?[ec]d|[spfmrz]+|tr)[\W\d]*"
@@ -115,7 +116,7 @@ def meanings(node: Node, system: Node) -> Iterator[tuple[str, str]]:
     """Directions, as kind and text, for words that are neither a heading nor a lyric."""
     text = node.best("text")
     symbol = text.replace(" ", "").replace("♭", "b").replace("♯", "#")
-    if CHORD_SYMBOL.fullmatch(symbol) and int(node.best("step")) > 8:
+    if _CHORD_SYMBOL.fullmatch(symbol) and int(node.best("step")) > 8:
         yield "chord", symbol
     elif jump := next((j for words, j in _JUMPS.items() if re.search(words, text.lower())), None):
         yield "jump", jump

@@ -36,7 +36,7 @@ def bass_of_last_bar(score):
         ("less busy, and don't get louder", {"density": "sparser", "energy": "same"}),
         (
             "30 seconds in F# minor at 90 bpm",
-            {"seconds": 30, "to_key": Key(6, True), "to_tempo": 90},
+            {"seconds": 30, "to_key": Key(6, "minor"), "to_tempo": 90},
         ),
     ],
 )

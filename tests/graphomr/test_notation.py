@@ -12,7 +12,7 @@ import graphomr
 import xunpu
 from fixtures import pages
 from tests.facts import kern, written
-from xunpu.score import Direction
+from xunpu.score import Chord, Direction
 
 
 @pytest.fixture
@@ -25,10 +25,16 @@ def read_minuet():
     return graphomr.recognize(pages.EXAMPLE).score
 
 
+def direction(onset, kind, text, *place):
+    if kind == "chord":
+        return Direction.of_chord(onset, Chord.parse(text))
+    return Direction(onset, kind, text, *place)
+
+
 def saying(score, **directions):
     """With directions added to measures, given as m1=[(onset, kind, text), ...]."""
     added = {
-        int(name[1:]) - 1: [Direction(Fraction(at), *rest) for at, *rest in said]
+        int(name[1:]) - 1: [direction(Fraction(at), *rest) for at, *rest in said]
         for name, said in directions.items()
     }
     return replace(

@@ -11,7 +11,7 @@ from xunpu.notation.beams import beam_by_metre
 from xunpu.notation.clefs import BASS, TREBLE, choose_clefs
 from xunpu.notation.rhythm import Piece, split, triplet_spans
 from xunpu.notation.spelling import with_accidentals
-from xunpu.notation.voices import Chord, separate_voices
+from xunpu.notation.voices import Attack, separate_voices
 from xunpu.score import Clef, Measure, Note, Pitch, Tone
 from xunpu.score.pitch import nearest_spelling
 
@@ -86,8 +86,8 @@ def _clefs(
     return choose_clefs(bars, replace(usual, part=part, staff=staff), before)
 
 
-def _by_measure(voice: list[Chord], starts: list[Fraction]) -> list[list[Chord]]:
-    bars: list[list[Chord]] = [[] for _ in starts[1:]]
+def _by_measure(voice: list[Attack], starts: list[Fraction]) -> list[list[Attack]]:
+    bars: list[list[Attack]] = [[] for _ in starts[1:]]
     for chord in voice:
         index = bisect_right(starts, chord[0].onset) - 1
         while index < len(bars) and starts[index] < chord[0].end:
@@ -96,7 +96,7 @@ def _by_measure(voice: list[Chord], starts: list[Fraction]) -> list[list[Chord]]
     return bars
 
 
-def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Chord]) -> list[Note]:
+def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Attack]) -> list[Note]:
     first_voice = VOICES_A_STAFF * (staff - 1) + 1
     blank = Note("", Fraction(0), frame.measure.length, part=part, staff=staff, voice=first_voice)
     used = [voice for voice in voices if voice]
@@ -110,11 +110,11 @@ def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Chord]) -> li
     return notes
 
 
-def _voice_bar(frame: _Frame, chords: list[Chord], blank: Note) -> list[Note]:
+def _voice_bar(frame: _Frame, chords: list[Attack], blank: Note) -> list[Note]:
     metre, shift = frame.measure.metre, frame.lead_in - frame.start
     now, last = frame.first + frame.lead_in, frame.measure.length + frame.lead_in
     edges: list[Fraction] = [now]
-    contents: list[Chord] = []
+    contents: list[Attack] = []
     for chord in chords:
         for edge, content in (chord[0].onset + shift, []), (min(chord[0].end + shift, last), chord):
             if edge > edges[-1]:
@@ -138,7 +138,9 @@ def _voice_bar(frame: _Frame, chords: list[Chord], blank: Note) -> list[Note]:
     return notes
 
 
-def _chord_notes(note: Note, piece: Piece, chord: Chord, at: Fraction, frame: _Frame) -> list[Note]:
+def _chord_notes(
+    note: Note, piece: Piece, chord: Attack, at: Fraction, frame: _Frame
+) -> list[Note]:
     bracket = ("tuplet-start",) * piece.opens_tuplet + ("tuplet-stop",) * piece.closes_tuplet
     if not chord:
         return [replace(note, marks=bracket, stem="")]

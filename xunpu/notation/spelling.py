@@ -30,13 +30,13 @@ def estimate_key(tones: Sequence[Tone]) -> Key:
     centred /= np.linalg.norm(centred, axis=1, keepdims=True)
     fits = np.array([centred @ np.roll(weights, -tonic) for tonic in range(12)])
     tonic, is_minor = divmod(int(fits.argmax()), 2)
-    return Key(nearest_spelling(tonic, 0.4 + 3 * is_minor), bool(is_minor))
+    return Key(nearest_spelling(tonic, 0.4 + 3 * is_minor), "minor" if is_minor else "major")
 
 
 def spell(tones: Sequence[Tone], keys: Sequence[Key]) -> None:
     """Spell each unspelled tone by its key, its neighbours and where it leads."""
     # A minor key's leading note lies far to the sharp side, and so does its centre.
-    homes = np.array([key.signature + (3.2 if key.is_minor else 2.2) for key in keys])
+    homes = np.array([key.signature + (3.2 if key.mode == "minor" else 2.2) for key in keys])
     first = np.array(
         [nearest_spelling(t.midi % 12, home) for t, home in zip(tones, homes, strict=True)]
     )

@@ -1,11 +1,13 @@
 """The score model. Time is a `Fraction` of quarter notes, and every value is immutable."""
 
+from xunpu.score.chords import Chord
 from xunpu.score.metre import Metre
 from xunpu.score.model import Clef, Direction, Measure, Note, Part, Played, Score, Value
 from xunpu.score.pitch import Key, Pitch
 from xunpu.score.tones import Tone, tones_of
 
 __all__ = [
+    "Chord",
     "Clef",
     "Direction",
     "Key",

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import SupportsIndex
 
+from xunpu.score.chords import Chord
 from xunpu.score.metre import Metre
 from xunpu.score.pitch import Pitch
 
@@ -95,7 +96,8 @@ class Direction:
     | tempo | quarters a minute |
     | jump | "segno", "coda", "dacapo", "dalsegno", "tocoda", "fine" |
     | octave | "8va", "8vb", "stop"; the pitches under the line are those that sound |
-    | words, rehearsal, chord | as printed |
+    | words, rehearsal | as printed |
+    | chord | the symbol, which `chord` holds; "N.C." where it holds none |
     | numeral, label | an analysis's label |
     """
 
@@ -106,6 +108,11 @@ class Direction:
     staff: int = 1
     printed: bool = True
     is_below: bool = False  # of words, which otherwise stand above their staff
+    chord: Chord | None = None  # as written
+
+    @classmethod
+    def of_chord(cls, onset: Fraction, chord: Chord | None, part: int = 0) -> "Direction":
+        return cls(onset, "chord", str(chord or "N.C."), part, chord=chord)
 
     @property
     def is_analysis(self) -> bool:
@@ -144,6 +151,7 @@ class Measure:
     ending: tuple[int, ...] = ()  # the passes that play it, under a first or second ending
     metre_printed: bool = True
     new_system: bool = False
+    mode: str = ""  # of the key signature, where the file names one
 
     @property
     def is_silent(self) -> bool:

@@ -8,6 +8,9 @@ from xunpu.errors import OptionError
 LETTERS = "CDEFGAB"
 _SEMITONES = dict(zip(LETTERS, (0, 2, 4, 5, 7, 9, 11), strict=True))
 _BY_FIFTHS = "FCGDAEB"
+# Mode -> its tonic on the white keys, in fifths.
+MODES = {"major": 0, "minor": 3, "dorian": 2, "phrygian": 4, "lydian": -1, "mixolydian": 1,
+         "locrian": 5}  # fmt: skip
 
 
 def name_of(fifths: int) -> str:
@@ -71,32 +74,55 @@ class Pitch:
 @dataclass(frozen=True, slots=True)
 class Key:
     tonic: int  # on the line of fifths
-    is_minor: bool = False
+    mode: str = "major"  # one of MODES
 
     @classmethod
     def parse(cls, text: str) -> "Key":
-        """ "Eb" and "E-flat major" are major; "f#", "F#m" and "F# minor" are minor."""
+        """ "Eb" and "E-flat major" are major; "f#", "F#m" and "F# minor" are minor; "E dorian"."""
         plain = re.sub(r"[- ]?flat|♭", "b", re.sub(r"[- ]?sharp|♯", "#", text.strip()))
-        found = re.fullmatch(r"([A-Ga-g][#b]?) ?(major|maj|minor|min|m)?", plain)
-        if found:
-            is_minor = not found[2].startswith("ma") if found[2] else plain[0].islower()
-            key = cls(fifths_of(found[1]), is_minor)
-            if abs(key.signature) <= 7:
-                return key
-        raise OptionError(f"{text!r} is not a key: write it like Eb, f# or 'F# minor'")
+        if found := re.fullmatch(r"([A-Ga-g][#b]?) ?([A-Za-z]*)", plain):
+            unnamed = "minor" if plain[0].islower() else "major"
+            if mode := mode_named(found[2]) if found[2] else unnamed:
+                key = cls(fifths_of(found[1]), mode)
+                if abs(key.signature) <= 7:
+                    return key
+        raise OptionError(f"{text!r} is not a key: write it like Eb, f#, 'F# minor' or 'E dorian'")
+
+    @classmethod
+    def of_signature(cls, signature: int, mode: str = "major") -> "Key":
+        return cls(signature + MODES[mode], mode)
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether its third is, as in the Dorian mode."""
+        return MODES[self.mode] >= MODES["dorian"]
 
     @property
     def signature(self) -> int:
-        return self.tonic - 3 * self.is_minor
+        return self.tonic - MODES[self.mode]
 
     @property
     def pitch_class(self) -> int:
         return self.tonic * 7 % 12
 
     @property
+    def scale(self) -> tuple[int, ...]:
+        """The semitones of its seven degrees above the tonic; minor is the natural minor."""
+        return tuple(sorted(7 * (place - MODES[self.mode]) % 12 for place in range(-1, 6)))
+
+    @property
     def in_words(self) -> str:
-        return f"{name_of(self.tonic)} {'minor' if self.is_minor else 'major'}"
+        is_church_mode = self.mode not in ("major", "minor")
+        return f"{name_of(self.tonic)} {self.mode.title() if is_church_mode else self.mode}"
 
     def __str__(self) -> str:
         name = name_of(self.tonic)
-        return name.lower() if self.is_minor else name
+        return {"major": name, "minor": name.lower()}.get(self.mode, self.in_words)
+
+
+def mode_named(name: str) -> str:
+    """The one of MODES that "Dor", "m" or "aeolian" stands for; "" if there is none."""
+    name = name.strip()
+    names = {mode: mode for mode in MODES} | {"ionian": "major", "aeolian": "minor"}
+    short = {"m": "minor", "M": "major"} | {full[:3]: mode for full, mode in names.items()}
+    return short.get(name) or (names | short).get(name.lower(), "")

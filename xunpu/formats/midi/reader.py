@@ -172,10 +172,7 @@ def _keys(events: Events, tones: list[Tone], hints: Hints) -> list[tuple[float, 
     # Most programs write C major into every file, so on its own that says nothing.
     if hints.key or not any(signature for _, signature in events.signatures):
         return [(0.0, hints.key or heard)]
-    return [
-        (time, Key(sharps + 3, True) if heard.is_minor else Key(sharps))
-        for time, sharps in events.signatures
-    ]
+    return [(time, Key.of_signature(sharps, heard.mode)) for time, sharps in events.signatures]
 
 
 def _in_force(changes: list[tuple[float, Key]], time: float) -> Key:

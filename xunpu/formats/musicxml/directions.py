@@ -4,19 +4,13 @@ import re
 from fractions import Fraction
 
 from xunpu.formats.musicxml import names
+from xunpu.formats.musicxml.harmony import read_chord, write_chord
 from xunpu.formats.xml import Element, add, whole_number
 from xunpu.score import Direction, Value
 
 _JUMP_WORDS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine": "Fine"}
 _JUMP_TARGETS = {"dacapo": "yes", "dalsegno": "segno", "tocoda": "coda", "fine": "yes"}
 _DEGREES = {name: number for number, name in enumerate("I II III IV V VI VII".split(), 1)}
-_CHORD_KINDS = {
-    "": "major", "m": "minor", "7": "dominant", "m7": "minor-seventh", "maj7": "major-seventh",
-    "6": "major-sixth", "m6": "minor-sixth", "9": "dominant-ninth", "m9": "minor-ninth",
-    "dim": "diminished", "dim7": "diminished-seventh", "m7b5": "half-diminished",
-    "aug": "augmented", "sus2": "suspended-second", "sus4": "suspended-fourth",
-}  # fmt: skip
-CHORD_SYMBOL = re.compile(f"([A-G][#b]?)({'|'.join(_CHORD_KINDS)})(?:/([A-G][#b]?))?")
 
 
 def is_label(element: Element) -> bool:
@@ -33,6 +27,9 @@ def read_direction(element: Element, onset: Fraction, part: int) -> list[Directi
             element.findtext("direction-type/words") if root is None else root.get("text")
         ) or ""
         return [Direction(onset, kind, text, part, staff)]
+    if element.tag == "harmony":
+        is_symbol = element.find("root") is not None
+        return [Direction.of_chord(onset, read_chord(element), part)] if is_symbol else []
     found: list[tuple[str, str]] = []
     tempo = 0.0
     for mark in element.iterfind("direction-type/*"):
@@ -78,8 +75,8 @@ def write_direction(measure: Element, direction: Direction, label_id: str) -> No
     if kind == "numeral":
         _write_numeral(add(measure, "harmony", id=label_id, placement="below"), direction)
         return
-    if kind == "chord" and (symbol := CHORD_SYMBOL.fullmatch(text)):
-        _write_chord(add(measure, "harmony"), *symbol.groups())
+    if kind == "chord":
+        write_chord(add(measure, "harmony"), direction.chord)
         return
     is_below = kind in ("dynamic", "wedge", "pedal") or direction.is_below or text == "8vb"
     placement = "below" if is_below else "above"
@@ -97,19 +94,6 @@ def _write_numeral(harmony: Element, direction: Direction) -> None:
     add(add(harmony, "numeral"), "numeral-root", number).set("text", direction.text)
     add(harmony, "kind", "other").set("text", "")
     add(harmony, "staff", direction.staff)
-
-
-def _write_chord(harmony: Element, root: str, quality: str, bass: str | None) -> None:
-    def note(role: str, name: str) -> None:
-        element = add(harmony, role)
-        add(element, f"{role}-step", name[0])
-        if name[1:]:
-            add(element, f"{role}-alter", 1 if name[1] == "#" else -1)
-
-    note("root", root)
-    add(harmony, "kind", _CHORD_KINDS[quality]).set("text", quality)
-    if bass:
-        note("bass", bass)
 
 
 def _write_mark(parent: Element, kind: str, text: str) -> None:

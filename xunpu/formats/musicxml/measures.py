@@ -115,8 +115,8 @@ class MeasureWriter:
         if not before:
             add(attributes, "divisions", self.divisions)
         signature = measure.signatures[self._part]
-        if not before or signature != before.signatures[self._part]:
-            write_key(attributes, signature)
+        if not before or (signature, measure.mode) != (before.signatures[self._part], before.mode):
+            write_key(attributes, signature, measure.mode)
         if not before or measure.metre != before.metre:
             write_time(attributes, measure)
         if not before and part.staves > 1:
@@ -234,8 +234,11 @@ def _sound(element: Element, note: Note) -> None:
         add(element, "rest", measure=None if note.value else "yes")
 
 
-def write_key(attributes: Element, signature: int) -> None:
-    add(add(attributes, "key"), "fifths", signature)
+def write_key(attributes: Element, signature: int, mode: str) -> None:
+    key = add(attributes, "key")
+    add(key, "fifths", signature)
+    if mode:
+        add(key, "mode", mode)
 
 
 def write_time(attributes: Element, measure: Measure) -> None:

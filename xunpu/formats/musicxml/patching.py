@@ -127,7 +127,7 @@ def patch_signs(element: Element, original: Score, score: Score, position: int, 
             element.insert(0, add(element, "attributes"))
         block = blocks[0] if blocks else element[0]
         if tag == "key":
-            write_key(block, measure.signatures[part])
+            write_key(block, measure.signatures[part], measure.mode)
         elif tag == "time":
             write_time(block, measure)
         for clef in (c for c in measure.clefs if tag == "clef" and c.part == part and not c.onset):

@@ -12,6 +12,7 @@ from xunpu.formats.musicxml.directions import read_direction
 from xunpu.formats.musicxml.document import load
 from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part, Pitch, Score, Value
+from xunpu.score.pitch import mode_named
 
 _ZERO = Fraction(0)
 _MARKS = frozenset((*names.ARTICULATIONS, *names.ORNAMENTS, *names.OTHER_MARKS))
@@ -93,6 +94,7 @@ class _PartReader:
         self._metre: Metre | None = None
         self._signature, self._staves, self._transposition = 0, 1, (0, 0)
         self._ending: tuple[int, ...] = ()
+        self._mode = ""
         listing = part if listing is None else listing
         self._drums = {
             instrument.get("id"): whole_number(instrument.findtext("midi-unpitched")) - 1
@@ -147,6 +149,7 @@ class _PartReader:
             *(tuple(notes), tuple(directions), tuple(clefs)),
             metre_printed=self._metre is not None,
             new_system=element.find("print[@new-system='yes']") is not None,
+            mode=self._mode,
         )
         return self._with_barlines(measure, element)
 
@@ -172,6 +175,8 @@ class _PartReader:
     def _attributes(self, element: Element, onset: Fraction) -> list[Clef]:
         self._divisions = max(0, number_in(element.findtext("divisions"))) or self._divisions
         self._signature = whole_number(element.findtext("key/fifths"), self._signature)
+        if element.find("key") is not None:
+            self._mode = mode_named(element.findtext("key/mode") or "")
         self._staves = max(self._staves, min(whole_number(element.findtext("staves")), 16))
         if (time := element.find("time[beats]")) is not None:
             self._metre = _metre(time) or self._metre
