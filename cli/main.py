@@ -1,5 +1,6 @@
 """The command line's entry."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -66,6 +67,9 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As on stderr: a title that the terminal's encoding lacks must not cost the result.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="xunpu")
     except Exception as error:
