@@ -62,7 +62,7 @@ def run(
 
     from cli import files, places
     from continuation import generate_takes, regenerate
-    from continuation.joining import without_trailing_silence
+    from continuation.writing.joining import without_trailing_silence
     from structure import analyze, last_boundary
     from xunpu import Key
     from xunpu.formats.writing import SOUND_SUFFIXES, render

@@ -63,7 +63,7 @@ def continuation(
 ) -> None:
     """Fidelity, controls, the join, other styles and latency. Also writes a listening test."""
     from cli import files
-    from continuation.evaluation import evaluate
+    from continuation.evaluation.figures import evaluate
 
     files.print_tables(evaluate(data, work, pieces, files.say), as_json)
 
@@ -107,6 +107,6 @@ def listening(
 ) -> None:
     """Score the answers to a listening test."""
     from cli import files
-    from continuation.listening import score_answers
+    from continuation.evaluation.listening import score_answers
 
     files.print_tables(score_answers(key, answers), as_json)

@@ -1,8 +1,14 @@
 """New music that goes on from a score, or starts from nothing."""
 
 from continuation.controls import Controls
-from continuation.generate import Take, compose, generate_composition, generate_takes, regenerate
 from continuation.prompt import parse_prompt
+from continuation.writing.generate import (
+    Take,
+    compose,
+    generate_composition,
+    generate_takes,
+    regenerate,
+)
 
 __all__ = [
     "Controls",

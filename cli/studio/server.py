@@ -23,7 +23,7 @@ from cli.studio.store import Store
 from cli.studio.workbench import Workbench
 from continuation import generate_takes, regenerate
 from continuation.controls import Density, Energy, Mood, Similarity
-from continuation.joining import without_trailing_silence
+from continuation.writing.joining import without_trailing_silence
 from xunpu import XunpuError
 from xunpu.editing.places import index_of
 from xunpu.formats.musicxml import write_musicxml

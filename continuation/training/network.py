@@ -7,9 +7,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from continuation.plan import CHORDS, STYLE_SIZE
-from continuation.stream import COLUMN, ECHO_SIZES, ECHOES, PITCHES, ROW_SIZES, STEP_SIZES
-from continuation.tokens import BARLINE, LINES
+from continuation.encoding.events import BARLINE, LINES
+from continuation.encoding.note_rows import (
+    COLUMN,
+    ECHO_SIZES,
+    ECHOES,
+    PITCHES,
+    ROW_SIZES,
+    STEP_SIZES,
+)
+from continuation.encoding.plan import CHORDS, STYLE_SIZE
 
 _FURTHEST = 49  # of a step forward in time, beyond which all count alike
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.casting import cast
-from continuation.plan import TEXTURES
-from continuation.reference import passage_of
+from continuation.encoding.ensemble import cast
+from continuation.encoding.passage import passage_of
+from continuation.encoding.plan import TEXTURES
 from structure.evidence import gather_evidence
 from xunpu.errors import InputError, XunpuError
 from xunpu.files import Row, read_table

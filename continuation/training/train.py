@@ -8,10 +8,10 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from continuation.plan import STYLE_SIZE, Plan, style_of, with_texture_of
-from continuation.reference import shift_to_home
-from continuation.stream import CHOICES, COLUMN, ROW_SIZES, Stream
-from continuation.tokens import BARLINE, Step
+from continuation.encoding.events import BARLINE, Step
+from continuation.encoding.note_rows import CHOICES, COLUMN, ROW_SIZES, Stream
+from continuation.encoding.passage import shift_to_home
+from continuation.encoding.plan import STYLE_SIZE, Plan, style_of, with_texture_of
 from continuation.training.network import ContinuationNetwork, Size
 from continuation.training.pieces import prepare_pieces, training_files
 from xunpu.inference import Array

@@ -13,7 +13,7 @@ from continuation import (
     parse_prompt,
     regenerate,
 )
-from continuation.listening import Trial, score_answers, write_listening_test
+from continuation.evaluation.listening import Trial, score_answers, write_listening_test
 from fixtures import pages
 from tests.facts import heard, written
 from xunpu import Key, Metre

@@ -9,8 +9,8 @@ from bisect import bisect_right
 from copy import copy
 from operator import attrgetter
 
-from continuation.plan import PLAN_SIZES, Plan
-from continuation.tokens import BARLINE, DURATIONS, LINES, TOUCHES, Step
+from continuation.encoding.events import BARLINE, DURATIONS, LINES, TOUCHES, Step
+from continuation.encoding.plan import PLAN_SIZES, Plan
 
 PITCHES = 128
 ECHOES = 5

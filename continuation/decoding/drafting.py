@@ -5,17 +5,17 @@ from itertools import cycle
 
 import numpy as np
 
-from continuation.candidate import Candidate
 from continuation.controls import Controls
-from continuation.model import Decoder
-from continuation.motifs import Motif, variants
-from continuation.plan import STYLE_SIZE, style_of, with_texture_of
-from continuation.planner import Brief
-from continuation.ranking import merit, overlap
-from continuation.reference import Passage, key_code, shift_to_home
-from continuation.sampling import Manner, Sampler
-from continuation.stream import Stream
-from continuation.tokens import Step
+from continuation.decoding.draft import Candidate
+from continuation.decoding.ranking import merit, overlap
+from continuation.decoding.sampling import Manner, Sampler
+from continuation.decoding.transformer import Decoder
+from continuation.encoding.events import Step
+from continuation.encoding.note_rows import Stream
+from continuation.encoding.passage import Passage, key_code, shift_to_home
+from continuation.encoding.plan import STYLE_SIZE, style_of, with_texture_of
+from continuation.planning.planner import Brief
+from continuation.writing.motifs import Motif, variants
 
 CANDIDATES = 8
 _BARS_HEARD = 32

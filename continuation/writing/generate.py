@@ -7,10 +7,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from continuation.casting import Casting, cast
 from continuation.controls import Controls
-from continuation.drafting import Bars, draft
-from continuation.joining import (
+from continuation.decoding.drafting import Bars, draft
+from continuation.encoding.ensemble import Casting, cast
+from continuation.encoding.events import DURATIONS, LINES, Bar, Step, on_grid, tones_from
+from continuation.encoding.passage import Passage, bars_of, key_code, passage_of
+from continuation.encoding.plan import TEXTURES
+from continuation.planning.planner import Brief, Setting, home_key, make_brief
+from continuation.writing.directions import MARK, with_signposts
+from continuation.writing.joining import (
     Room,
     blank_room,
     fifths_moved,
@@ -20,12 +25,7 @@ from continuation.joining import (
     transposition_of,
     without_trailing_silence,
 )
-from continuation.motifs import MotifUse, find_motifs, uses
-from continuation.plan import TEXTURES
-from continuation.planner import Brief, Setting, home_key, make_brief
-from continuation.reference import Passage, bars_of, key_code, passage_of
-from continuation.signposts import MARK, with_signposts
-from continuation.tokens import DURATIONS, LINES, Bar, Step, on_grid, tones_from
+from continuation.writing.motifs import MotifUse, find_motifs, uses
 from structure.evidence import Evidence, gather_evidence
 from xunpu.errors import InputError, OptionError
 from xunpu.notation.rhythm import GRID

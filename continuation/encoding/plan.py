@@ -6,7 +6,7 @@ from math import log2
 
 import numpy as np
 
-from continuation.tokens import BARLINE, DURATIONS, Step
+from continuation.encoding.events import BARLINE, DURATIONS, Step
 from xunpu.inference import Array
 
 MOODS = ("", "happy", "tense", "sad", "calm")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from continuation.candidate import Candidate
-from continuation.model import Decoder
-from continuation.stream import CHOICES, PITCHES
-from continuation.tokens import BARLINE, DURATIONS, LINES, Step
+from continuation.decoding.draft import Candidate
+from continuation.decoding.transformer import Decoder
+from continuation.encoding.events import BARLINE, DURATIONS, LINES, Step
+from continuation.encoding.note_rows import CHOICES, PITCHES
 from xunpu.inference import Array, log_softmax
 
 _LEAST_SHARE = 0.04  # of the likeliest value's chance; rarer values are never drawn

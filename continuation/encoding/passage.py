@@ -6,8 +6,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from continuation.plan import CHORDS, GOALS, Plan, chord_code, second_chord_from, tempo_class
-from continuation.tokens import BARLINE, Bar, Step, on_grid, steps_of
+from continuation.encoding.events import BARLINE, Bar, Step, on_grid, steps_of
+from continuation.encoding.plan import (
+    CHORDS,
+    GOALS,
+    Plan,
+    chord_code,
+    second_chord_from,
+    tempo_class,
+)
 from structure.evidence import Evidence
 from structure.frames import TICKS
 from structure.harmony import local_keys

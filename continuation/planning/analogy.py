@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from continuation.tokens import Bar, Step
+from continuation.encoding.events import Bar, Step
 from xunpu.reporting.figures import f_measure
 
 _FURTHEST = 64  # bars

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 from fractions import Fraction
 
-from continuation.casting import Casting
 from continuation.controls import Controls
-from continuation.joining import Room, jumps_back
-from continuation.planner import Brief
+from continuation.encoding.ensemble import Casting
+from continuation.planning.planner import Brief
+from continuation.writing.joining import Room, jumps_back
 from xunpu.score import Direction
 from xunpu.score.marks import LEVELS, closing_tempo
 

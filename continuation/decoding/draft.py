@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from continuation.motifs import Motif, degrees
-from continuation.plan import CHORDS, QUALITIES, chord_tones
-from continuation.planner import Brief
-from continuation.stream import PITCHES, Stream
-from continuation.tokens import BARLINE, DURATIONS, LINES, Step
+from continuation.encoding.events import BARLINE, DURATIONS, LINES, Step
+from continuation.encoding.note_rows import PITCHES, Stream
+from continuation.encoding.plan import CHORDS, QUALITIES, chord_tones
+from continuation.planning.planner import Brief
+from continuation.writing.motifs import Motif, degrees
 from xunpu.inference import Array
 
 _SPAN = 12  # semitones that one hand strikes at once

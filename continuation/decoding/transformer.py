@@ -7,7 +7,7 @@ import numpy as np
 
 from xunpu.inference import Array, load_network
 
-WEIGHTS = Path(__file__).parent / "weights"
+WEIGHTS = Path(__file__).parents[1] / "weights"
 _HIDDEN = -1e4
 
 

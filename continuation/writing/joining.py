@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from continuation.casting import Casting
+from continuation.encoding.ensemble import Casting
 from xunpu.errors import InputError
 from xunpu.notation import notate
 from xunpu.notation.clefs import BASS, TREBLE

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from continuation.controls import Controls
-from continuation.generate import generate_composition
-from continuation.listening import Trial, write_listening_test
-from continuation.metrics import chords_of, measure_passage
-from continuation.originality import is_borrowed, training_runs
+from continuation.evaluation.listening import Trial, write_listening_test
+from continuation.evaluation.metrics import chords_of, measure_passage
+from continuation.evaluation.originality import is_borrowed, training_runs
+from continuation.writing.generate import generate_composition
 from structure import analyze
 from xunpu.errors import InputError
 from xunpu.files import read_table

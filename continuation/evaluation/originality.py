@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.metrics import chords_of
+from continuation.evaluation.metrics import chords_of
 from xunpu.score import Measure
 
 _RUN = 8

@@ -7,9 +7,10 @@ from itertools import cycle
 
 import numpy as np
 
-from continuation.analogy import likely_lags
 from continuation.controls import Controls
-from continuation.plan import (
+from continuation.encoding.events import DURATIONS, Bar, Step
+from continuation.encoding.passage import Passage, blank_plan, key_code
+from continuation.encoding.plan import (
     GOALS,
     MOODS,
     TEXTURES,
@@ -19,8 +20,7 @@ from continuation.plan import (
     tempo_class,
     with_texture_of,
 )
-from continuation.reference import Passage, blank_plan, key_code
-from continuation.tokens import DURATIONS, Bar, Step
+from continuation.planning.analogy import likely_lags
 from xunpu.notation.rhythm import GRID
 from xunpu.score import Key, Metre
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from continuation.tokens import Bar, Step
+from continuation.encoding.events import Bar, Step
 from xunpu.inference import Array
 
 _DEGREES = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])  # of each semitone above a tonic

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from continuation.motifs import top_line
-from continuation.plan import QUALITIES, chord_tones, second_chord_from
-from continuation.planner import Brief
-from continuation.tokens import Step
+from continuation.encoding.events import Step
+from continuation.encoding.plan import QUALITIES, chord_tones, second_chord_from
+from continuation.planning.planner import Brief
+from continuation.writing.motifs import top_line
 
 Bars = Sequence[Sequence[Step]]
 

@@ -1,0 +1,1 @@
+"""Scores as the models read them: bars of events in five lines, each bar with a plan."""

@@ -1,0 +1,1 @@
+"""The figures of the continuation's page, and a listening test."""

@@ -1,0 +1,1 @@
+"""From a request to a score: what is given, what is to be written, and its notation."""
