@@ -87,7 +87,7 @@ def write_listening_test(trials: Sequence[Trial], join: int, folder: Path) -> Pa
     ]
     body = "\n".join([*(sections[number] for number in sorted(sections)), *comparisons])
     page = (
-        (files("continuation") / "listening.html")
+        (files("continuation.evaluation") / "listening.html")
         .read_text(encoding="utf-8")
         .replace("<!-- trials -->", body)
     )
