@@ -2,15 +2,19 @@
 
 import csv
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from threading import RLock
 
 from xunpu import limits
 from xunpu.errors import InputError, OutputError
 
 Row = dict[str, str]
+# PDFium must not be called from two threads at once, even for different documents.
+pdfium_lock = RLock()
 
 
 def read_input(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
@@ -49,10 +53,13 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` if all goes well."""
+    """A draft to write, which takes the place and the permissions of `path` if all goes well."""
     draft = _draft_for(path)
     try:
+        if path.exists():
+            _take_permissions(draft, path)
         yield draft
+        _flush(draft)
         draft.replace(path.resolve())
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from error
@@ -65,7 +72,26 @@ def write_outputs(contents: Mapping[Path, bytes]) -> None:
     """Write every file in full before any of them takes its name."""
     with ExitStack() as drafts:
         for path, content in contents.items():
-            drafts.enter_context(replacing(path)).write_bytes(content)
+            draft = drafts.enter_context(replacing(path))
+            draft.write_bytes(content)
+            _flush(draft)  # a full disk may say so only now
+
+
+def _take_permissions(draft: Path, path: Path) -> None:
+    """Before anything is written, so that a private file's content is never open to others."""
+    draft.touch(0o600)
+    if hasattr(os, "chown"):  # Windows has none
+        old = path.stat()
+        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(draft, owner, group)
+    shutil.copystat(path, draft)
+
+
+def _flush(draft: Path) -> None:
+    """Or a power cut after the rename could leave an empty file in place of the old one."""
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def _draft_for(path: Path) -> Path:
