@@ -26,6 +26,7 @@ from continuation.controls import Density, Energy, Mood, Similarity
 from continuation.writing.joining import without_trailing_silence
 from xunpu import XunpuError
 from xunpu.editing.places import index_of
+from xunpu.files import pdfium_lock
 from xunpu.formats.musicxml import write_musicxml
 from xunpu.formats.writing import render
 from xunpu.score.marks import closing_tempo
@@ -57,7 +58,12 @@ class Wish(BaseModel, extra="forbid"):
 
 def create_app(database: Database, port: int) -> FastAPI:
     store, archive = Store(database), Archive(database)
-    app, bench = FastAPI(openapi_url=None), Workbench(store)
+    # Requests name the user's files, so no OpenTelemetry setting of the machine may export them.
+    app = FastAPI(
+        openapi_url=None,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    bench = Workbench(store)
     app.middleware("http")(guard_for(port))
 
     @app.exception_handler(XunpuError)
@@ -139,7 +145,7 @@ def _piece_routes(bench: Workbench) -> APIRouter:
     @routes.get("/{piece}/export/{kind}")
     def export(piece: Id, kind: Literal["musicxml", "pdf", "mid", "wav", "ogg"]) -> Response:
         found = bench.open(piece)
-        with views.engraver:
+        with views.engraver, pdfium_lock:
             (content,) = render(found.score, [Path(f"piece.{kind}")]).values()
         name = quote(f"{found.title[:80]}.{kind}", safe="")
         return Response(

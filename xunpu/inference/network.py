@@ -16,6 +16,8 @@ class Network:
     def __init__(self, path: Path) -> None:
         import onnxruntime
 
+        # For a program that imported it first, and for Windows builds that ignore the variable.
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)  # 0: all cores
