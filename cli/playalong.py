@@ -52,7 +52,8 @@ def run(
     from continuation.live.reference import read_groove
     from continuation.live.stream import chunks_of, sound_of
     from continuation.live.writing import as_score, mixed
-    from xunpu import InputError
+    from xunpu import InputError, limits
+    from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
     from xunpu.formats.writing import AUDIO_FORMATS, render
 
     if live == bool(path) or (midi_port and not live):
@@ -65,6 +66,8 @@ def run(
     files.check_outputs(outputs, inputs)
     files.check_outputs(solo, inputs, list(AUDIO_FORMATS))
     files.check_distinct([*outputs, *solo])
+    for recording in (name for name in inputs if name.suffix.lower() in RECORDING_SUFFIXES):
+        check_length(recording, limits.MINUTES)
     accompanist = Accompanist(
         part,
         seed=seed,

@@ -10,7 +10,7 @@ XML_TAGS = 4_000_000
 PIXELS = 120_000_000  # of one page
 PAGES = 1000
 MINUTES = 60  # of audio that is played
-RECORDING_MINUTES = 180  # of one that is segmented
+RECORDING_MINUTES = 180  # of one that is segmented or followed
 TEXTS = 100_000  # in a collection of lyrics
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from xunpu import InputError, limits
+from xunpu import InputError
 from xunpu.audio.recording import (
     LOWEST_SEMITONE,
     RATE,
@@ -53,8 +53,6 @@ def read_features(path: Path) -> Features:
     samples = 0
     for block in read_blocks(path, 10 * RATE):
         samples += len(block)
-        if samples > limits.RECORDING_MINUTES * 60 * RATE:
-            raise InputError(f"{path} lasts over {limits.RECORDING_MINUTES} minutes, the limit")
         block = np.pad(block, (0, -len(block) % _HOP))
         peaks.append(np.abs(block).reshape(-1, _HOP).max(1))
         powers.append(block.reshape(-1, _HOP).var(1))

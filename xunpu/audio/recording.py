@@ -2,13 +2,17 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
 import numpy as np
 import soundfile
+from av.container import InputContainer
 
+from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.inference import Array
 
@@ -20,33 +24,90 @@ RECORDING_SUFFIXES = (
 LOWEST_SEMITONE, SEMITONES = 28, 76  # from the bass guitar's E
 # Playlists are left out, since they could name other files and hosts.
 _CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aac,aiff,asf,matroska,caf"
+_MOST_UNREADABLE = 0.1  # packets, for each that holds sound
 
 
 def read_blocks(
     source: Path | bytes, size: int, rate: int = RATE, channels: int = 1
 ) -> Iterator[Array]:
     """Mono (size,) or stereo (size, 2) samples; the last block may be shorter."""
-    resampler = av.AudioResampler("flt", "mono" if channels == 1 else "stereo", rate, size)
-    name = source if isinstance(source, Path) else "the sound"
+    check_length(source, limits.RECORDING_MINUTES)
+    queue = av.AudioFifo()
+
+    def samples_of(block: av.AudioFrame) -> Array:
+        samples = np.nan_to_num(block.to_ndarray()[0], posinf=0, neginf=0)
+        return samples if channels == 1 else samples.reshape(-1, 2)
+
+    with _opened(source) as container:
+        for frame in _resampled(_frames(container), rate, "mono" if channels == 1 else "stereo"):
+            frame.pts = None
+            queue.write(frame)
+            if queue.samples_written > 60 * limits.RECORDING_MINUTES * rate:
+                raise _too_long(source, limits.RECORDING_MINUTES)  # its header said less
+            yield from map(samples_of, queue.read_many(size))
+        if rest := queue.read():
+            yield samples_of(rest)
+
+
+def check_length(source: Path | bytes, minutes: int) -> None:
+    """Refuse a longer recording, without decoding it."""
+    with _opened(source) as container:
+        if container.duration and container.duration <= 60 * minutes * av.time_base:
+            return
+        # Where a header states no length FFmpeg guesses one, so the packets have the last word.
+        stream, ticks = container.streams.audio[0], 0
+        most = 60 * minutes / (stream.time_base or 1)
+        for packet in container.demux(stream):
+            ticks += packet.duration or 0
+            if ticks > most:
+                raise _too_long(source, minutes)
+
+
+def _name_of(source: Path | bytes) -> str:
+    return str(source) if isinstance(source, Path) else "the sound"
+
+
+def _too_long(source: Path | bytes, minutes: int) -> InputError:
+    return InputError(f"{_name_of(source)} lasts over {minutes} minutes, which is the limit")
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[InputContainer]:
+    name, options = _name_of(source), {"format_whitelist": _CONTAINERS}
     try:
         with (
             source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file,
-            av.open(file, "r", options={"format_whitelist": _CONTAINERS}) as container,
+            # Tags come in any encoding, and we read none of them.
+            av.open(file, "r", options=options, metadata_errors="ignore") as container,
         ):
             if not container.streams.audio:
                 raise InputError(f"{name} holds no sound")
-            frames = container.decode(audio=0)
-            while True:
-                frame = next(frames, None)
-                for block in resampler.resample(frame):
-                    samples = np.nan_to_num(block.to_ndarray()[0], posinf=0, neginf=0)
-                    yield samples if channels == 1 else samples.reshape(-1, 2)
-                if frame is None:
-                    return
+            yield container
     except (av.FFmpegError, ValueError) as error:
         raise InputError(f"cannot read {name}: not a recording, or a damaged one") from error
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """As a player does, it passes over the odd packet that is no sound: a tag between tracks."""
+    sound = other = 0
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            yield from packet.decode()
+            sound += 1
+        except av.InvalidDataError:
+            other += 1
+    if other > _MOST_UNREADABLE * sound:
+        raise ValueError("too much of it cannot be decoded")
+
+
+def _resampled(frames: Iterator[av.AudioFrame], rate: int, layout: str) -> Iterator[av.AudioFrame]:
+    """Tracks that were joined may differ in rate and channels, and a resampler takes one kind."""
+    for _, alike in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
+        resampler = av.AudioResampler("flt", layout, rate)
+        for frame in chain(alike, [None]):
+            yield from resampler.resample(frame)
 
 
 def as_mp3(path: Path) -> bytes:
