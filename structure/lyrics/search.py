@@ -37,15 +37,39 @@ class Hit:
     score: float
 
 
+@dataclass(frozen=True)
+class _Wording:
+    """A verse as strings, in which a run of whole words or of whole lines is a substring."""
+
+    words: str
+    lines: str
+
+    @classmethod
+    def of(cls, verse: Verse) -> "_Wording":
+        lines = [" ".join(line) for line in verse]
+        return cls(f" {' '.join(lines)} ", f"|{'|'.join(lines)}|")
+
+
+def _lifted(scores: Array, is_chosen: Array) -> Array:
+    """The chosen ones above all others, in the order that they had."""
+    if is_chosen.all() or not is_chosen.any():
+        return scores
+    return scores + is_chosen * max(0, scores[~is_chosen].max() - scores[is_chosen].min() + 1)
+
+
 class Index:
     def __init__(self, texts: Sequence[Text]) -> None:
         self.texts, verses = texts, [verse_of(text.text) for text in texts]
         self._words, self._grams = Terms(map(word_terms, verses)), Terms(map(gram_terms, verses))
         self._topics, self._rows = Topics(self._words), self._grams.matrix.tocsr()
+        self._wordings = list(map(_Wording.of, verses))
         self._profiles = {name: Terms(map(traits, verses)) for name, traits in PROFILES.items()}
 
     def search(self, query: str, top: int = 10, settings: Settings | None = None) -> list[Hit]:
-        """The best first. Texts that share nothing with the query are left out."""
+        """The best first: those that hold the query word for word, and then those most like it.
+
+        Texts that share nothing with the query are left out.
+        """
         if not (verse := verse_of(query)):
             raise OptionError("the query holds no words")
         settings, words = settings or Settings(), word_terms(verse)
@@ -57,6 +81,13 @@ class Index:
         scores = np.average(lists, 0, settings.retrievers)
         if len(verse) >= _FEWEST_LINES:
             scores = self._reranked(verse, lists, scores, is_itself, settings)
+        asked = _Wording.of(verse)
+        # Likeness favours short texts, so a long one with the very line has to be lifted over them.
+        for is_exact in (
+            np.array([asked.words in own.words for own in self._wordings]),
+            np.array([asked.lines in own.lines for own in self._wordings]),
+        ):
+            scores = _lifted(scores, is_exact)
         scores = np.where(is_itself, scores.max() + 1, scores)
         order = np.argsort(-scores, kind="stable")
         return [Hit(self.texts[i], float(scores[i])) for i in order[grams[order] > 0][:top]]

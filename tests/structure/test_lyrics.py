@@ -58,3 +58,18 @@ def test_the_command_searches_a_folder_and_shows_the_matching_line(command):
         "",
         "xunpu: the query holds no words\n",
     )
+
+
+def test_valid_utf_8_is_read_as_that():
+    (text,) = read_collection(Path(__file__).parents[1] / "faults/lyrics")
+    assert text.text.endswith("the river runs 铰干铂端\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "alike"),
+    [("孔雀东南飞", "孔雀东飞 / 东南孔雀"), ("down by the river", "by the river, down by")],
+)
+def test_a_long_text_with_the_very_line_comes_before_short_ones_like_it(line, alike):
+    long = " / ".join([*(text.text for text in TEXTS), line, *(f"verse {n}" for n in range(200))])
+    index = Index([*TEXTS, Text("short", alike), Text("part", f"oh {line}"), Text("long", long)])
+    assert [hit.text.id for hit in index.search(line, 3)] == ["long", "part", "short"]

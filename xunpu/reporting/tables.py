@@ -11,7 +11,7 @@ from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.files import Row, read_input
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]
+_ENCODINGS = ["utf_16", "utf_32", "gb18030", "big5", "cp1252"]
 _HEADER_WITHIN = 20  # lines
 csv.field_size_limit(limits.SCORE_BYTES)
 
@@ -20,11 +20,15 @@ def read_text(path: Path) -> str:
     """With its lines ending in "\\n"."""
     from charset_normalizer import from_bytes
 
-    if not (
-        found := from_bytes(
-            read_input(path, limits.SCORE_BYTES), cp_isolation=_ENCODINGS, threshold=0.5
-        ).best()
-    ):
+    data = read_input(path, limits.SCORE_BYTES)
+    # Other encodings hardly ever pass for UTF-8, but for UTF-16 and UTF-32, which have zeros.
+    is_utf_8 = b"\0" not in data and data.decode(errors="ignore").encode() == data
+    found = (
+        data.decode()
+        if is_utf_8
+        else from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    )
+    if not found:
         raise InputError(f"cannot read {path}: it is not text, or not in UTF-8")
     return re.sub(r"\r\n?", "\n", str(found).lstrip("\ufeff"))
 
