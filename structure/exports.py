@@ -7,9 +7,11 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from structure.report import as_data
+from structure.vocabulary import CHORD_TYPES
 from structure.webpage import as_html
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis, Harmony
+from xunpu.score.pitch import fifths_of
 
 _TSV_COLUMNS = (
     "measure",
@@ -25,7 +27,11 @@ _TSV_COLUMNS = (
     "cadence",
     "phraseend",
 )
-_AUGMENTED_SIXTHS = {"Ger": "Ger65", "It": "It6", "Fr": "Fr43"}
+_AUGMENTED_SIXTHS = {  # by inversion
+    "Ger": ("Ger7", "Ger65", "Ger43", "Ger42"),
+    "It": ("It53", "It6", "It64"),
+    "Fr": ("Fr7", "Fr65", "Fr43", "Fr42"),
+}
 
 
 def as_tsv(score: Score, analysis: Analysis) -> str:
@@ -96,7 +102,10 @@ def _romantext(chord: Harmony) -> str:
     figure = "Cad64" if figure == "V(64)" else re.sub(r"\(\d+\)", "", figure).replace("%", "ø")
     if chord.type == "Mm7" and not re.match(r"V\d", figure):  # or it would take the scale's seventh
         figure = re.sub(r"(?=\d)", "d", figure, count=1)
-    return _AUGMENTED_SIXTHS.get(figure, figure) + slash + tonicised
+    if figure in _AUGMENTED_SIXTHS and figure == chord.type:
+        inversion = CHORD_TYPES[figure].index(fifths_of(chord.bass) - fifths_of(chord.root))
+        figure = _AUGMENTED_SIXTHS[figure][inversion]
+    return figure + slash + tonicised
 
 
 EXPORTS: dict[str, Callable[[Score, Analysis], str]] = {

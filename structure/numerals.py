@@ -10,7 +10,8 @@ from xunpu.score import Key
 _DEGREES = ("I", "V", "II", "VI", "III", "VII", "IV")  # by fifths above the tonic
 _FORMS = {"o": "o", "o7": "o", "%7": "%", "+": "+", "+7": "+", "MM7": "M"}
 _FIGURES = {3: ("", "6", "64"), 4: ("7", "65", "43", "2")}
-_AUGMENTED_SIXTHS = ("Ger", "It", "Fr")
+# Each one's root, in fifths above the tonic whose dominant it leads to.
+_AUGMENTED_SIXTHS = {"Ger": 6, "It": 6, "Fr": 2}
 
 
 def degree(root: int, key: Key, is_minor: bool) -> str:
@@ -22,10 +23,18 @@ def degree(root: int, key: Key, is_minor: bool) -> str:
 def numeral(root: int, kind: str, inversion: int, suspension: str, key: Key, tonicised: Key) -> str:
     """`root` is a place on the line of fifths; `inversion` counts chord tones from the root."""
     if kind in _AUGMENTED_SIXTHS:
-        return kind
+        return kind + _applied_to(root - _AUGMENTED_SIXTHS[kind], key)
     tones = CHORD_TYPES[kind]
     text = degree(root, tonicised, is_minor=tones[1] < 0) + _FORMS.get(kind, "")
     text += _FIGURES[len(tones)][inversion] + (f"({suspension})" if suspension else "")
     if tonicised != key:
         text += "/" + degree(tonicised.tonic, key, tonicised.is_minor)
     return text
+
+
+def _applied_to(tonic: int, key: Key) -> str:
+    """Nothing for the key's own tonic. The degree is minor if the scale gives it a minor third."""
+    if tonic == key.tonic:
+        return ""
+    is_minor = tonic + 4 > key.signature + 5 and tonic != key.tonic + 1
+    return "/" + degree(tonic, key, is_minor)

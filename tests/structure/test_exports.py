@@ -8,7 +8,12 @@ import pytest
 
 import structure
 from structure.exports import as_romantext, as_tsv
+from structure.numerals import numeral
+from structure.vocabulary import CHORD_TYPES
 from structure.webpage import as_html
+from xunpu import Key
+from xunpu.score.analysis import Harmony
+from xunpu.score.pitch import name_of
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +31,22 @@ def test_music21_reads_the_romantext_as_the_same_chords(minuet, analysis):
     starts = minuet.starts()
     ours = [(starts[h.measure - 1] + h.onset, h.bass) for h in analysis.harmony]
     assert [(c.offset, c.bass().name.replace("-", "b")) for c in chords] == ours
+
+
+@pytest.mark.parametrize("kind", ["Fr", "Ger", "It"])
+@pytest.mark.parametrize("key", [Key.parse("F# minor"), Key.parse("Eb major")])
+def test_an_augmented_sixth_reads_back_on_any_root_and_bass(kind, key, minuet, analysis):
+    tones = CHORD_TYPES[kind]
+    for root in range(key.tonic - 2, key.tonic + 10):
+        inversion = root % len(tones)
+        label, bass = numeral(root, kind, inversion, "", key, key), name_of(root + tones[inversion])
+        only = Harmony(2, 0, key, label, name_of(root), bass, kind)
+        text = as_romantext(minuet, replace(analysis, harmony=(only,)))
+        chord = music21.converter.parse(text, format="romantext")["RomanNumeral"][0]
+        assert {p.name.replace("-", "b") for p in chord.pitches} == {
+            name_of(root + t) for t in tones
+        }
+        assert chord.bass().name.replace("-", "b") == bass
 
 
 def test_the_table_has_a_row_for_every_label(minuet, analysis):
