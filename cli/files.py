@@ -24,6 +24,7 @@ PAGE_SUFFIXES = (
     ".heic",
     ".heif",
     ".webp",
+    ".avif",
     ".bmp",
     ".gif",
     ".pdf",
@@ -51,7 +52,7 @@ def load_score(path: Path, hints: Hints) -> Score:
     from graphomr import recognize
 
     result = recognize(path, hints=hints)
-    bars = ", ".join(doubt.bar for doubt in result.doubts)
+    bars = ", ".join(dict.fromkeys(doubt.bar for doubt in result.doubts))
     notice = f"These bars may be misread: {bars}. `xunpu omr --overlay` shows why."
     return result.score.noting(notice) if result.doubts else result.score
 

@@ -82,7 +82,7 @@ def run(
     )
     if len(pieces) > 1:
         summary += f" They make {len(pieces)} pieces; --whole keeps them in one file."
-    page = ", page {}" if len(result.graph.pages) > 1 else ""
+    page = ", page {}" if len(names) > 1 or pages or len(result.graph.pages) > 1 else ""
     doubts = [f"  bar {d.bar}{page.format(d.page)}: {d.reason}" for d in result.doubts]
     files.deliver(contents, [*score.notices, summary, *doubts])
     if as_json:

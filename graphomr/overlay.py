@@ -52,8 +52,10 @@ def _page(recognition: Recognition, page: int) -> bytes:
     image = cv2.resize(
         255 - (ink * 0.6).astype(np.uint8), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC
     )
-    doubts = [doubt for doubt in recognition.doubts if doubt.page == page]
-    for doubt in doubts:
+    bars = {node.id for node in recognition.graph.nodes("measure") if node.page == page}
+    measures = recognition.score.measures
+    doubts = [d for d in recognition.doubts if measures[d.measure - 1].id.split("+")[0] in bars]
+    for doubt in (doubt for doubt in doubts if any(doubt.box)):
         (x0, y0), (x1, y1) = _point(*doubt.box[:2]), _point(*doubt.box[2:])
         area = image[max(y0 - 20, 0) : y1 + 20, max(x0, 0) + 2 : x1 - 2]
         area[:] = area * np.array([0.86, 0.88, 1.0])

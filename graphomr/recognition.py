@@ -15,6 +15,7 @@ from graphomr.detection import FAINTEST, Sighting, detect
 from graphomr.graph import SymbolGraph
 from graphomr.graph.attachments import tie_all
 from graphomr.graph.build import add_sheet
+from graphomr.page.glance import staves_at_a_glance
 from graphomr.page.images import load_pages
 from graphomr.page.staves import Staff, trace_staves
 from graphomr.page.straighten import NoStavesError, Sheet, straighten
@@ -39,6 +40,16 @@ class Recognition:
     sheets: tuple[bytes, ...] = ()  # each page that was read, straightened, as PNG
 
 
+@dataclass(frozen=True)
+class _Skipped:
+    reason: str
+    is_music: bool
+
+    @property
+    def notice(self) -> str:
+        return f"Skipped {self.reason}." + " It seems to hold music." * self.is_music
+
+
 def recognize(
     *paths: str | os.PathLike[str],
     hints: Hints = NO_HINTS,
@@ -47,31 +58,38 @@ def recognize(
 ) -> Recognition:
     """Read the pages of one score from images and PDFs. `pages` picks among them all, from 1.
 
-    A page without staves is skipped with a notice. Raises `InputError` if a file cannot be read,
-    or if no page holds notes.
+    A page without staves is skipped with a notice, and is a doubt too if it looks like music.
+    Raises `InputError` if a file cannot be read, or if no page holds notes.
     """
-    graph, sheets, skipped, names = SymbolGraph(), [], [], []
-    for name, grey in _named_pages([Path(path) for path in paths], pages):
+    graph, skipped, names = SymbolGraph(), [], []
+    sheets: list[bytes] = []
+    for number, name, grey in _named_pages([Path(path) for path in paths], pages):
         progress(name)
         names.append(name)
         try:
             sheet, systems, sighting = survey(grey)
         except NoStavesError as error:
-            skipped.append(f"{name}: {error}")
+            # A cover may have one broad rule, and a last page no more than one staff.
+            is_music = staves_at_a_glance(grey) >= (1 if sheets else 2)
+            graph.unread_pages += [number] * is_music
+            skipped.append(_Skipped(f"{name}: {error}", is_music))
             continue
         sheets.append(cv2.imencode(".png", sheet.ink)[1].tobytes())
         graph.pages.append(sheet.from_image.round(5).tolist())
+        graph.page_numbers.append(number)
         add_sheet(graph, len(sheets), systems, sighting, read_phrases(sighting))
     if not names:
         raise OptionError("none of the pages asked for exists")
     if not sheets:
-        raise InputError(skipped[0] + (", nor on any other page" if len(skipped) > 1 else ""))
+        raise InputError(
+            skipped[0].reason + (", nor on any other page" if len(skipped) > 1 else "")
+        )
     tie_all(graph)
     try:
         result = decode_graph(graph, hints)
     except InputError as error:
         raise InputError(f"{names[0]}: {error}") from error
-    score = result.score.noting(*(f"Skipped {reason}." for reason in skipped))
+    score = result.score.noting(*(page.notice for page in skipped))
     return replace(result, score=score, sheets=tuple(sheets))
 
 
@@ -89,13 +107,16 @@ def decode_graph(graph: SymbolGraph, hints: Hints = NO_HINTS) -> Recognition:
     )
 
 
-def _named_pages(paths: list[Path], wanted: Container[int] | None) -> Iterator[tuple[str, Array]]:
+def _named_pages(
+    paths: list[Path], wanted: Container[int] | None
+) -> Iterator[tuple[int, str, Array]]:
     number = 0
     for path in paths:
         before = number
         for number, grey in load_pages(path, wanted, before + 1):
             if grey is not None:
-                yield f"{path}, page {number - before}" if number > before + 1 else str(path), grey
+                is_paged = number > before + 1 or path.suffix.lower() == ".pdf"
+                yield number, f"{path}, page {number - before}" if is_paged else str(path), grey
 
 
 def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System], Sighting]:

@@ -6,7 +6,14 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphomr.decode.doubts import Doubt, Symptoms, certain_doubts, likely_doubts, symptoms_of
+from graphomr.decode.doubts import (
+    Doubt,
+    Symptoms,
+    certain_doubts,
+    likely_doubts,
+    symptoms_of,
+    with_unread_pages,
+)
 from graphomr.decode.events import Event, events_of
 from graphomr.decode.expression import with_expression
 from graphomr.decode.layout import Bar, Place, places_of, read_layout
@@ -80,14 +87,16 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     edges = [0, *(opening.index for opening in openings), len(bars)]
     counted = [m for first, last in pairwise(edges) for m in numbered(measures[first:last])]
     score = Score(parts, tuple(counted), title, composer, notices=tuple(notices))
-    doubts = tuple(
-        Doubt(position, measure.number, reason, bar.node.page, bar.node.box)
+    doubts = (
+        Doubt(position, measure.number, reason, graph.page_number(bar.node), bar.node.box)
         for position, (bar, measure, reason) in enumerate(
             zip(bars, score.measures, reasons, strict=True), 1
         )
         if reason
     )
-    return Decoded(score, doubts, openings, symptoms)
+    return Decoded(
+        score, with_unread_pages(doubts, graph, bars, score.measures), openings, symptoms
+    )
 
 
 def _without_bar_rests(events: list[Event]) -> list[Event]:

@@ -5,8 +5,9 @@ that went wrong on real pages, and which must add up to a fair chance of an erro
 """
 
 import json
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
@@ -29,8 +30,21 @@ class Doubt:
     measure: int  # its position in the score, from 1
     bar: str  # its printed number
     reason: str
-    page: int  # from 1
-    box: Box
+    page: int  # from 1, among all that were given
+    box: Box  # of the bar; empty if the doubt is about a page that was not read
+
+
+def with_unread_pages(
+    doubts: Iterable[Doubt], graph: SymbolGraph, bars: Sequence[Bar], measures: Sequence[Measure]
+) -> tuple[Doubt, ...]:
+    """Each such page is a doubt about the bar that follows the gap, or else the last one."""
+    pages, gaps = [graph.page_number(bar.node) for bar in bars], []
+    for page in graph.unread_pages:
+        before = bisect_left(pages, page)
+        index, side = (before, "before") if before < len(bars) else (before - 1, "after")
+        reason = f"page {page} could not be read, so its music is missing {side} this bar"
+        gaps.append(Doubt(index + 1, measures[index].number, reason, page, (0, 0, 0, 0)))
+    return tuple(sorted((*gaps, *doubts), key=lambda doubt: (doubt.measure, doubt.page)))
 
 
 def certain_doubts(

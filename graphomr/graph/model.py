@@ -55,7 +55,13 @@ class SymbolGraph:
     def __init__(self) -> None:
         self.network: nx.MultiDiGraph[str] = nx.MultiDiGraph()
         self.pages: list[list[list[float]]] = []  # each image's 2 x 3 matrix to its sheet
+        self.page_numbers: list[int] = []  # each sheet's among all pages given, covers included
+        self.unread_pages: list[int] = []  # by those numbers: music in which no staff was found
         self._nodes: dict[str, Node] = {}
+
+    def page_number(self, node: Node) -> int:
+        """As the user counts. A node's own `page` counts only the sheets that were read."""
+        return dict(enumerate(self.page_numbers, 1)).get(node.page, node.page)
 
     def add(self, node: Node) -> Node:
         self._nodes[node.id] = node

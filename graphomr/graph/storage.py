@@ -61,6 +61,7 @@ _ENDS: dict[Relation, tuple[tuple[str, ...], tuple[str, ...]]] = {
 def to_json(graph: SymbolGraph) -> bytes:
     edges = [{"from": a.id, "type": relation, "to": b.id} for a, relation, b in graph.edges()]
     content = {"format": FORMAT, "version": VERSION, "pages": graph.pages}
+    content |= {"page_numbers": graph.page_numbers, "unread_pages": graph.unread_pages}
     content |= {"nodes": [asdict(node) for node in graph.nodes()], "edges": edges}
     return json.dumps(content, indent=1).encode()
 
@@ -83,6 +84,8 @@ def graph_from(content: Any) -> SymbolGraph:
         raise ValueError(f"its version is {content['version']!r}, and this Xunpu reads {VERSION}")
     graph = SymbolGraph()
     graph.pages = list(content["pages"])
+    graph.page_numbers = list(map(int, content.get("page_numbers", ())))
+    graph.unread_pages = list(map(int, content.get("unread_pages", ())))
     for fields in content["nodes"]:
         if graph.get(fields["id"]):
             raise ValueError(f"two nodes are called {fields['id']}")
