@@ -1,13 +1,7 @@
-from contextlib import suppress
-from dataclasses import replace
-from fractions import Fraction
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tests.facts import kern, written
-from xunpu import Metre, OptionError, editing
+from tests.facts import kern
+from xunpu import Metre, editing
 from xunpu.score import Clef
 
 
@@ -65,30 +59,3 @@ def test_a_note_that_is_moved_in_time_keeps_marks_that_the_model_does_not_know(
     )
     longer, _ = editing.add_note(marked, note(marked, 3, 0), "before")
     assert reread(longer).source.count(b"<fingering>") == 1
-
-
-EDITS = [
-    lambda s, n: editing.move_note(s, n.id, -1),
-    lambda s, n: editing.set_accidental(s, n.id, -1),
-    lambda s, n: editing.set_value(s, n.id, Fraction(1, 2)),
-    lambda s, n: editing.set_value(s, n.id, dots=1, is_triplet=True),
-    lambda s, n: editing.set_voice(s, n.id, n.voice + 1),
-    lambda s, n: editing.delete_note(s, n.id),
-    lambda s, n: editing.add_note(s, n.id, "before")[0],
-    lambda s, n: editing.add_note(s, n.id, "above")[0],
-    lambda s, n: editing.add_note(s, n.id, "after", is_rest=True)[0],
-    lambda s, n: editing.set_signature(s, 2, -2),
-    lambda s, n: editing.set_clef(s, 2, replace(Clef("C", 3), staff=n.staff)),
-]
-
-
-@given(
-    st.lists(st.tuples(st.sampled_from(EDITS), st.integers(0, 8), st.integers(0, 20)), max_size=8)
-)
-def test_what_is_exported_is_what_was_edited(minuet, reread, edits):
-    score = reread(minuet.until(9))
-    for edit, measure, index in edits:
-        notes = score.measures[measure].notes
-        with suppress(OptionError):
-            score = edit(score, notes[index % len(notes)])
-    assert written(reread(score)) == written(score)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from xunpu.editing.places import find_note, index_of, with_measures
+from xunpu.editing.ties import ties_from
 from xunpu.errors import OptionError
 from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER, ALTER_OF_ACCIDENTAL, with_accidentals
 from xunpu.score import Clef, Measure, Note, Pitch, Score
@@ -48,33 +49,19 @@ def _tied_with(score: Score, note_id: str) -> dict[str, int]:
     index, note = find_note(score, note_id)
     if not note.pitch:
         raise OptionError("a rest has no pitch")
-    starts = score.starts()
-    alike = [
-        (i, n)
-        for i, m in enumerate(score.measures)
-        for n in m.notes
-        if (n.part, n.pitch) == (note.part, note.pitch)
-    ]
     chain = [(index, note)]
-    while chain[0][1].tie_stop and (
-        earlier := [
-            (i, n)
-            for i, n in alike
-            if n.tie_start
-            and n.duration
-            and starts[i] + n.end == starts[chain[0][0]] + chain[0][1].onset
-        ]
-    ):
+    while earlier := [
+        (place, first)
+        for place in range(max(chain[0][0] - 1, 0), chain[0][0] + 1)
+        for first, second, _ in ties_from(score, place)
+        if second.id == chain[0][1].id and (place, first) not in chain
+    ]:
         chain.insert(0, earlier[0])
-    while chain[-1][1].tie_start and (
-        later := [
-            (i, n)
-            for i, n in alike
-            if n.tie_stop
-            and n.duration
-            and starts[i] + n.onset == starts[chain[-1][0]] + chain[-1][1].end
-        ]
-    ):
+    while later := [
+        (place, second)
+        for first, second, place in ties_from(score, chain[-1][0])
+        if first.id == chain[-1][1].id and (place, second) not in chain
+    ]:
         chain.append(later[0])
     return {member.id: place for place, member in chain}
 
@@ -107,8 +94,9 @@ def set_accidental(score: Score, note_id: str, alter: int | None) -> Score:
     if alter is not None and alter not in ACCIDENTAL_OF_ALTER:
         raise OptionError("an accidental alters by -2 to 2 semitones")
     chain, sign = _tied_with(score, note_id), "" if alter is None else ACCIDENTAL_OF_ALTER[alter]
+    first = next(iter(chain))
     return _change_notes(
-        score, chain, lambda n: replace(n, accidental=sign * (n.id == next(iter(chain))))
+        score, chain, lambda n: replace(n, accidental=sign * (n.id == first), microtone=0.0)
     )
 
 
@@ -128,6 +116,8 @@ def set_signature(score: Score, measure: int, sharps: int) -> Score:
 def set_clef(score: Score, measure: int, clef: Clef) -> Score:
     """On the clef's part and staff, from the start of this measure to the next clef."""
     first, place = index_of(score, measure), (clef.part, clef.staff)
+    if not (0 <= clef.part < len(score.parts) and 1 <= clef.staff <= score.parts[clef.part].staves):
+        raise OptionError("the score has no such staff")
 
     def own(clefs: Iterable[Clef]) -> list[Clef]:
         return [other for other in clefs if (other.part, other.staff) == place]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from xunpu.editing.ties import without_broken_ties
 from xunpu.errors import OptionError
 from xunpu.score import Measure, Note, Score
 
@@ -23,4 +24,5 @@ def index_of(score: Score, measure: int) -> int:
 
 
 def with_measures(score: Score, changed: Mapping[int, Measure]) -> Score:
-    return replace(score, measures=tuple(changed.get(i, m) for i, m in enumerate(score.measures)))
+    measures = tuple(changed.get(i, m) for i, m in enumerate(score.measures))
+    return without_broken_ties(score, replace(score, measures=measures), changed)

@@ -1,56 +1,67 @@
 """Correcting values, voices and metres. What follows a note in its voice moves to make room."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import count, takewhile
+from itertools import combinations, count, takewhile
+from typing import TypeVar
 
+from xunpu.editing.grouping import regrouped
 from xunpu.editing.pitches import set_accidental
 from xunpu.editing.places import find_note, index_of, with_measures
 from xunpu.errors import OptionError
-from xunpu.notation.beams import beam_by_metre
-from xunpu.notation.rhythm import Piece
-from xunpu.score import Clef, Metre, Note, Pitch, Score, Value
+from xunpu.score import Clef, Direction, Measure, Metre, Note, Pitch, Score, Value
 
+_Sign = TypeVar("_Sign", Clef, Direction)
 _QUARTER = Value(Fraction(1))
 _BASES = [Fraction(2) ** power for power in range(-5, 4)]
 
 
-def _line(note: Note) -> tuple[int, int]:
-    return note.part, note.voice
+def _voice(notes: Sequence[Note], member: Note) -> list[Note]:
+    """The notes of its voice, which may cross staves; some files have a voice 1 on each."""
+    same = [note for note in notes if (note.part, note.voice) == (member.part, member.voice)]
+    is_shared = any(
+        a.staff != b.staff
+        and a.onset < b.end
+        and b.onset < a.end
+        and ((a.onset, a.end) != (b.onset, b.end) or a.is_rest or b.is_rest)
+        for a, b in combinations(same, 2)
+    )
+    return [note for note in same if note.staff == member.staff or not is_shared]
 
 
 def _chord(score: Score, index: int, note: Note) -> list[Note]:
-    return [
-        n
-        for n in score.measures[index].notes
-        if (_line(n), n.onset, n.grace) == (_line(note), note.onset, note.grace)
+    voice = _voice(score.measures[index].notes, note)
+    return [n for n in voice if (n.onset, n.grace) == (note.onset, note.grace)]
+
+
+def _shifted(voice: Sequence[Note], after: Fraction, shift: Fraction) -> list[Note]:
+    """Grace notes that come to meet others follow them."""
+    staying = [note for note in voice if note.onset <= after]
+    graces = max((note.grace for note in staying), default=0)
+    return staying + [
+        replace(note, onset=note.onset + shift, grace=note.grace and note.grace + graces)
+        for note in voice
+        if note.onset > after
     ]
 
 
 def _rewritten(
     score: Score, index: int, at: Note, old: list[Note], new: list[Note], shift: Fraction
 ) -> Score:
-    """Replace `old` by `new`, move what follows `at` in its voice, and beam those voices anew."""
+    """Replace `old` by `new`, move what follows `at` in its voice, and group those voices anew."""
     measure = score.measures[index]
-    kept = [n for n in measure.notes if n not in old]
-    notes = [
-        replace(n, onset=n.onset + shift) if _line(n) == _line(at) and n.onset > at.onset else n
-        for n in kept
-    ] + new
-    beams: dict[object, tuple[str, ...]] = {}
-    for line in {_line(note) for note in (at, *new)}:
-        events = dict(
-            sorted({n.onset: n for n in notes if _line(n) == line and n.duration}.items())
-        )
-        pieces = [
-            Piece(onset + score.lead_in(index), n.value or _QUARTER) for onset, n in events.items()
-        ]
-        words = beam_by_metre(pieces, [note.is_rest for note in events.values()], measure.metre)
-        beams |= {(line, onset): levels for onset, levels in zip(events, words, strict=True)}
-    notes = [
-        replace(n, beams=beams.get((_line(n), n.onset), n.beams)) if n.duration else n
-        for n in notes
-    ]
+    edited = {note.id: note for note in measure.notes}
+    for member in {note.voice: note for note in (*new, at)}.values():
+        before = _voice(measure.notes, member)
+        after = [note for note in before if note not in old]
+        if member is at:
+            after = _shifted(after, at.onset, shift)
+        after += [note for note in new if note.voice == member.voice]
+        grouped = regrouped(before, after, measure.metre, score.lead_in(index))
+        edited |= {note.id: note for note in grouped}
+    gone = {note.id for note in old} - {note.id for note in new}
+    notes = [note for name, note in edited.items() if name not in gone]
     length = (
         max((note.end for note in notes if note.value), default=Fraction(0))
         or measure.metre.quarters
@@ -58,7 +69,26 @@ def _rewritten(
     notes = [
         note if note.value or not note.is_rest else replace(note, duration=length) for note in notes
     ]
+    measure = _with_signs_moved(measure, edited)
     return with_measures(score, {index: replace(measure, notes=tuple(notes), length=length)})
+
+
+def _with_signs_moved(measure: Measure, edited: Mapping[str, Note]) -> Measure:
+    """A clef or a direction goes with the note that it stands at, in its staff's first voice."""
+    onsets = {
+        (note.part, note.staff, note.onset): edited[note.id].onset
+        for note in sorted(measure.notes, key=lambda note: -note.voice)
+    }
+
+    def moved(sign: _Sign) -> _Sign:
+        onset = onsets.get((sign.part, sign.staff, sign.onset), sign.onset)
+        return replace(sign, onset=onset) if sign.onset else sign
+
+    return replace(
+        measure,
+        clefs=tuple(map(moved, measure.clefs)),
+        directions=tuple(map(moved, measure.directions)),
+    )
 
 
 def set_value(
@@ -86,8 +116,8 @@ def set_value(
 def set_voice(score: Score, note_id: str, voice: int) -> Score:
     """The note keeps its place in time, so that voice must be free or have a like chord there."""
     index, note = find_note(score, note_id)
-    moved = replace(note, voice=voice, stem="")
-    others = [n for n in score.measures[index].notes if _line(n) == _line(moved) and n is not note]
+    moved = replace(note, voice=voice, stem="", beams=())
+    others = [n for n in _voice(score.measures[index].notes, moved) if n is not note]
     if any(
         n.onset < note.end
         and note.onset < n.end
@@ -101,7 +131,7 @@ def set_voice(score: Score, note_id: str, voice: int) -> Score:
 
 
 def delete_note(score: Score, note_id: str) -> Score:
-    """The last note of a staff's bar leaves a whole-bar rest."""
+    """The last note of a staff's bar leaves a whole-bar rest. A chord keeps its marks and words."""
     index, note = find_note(score, note_id)
     is_last = (
         sum((n.part, n.staff) == (note.part, note.staff) for n in score.measures[index].notes) == 1
@@ -109,8 +139,13 @@ def delete_note(score: Score, note_id: str) -> Score:
     rest = Note(
         note.id, Fraction(0), note.duration, part=note.part, staff=note.staff, voice=note.voice
     )
-    shift = -note.duration * (len(_chord(score, index, note)) == 1)
-    return _rewritten(score, index, note, [note], [rest] * is_last, shift)
+    chord = _chord(score, index, note)
+    if len(chord) == 1:
+        return _rewritten(score, index, note, [note], [rest] * is_last, -note.duration)
+    heir, *others = (member for member in chord if member is not note)
+    marks = (*heir.marks, *(mark for mark in note.marks if mark not in heir.marks))
+    heir = replace(heir, marks=marks, lyric=heir.lyric or note.lyric, beams=chord[0].beams)
+    return _rewritten(score, index, note, chord, [heir, *others], Fraction(0))
 
 
 def add_note(
@@ -160,8 +195,12 @@ def add_note(
             new.duration,
         )
     else:
-        step = new.duration * (where == "after")
-        score = _rewritten(score, index, note, [], [replace(new, onset=note.onset + step)], step)
+        new = (
+            replace(new, onset=note.end)
+            if where == "after"
+            else replace(new, duration=note.duration)
+        )
+        score = _rewritten(score, index, note, [], [new], new.duration * (where == "after"))
     return (score if is_rest else set_accidental(score, name, None)), name
 
 

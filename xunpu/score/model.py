@@ -11,6 +11,8 @@ from xunpu.score.pitch import Pitch
 
 DEFAULT_TEMPO = 100.0  # quarters a minute, where nothing hints at another
 PICKUP_NUMBER = "0"
+# Files round their tuplets. Times this close, in quarters, are meant as one.
+ROUNDING = Fraction(1, 400)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,9 @@ class Note:
 
     Notes of one voice that start and end together form a chord. A grace note lasts 0, and
     `grace` counts its place, from 1, in the run of grace notes before that onset.
+
+    Among `marks`, "tremolo-2" has two strokes, and "tremolo-start-2" alternates with the
+    "tremolo-stop-2" after it. "above-flat" or "below-sharp" is the accidental of an ornament.
     """
 
     id: str
@@ -68,6 +73,9 @@ class Note:
     transposition: tuple[int, int] = (0, 0)  # steps and semitones from written to sounding
     drum: int | None = None  # General MIDI percussion key
     played: Played | None = None
+    is_cue: bool = False  # another player's note, shown small and not played
+    velocity: int | None = None  # MIDI's, where the file gives this note its own
+    microtone: float = 0.0  # semitones above `pitch`: a quarter tone is 0.5 or -0.5
 
     @property
     def is_rest(self) -> bool:
@@ -152,6 +160,7 @@ class Measure:
     metre_printed: bool = True
     new_system: bool = False
     mode: str = ""  # of the key signature, where the file names one
+    repeats_after_jump: bool = False  # whether its repeat is taken again after a da capo
 
     @property
     def is_silent(self) -> bool:

@@ -1,15 +1,20 @@
 """Directions, to and from MusicXML."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
+
+from lxml import etree
 
 from xunpu.formats.musicxml import names
 from xunpu.formats.musicxml.harmony import read_chord, write_chord
-from xunpu.formats.xml import Element, add, whole_number
+from xunpu.formats.musicxml.marks import remove_mark
+from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Direction, Value
 
 _JUMP_WORDS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine": "Fine"}
 _JUMP_TARGETS = {"dacapo": "yes", "dalsegno": "segno", "tocoda": "coda", "fine": "yes"}
+_KIND_OF_SOUND = {"tempo": "tempo", "dynamics": "dynamic", "damper-pedal": "pedal"}
 _DEGREES = {name: number for number, name in enumerate("I II III IV V VI VII".split(), 1)}
 
 
@@ -61,7 +66,33 @@ def _rate(text: str | None) -> float:
     return float(number[0]) if number else 0.0
 
 
-def write_direction(measure: Element, direction: Direction, label_id: str) -> None:
+def velocity_of(percentage: str | None) -> int | None:
+    if percentage is None or not re.search(r"\d", percentage):
+        return None
+    return min(round(_rate(percentage) * names.FORTE / 100), 127)
+
+
+def withdraw(element: Element, unwanted: Sequence[Direction]) -> None:
+    """Take out of an element that says several things the marks that say these."""
+    said = {(direction.kind, direction.text) for direction in unwanted}
+    kinds = {kind for kind, _ in said}
+    for sound in list(element.iter("sound")):
+        for name in map(str, list(sound.attrib)):
+            if ("jump", name) in said or _KIND_OF_SOUND.get(name, "") in kinds:
+                del sound.attrib[name]
+        if not sound.attrib and sound.find("*") is None:
+            remove(sound)
+    for mark in element.findall("direction-type/dynamics/*"):
+        if ("dynamic", mark.tag) in said:
+            remove_mark(mark)
+    for mark in element.findall("direction-type/*"):
+        meanings = {(mark.tag, mark.text), (mark.tag, mark.get("type")), ("jump", mark.tag)}
+        if meanings & said or (mark.tag == "metronome" and "tempo" in kinds):
+            remove_mark(mark)
+
+
+def write_direction(direction: Direction, label_id: str | None = None) -> Element:
+    holder = etree.Element("measure")
     kind, text = direction.kind, direction.text
     sound: dict[str, str] = {}
     if kind == "tempo":
@@ -70,22 +101,19 @@ def write_direction(measure: Element, direction: Direction, label_id: str) -> No
         sound = {text: _JUMP_TARGETS.get(text, text)}
     if not direction.printed:
         pedal = {"damper_pedal": "no" if text == "stop" else "yes"} if kind == "pedal" else {}
-        add(measure, "sound", None, **sound, **pedal)
-        return
-    if kind == "numeral":
-        _write_numeral(add(measure, "harmony", id=label_id, placement="below"), direction)
-        return
-    if kind == "chord":
-        write_chord(add(measure, "harmony"), direction.chord)
-        return
-    is_below = kind in ("dynamic", "wedge", "pedal") or direction.is_below or text == "8vb"
-    placement = "below" if is_below else "above"
-    name = label_id if kind == "label" else None
-    element = add(measure, "direction", placement=placement, id=name)
-    _write_mark(add(element, "direction-type"), kind, text)
-    add(element, "staff", direction.staff)
-    if sound:
-        add(element, "sound", None, **sound)
+        add(holder, "sound", None, **sound, **pedal)
+    elif kind == "numeral":
+        _write_numeral(add(holder, "harmony", id=label_id, placement="below"), direction)
+    elif kind == "chord":
+        write_chord(add(holder, "harmony"), direction.chord)
+    else:
+        is_below = kind in ("dynamic", "wedge", "pedal") or direction.is_below or text == "8vb"
+        element = add(holder, "direction", placement="below" if is_below else "above", id=label_id)
+        _write_mark(add(element, "direction-type"), kind, text)
+        add(element, "staff", direction.staff)
+        if sound:
+            add(element, "sound", None, **sound)
+    return holder[0]
 
 
 def _write_numeral(harmony: Element, direction: Direction) -> None:

@@ -1,10 +1,12 @@
 """Cutting and transposing a MusicXML document itself, so that all of its marks come along."""
 
 from collections.abc import Container
-from copy import deepcopy
 
+from xunpu.formats.musicxml.abbreviations import Abbreviations
 from xunpu.formats.musicxml.document import dump, load
-from xunpu.formats.musicxml.patching import close_spanners, in_schema_order
+from xunpu.formats.musicxml.layout import opening_of
+from xunpu.formats.musicxml.signs import put_sign
+from xunpu.formats.musicxml.spanners import Spanners, close_lines
 from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Pitch
 
@@ -18,10 +20,13 @@ def cut(document: bytes, measures: range, parts: Container[int]) -> bytes:
         if index not in parts or not kept:
             _drop_part(root, part)
             continue
+        spanners, abbreviations = Spanners(part), Abbreviations(part)
         if measures.start:
             _carry_signs(elements[: measures.start], kept[0])
         part[:] = kept
-        close_spanners(kept)
+        close_lines(kept)
+        spanners.mend()
+        abbreviations.mend()
     return dump(root)
 
 
@@ -32,20 +37,18 @@ def _drop_part(root: Element, part: Element) -> None:
 
 
 def _carry_signs(earlier: list[Element], first: Element) -> None:
-    opening = first.xpath("attributes[not(preceding-sibling::note)]")
-    assert isinstance(opening, list)
     blocks = [block for measure in earlier for block in measure.iterfind("attributes")]
-    blocks += [block for block in first.iterfind("attributes") if block in opening]
+    opening = [child for child in opening_of(first) if child.tag == "attributes"]
     signs = {
         (sign.tag, sign.get("number", "1")): sign
-        for block in blocks
+        for block in (*blocks, *opening)
         for sign in block.iterchildren("*")
+        if sign.tag != "measure-style" or block in opening
     }
-    for block in blocks:
+    for block in opening:
         remove(block)
-    first.insert(0, add(first, "attributes"))
-    first[0].extend(deepcopy(sign) for (tag, _), sign in signs.items() if tag != "measure-style")
-    in_schema_order(first[0])
+    for sign in signs.values():
+        put_sign(first, sign)
 
 
 def with_chords_transposed(document: bytes, steps: int, semitones: int) -> bytes:

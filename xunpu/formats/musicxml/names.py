@@ -9,12 +9,15 @@ TYPE_OF_BASE = {base: name for name, base in BASE_OF_TYPE.items()}
 
 ARTICULATIONS = ("staccato", "staccatissimo", "accent", "strong-accent", "tenuto")
 ORNAMENTS = ("trill-mark", "turn", "inverted-turn", "mordent", "inverted-mordent")
+ORNAMENT_ACCIDENTALS = ("flat-flat", "flat", "natural", "sharp", "double-sharp")
 OTHER_MARKS = ("fermata", "arpeggiate")
 JUMPS = ("segno", "coda", "dacapo", "dalsegno", "tocoda", "fine")
 DYNAMICS = (
     *("pppp", "ppp", "pp", "p", "mp", "mf", "f", "ff", "fff", "ffff"),
     *("sf", "sfp", "sfz", "sffz", "fz", "fp", "rf", "rfz"),
 )
+
+FORTE = 90  # the MIDI velocity of which a file's `dynamics` are percentages
 
 # An analysis's labels carry this in their `id`, so that annotating again can replace them.
 LABEL_ID = "xunpu-label"

@@ -8,14 +8,15 @@ from itertools import zip_longest
 
 from xunpu.errors import InputError
 from xunpu.formats.musicxml import names
-from xunpu.formats.musicxml.directions import read_direction
+from xunpu.formats.musicxml.directions import read_direction, velocity_of
 from xunpu.formats.musicxml.document import load
+from xunpu.formats.musicxml.durations import Ticks, number_in, quarters_of
+from xunpu.formats.musicxml.gaps import is_gap
+from xunpu.formats.musicxml.marks import marks_in
 from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part, Pitch, Score, Value
 from xunpu.score.pitch import mode_named
 
-_ZERO = Fraction(0)
-_MARKS = frozenset((*names.ARTICULATIONS, *names.ORNAMENTS, *names.OTHER_MARKS))
 _SNARE = 38
 _LONGEST_MEASURE = 4000  # quarters; a piece without barlines is one measure
 _LETTERS = frozenset("ABCDEFG")
@@ -53,24 +54,9 @@ def _merged(column: tuple[Measure | None, ...]) -> Measure:
         clefs=tuple(clef for m in present for clef in m.clefs),
         repeat_start=any(m.repeat_start for m in present),
         repeat_times=max(m.repeat_times for m in present),
+        repeats_after_jump=any(m.repeats_after_jump for m in present),
         ending=max(m.ending for m in present),
     )
-
-
-@lru_cache(maxsize=4096)
-def number_in(text: str | None) -> int | Fraction:
-    """A duration in divisions: nearly always whole, and then much faster to add."""
-    try:
-        number = Fraction(f"{float(text or 0):.6f}")
-    except ValueError as error:
-        raise InputError(f"{text!r} is not a number") from error
-    return number.numerator if number.denominator == 1 else number
-
-
-@lru_cache(maxsize=8192)
-def _quarters(ticks: int | Fraction, divisions: int | Fraction) -> Fraction:
-    # Programs round tuplets to their divisions; the true value has a small denominator.
-    return max(_ZERO, Fraction(ticks, divisions).limit_denominator(256))
 
 
 @lru_cache(maxsize=1024)
@@ -90,7 +76,7 @@ def _pitch(letter: str | None, alter: str | None, octave: str | None) -> Pitch |
 class _PartReader:
     def __init__(self, index: int, part: Element, listing: Element | None) -> None:
         self._index = index
-        self._divisions: int | Fraction = 1
+        self._divisions: Ticks = 1
         self._metre: Metre | None = None
         self._signature, self._staves, self._transposition = 0, 1, (0, 0)
         self._ending: tuple[int, ...] = ()
@@ -113,7 +99,7 @@ class _PartReader:
         notes: list[Note] = []
         directions: list[Direction] = []
         clefs: list[Clef] = []
-        now: int | Fraction = 0
+        now: Ticks = 0
         onset, furthest, grace = now, now, 0
         for place, child in enumerate(element):
             tag = child.tag
@@ -126,21 +112,22 @@ class _PartReader:
                 if "chord" not in parts:
                     onset, now, grace = now, now + ticks, grace + 1 if is_grace else 0
                 name = f"n{self._index}.{position}.{place}"
-                notes.append(self._note(name, child, parts, onset, ticks, grace * is_grace))
+                if not is_gap(child):
+                    notes.append(self._note(name, child, parts, onset, ticks, grace * is_grace))
             elif tag == "backup":
                 now, grace = max(0, now - number_in(child.findtext("duration"))), 0
             elif tag == "forward":
                 now += number_in(child.findtext("duration"))
             elif tag == "attributes":
                 before = self._divisions
-                clefs += self._attributes(child, _quarters(now, before))
+                clefs += self._attributes(child, quarters_of(now, before))
                 if now or furthest:
                     now, furthest = (t * Fraction(self._divisions, before) for t in (now, furthest))
             elif tag in ("direction", "sound", "harmony"):
-                at = _quarters(now + number_in(child.findtext("offset")), self._divisions)
+                at = quarters_of(now + number_in(child.findtext("offset")), self._divisions)
                 directions += read_direction(child, at, self._index)
             furthest = max(furthest, now)
-        length = _quarters(furthest, self._divisions)
+        length = quarters_of(furthest, self._divisions)
         number = element.get("number", str(position + 1))
         if length > _LONGEST_MEASURE:
             raise InputError(f"bar {number} is longer than {_LONGEST_MEASURE} quarter notes")
@@ -162,7 +149,8 @@ class _PartReader:
                     measure = replace(measure, repeat_start=True)
                 else:
                     times = min(max(whole_number(repeat.get("times"), 2), 1), 16)
-                    measure = replace(measure, repeat_times=times)
+                    again = repeat.get("after-jump") == "yes"
+                    measure = replace(measure, repeat_times=times, repeats_after_jump=again)
             for ending in barline.iterfind("ending[@type='start']"):
                 passes = re.findall(r"\d\d?", ending.get("number", ""))
                 self._ending = tuple(min(int(number), 16) for number in passes)
@@ -200,28 +188,31 @@ class _PartReader:
         name: str,
         element: Element,
         parts: dict[str, Element],
-        onset: int | Fraction,
-        ticks: int | Fraction,
+        onset: Ticks,
+        ticks: Ticks,
         grace: int,
     ) -> Note:
         text = {tag: child.text for tag, child in parts.items()}
         pitch = drum = tuplet = None
+        microtone = 0.0
         if "pitch" in parts:
             spelled = {child.tag: child.text for child in parts["pitch"]}
             pitch = _pitch(spelled.get("step"), spelled.get("alter"), spelled.get("octave"))
+            if pitch and "." in (alter := spelled.get("alter") or ""):
+                microtone = float(number_in(alter) - pitch.alter)
         elif "unpitched" in parts:
             instrument = parts["instrument"].get("id") if "instrument" in parts else None
             drum = self._drums.get(instrument, _SNARE)
         if (ratio := parts.get("time-modification")) is not None:
             actual, normal = (ratio.findtext(f"{side}-notes") for side in ("actual", "normal"))
             tuplet = (whole_number(actual) or 1, whole_number(normal) or 1)
-        marks = _marks(element) if "notations" in parts else []
+        marks = [name for name, _ in marks_in(element)] if "notations" in parts else []
         ties = [tie.get("type") for tie in element.iter("tie", "tied")]
         dots = len(element.findall("dot")) if "dot" in parts else 0
         return Note(
             id=name,
-            onset=_quarters(onset, self._divisions),
-            duration=_quarters(ticks, self._divisions),
+            onset=quarters_of(onset, self._divisions),
+            duration=quarters_of(ticks, self._divisions),
             pitch=pitch,
             value=_value(text.get("type"), dots, tuplet),
             part=self._index,
@@ -238,23 +229,15 @@ class _PartReader:
             printed=element.get("print-object") != "no",
             transposition=self._transposition,
             drum=drum,
+            is_cue="cue" in parts,
+            velocity=velocity_of(element.get("dynamics")),
+            microtone=microtone,
         )
 
 
 @lru_cache(maxsize=64)
 def _count(text: str | None) -> int:
     return min(max(whole_number(text), 1), 64)
-
-
-def _marks(note: Element) -> list[str]:
-    marks = []
-    for notations in note.iterchildren("notations"):
-        for mark in notations.iter("*"):
-            if mark.tag in _MARKS:
-                marks.append(mark.tag)
-            elif mark.tag in ("slur", "tuplet") and mark.get("type") in ("start", "stop"):
-                marks.append(f"{mark.tag}-{mark.get('type')}")
-    return marks
 
 
 def _lyric(note: Element) -> str:

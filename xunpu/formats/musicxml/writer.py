@@ -1,56 +1,118 @@
 """`Score` to MusicXML: the source document patched where it has one, and the rest made anew."""
 
 import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 from lxml import etree
 
-from xunpu.formats.musicxml import patching
+from xunpu.formats.musicxml.abbreviations import Abbreviations
 from xunpu.formats.musicxml.document import dump, load
-from xunpu.formats.musicxml.measures import MeasureWriter, drum_id
+from xunpu.formats.musicxml.durations import make_room
+from xunpu.formats.musicxml.measures import MeasureWriter
+from xunpu.formats.musicxml.notes import drum_id
+from xunpu.formats.musicxml.patching import patch
 from xunpu.formats.musicxml.reader import read_tree
+from xunpu.formats.musicxml.signs import put_sign, remove_sign
+from xunpu.formats.musicxml.spanners import Spanners, close_lines
 from xunpu.formats.xml import Element, add
-from xunpu.score import Score
+from xunpu.score import Measure, Score
+
+# A time that is off this grid comes from some program's rounding, and is rounded in turn.
+_FINEST_DIVISIONS = 2**10 * 3**2 * 5 * 7 * 11 * 13
 
 
 def write_musicxml(score: Score, *, with_ids: bool = False) -> bytes:
     """`with_ids` gives the notes and measures that are written anew their ids in the score."""
     root = load(score.source) if score.source else _blank_document(score)
     original = read_tree(root)
-    kept = 0
-    for ours, theirs in zip(score.measures, original.measures, strict=False):
-        if ours.id != theirs.id:
-            break
-        kept += 1
     for index in range(len(original.parts), len(score.parts)):
         _add_part(root, score, index)
-    for index, part in enumerate(root.findall("part")):
-        elements = part.findall("measure")
-        own = min(kept, len(elements))
-        divisions = patching.make_room(part, _divisions_needed(score, original, own, index))
-        writer = MeasureWriter(score, index, divisions, with_ids)
-        for position in range(own):
-            if score.measures[position] != original.measures[position]:
-                patching.patch(elements[position], original, score, position, index, writer)
-            patching.patch_signs(elements[position], original, score, position, index)
-        for element in elements[own:]:
-            part.remove(element)
-        if own and (own < len(elements) or own < len(score.measures)):
-            patching.close_spanners(elements[:own])
-        for position in range(own, len(score.measures)):
-            writer.write(part, position)
+    if (score.measures, score.parts) != (original.measures, original.parts):
+        origins = _origins(score, original)
+        for index, part in enumerate(root.findall("part")):
+            _write_part(part, index, score, original, origins, with_ids)
     return dump(root)
 
 
-def _divisions_needed(score: Score, original: Score, kept: int, part: int) -> int:
-    """The divisions of a quarter that the notes to be written need; 0 if nothing is new."""
-    changed = [
-        measure
-        for position, measure in enumerate(score.measures)
-        if position >= kept or measure != original.measures[position]
+def _origins(score: Score, original: Score) -> dict[int, int]:
+    """For each measure that the source holds, by its index, the index that it has there."""
+    filed = {measure.id: origin for origin, measure in enumerate(original.measures)}
+    origins: dict[int, int] = {}
+    latest = -1
+    for index, measure in enumerate(score.measures):
+        origin = filed.get(measure.id, -1)
+        if not index and origin:
+            break  # without the first measure, the signs that the others rest on are missing
+        if origin > latest:
+            origins[index] = latest = origin
+    return origins
+
+
+def _write_part(
+    part: Element,
+    number: int,
+    score: Score,
+    original: Score,
+    origins: dict[int, int],
+    with_ids: bool,
+) -> None:
+    filed = part.findall("measure")
+    origins = {index: origin for index, origin in origins.items() if origin < len(filed)}
+    olds = [
+        original.measures[origins[i]] if i in origins else None for i in range(len(score.measures))
     ]
-    times = [t for m in changed for n in m.notes if n.part == part for t in (n.onset, n.duration)]
-    times += [measure.length for measure in changed]
-    return math.lcm(*{time.denominator for time in times}) if times else 0
+    spanners, abbreviations = Spanners(part), Abbreviations(part)
+    divisions = make_room(part, _divisions_needed(olds, score.measures, number))
+    writer = MeasureWriter(score, number, part, divisions, with_ids)
+    elements, changed, rewritten = [], set(), set()
+    for index, (old, new) in enumerate(zip(olds, score.measures, strict=True)):
+        element = filed[origins[index]] if old else writer.write(index)
+        if old:
+            patch(element, original, origins[index], index, writer)
+        if old != new:
+            changed.add(element)
+        if old and _sound_of(old, number) != _sound_of(new, number):
+            rewritten.add(element)
+        elements.append(element)
+    if origins and not (olds[-1] and elements[-1] is filed[-1]):
+        close_lines(elements[: max(origins) + 1])
+    part[:] = elements
+    if origins and score.parts[number].staves > original.parts[number].staves:
+        for stated in part.findall("measure/attributes/staves"):
+            remove_sign(stated)
+        put_sign(elements[0], add(elements[0], "staves", score.parts[number].staves))
+    spanners.mend(changed)
+    abbreviations.mend(rewritten)
+
+
+def _sound_of(measure: Measure, part: int) -> object:
+    """What an abbreviation in this part stands for; the same in any key."""
+    own = [note for note in measure.notes if note.part == part and not note.is_rest]
+    steps = [note.pitch.midi - own[0].pitch.midi for note in own if note.pitch and own[0].pitch]
+    return measure.is_silent, steps, [(note.onset, note.duration) for note in own]
+
+
+def _divisions_needed(olds: Sequence[Measure | None], news: Sequence[Measure], part: int) -> int:
+    """The divisions of a quarter on which everything that is new can be placed."""
+    denominators = set()
+    for old, new in zip(olds, news, strict=True):
+        if old != new:
+            denominators |= {time.denominator for time in _times(old, new, part)}
+    return math.lcm(*denominators)
+
+
+def _times(old: Measure | None, new: Measure, part: int) -> Iterator[Fraction]:
+    filed = {note.id: (note.onset, note.duration) for note in old.notes} if old else {}
+    onsets = [] if old and old.length == new.length else [new.length]
+    for note in new.notes:
+        if note.part == part and (was := filed.get(note.id)) != (note.onset, note.duration):
+            onsets.append(note.onset)
+            if not was or was[1] != note.duration:
+                yield note.duration
+    onsets += [d.onset for d in new.directions if not old or d not in old.directions]
+    onsets += [clef.onset for clef in new.clefs if not old or clef not in old.clefs]
+    yield from (onset for onset in onsets if _FINEST_DIVISIONS % onset.denominator == 0)
 
 
 def _blank_document(score: Score) -> Element:
