@@ -34,7 +34,8 @@ def run(
     from continuation.live.following.attacks import attacks_in
     from continuation.live.following.plot import draw_tempo
     from continuation.live.sounds import as_midi
-    from xunpu import Hints, InputError, practice
+    from xunpu import Hints, InputError, limits, practice
+    from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
     from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES
 
     if output and not accompany:
@@ -43,6 +44,9 @@ def run(
     outputs = output or (usual if accompany else [])
     files.check_outputs(outputs, [path, performance], SOUND_SUFFIXES)
     files.check_outputs([plot] if plot else [], [path, performance], files.PLOT_SUFFIXES)
+    is_mixed = any(name.suffix.lower() in AUDIO_FORMATS for name in outputs)
+    if is_mixed and performance.suffix.lower() in RECORDING_SUFFIXES:
+        check_length(performance, limits.MINUTES)
     solo = part = score = files.load_score(path, Hints())
     if accompany in ("left", "right"):
         solo, part = (practice.one_hand(score, accompany != hand) for hand in ("right", "left"))

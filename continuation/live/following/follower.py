@@ -1,7 +1,7 @@
 """A beam of guesses at the place and the tempo, each updated by every attack that is heard."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nsmallest
 from math import exp, log
 from typing import NamedTuple
@@ -16,6 +16,10 @@ _MISSED_NOTE, _MISSED_MOMENT, _MOST_SKIPPED = 1.3, 2.2, 3
 _PAUSE = 1.5  # seconds, after which a player may go on from any bar
 _RESTART = 13.0
 _LOST = 3.0  # what recent attacks have cost on average, when the place is sought anew
+# These are shares of what it would cost to call every attack a stray.
+_CLOSE_FIT = 0.2
+_LEAST_LEAD = 0.03  # over chance
+_LUCK = 0.75  # a lead that a single attack might have by luck
 
 
 @dataclass(frozen=True)
@@ -37,33 +41,80 @@ class _Guess(NamedTuple):
 
 
 def follow(score: Score, attacks: Iterable[Key | Attack]) -> Iterator[Position]:
-    """One position for each attack. Raises `InputError` at the end if few of them fit the score."""
+    """One position for each attack. Raises `InputError` at the end if they are other music."""
     moments = moments_of(score)
     if not moments:
         raise InputError("the score has no pitched notes to follow")
-    openings = [i for i, m in enumerate(moments) if not i or m.measure != moments[i - 1].measure]
-    guesses = [_Guess(0.0, -1, frozenset(), 0.0, 60 / closing_tempo(score.measures[:1]), 0)]
-    last, strain, count, misfits = -_PAUSE, 0.0, 0, 0
+    pace, heard = 60 / closing_tempo(score.measures[:1]), []
+    beam = _Beam(moments, pace)
     for attack in attacks:
-        options = [new for guess in guesses for new in _readings(guess, attack, moments)]
-        if attack.time - last >= _PAUSE or strain > _LOST:
-            options += _restarts(guesses[0], attack, moments, openings)
-        best: dict[object, _Guess] = {}
-        for new in sorted(options, key=lambda guess: -guess.cost):
-            best[new.moment, new.heard] = new
-        kept = nsmallest(_KEPT * (1 + 3 * (strain > _LOST)), best.values(), lambda g: g.cost)
-        added = kept[0].cost - guesses[0].cost
-        strain, count, misfits = 0.75 * strain + 0.25 * added, count + 1, misfits + (added > 4)
-        guesses, last = [g for g in kept if g.cost < kept[0].cost + _MARGIN], attack.time
-        if guesses[0].moment >= 0:
-            here = moments[guesses[0].moment]
-            yield Position(
-                attack.time, here.beat, here.measure, here.quarters, 60 / guesses[0].pace
-            )
-    if not count or guesses[0].moment < 0:
+        heard.append(attack)
+        if (best := beam.hear(attack)).moment >= 0:
+            here = moments[best.moment]
+            yield Position(attack.time, here.beat, here.measure, here.quarters, 60 / best.pace)
+    if beam.best.moment < 0:
         raise InputError("no notes of the score were heard in the performance")
-    if misfits > count / 2:
+    if not _is_of_score(heard, beam.best.cost, moments, pace):
         raise InputError("the performance does not seem to be of this score")
+
+
+class _Beam:
+    def __init__(self, moments: list[Moment], pace: float) -> None:
+        self._moments = moments
+        self._openings = [
+            i
+            for i, moment in enumerate(moments)
+            if not i or moment.measure != moments[i - 1].measure
+        ]
+        self._guesses = [_Guess(0.0, -1, frozenset(), 0.0, pace, 0)]
+        self._last, self._strain = -_PAUSE, 0.0
+
+    @property
+    def best(self) -> _Guess:
+        return self._guesses[0]
+
+    def hear(self, attack: Key | Attack) -> _Guess:
+        moments, is_lost = self._moments, self._strain > _LOST
+        options = [new for guess in self._guesses for new in _readings(guess, attack, moments)]
+        if attack.time - self._last >= _PAUSE or is_lost:
+            options += _restarts(self.best, attack, moments, self._openings)
+        cheapest: dict[object, _Guess] = {}
+        for new in sorted(options, key=lambda guess: -guess.cost):
+            cheapest[new.moment, new.heard] = new
+        kept = nsmallest(_KEPT * (1 + 3 * is_lost), cheapest.values(), lambda guess: guess.cost)
+        self._strain = 0.75 * self._strain + 0.25 * (kept[0].cost - self.best.cost)
+        self._guesses = [guess for guess in kept if guess.cost < kept[0].cost + _MARGIN]
+        self._last = attack.time
+        return self.best
+
+
+def _is_of_score(
+    heard: list[Key | Attack], cost: float, moments: list[Moment], pace: float
+) -> bool:
+    """Whether the fit is close, or at least clearly better than chance.
+
+    What chance gives depends on the room, the instrument and how thick the score is. So it is
+    measured, on the same notes in the same rhythms, with first one side backwards, then the other.
+    """
+    all_stray = sum(attack.as_stray for attack in heard)
+    if cost < _CLOSE_FIT * all_stray:
+        return True
+    score_backwards = [
+        replace(moment, keys=other.keys, graces=other.graces, ornaments=other.ornaments)
+        for moment, other in zip(moments, moments[::-1], strict=True)
+    ]
+    heard_backwards = [
+        replace(other, time=attack.time) for attack, other in zip(heard, heard[::-1], strict=True)
+    ]
+    chance = (_cost(score_backwards, heard, pace) + _cost(moments, heard_backwards, pace)) / 2
+    return chance - cost > (_LEAST_LEAD + _LUCK / len(heard) ** 0.5) * all_stray
+
+
+def _cost(moments: list[Moment], attacks: list[Key | Attack], pace: float) -> float:
+    beam = _Beam(moments, pace)
+    for attack in attacks:
+        beam.hear(attack)
+    return beam.best.cost
 
 
 def _restarts(

@@ -9,6 +9,7 @@ from continuation.live.following import follow
 from continuation.live.following.attacks import Key
 from continuation.live.sounds import Sound, as_midi, sounds_of
 from continuation.live.stream import midi_events
+from fixtures import pages
 from xunpu.audio.synthesis import play
 from xunpu.score import tones_of
 
@@ -85,3 +86,26 @@ def test_another_piece_is_refused(minuet):
     keys = np.random.default_rng(0).integers(40, 90, 80).tolist()
     with pytest.raises(xunpu.InputError, match="not seem to be of this score"):
         list(follow(minuet, (Key(n / 3, key) for n, key in enumerate(keys))))
+
+
+@pytest.mark.parametrize("program", [0, 24, 40])
+def test_a_recording_of_other_music_is_refused(program, command, minuet):
+    other = [sound for _, sound in performed(pages.score("melody"))]
+    again = [s._replace(start=s.start + 17, end=s.end + 17, midi=s.midi + 2) for s in other]
+    Path("other.wav").write_bytes(play(as_midi({program: other + again})))
+    status, _, said = command("follow", *xunpu.write(minuet, "s.musicxml"), "other.wav")
+    assert (status, said) == (1, "xunpu: the performance does not seem to be of this score\n")
+
+
+def test_the_scores_own_notes_in_another_order_are_refused(minuet):
+    sounds = [sound for _, sound in performed(minuet)]
+    keys = np.random.default_rng(0).permutation([sound.midi for sound in sounds]).tolist()
+    with pytest.raises(xunpu.InputError, match="not seem to be of this score"):
+        list(follow(minuet, (Key(s.start, key) for s, key in zip(sounds, keys, strict=True))))
+
+
+def test_a_beginner_with_every_third_note_wrong_is_still_followed(minuet):
+    played = [
+        (p, s._replace(midi=s.midi + (n % 3 == 2))) for n, (p, s) in enumerate(performed(minuet))
+    ]
+    assert places(minuet, played)[-1] == played[-1][0]
