@@ -6,8 +6,8 @@ from pathlib import Path
 from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.files import read_input
+from xunpu.formats.decoding import decoded
 from xunpu.formats.hints import NO_HINTS, Hints
-from xunpu.formats.kern import read_kern
 from xunpu.formats.musicxml import read_musicxml, unpack
 from xunpu.practice import at_tempo
 from xunpu.score import Score
@@ -15,8 +15,7 @@ from xunpu.score import Score
 _MUSICXML = (".musicxml", ".xml", ".mxl")
 MIDI_SUFFIXES = (".mid", ".midi", ".kar")
 _KERN = (".krn", ".kern")
-_VEROVIO_LANGUAGES = {".mei": "mei", ".abc": "abc"}
-SCORE_SUFFIXES = (*_MUSICXML, *MIDI_SUFFIXES, *_KERN, *_VEROVIO_LANGUAGES)
+SCORE_SUFFIXES = (*_MUSICXML, *MIDI_SUFFIXES, *_KERN, ".mei", ".abc")
 
 
 def read(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> Score:
@@ -43,22 +42,19 @@ def _parse(data: bytes, suffix: str, hints: Hints) -> Score:
     if suffix in _MUSICXML:
         score = read_musicxml(unpack(data) if data.startswith(b"PK") else data)
     elif suffix in _KERN:
-        limits.check(data.count(b"\n="), limits.MEASURES, "measures")
-        limits.check(data.count(b"\n"), 2 * limits.NOTES, "lines")
-        score = read_kern(data)
-    elif suffix in _VEROVIO_LANGUAGES:
-        score = _through_verovio(data, _VEROVIO_LANGUAGES[suffix])
+        from xunpu.formats.kern import read_kern
+
+        score = read_kern(decoded(data))
+    elif suffix == ".mei":
+        from xunpu.formats.mei import read_mei
+
+        score = read_mei(data)
+    elif suffix == ".abc":
+        from xunpu.formats.abc import read_abc
+
+        score = read_abc(decoded(data))
     else:
         raise InputError(f"a score's name ends in one of {' '.join(SCORE_SUFFIXES)}")
     if hints.metre or hints.key or hints.pickup is not None:
         score = score.noting("This file states its own metre, key and pickup, and they were kept.")
     return at_tempo(score, hints.tempo) if hints.tempo and score.measures else score
-
-
-def _through_verovio(data: bytes, language: str) -> Score:
-    from xunpu.formats.mei import read_mei
-    from xunpu.formats.verovio_import import convert_apart
-
-    if not (mei := convert_apart(data, language)):
-        raise InputError(f"damaged or cut-off {language} data")
-    return read_mei(mei)

@@ -1,5 +1,6 @@
 """Parsing and building XML, with no entities and no network."""
 
+import codecs
 import re
 
 from lxml import etree
@@ -8,17 +9,30 @@ from xunpu.errors import InputError
 
 Element = etree._Element
 
+_DECLARATION_BYTES = 60
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def parse_xml(data: bytes) -> Element:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True)
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding=_encoding(data))
     try:
         root = etree.fromstring(data.lstrip(b" \t\r\n"), parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"damaged or cut-off XML ({error.msg})") from error
     etree.strip_elements(root, etree.Entity, with_tail=False)
     return root
+
+
+def _encoding(data: bytes) -> str | None:
+    """An editor that saves a file in another encoding leaves its declaration as it was."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16be"
+    is_utf_8 = data.startswith(codecs.BOM_UTF8) or b"utf-16" in data[:_DECLARATION_BYTES].lower()
+    return "utf-8" if is_utf_8 else None
+
+
+def new_element(tag: str) -> Element:
+    return etree.Element(tag)
 
 
 def add(parent: Element, tag: str, text: object = None, **attributes: object) -> Element:

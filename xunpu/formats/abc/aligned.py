@@ -1,0 +1,50 @@
+"""Lines that run along under the notes: words (w:) and symbols (s:)."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from xunpu.formats.abc import decorations
+from xunpu.formats.abc.text import unescaped
+from xunpu.formats.abc.voice import Event
+
+_NEXT_BAR, _SKIP = "|", "*"
+_SYLLABLE = re.compile(r"(?:\\.|[^\s\\*_|-])+(?: ?-)?|[*_|-]")
+_SYMBOL = re.compile(r'"[^"]*"|![^!\s]+!|\S')
+
+
+def sing(line: str, events: Sequence[Event]) -> None:
+    """Give each note its syllable. A hold, like a skip, leaves a note without one."""
+    for syllable, event in _aligned(_SYLLABLE.findall(line), events):
+        if syllable not in ("-", "_"):
+            goes_on = syllable.endswith("-") and not syllable.endswith("\\-")
+            text = syllable[:-1] if goes_on else syllable
+            event.lyric = unescaped(re.sub(r"(?<!\\)~", " ", text)) + "-" * goes_on
+
+
+def decorate(line: str, events: Sequence[Event]) -> None:
+    for symbol, event in _aligned(_SYMBOL.findall(line), events):
+        name = decorations.SHORTHANDS.get(symbol, symbol)[1:-1]
+        is_quoted = symbol.startswith('"')
+        if direction := (decorations.quoted_direction if is_quoted else decorations.direction_of)(
+            name
+        ):
+            event.directions.append(direction)
+        elif name in decorations.MARKS:
+            event.marks.append(decorations.MARKS[name])
+
+
+def _aligned(items: list[str], events: Sequence[Event]) -> Iterator[tuple[str, Event]]:
+    index, bar = 0, None  # the next note, and the bar of the last one
+    for item in items:
+        if index == len(events):
+            return
+        if item != _NEXT_BAR:
+            if item != _SKIP:
+                yield item, events[index]
+            index, bar = index + 1, events[index].bar
+            continue
+        # Straight after a syllable it ends that bar; with none before it, it skips a whole bar.
+        bar = events[index].bar if bar is None else bar
+        while index < len(events) and events[index].bar == bar:
+            index += 1
+        bar = None

@@ -1,0 +1,52 @@
+"""Finishing the measures that a reader has gathered."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from xunpu import limits
+from xunpu.notation.notate import VOICES_A_STAFF
+from xunpu.score import Measure, Note, Part
+
+_LONGEST_BAR = 4000  # quarters; a piece without barlines is one bar
+_MOST_NAMED = 8  # things in one notice
+
+
+def check_length(quarters: Fraction) -> None:
+    limits.check(int(quarters), _LONGEST_BAR, "quarter notes in one bar")
+
+
+def voice_number(staff: int, rank: int) -> int:
+    """Of the voice that has this rank, from 1, on its staff."""
+    return VOICES_A_STAFF * (staff - 1) + rank
+
+
+def with_bar_rests(notes: Sequence[Note], parts: Sequence[Part], length: Fraction) -> list[Note]:
+    """A bar's notes, with a rest on each staff that has nothing."""
+    used = {(note.part, note.staff) for note in notes}
+    rests = [
+        Note("", Fraction(0), length, part=index, staff=staff, voice=voice_number(staff, 1))
+        for index, part in enumerate(parts)
+        for staff in range(1, part.staves + 1)
+        if (index, staff) not in used
+    ]
+    return [note if note.value else replace(note, duration=length) for note in (*notes, *rests)]
+
+
+def with_ids(measures: Iterable[Measure]) -> tuple[Measure, ...]:
+    """Measures and notes, each named for its place."""
+    return tuple(
+        replace(
+            measure,
+            id=f"m{index}",
+            notes=tuple(replace(n, id=f"n{index}.{i}") for i, n in enumerate(measure.notes)),
+        )
+        for index, measure in enumerate(measures)
+    )
+
+
+def notice_of(lead: str, things: Iterable[str]) -> list[str]:
+    """A notice that names the first few things; none if there are none."""
+    names = list(dict.fromkeys(things))
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return [f"{lead}: {', '.join(names[:_MOST_NAMED])}{more}."] if names else []
