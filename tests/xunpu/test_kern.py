@@ -64,7 +64,7 @@ def test_signs_before_a_barline_are_for_the_bar_after_it(spines):
         ("CCDECF", 4),
         ("CCDDEFCD", 4),
         ("CDCECFC", 4),
-("CDCEDFC", 7),
+        ("CDCEDFC", 7),
     ],
 )
 def test_an_expansion_list_becomes_signs_or_is_written_out(order, bars, spines, reread):
