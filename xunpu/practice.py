@@ -9,7 +9,7 @@ from xunpu.formats.musicxml import read_musicxml, write_musicxml
 from xunpu.formats.musicxml.extracting import cut, with_chords_transposed
 from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
 from xunpu.score import Direction, Measure, Note, Pitch, Score
-from xunpu.score.marks import closing_tempo, tempo_changes
+from xunpu.score.marks import closing_tempo, manners_in_force, tempo_changes
 from xunpu.score.pitch import nearest_spelling
 
 
@@ -85,7 +85,7 @@ def extract(
             m,
             directions=tuple(
                 replace(d, part=kept[0], staff=1)
-                if d.kind in ("tempo", "jump") and d.part not in kept
+                if d.kind in ("tempo", "jump", "swing") and d.part not in kept
                 else d
                 for d in m.directions
             ),
@@ -93,6 +93,8 @@ def extract(
         for m in score.measures
     ]
     first = shared[measures.start - 1]
+    manners = manners_in_force(shared[: measures.start - 1])
+    first = shared[measures.start - 1] = replace(first, directions=(*manners, *first.directions))
     if measures.start > 1 and not tempo_changes(first):
         carried = Direction(
             Fraction(0),

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from xunpu.inference import Array
 
 PEAK = 0.89  # one decibel below full scale
 _RING, _FADE = 1.2, 0.3  # seconds after the last note, and the last of those
+_CHANNELS = 15  # tracks that one rendering can keep apart
+_UNUSED_CONTROL = 3
 PLAYING_RATE = 48_000
 BLOCK = 1 << 16  # frames; libsndfile's Vorbis encoder overflows its stack on long writes
 
@@ -35,14 +37,29 @@ def play(midi: bytes, soundfont: Path | None = None) -> bytes:
     font = read_input(soundfont)
     if font[8:12] != b"sfbk":
         raise InputError(f"{soundfont} is not a SoundFont")
-    # The renderer stops dead at the last event, so a silent one follows it.
     file = symusic.Score.from_midi(midi, "second")
-    file.tracks.append(symusic.Track(ttype="second"))
-    file.tracks[-1].controls.append(symusic.ControlChange(file.end() + _RING, 3, 0, "second"))
-    try:
-        return midirenderer.render_wave_from(font, bytes(file.dumps_midi()))
-    except (ValueError, RuntimeError) as error:
-        raise InputError(f"cannot play with {soundfont}: {error}") from error
+    tracks, end = list(file.tracks) or [symusic.Track(ttype="second")], file.end() + _RING
+    waves = []
+    for first in range(0, len(tracks), _CHANNELS):
+        file.tracks = tracks[first : first + _CHANNELS]
+        # The renderer stops dead at the last event, so a silent one follows it.
+        file.tracks[0].controls.append(symusic.ControlChange(end, _UNUSED_CONTROL, 0, "second"))
+        try:
+            waves.append(midirenderer.render_wave_from(font, bytes(file.dumps_midi())))
+        except (ValueError, RuntimeError) as error:
+            raise InputError(f"cannot play with {soundfont}: {error}") from error
+    return waves[0] if len(waves) == 1 else _mixed(waves)
+
+
+def _mixed(waves: Sequence[bytes]) -> bytes:
+    """Waves of one length, each turned down so far that their sum cannot clip."""
+    output = io.BytesIO()
+    sources = [soundfile.blocks(io.BytesIO(wave), BLOCK, dtype="float32") for wave in waves]
+    with soundfile.SoundFile(output, "w", PLAYING_RATE, 2, format="WAV") as file:
+        for blocks in zip(*sources, strict=False):
+            length = min(map(len, blocks))
+            file.write(np.mean([block[:length] for block in blocks], axis=0))
+    return output.getvalue()
 
 
 def synthesise(midi: bytes, audio_format: str, soundfont: Path | None = None) -> bytes:

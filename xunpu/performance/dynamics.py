@@ -13,6 +13,7 @@ _VELOCITIES = dict(
 )
 _UNMARKED = 68.0
 _HAIRPIN = 14.0  # what a crescendo gains where no level follows it
+_SOFTEST_SWELL, _LOUDEST_SWELL = 34, 100
 _SWELLS = {"cre": "crescendo", "dim": "diminuendo", "dec": "diminuendo"}
 
 
@@ -26,7 +27,7 @@ def marked_levels(timeline: Timeline) -> Array:
             time,
             d if d.kind != "words" else replace(d, kind="wedge", text=_SWELLS[d.text[:3].lower()]),
         )
-        for time, d in timeline.directions("dynamic", "wedge", "words")
+        for time, d in timeline.directions("dynamic", "velocity", "wedge", "words")
         if d.kind != "words" or d.text.lower().startswith(("cresc", "dim", "decresc"))
     ]
     for part in np.unique(parts):
@@ -36,10 +37,13 @@ def marked_levels(timeline: Timeline) -> Array:
             level = _VELOCITIES.get(
                 mark.text, _VELOCITIES["p"] if mark.text in ("fp", "sfp") else None
             )
+            if mark.text in _VELOCITIES or mark.kind == "velocity":
+                level = mark.velocity or level
             if level is None and mark.kind == "dynamic":
                 levels[(parts == part) & (np.abs(onsets - time) < 0.01)] += 16  # a sforzando
                 continue
-            reached = min(max(values[-1] + sign * _HAIRPIN, 34), 100) if sign else values[-1]
+            softest, loudest = min(values[-1], _SOFTEST_SWELL), max(values[-1], _LOUDEST_SWELL)
+            reached = min(max(values[-1] + sign * _HAIRPIN, softest), loudest)
             times += [max(time - 0.02, times[-1]), time]
             values += [reached, level or reached]
             sign = {"crescendo": 1, "diminuendo": -1}.get(mark.text, 0)

@@ -1,6 +1,8 @@
-"""The sustaining pedal."""
+"""The piano's pedals."""
 
+import re
 from bisect import bisect_left
+from collections import defaultdict
 from itertools import pairwise
 
 from xunpu.inference import Array
@@ -9,19 +11,48 @@ from xunpu.score import Tone
 
 Pedalling = list[tuple[float, bool]]  # quarters, and whether it goes down
 
+SUSTAIN, SOSTENUTO, SOFT = 64, 66, 67  # their MIDI controllers
+
+_CONTROLLER_OF_KIND = {"sostenuto": SOSTENUTO, "soft": SOFT}
+_SOFT_WORDS = re.compile(r"\b(?:(una corda|u\. ?c\.)|tre corde|tutte le corde|t\. ?c\.)")
+_DRY_MARKS = {"staccato", "staccatissimo", "trill-mark"}
 _CATCH = 0.12  # quarters after a chord, so that the one before is not caught with it
 
 
-def pedalling(timeline: Timeline, part: int, wanted: Array) -> Pedalling:
-    """The marked pedal; and without marks, where tones want it and it blurs no harmony."""
-    events: Pedalling = []
-    for time, mark in timeline.directions("pedal"):
-        if mark.part == part:
-            events.append((time, False))
-            if mark.text != "stop":
-                events.append((time + _CATCH * mark.printed + 1e-3, True))
-    if not wanted.any():
-        return events
+def pedalling(timeline: Timeline, part: int, wanted: Array) -> dict[int, Pedalling]:
+    """By controller. `wanted` says of each tone whether a player would pedal it unasked."""
+    pedals = _marked(timeline, part)
+    if wanted.any():
+        pedals[SUSTAIN] = _with_unmarked(timeline, part, wanted, pedals[SUSTAIN])
+    return pedals
+
+
+def _marked(timeline: Timeline, part: int) -> dict[int, Pedalling]:
+    pedals: dict[int, Pedalling] = {SUSTAIN: [], SOSTENUTO: [], SOFT: []}
+    lines: dict[str, list[int]] = defaultdict(list)  # the printed ones that are open, by name
+    for time, mark in timeline.directions("pedal", "words", *_CONTROLLER_OF_KIND):
+        if mark.part != part:
+            continue
+        if mark.kind == "words":
+            if found := _SOFT_WORDS.search(mark.text.lower()):
+                pedals[SOFT].append((time, bool(found[1])))
+            continue
+        pedal, line = _CONTROLLER_OF_KIND.get(mark.kind, SUSTAIN), lines[mark.name]
+        if mark.kind == "pedal" and mark.printed:
+            if mark.text in ("start", "sostenuto"):
+                pedal = SOSTENUTO if mark.text == "sostenuto" else SUSTAIN
+                line[:] = [*(other for other in line if other != pedal), pedal]
+            elif line:
+                pedal = line.pop() if mark.text == "stop" else line[-1]
+        pedals[pedal].append((time, False))
+        if mark.text != "stop":
+            pedals[pedal].append((time + _CATCH * mark.printed + 1e-3, True))
+    return pedals
+
+
+def _with_unmarked(timeline: Timeline, part: int, wanted: Array, marked: Pedalling) -> Pedalling:
+    """Where tones want the pedal and it blurs no harmony."""
+    events = list(marked)
     # Printed pedal marks speak for the bars between them too; past the last, the player decides.
     marked_until = events[-1][0] if events else -1.0
     tones = [tone for tone in timeline.tones if tone.part == part and tone.duration]
@@ -63,7 +94,5 @@ def _can_ring(tones: list[Tone]) -> bool:
     """One harmony, and nothing that is meant to be short or was played by a person."""
     classes = {tone.midi % 12 for tone in tones}
     has_semitone = any((pitch_class + 1) % 12 in classes for pitch_class in classes)
-    is_dry = any(
-        tone.played or "staccato" in tone.marks or "staccatissimo" in tone.marks for tone in tones
-    )
+    is_dry = any(tone.played or _DRY_MARKS.intersection(tone.marks) for tone in tones)
     return len(classes) <= 4 and not has_semitone and not is_dry

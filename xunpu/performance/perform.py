@@ -1,4 +1,4 @@
-"""Timing and touch. Barlines never move, so every bar keeps its length."""
+"""Timing and touch. Barlines move only under a fermata."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -9,23 +9,18 @@ import numpy as np
 from xunpu.inference import Array
 from xunpu.performance.dynamics import marked_levels
 from xunpu.performance.manner import predict_manner
+from xunpu.performance.ornaments import played_out
 from xunpu.performance.pedal import Pedalling, pedalling
+from xunpu.performance.programs import Programs, programs_of
+from xunpu.performance.strokes import Stroke
 from xunpu.performance.timeline import Timeline, timeline_of
+from xunpu.performance.timing import swung, with_fermatas
 from xunpu.score import Part, Score, Tone
 
 _GRACE = 0.06  # seconds
 _ROLL = 0.035  # seconds between the notes of an arpeggio
-
-
-@dataclass(frozen=True)
-class Stroke:
-    """A key pressed; times are in quarters."""
-
-    onset: float
-    release: float
-    midi: int
-    velocity: int
-    part: int
+_FEW = 8  # notes
+_HEADROOM = 30  # of velocity; a level nearer than this to either end is varied less
 
 
 @dataclass(frozen=True)
@@ -33,52 +28,66 @@ class Performance:
     parts: tuple[Part, ...]
     timeline: Timeline
     strokes: list[Stroke]
-    pedals: dict[int, Pedalling]  # by part
+    pedals: dict[int, dict[int, Pedalling]]  # by part, and by MIDI controller
+    programs: dict[int, Programs]  # by part
 
 
 def perform(score: Score, *, plain: bool = False) -> Performance:
-    """With `plain`, times are exact and loudness is as marked. Played notes stay as played."""
+    """With `plain`, times are exact and loudness is as marked; ornaments, swing and fermatas are
+    left out. Played notes stay as played.
+    """
     timeline, random = timeline_of(score), np.random.default_rng(0)
     tones = timeline.tones
     onsets, ends = (np.array([float(getattr(t, edge)) for t in tones]) for edge in ("onset", "end"))
     times, tempos = np.array(timeline.tempos).T
     second = tempos[np.searchsorted(times, onsets, "right") - 1] / 60  # in quarters, at each tone
     levels, wants_pedal = marked_levels(timeline), np.zeros(len(tones), bool)
-    if not plain:
+    if tones and not plain:
         manner = predict_manner(timeline)
-        levels = _like_the_player(levels + manner.velocity + random.normal(0, 2, len(tones)), tones)
+        room = np.clip(np.minimum(levels, 127 - levels) / _HEADROOM, 0, 1)
+        levels += room * (manner.velocity + random.normal(0, 2, len(tones)))
+        levels = _like_the_player(levels, tones)
         is_on_barline = np.isin(np.round(onsets, 6), np.round(timeline.starts, 6))
         delays = (manner.delay + random.normal(0, 0.004, len(tones))) * ~is_on_barline
-        ends = onsets + (ends - onsets) * manner.held
+        onsets, ends = swung(score, timeline, onsets), swung(score, timeline, ends)
+        is_held = np.array(["fermata" in tone.marks for tone in tones])
+        ends = onsets + (ends - onsets) * np.where(is_held, 1, manner.held)
         onsets += second * (delays + _ROLL * _places_in_rolls(tones))
         wants_pedal = manner.pedal > 0.45
-    runs = Counter(
-        (t.onset, t.part, t.voice)
-        for t in {(t.onset, t.part, t.voice, t.grace): t for t in tones if t.grace}.values()
-    )
+        timeline = with_fermatas(timeline)
+    strokes = _strokes(tones, onsets, ends, levels, second)
+    pedals = {
+        index: pedalling(timeline, index, wants_pedal & (part.staves > 1 and part.program < 6))
+        for index, part in enumerate(score.parts)
+    }
+    programs = {index: programs_of(score, timeline, index) for index in range(len(score.parts))}
+    strokes = played_out(timeline, strokes, second.tolist(), plain)
+    return Performance(score.parts, timeline, strokes, pedals, programs)
+
+
+def _strokes(
+    tones: list[Tone], onsets: Array, ends: Array, levels: Array, second: Array
+) -> list[Stroke]:
+    graces = {(t.onset, t.part, t.voice, t.grace) for t in tones if t.grace}
+    runs = Counter(grace[:3] for grace in graces)
     strokes = []
     for tone, onset, end, level, unit in zip(tones, onsets, ends, levels, second, strict=True):
         if tone.played:
-            onset, level = float(tone.onset) + tone.played.delay, tone.played.velocity
+            onset = float(tone.onset) + tone.played.delay
             end = onset + tone.played.length
         elif tone.grace:
             onset -= unit * _GRACE * (runs[tone.onset, tone.part, tone.voice] - tone.grace + 1)
             end = onset + unit * _GRACE
         onset = max(0.0, onset)
+        velocity = min(max(round(_own_velocity(tone) or level), 1), 127)
         strokes.append(
-            Stroke(
-                onset,
-                max(end, onset + 0.02),
-                tone.midi,
-                int(np.clip(round(level), 1, 127)),
-                tone.part,
-            )
+            Stroke(onset, max(end, onset + 0.02), tone.midi, velocity, tone.part, tone.is_drum)
         )
-    pedals = {
-        index: pedalling(timeline, index, wants_pedal & (part.staves > 1 and part.program < 6))
-        for index, part in enumerate(score.parts)
-    }
-    return Performance(score.parts, timeline, strokes, pedals)
+    return strokes
+
+
+def _own_velocity(tone: Tone) -> int | None:
+    return tone.played.velocity if tone.played else tone.note.velocity if tone.note else None
 
 
 def _places_in_rolls(tones: list[Tone]) -> Array:
@@ -94,6 +103,12 @@ def _places_in_rolls(tones: list[Tone]) -> Array:
 
 def _like_the_player(levels: Array, tones: list[Tone]) -> Array:
     """Bars added to a played piece go on as loudly as it ended."""
-    played = [tone.played.velocity for tone in tones if tone.played][-40:]
-    added = np.array([not tone.played for tone in tones])
-    return levels + np.mean(played) - levels[added].mean() if played and added.any() else levels
+    own = [velocity for tone in tones if (velocity := _own_velocity(tone))]
+    added = np.array([not _own_velocity(tone) for tone in tones])
+    # A few notes with velocities of their own are accents in a written piece, not a performance.
+    is_played = any(tone.played for tone in tones) or (
+        len(own) > _FEW and not added[: len(own)].any()
+    )
+    return (
+        levels + np.mean(own[-40:]) - levels[added].mean() if is_played and added.any() else levels
+    )

@@ -1,9 +1,10 @@
 """A score laid out in playing order, with what is in force at each moment."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,8 @@ from xunpu.score import Direction, Measure, Score, Tone, tones_of
 from xunpu.score.marks import tempo_changes
 from xunpu.score.model import DEFAULT_TEMPO
 from xunpu.score.repeats import playing_order
+
+_State = TypeVar("_State")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,25 @@ class Timeline:
     downbeats: list[float]  # before its start, for an upbeat
     tones: list[Tone]
     tempos: list[tuple[float, float]]
+    order: list[int] = field(default_factory=list)  # each measure's index in the score
+
+    def in_force(
+        self, changes: Sequence[Mapping[Fraction, _State]], initial: _State
+    ) -> list[tuple[float, _State]]:
+        """When a state changes, given its changes by onset in each of the score's measures.
+
+        A jump lands in the state that is written there, not the one it left.
+        """
+        opening = list(
+            accumulate(changes, lambda old, new: new[max(new)] if new else old, initial=initial)
+        )
+        states: list[tuple[float, _State]] = []
+        for index, start in zip(self.order, self.starts, strict=False):
+            own = {Fraction(0): opening[index], **changes[index]}
+            for onset in sorted(own):
+                if not states or states[-1][1] != own[onset]:
+                    states.append((start + float(onset), own[onset]))
+        return states
 
     def seconds(self, quarters: ArrayLike) -> Array:
         return seconds_at(self.tempos, quarters)
@@ -52,17 +74,10 @@ def timeline_of(score: Score) -> Timeline:
     starts = [
         float(start) for start in accumulate((m.length for m in measures), initial=Fraction(0))
     ]
-    # A jump lands in the tempo that is written there, not the one it left.
-    changes = [tempo_changes(measure) for measure in score.measures]
-    opening = list(
-        accumulate(changes, lambda tempo, new: new[-1][1] if new else tempo, initial=DEFAULT_TEMPO)
-    )
-    tempos: list[tuple[float, float]] = []
-    for index, start in zip(order, starts, strict=False):
-        for onset, tempo in ({Fraction(0): opening[index]} | dict(changes[index])).items():
-            if not tempos or tempos[-1][1] != tempo:
-                tempos.append((start + float(onset), tempo))
     downbeats = [
         start - float(score.lead_in(index)) for index, start in zip(order, starts, strict=False)
     ]
-    return Timeline(measures, starts, downbeats, tones_of(measures), tempos)
+    tones = [tone for tone in tones_of(measures) if not (tone.note and tone.note.is_cue)]
+    timeline = Timeline(measures, starts, downbeats, tones, [], order)
+    changes = [dict(tempo_changes(measure)) for measure in score.measures]
+    return replace(timeline, tempos=timeline.in_force(changes, DEFAULT_TEMPO))

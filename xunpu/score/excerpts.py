@@ -3,7 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from xunpu.score.marks import LEVELS, closing_tempo
+from xunpu.score.marks import LEVELS, closing_tempo, manners_in_force
 from xunpu.score.model import Direction, Score
 
 
@@ -45,6 +45,7 @@ def played_from(score: Score, index: int) -> Score:
         d.part: d for m in before for d in m.directions if d.kind == "dynamic" and d.text in LEVELS
     }
     carried = [replace(level, onset=Fraction(0)) for level in levels.values()]
+    carried += manners_in_force(before)
     carried += [Direction(Fraction(0), "tempo", f"{closing_tempo(before):g}")] if before else []
     first, *rest = straight_through(excerpt(score, index)).measures
     first = replace(first, directions=(*carried, *first.directions))

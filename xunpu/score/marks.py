@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from statistics import median
 
-from xunpu.score.model import DEFAULT_TEMPO, Measure
+from xunpu.score.model import DEFAULT_TEMPO, Direction, Measure
 
 LEVELS = ("ppp", "pp", "p", "mp", "mf", "f", "ff", "fff")
 
@@ -29,6 +30,17 @@ def tempo_changes(measure: Measure) -> list[tuple[Fraction, float]]:
             in_eighths = measure.metre.unit >= 8 and beats < 100
             return [(direction.onset, beats * (0.8 if in_eighths else float(beat) ** 0.5))]
     return []
+
+
+def manners_in_force(measures: Sequence[Measure]) -> list[Direction]:
+    """The swing, instruments and velocities that hold after these measures, restated at onset 0."""
+    latest = {
+        (d.part, "velocity" if d.kind == "dynamic" else d.kind): d
+        for measure in measures
+        for d in sorted(measure.directions, key=lambda d: d.onset)
+        if d.kind in ("swing", "program", "velocity", "dynamic")
+    }
+    return [replace(d, onset=Fraction(0)) for d in latest.values() if d.kind != "dynamic"]
 
 
 def closing_tempo(measures: Sequence[Measure]) -> float:

@@ -99,8 +99,12 @@ class Direction:
     | kind | text |
     |---|---|
     | dynamic | "p", "sfz", ... |
+    | velocity | "", where a file gives only the `velocity` |
     | wedge | "crescendo", "diminuendo", "stop" |
-    | pedal | "start", "stop", "change" |
+    | pedal | "start", "stop", "change"; "sostenuto" starts the middle pedal |
+    | sostenuto, soft | "start", "stop": these pedals, where they are played but not printed |
+    | swing | "straight", or two notes' ratio and their value in quarters: "2:1 1/2" |
+    | program | General MIDI's, from 0; "pizzicato", "arco" |
     | tempo | quarters a minute |
     | jump | "segno", "coda", "dacapo", "dalsegno", "tocoda", "fine" |
     | octave | "8va", "8vb", "stop"; the pitches under the line are those that sound |
@@ -117,6 +121,9 @@ class Direction:
     printed: bool = True
     is_below: bool = False  # of words, which otherwise stand above their staff
     chord: Chord | None = None  # as written
+    velocity: int | None = None  # MIDI's, where the file says how loud a dynamic is
+    name: str = ""  # tells one segno, coda or pedal line from another; a jump names its goal
+    passes: tuple[int, ...] = ()  # the only times through on which a jump is taken
 
     @classmethod
     def of_chord(cls, onset: Fraction, chord: Chord | None, part: int = 0) -> "Direction":

@@ -1,10 +1,10 @@
 """Music as it sounds: tied notes joined, rests gone, instruments at concert pitch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
-from xunpu.score.model import Measure, Played
+from xunpu.score.model import Measure, Note, Played
 
 
 @dataclass(slots=True)
@@ -23,6 +23,7 @@ class Tone:
     grace: int = 0
     is_drum: bool = False
     tied_from_before: bool = False
+    note: Note | None = field(default=None, compare=False, repr=False)  # its first, as written
 
     @property
     def end(self) -> Fraction:
@@ -52,9 +53,9 @@ def tones_of(measures: Sequence[Measure]) -> list[Tone]:
             else:
                 fifths = pitch.fifths if pitch else None
                 tone = Tone(
-                    *(onset, note.duration, midi, note.part, note.staff, note.voice, fifths),
-                    *(note.marks, note.played, note.grace, pitch is None),
-                )
+                    onset, note.duration, midi, note.part, note.staff, note.voice, fifths,
+                    note.marks, note.played, note.grace, pitch is None, False, note,
+                )  # fmt: skip
                 tones.append(tone)
             if waiting or note.tie_start:
                 waiting = [t for t in waiting if t is not tone and t.end >= onset]

@@ -61,7 +61,8 @@ def sketch_of(events: Events, hints: Hints = NO_HINTS) -> Sketch:
     pitched = [tone for tone in tones if not tone.is_drum]
     keys = _keys(events, pitched, hints)
     spell(pitched, [_in_force(keys, float(tone.onset)) for tone in pitched])
-    measures, origin, lead_in = _measures(events, tones, keys, parts)
+    states_mode = bool(hints.key) or any(key.is_minor for _, key in events.keys)
+    measures, origin, lead_in = _measures(events, tones, keys, parts, states_mode)
     for tone in tones:
         tone.onset -= origin
     return Sketch(tuple(parts), measures, tones, lead_in, notices)
@@ -104,11 +105,18 @@ def _retimed(events: Events, move: Callable[[Array], Array]) -> Events:
         return float(move(np.array(time))) if time else 0.0
 
     return Events(
-        [replace(t, onsets=move(t.onsets), ends=move(t.ends)) for t in events.tracks],
+        [
+            replace(
+                track,
+                onsets=move(track.onsets),
+                ends=move(track.ends),
+                pedals=tuple((moved(time), kind, is_down) for time, kind, is_down in track.pedals),
+            )
+            for track in events.tracks
+        ],
         [(moved(time), metre) for time, metre in events.metres],
-        [(moved(time), signature) for time, signature in events.signatures],
+        [(moved(time), key) for time, key in events.keys],
         [(moved(time), tempo) for time, tempo in events.tempos],
-        [(moved(time), is_down) for time, is_down in events.pedals],
     )
 
 
@@ -170,9 +178,12 @@ def _tones(track: Track, part: int, staff: int) -> list[Tone]:
 def _keys(events: Events, tones: list[Tone], hints: Hints) -> list[tuple[float, Key]]:
     heard = estimate_key(tones)
     # Most programs write C major into every file, so on its own that says nothing.
-    if hints.key or not any(signature for _, signature in events.signatures):
+    if hints.key or all(key == Key(0) for _, key in events.keys):
         return [(0.0, hints.key or heard)]
-    return [(time, Key.of_signature(sharps, heard.mode)) for time, sharps in events.signatures]
+    return [
+        (time, key if key.is_minor else Key.of_signature(key.signature, heard.mode))
+        for time, key in events.keys
+    ]
 
 
 def _in_force(changes: list[tuple[float, Key]], time: float) -> Key:
@@ -180,7 +191,11 @@ def _in_force(changes: list[tuple[float, Key]], time: float) -> Key:
 
 
 def _measures(
-    events: Events, tones: list[Tone], keys: list[tuple[float, Key]], parts: list[Part]
+    events: Events,
+    tones: list[Tone],
+    keys: list[tuple[float, Key]],
+    parts: list[Part],
+    states_mode: bool,
 ) -> tuple[list[Measure], Fraction, Fraction]:
     """Empty measures under the tones, the time at which they start, and the first one's lead-in."""
     changes = list({Fraction(round(8 * t), 8): metre for t, metre in events.metres}.items())
@@ -200,7 +215,7 @@ def _measures(
         rest = (first - origin) // Fraction(1, 2) * Fraction(1, 2)
         origin, length = origin + rest, length - rest
     frames[0] = origin, length, metre
-    directions = _directions(events, [start for start, _, _ in frames], parts)
+    directions = _directions(events, [start for start, _, _ in frames])
     measures = [
         Measure(
             *(f"m{index}", "", length, metre),
@@ -208,6 +223,7 @@ def _measures(
                 0 if p.is_drums else _in_force(keys, float(start)).signature for p in parts
             ),
             directions=tuple(directions[index]),
+            mode=_in_force(keys, float(start)).mode if states_mode else "",
         )
         for index, (start, length, metre) in enumerate(frames)
     ]
@@ -215,14 +231,14 @@ def _measures(
     return list(numbered(measures)), origin, metre.quarters - length
 
 
-def _directions(events: Events, starts: list[Fraction], parts: list[Part]) -> list[list[Direction]]:
-    keyboard = next((index for index, part in enumerate(parts) if part.staves > 1), 0)
+def _directions(events: Events, starts: list[Fraction]) -> list[list[Direction]]:
     said = [(time, "tempo", f"{tempo:.5g}", 0) for time, tempo in events.tempos]
-    was_down = False
-    for time, is_down in events.pedals:
-        if is_down != was_down:
-            said.append((time, "pedal", "start" if is_down else "stop", keyboard))
-        was_down = is_down
+    for part, tracks in enumerate(_grouped(events.tracks)):
+        down: set[str] = set()
+        for time, kind, is_down in sorted({press for track in tracks for press in track.pedals}):
+            if is_down != (kind in down):
+                said.append((time, kind, "start" if is_down else "stop", part))
+                down ^= {kind}
     found: list[dict[object, Direction]] = [{} for _ in starts]
     end = starts[-1] + events.metres[-1][1].quarters
     for time, kind, text, part in said:
@@ -231,5 +247,5 @@ def _directions(events: Events, starts: list[Fraction], parts: list[Part]) -> li
         is_shown = kind == "tempo" and (place == starts[0] or len(events.tempos) < 6)
         if place < end:
             direction = Direction(place - starts[index], kind, text, part, printed=is_shown)
-            found[index][place, text if kind == "pedal" else kind] = direction
+            found[index][place, kind, part, kind != "tempo" and text] = direction
     return [list(directions.values()) for directions in found]

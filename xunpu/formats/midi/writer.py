@@ -1,15 +1,25 @@
 """A performance as a Standard MIDI File."""
 
+import io
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-import symusic
+from mido import Message, MetaMessage, MidiFile, MidiTrack
 
-from xunpu.performance.perform import Performance, Stroke
-from xunpu.score import Metre
+from xunpu.formats.midi.channels import DRUM_CHANNEL, Channel, channels_of
+from xunpu.performance import Performance
+from xunpu.performance.strokes import Stroke
+from xunpu.score import Key, Measure, Metre
+from xunpu.score.pitch import name_of
 
 TICKS = 960
-_SUSTAIN = 64
+_EARLY = 0.1  # quarters
+_LONGEST_QUARTER = 2**24 - 1  # microseconds
+
+_Event = tuple[int, Message | MetaMessage]  # at so many ticks from the start
 
 
 def _ticks(quarters: float) -> int:
@@ -17,42 +27,99 @@ def _ticks(quarters: float) -> int:
 
 
 def write_midi(performance: Performance) -> bytes:
-    file, timeline = symusic.Score(TICKS), performance.timeline
-    for time, tempo in timeline.tempos:
-        file.tempos.append(symusic.Tempo(_ticks(time), qpm=tempo))
-    metre, signature = None, None
-    for start, measure in zip(timeline.starts, timeline.measures, strict=False):
-        stated = _metre_of(measure.length, measure.metre)
-        if stated != metre:
-            metre = stated
-            file.time_signatures.append(
-                symusic.TimeSignature(_ticks(start), metre.count, metre.unit)
-            )
-        if measure.signatures[-1] != signature and abs(measure.signatures[-1]) <= 7:
-            signature = measure.signatures[-1]
-            file.key_signatures.append(symusic.KeySignature(_ticks(start), signature, 0))
+    """One track to a part; the first holds the tempos, metres and keys too."""
+    channels, strokes = channels_of(performance), defaultdict(list)
+    for stroke in performance.strokes:
+        strokes[stroke.part].append(stroke)
+    file = MidiFile(ticks_per_beat=TICKS, charset="utf-8")
+    has_ports = any(channel.port for channel in channels.values())
     for index, part in enumerate(performance.parts):
-        track = symusic.Track(part.name, part.program, part.is_drums)
-        for stroke in _one_at_a_time([s for s in performance.strokes if s.part == index]):
-            onset = _ticks(stroke.onset)
-            track.notes.append(
-                symusic.Note(
-                    onset, max(1, _ticks(stroke.release) - onset), stroke.midi, stroke.velocity
-                )
+        channel = channels.get(index, Channel(DRUM_CHANNEL))
+        events: list[_Event] = [(0, MetaMessage("track_name", name=part.name))] * bool(part.name)
+        events += [(0, MetaMessage("midi_port", port=channel.port))] * has_ports
+        events += () if index else _signs(performance)
+        events += _playing(performance, index, strokes[index], channel)
+        file.tracks.append(_track(events))
+    output = io.BytesIO()
+    file.save(file=output)
+    return output.getvalue()
+
+
+def _track(events: Iterable[_Event]) -> MidiTrack:
+    """Events at one time keep their order."""
+    track, now = MidiTrack(), 0
+    for time, message in sorted(events, key=lambda event: event[0]):
+        message.time, now = time - now, time
+        track.append(message)
+    return track
+
+
+def _signs(performance: Performance) -> Iterator[_Event]:
+    timeline = performance.timeline
+    for time, tempo in timeline.tempos:
+        microseconds = min(round(60e6 / tempo), _LONGEST_QUARTER)
+        yield _ticks(time), MetaMessage("set_tempo", tempo=microseconds)
+    metre, key = None, None
+    for start, measure in zip(timeline.starts, timeline.measures, strict=False):
+        if metre != (metre := _metre_of(measure.length, measure.metre)):
+            sign = MetaMessage("time_signature", numerator=metre.count, denominator=metre.unit)
+            yield _ticks(start), sign
+        if key != (key := _concert_key(performance, measure)):
+            name = name_of(key.tonic) + "m" * (key.mode == "minor")
+            yield _ticks(start), MetaMessage("key_signature", key=name)
+
+
+def _concert_key(performance: Performance, measure: Measure) -> Key:
+    """By a part at concert pitch if there is one, since horns and timpani often state no key."""
+    moved = {n.part: 7 * n.transposition[1] - 12 * n.transposition[0] for n in measure.notes}
+    signatures = [
+        (not moved.get(index, 0), signature != 0, index, signature + moved.get(index, 0))
+        for index, signature in enumerate(measure.signatures)
+        if not performance.parts[index].is_drums
+    ]
+    signature = max(signatures)[-1] if signatures else 0
+    if abs(signature) > 7:
+        signature = (signature + 6) % 12 - 6
+    return Key.of_signature(signature, "minor" if measure.mode == "minor" else "major")
+
+
+def _playing(
+    performance: Performance, part: int, strokes: list[Stroke], channel: Channel
+) -> Iterator[_Event]:
+    """At one time, keys rise first, then pedals and programs change, and then keys are struck."""
+    strokes = [
+        s for kit in (False, True) for s in _one_at_a_time([s for s in strokes if s.is_drum == kit])
+    ]
+    numbers = [DRUM_CHANNEL if stroke.is_drum else channel.number for stroke in strokes]
+    for stroke, number in zip(strokes, numbers, strict=True):
+        release = max(_ticks(stroke.release), _ticks(stroke.onset) + 1)
+        yield release, Message("note_off", channel=number, note=stroke.midi, skip_checks=True)
+    for control, presses in performance.pedals[part].items():
+        lifted = [(max(performance.timeline.starts[-1], presses[-1][0]), False)] if presses else []
+        for time, is_down in (*presses, *lifted):
+            value = 127 * is_down
+            yield (
+                _ticks(time),
+                Message("control_change", channel=channel.number, control=control, value=value),
             )
-        for time, is_down in performance.pedals[index]:
-            track.controls.append(symusic.ControlChange(_ticks(time), _SUSTAIN, 127 * is_down))
-        if performance.pedals[index]:
-            track.controls.append(symusic.ControlChange(_ticks(timeline.starts[-1]), _SUSTAIN, 0))
-        file.tracks.append(track)
-    return bytes(file.dumps_midi())
+    times, programs = zip(*performance.programs[part], strict=True)
+    current = programs[0]
+    yield 0, Message("program_change", channel=channel.number, program=current)
+    for stroke, number in zip(strokes, numbers, strict=True):
+        # A note that is played a little early still belongs to the instrument of its beat.
+        wanted = programs[bisect_right(times, stroke.onset + _EARLY) - 1]
+        if number == channel.number and (channel.is_shared or wanted != current):
+            current = wanted
+            yield _ticks(stroke.onset), Message("program_change", channel=number, program=current)
+        key = {"channel": number, "note": stroke.midi, "velocity": stroke.velocity}
+        yield _ticks(stroke.onset), Message("note_on", **key, skip_checks=True)
 
 
 def _metre_of(length: Fraction, written: Metre) -> Metre:
     """MIDI knows no short bars, so a pickup gets a metre of its own and barlines stay true."""
     for unit in (1, 2, 4, 8, 16, 32):
         count = length * unit / 4
-        if unit >= written.unit and count.denominator == 1 and count < 256:
+        if unit >= written.unit and count.denominator == 1 and 0 < count < 256:
             return Metre(int(count), unit)
     return Metre(4, 4)
 

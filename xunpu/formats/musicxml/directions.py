@@ -1,7 +1,8 @@
 """Directions, to and from MusicXML."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from lxml import etree
@@ -9,12 +10,23 @@ from lxml import etree
 from xunpu.formats.musicxml import names
 from xunpu.formats.musicxml.harmony import read_chord, write_chord
 from xunpu.formats.musicxml.marks import remove_mark
-from xunpu.formats.xml import Element, add, remove, whole_number
+from xunpu.formats.musicxml.sounds import (
+    FASTEST,
+    SLOWEST,
+    is_empty,
+    number_among,
+    read_sound,
+    withdraw_sound,
+    write_sound,
+)
+from xunpu.formats.xml import Element, add, whole_number
 from xunpu.score import Direction, Value
+from xunpu.score.repeats import jump_in
 
 _JUMP_WORDS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine": "Fine"}
-_JUMP_TARGETS = {"dacapo": "yes", "dalsegno": "segno", "tocoda": "coda", "fine": "yes"}
-_KIND_OF_SOUND = {"tempo": "tempo", "dynamics": "dynamic", "damper-pedal": "pedal"}
+_SIGNS = {"segno": "𝄋", "coda": "𝄌"}
+_NEVER_PRINTED = ("velocity", "swing", "program", "sostenuto", "soft")
+_PRINTED_AS = {"velocity": "dynamic", "pedal": "pedal", "sostenuto": "pedal"}
 _DEGREES = {name: number for number, name in enumerate("I II III IV V VI VII".split(), 1)}
 
 
@@ -35,84 +47,95 @@ def read_direction(element: Element, onset: Fraction, part: int) -> list[Directi
     if element.tag == "harmony":
         is_symbol = element.find("root") is not None
         return [Direction.of_chord(onset, read_chord(element), part)] if is_symbol else []
-    found: list[tuple[str, str]] = []
-    tempo = 0.0
-    for mark in element.iterfind("direction-type/*"):
-        if mark.tag == "dynamics":
-            found += [("dynamic", level.tag) for level in mark if level.tag in names.DYNAMICS]
-        elif mark.tag in ("wedge", "pedal") and mark.get("type") != "continue":
-            found.append((mark.tag, mark.get("type", "stop")))
-        elif mark.tag in ("words", "rehearsal") and mark.text:
-            found.append((mark.tag, mark.text))
-        elif mark.tag == "segno":
-            found.append(("jump", "segno"))
-        elif mark.tag == "metronome":
-            beat = names.BASE_OF_TYPE.get(mark.findtext("beat-unit") or "", Fraction(1))
-            unit = Value(beat, len(mark.findall("beat-unit-dot")))
-            tempo = _rate(mark.findtext("per-minute")) * unit.quarters
-    for sound in element.iter("sound"):
-        tempo = _rate(sound.get("tempo")) or tempo
-        found += [("jump", jump) for jump in names.JUMPS if sound.get(jump, "no") != "no"]
-        if sound.get("damper-pedal") and element.tag == "sound":
-            found.append(("pedal", "stop" if sound.get("damper-pedal") in ("no", "0") else "start"))
-    if 4 <= tempo <= 2000:
-        found.append(("tempo", f"{tempo:g}"))
-    printed = element.tag == "direction"
-    return [Direction(onset, *said, part, staff, printed) for said in dict.fromkeys(found)]
+    place = Direction(onset, "", "", part, staff, printed=element.tag == "direction")
+    shown = [d for mark in element.iterfind("direction-type/*") for d in _read_mark(mark, place)]
+    played = [d for sound in element.iter("sound") for d in read_sound(sound, place)]
+    return list(dict.fromkeys(_reconciled(shown, played)))
 
 
-def _rate(text: str | None) -> float:
-    number = re.search(r"\d+(\.\d+)?", text or "")
-    return float(number[0]) if number else 0.0
+def _read_mark(mark: Element, place: Direction) -> Iterator[Direction]:
+    tag, side, text = mark.tag, mark.get("type", "stop"), mark.text or ""
+    if tag == "dynamics":
+        levels = (level.tag for level in mark if level.tag in names.DYNAMICS)
+        yield from (replace(place, kind="dynamic", text=level) for level in levels)
+    elif tag == "wedge" and side != "continue":
+        yield replace(place, kind=tag, text=side)
+    elif tag == "pedal" and side in ("start", "stop", "change", "sostenuto"):
+        number = mark.get("number", "1")
+        yield replace(place, kind=tag, text=side, name=number * (number != "1"))
+    elif tag in ("segno", "coda") or (tag == "symbol" and text in ("segno", "coda")):
+        yield replace(place, kind="jump", text=text if tag == "symbol" else tag)
+    elif tag in ("words", "rehearsal") and text:
+        yield replace(place, kind=tag, text=text)
+    elif tag == "metronome":
+        beat = names.BASE_OF_TYPE.get(mark.findtext("beat-unit") or "", Fraction(1))
+        unit = Value(beat, len(mark.findall("beat-unit-dot")))
+        if (
+            SLOWEST
+            <= (tempo := number_among(mark.findtext("per-minute")) * unit.quarters)
+            <= FASTEST
+        ):
+            yield replace(place, kind="tempo", text=f"{tempo:g}")
 
 
-def velocity_of(percentage: str | None) -> int | None:
-    if percentage is None or not re.search(r"\d", percentage):
-        return None
-    return min(round(_rate(percentage) * names.FORTE / 100), 127)
+def _reconciled(shown: list[Direction], played: list[Direction]) -> Iterator[Direction]:
+    """What one direction prints and what its <sound> says. The sound is the more exact."""
+    kinds = {direction.kind for direction in played}
+    words = [direction for direction in shown if direction.kind == "words"]
+    signs = "".join(_SIGNS.get(d.text, "") for d in shown if d.kind == "jump")
+    meant = jump_in(" ".join([*(d.text for d in words), signs])) if words else ""
+    velocity = next((d.velocity for d in played if d.kind == "velocity"), None)
+    for direction in shown:
+        if direction.kind == "dynamic":
+            yield replace(direction, velocity=velocity)
+        elif direction.kind == "jump":
+            # Beside "To Coda" or "D.S. al", a sign names the goal and is not the goal itself.
+            if "jump" not in kinds and meant in ("", direction.text):
+                yield direction
+        elif direction.kind != "tempo" or "tempo" not in kinds:
+            yield direction
+    if meant and "jump" not in kinds:
+        yield replace(words[0], kind="jump", text=meant, printed=False)
+    printed = {direction.kind for direction in shown}
+    for direction in played:
+        if direction.kind in ("tempo", "jump"):
+            yield replace(direction, printed=direction.printed and not meant)
+        elif _PRINTED_AS.get(direction.kind) not in printed:
+            yield replace(direction, printed=False)
 
 
 def withdraw(element: Element, unwanted: Sequence[Direction]) -> None:
     """Take out of an element that says several things the marks that say these."""
+    for direction in unwanted:
+        for sound in list(element.iter("sound")):
+            withdraw_sound(sound, direction)
     said = {(direction.kind, direction.text) for direction in unwanted}
-    kinds = {kind for kind, _ in said}
-    for sound in list(element.iter("sound")):
-        for name in map(str, list(sound.attrib)):
-            if ("jump", name) in said or _KIND_OF_SOUND.get(name, "") in kinds:
-                del sound.attrib[name]
-        if not sound.attrib and sound.find("*") is None:
-            remove(sound)
+    has_tempo = any(direction.kind == "tempo" for direction in unwanted)
     for mark in element.findall("direction-type/dynamics/*"):
         if ("dynamic", mark.tag) in said:
             remove_mark(mark)
     for mark in element.findall("direction-type/*"):
         meanings = {(mark.tag, mark.text), (mark.tag, mark.get("type")), ("jump", mark.tag)}
-        if meanings & said or (mark.tag == "metronome" and "tempo" in kinds):
+        if meanings & said or (mark.tag == "metronome" and has_tempo):
             remove_mark(mark)
 
 
-def write_direction(direction: Direction, label_id: str | None = None) -> Element:
-    holder = etree.Element("measure")
+def write_direction(direction: Direction, instrument: str, label_id: str | None = None) -> Element:
+    holder, sound = etree.Element("measure"), write_sound(direction, instrument)
     kind, text = direction.kind, direction.text
-    sound: dict[str, str] = {}
-    if kind == "tempo":
-        sound = {"tempo": text}
-    elif kind == "jump":
-        sound = {text: _JUMP_TARGETS.get(text, text)}
-    if not direction.printed:
-        pedal = {"damper_pedal": "no" if text == "stop" else "yes"} if kind == "pedal" else {}
-        add(holder, "sound", None, **sound, **pedal)
-    elif kind == "numeral":
+    if not direction.printed or kind in _NEVER_PRINTED:
+        return sound
+    if kind == "numeral":
         _write_numeral(add(holder, "harmony", id=label_id, placement="below"), direction)
     elif kind == "chord":
         write_chord(add(holder, "harmony"), direction.chord)
     else:
         is_below = kind in ("dynamic", "wedge", "pedal") or direction.is_below or text == "8vb"
         element = add(holder, "direction", placement="below" if is_below else "above", id=label_id)
-        _write_mark(add(element, "direction-type"), kind, text)
+        _write_mark(add(element, "direction-type"), direction)
         add(element, "staff", direction.staff)
-        if sound:
-            add(element, "sound", None, **sound)
+        if not is_empty(sound):
+            element.append(sound)
     return holder[0]
 
 
@@ -124,11 +147,12 @@ def _write_numeral(harmony: Element, direction: Direction) -> None:
     add(harmony, "staff", direction.staff)
 
 
-def _write_mark(parent: Element, kind: str, text: str) -> None:
+def _write_mark(parent: Element, direction: Direction) -> None:
+    kind, text = direction.kind, direction.text
     if kind == "dynamic":
         add(add(parent, "dynamics"), text)
     elif kind in ("wedge", "pedal"):
-        add(parent, kind, type=text)
+        add(parent, kind, type=text, number=direction.name or None)
     elif kind == "octave":  # named for the way that the notes were moved to fit the staff
         add(parent, "octave-shift", type={"8va": "down", "8vb": "up"}.get(text, "stop"), size=8)
     elif kind == "tempo":

@@ -80,12 +80,23 @@ class MeasureWriter:
     def direct(self, element: Element, directions: Iterable[Direction]) -> None:
         items = [
             Item(
-                write_direction(d, next(self._label_ids) if d.is_analysis else None),
+                write_direction(
+                    d, self._instrument, next(self._label_ids) if d.is_analysis else None
+                ),
                 round(d.onset * self.divisions),
             )
             for d in directions
         ]
         insert(element, items, self.divisions)
+
+    @cached_property
+    def _instrument(self) -> str:
+        """The id of the part's instrument."""
+        name = self._element.get("id")
+        for listing in self._element.getroottree().iterfind("part-list/score-part"):
+            if listing.get("id") == name and (own := listing.find("score-instrument")) is not None:
+                return own.get("id", "")
+        return f"{name}-I1"
 
     @cached_property
     def _label_ids(self) -> Iterator[str]:

@@ -8,7 +8,10 @@ BASE_OF_TYPE = {name: Fraction(32, 2**index) for index, name in enumerate(_TYPES
 TYPE_OF_BASE = {base: name for name, base in BASE_OF_TYPE.items()}
 
 ARTICULATIONS = ("staccato", "staccatissimo", "accent", "strong-accent", "tenuto")
-ORNAMENTS = ("trill-mark", "turn", "inverted-turn", "mordent", "inverted-mordent")
+ORNAMENTS = (
+    *("trill-mark", "shake", "mordent", "inverted-mordent"),
+    *("turn", "inverted-turn", "vertical-turn", "delayed-turn", "delayed-inverted-turn"),
+)
 ORNAMENT_ACCIDENTALS = ("flat-flat", "flat", "natural", "sharp", "double-sharp")
 OTHER_MARKS = ("fermata", "arpeggiate")
 JUMPS = ("segno", "coda", "dacapo", "dalsegno", "tocoda", "fine")

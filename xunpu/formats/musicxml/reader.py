@@ -8,16 +8,17 @@ from itertools import zip_longest
 
 from xunpu.errors import InputError
 from xunpu.formats.musicxml import names
-from xunpu.formats.musicxml.directions import read_direction, velocity_of
+from xunpu.formats.musicxml.directions import read_direction
 from xunpu.formats.musicxml.document import load
 from xunpu.formats.musicxml.durations import Ticks, number_in, quarters_of
 from xunpu.formats.musicxml.gaps import is_gap
+from xunpu.formats.musicxml.instruments import Instruments
 from xunpu.formats.musicxml.marks import marks_in
+from xunpu.formats.musicxml.sounds import velocity_of
 from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part, Pitch, Score, Value
 from xunpu.score.pitch import mode_named
 
-_SNARE = 38
 _LONGEST_MEASURE = 4000  # quarters; a piece without barlines is one measure
 _LETTERS = frozenset("ABCDEFG")
 
@@ -82,16 +83,14 @@ class _PartReader:
         self._ending: tuple[int, ...] = ()
         self._mode = ""
         listing = part if listing is None else listing
-        self._drums = {
-            instrument.get("id"): whole_number(instrument.findtext("midi-unpitched")) - 1
-            for instrument in listing.iterfind("midi-instrument[midi-unpitched]")
-        }
+        self._instruments = Instruments(listing, part)
+        self._program = self._instruments.program
         self.measures = [self._measure(i, m) for i, m in enumerate(part.findall("measure"))]
         sounding = [note for m in self.measures for note in m.notes if not note.is_rest]
         self.part = Part(
             name=(listing.findtext("part-name") or "").strip(),
             staves=max([self._staves, *(note.staff for note in sounding)]),
-            program=min(127, whole_number(listing.findtext(".//midi-program"), 1) - 1),
+            program=self._instruments.program,
             is_drums=bool(sounding) and all(note.pitch is None for note in sounding),
         )
 
@@ -114,6 +113,8 @@ class _PartReader:
                 name = f"n{self._index}.{position}.{place}"
                 if not is_gap(child):
                     notes.append(self._note(name, child, parts, onset, ticks, grace * is_grace))
+                if "instrument" in parts and "pitch" in parts:
+                    directions += self._change_of_instrument(parts["instrument"], notes[-1])
             elif tag == "backup":
                 now, grace = max(0, now - number_in(child.findtext("duration"))), 0
             elif tag == "forward":
@@ -128,6 +129,11 @@ class _PartReader:
                 directions += read_direction(child, at, self._index)
             furthest = max(furthest, now)
         length = quarters_of(furthest, self._divisions)
+        for barline in element.iterfind("barline"):
+            at = Fraction(0) if barline.get("location") == "left" else length
+            for sign in barline.iterchildren("segno", "coda"):
+                name = barline.get(sign.tag, "")
+                directions.append(Direction(at, "jump", sign.tag, self._index, name=name))
         number = element.get("number", str(position + 1))
         if length > _LONGEST_MEASURE:
             raise InputError(f"bar {number} is longer than {_LONGEST_MEASURE} quarter notes")
@@ -140,7 +146,16 @@ class _PartReader:
         )
         return self._with_barlines(measure, element)
 
+    def _change_of_instrument(self, instrument: Element, note: Note) -> list[Direction]:
+        """A player who has several, such as flute and piccolo, names one at each note."""
+        before = self._program
+        self._program = self._instruments.programs.get(instrument.get("id"), before)
+        change = Direction(note.onset, "program", str(self._program), self._index, printed=False)
+        return [change] * (self._program != before)
+
     def _with_barlines(self, measure: Measure, element: Element) -> Measure:
+        if element.find(".//sound[@forward-repeat]") is not None:
+            measure = replace(measure, repeat_start=True)
         for barline in element.iterfind("barline"):
             if barline.get("location", "right") == "right":
                 measure = replace(measure, barline=(barline.findtext("bar-style") or "").strip())
@@ -200,9 +215,10 @@ class _PartReader:
             pitch = _pitch(spelled.get("step"), spelled.get("alter"), spelled.get("octave"))
             if pitch and "." in (alter := spelled.get("alter") or ""):
                 microtone = float(number_in(alter) - pitch.alter)
-        elif "unpitched" in parts:
+        struck = pitch if pitch and self._instruments.is_kit else parts.get("unpitched")
+        if struck is not None:
             instrument = parts["instrument"].get("id") if "instrument" in parts else None
-            drum = self._drums.get(instrument, _SNARE)
+            pitch, drum = None, self._instruments.drum(instrument, struck)
         if (ratio := parts.get("time-modification")) is not None:
             actual, normal = (ratio.findtext(f"{side}-notes") for side in ("actual", "normal"))
             tuplet = (whole_number(actual) or 1, whole_number(normal) or 1)
