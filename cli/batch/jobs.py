@@ -14,6 +14,7 @@ from structure.audio.exports import EXPORTS as SEGMENT_EXPORTS
 from structure.exports import EXPORTS
 from xunpu import InputError, OptionError
 from xunpu.audio.recording import RECORDING_SUFFIXES
+from xunpu.files import read_input
 from xunpu.formats.reading import SCORE_SUFFIXES
 from xunpu.formats.writing import OUTPUT_SUFFIXES
 
@@ -50,8 +51,12 @@ class Recipe:
 @dataclass(frozen=True, slots=True)
 class Job:
     name: str  # its place in the tree of inputs
+    source: Path  # the file, or the folder of its pages
     files: tuple[Path, ...]
-    stem: str  # of its outputs, within the output folder
+    stem: str  # that its outputs should have, within the output folder
+
+    def read(self) -> list[tuple[str, bytes]]:
+        return [(path.name, read_input(path)) for path in self.files]
 
 
 def find_jobs(recipe: Recipe, inputs: Sequence[Path], output: Path, per_folder: bool) -> list[Job]:
@@ -90,6 +95,7 @@ def find_jobs(recipe: Recipe, inputs: Sequence[Path], output: Path, per_folder: 
     return [
         Job(
             name.as_posix(),
+            group.resolve(),
             tuple(groups[group]),
             (stems[group] if uses[stems[group].as_posix().casefold()] == 1 else name).as_posix(),
         )

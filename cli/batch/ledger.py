@@ -1,82 +1,122 @@
-"""What earlier runs made, so that nothing is done twice and nothing of the user's is replaced."""
+"""The record of what every run into a folder made: one line of JSON for each job or table."""
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
-from cli.batch.jobs import Job
-from cli.batch.work import Outcome
 from xunpu import OutputError
-from xunpu.files import write_outputs
 
-VERSION = 1
-Entry = dict[str, Any]
+VERSION = 2
+
+
+class Key(NamedTuple):
+    """What makes two jobs the same one."""
+
+    verb: str
+    source: str  # the input's path from the output folder, so that both may move together
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    key: Key
+    input: str  # its name in the tables
+    status: str
+    outputs: dict[str, str] = field(default_factory=dict)  # each one's digest, by its name
+    content: str = ""  # a digest of the input
+    fingerprint: str = ""  # of that and the settings; empty if it has to be done again
+    doubts: str = ""
+    seconds: float | None = None
+    message: str = ""
+    was: Key | None = None  # its key before the input moved, or in the first version
+
+    @property
+    def is_of_first_version(self) -> bool:
+        return self.key.verb.startswith(".")
+
+
+def first_version_key(name: str, outputs: Iterable[str]) -> Key:
+    """That version noted neither verb nor path, so the formats and the name stand for them."""
+    return Key("".join(sorted({PurePosixPath(output).suffix for output in outputs})), name)
 
 
 def digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[
-        :32
-    ]
+    digests = b"".join(hashlib.sha256(part).digest() for part in parts)
+    return hashlib.sha256(digests).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    """As `digest` of its bytes, without holding them."""
+    with path.open("rb") as file:
+        return hashlib.sha256(hashlib.file_digest(file, "sha256").digest()).hexdigest()[:32]
 
 
 class Ledger:
-    """One line of JSON for each finished job, added as it finishes. The latest counts."""
+    """Lines are added as jobs finish, and the latest for each job counts."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / ".xunpu-batch.jsonl"
-        self._entries: dict[str, Entry] = {}
-        self._ours: set[tuple[str, str]] = set()  # every output ever written, with its digest
+        self.folder, self._path = folder, folder / ".xunpu-batch.jsonl"
+        self.entries: dict[Key, Entry] = {}
+        self.first_version: list[Entry] = []  # all of its lines, outdated ones too
+        self.has_tables = False
+        self._made: dict[Key, dict[str, None]] = defaultdict(dict)  # each job's outputs, in order
+        self._makers: dict[str, Key] = {}  # by an output's name in lower case, as some disks see it
+        self._ours: set[tuple[str, str]] = set()  # every file ever written, with its digest
         for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
             with suppress(json.JSONDecodeError):  # a kill may cut the last line off
-                self._remember(json.loads(line))
+                self._read(json.loads(line))
+
+    def _read(self, line: dict[str, Any]) -> None:
+        version = line.pop("version")
+        if version > VERSION:
+            raise OutputError(f"{self.folder} was written by a later Xunpu")
+        if version == 1:
+            self.first_version.append(
+                Entry(first_version_key(line["input"], line["outputs"]), **line)
+            )
+            self._remember(self.first_version[-1])
+        elif "table" in line:
+            self.has_tables = True
+            self._ours.add((line["table"], line["digest"]))
+        else:
+            key, was = line.pop("key"), line.pop("was")
+            self._remember(Entry(Key(*key), was=Key(*was) if was else None, **line))
 
     def _remember(self, entry: Entry) -> None:
-        if entry["version"] > VERSION:
-            raise OutputError(f"{self._folder} was written by a later Xunpu")
-        self._entries[entry["input"]] = entry
-        self._ours |= set(entry["outputs"].items())
+        names = list(entry.outputs)
+        if entry.was:
+            self.entries.pop(entry.was, None)
+            names = [*self._made.pop(entry.was, ()), *names]
+        self.entries[entry.key] = entry
+        self._made[entry.key] |= dict.fromkeys(names)
+        self._makers |= {name.casefold(): entry.key for name in names}
+        self._ours |= entry.outputs.items()
 
-    def finished(self, job: Job, fingerprint: str) -> Entry | None:
-        entry = self._entries.get(job.name)
-        is_same = entry and entry["fingerprint"] == fingerprint
-        return (
-            entry
-            if entry
-            and is_same
-            and all((self._folder / name).exists() for name in entry["outputs"])
-            else None
-        )
-
-    def deliver(self, job: Job, fingerprint: str, outcome: Outcome) -> Entry:
-        """Write the outputs, but for those that exist and are not as we left them."""
-        contents = {job.stem + ending: data for ending, data in outcome.outputs.items()}
-        digests = {name: digest([data]) for name, data in contents.items()}
-        edited = [
-            name
-            for name in contents
-            if (path := self._folder / name).exists()
-            if (found := digest([path.read_bytes()])) != digests[name]
-            and (name, found) not in self._ours
-        ]
-        (self._folder / job.stem).parent.mkdir(parents=True, exist_ok=True)
-        write_outputs(
-            {self._folder / name: data for name, data in contents.items() if name not in edited}
-        )
-        entry = {
-            "version": VERSION,
-            "input": job.name,
-            "fingerprint": "" if edited else fingerprint,
-            "outputs": digests,
-        }
-        entry |= {
-            "status": "kept your edit" if edited else "done",
-            "seconds": round(outcome.seconds, 2),
-        }
-        entry |= {"doubts": outcome.doubts, "message": outcome.notices}
+    def _append(self, line: dict[str, Any]) -> None:
         with self._path.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps(entry))
+            file.write("\n" + json.dumps({"version": VERSION} | line))
+
+    def add(self, entry: Entry) -> None:
+        self._append(asdict(entry))
         self._remember(entry)
-        return entry
+
+    def add_table(self, name: str, content_digest: str) -> None:
+        if (name, content_digest) not in self._ours:
+            self._append({"table": name, "digest": content_digest})
+            self._ours.add((name, content_digest))
+
+    def maker_of(self, name: str) -> Key | None:
+        return self._makers.get(name.casefold())
+
+    def outputs_of(self, key: Key) -> list[str]:
+        """Those of all its runs that are still there."""
+        return [name for name in self._made.get(key, ()) if (self.folder / name).exists()]
+
+    def is_edited(self, name: str) -> bool:
+        """Whether a file is there that we did not write, or not like this."""
+        path = self.folder / name
+        return path.exists() and (name, file_digest(path)) not in self._ours

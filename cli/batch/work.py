@@ -64,7 +64,7 @@ def _scored(recipe: Recipe, paths: list[Path]) -> Outcome:
     for number, piece in enumerate(pieces, 1):
         stem = paths[0].parent.with_name(_STEM + f"-piece{number}" * (number > 1))
         contents |= _made(recipe, piece, [stem.with_suffix(suffix) for suffix in recipe.suffixes])
-    doubts = " ".join(doubt.bar for doubt in result.doubts) if result else ""
+    doubts = " ".join(dict.fromkeys(doubt.bar for doubt in result.doubts)) if result else ""
     outputs = {path.name.removeprefix(_STEM): data for path, data in contents.items()}
     return Outcome(outputs, doubts, " ".join(score.notices))
 
