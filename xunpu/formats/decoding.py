@@ -4,16 +4,17 @@ import re
 from contextlib import suppress
 
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030", "big5"]
+_OPENING_BYTES = 16
 _ABC_CHARSET = re.compile(rb"abc-charset +(iso-8859-(?:10|[1-9]))\b", re.IGNORECASE)
 
 
 def decoded(data: bytes) -> str:
     """With its lines ending in "\\n"."""
-    return re.sub(r"\r\n?", "\n", _characters(data).lstrip("\ufeff"))
+    return re.sub(r"\r\n?", "\n", _characters(data).lstrip("\ufeff").replace("\0", ""))
 
 
 def _characters(data: bytes) -> str:
-    if b"\0" not in data:  # which UTF-16 is full of
+    if b"\0" not in data[:_OPENING_BYTES]:  # as it is in UTF-16
         with suppress(UnicodeDecodeError):
             return data.decode()
     from charset_normalizer import from_bytes

@@ -1,12 +1,14 @@
 """Macros (m:), which stand for longer runs of music."""
 
 import re
+from functools import partial
 
 from xunpu import limits
 from xunpu.formats.abc.tokens import PITCH, diatonic_of
 from xunpu.formats.abc.tunebook import LONGEST_TUNE
 from xunpu.score.pitch import LETTERS
 
+_MOST_MACROS = 100
 _TEXT = r'"[^"]*"|![^!\s|]*!|\[[A-Za-z]:[^\]]*\]'  # in which nothing is replaced
 
 
@@ -19,6 +21,7 @@ class Macros:
         target, _, meaning = map(str.strip, text.partition("="))
         if target and meaning:
             self._meanings[target] = meaning
+            limits.check(len(self._meanings), _MOST_MACROS, "macros")
 
     def expanded(self, line: str) -> str:
         """In a target, `n` is any note; in its meaning, `h` to `z` are notes around that one."""
@@ -26,12 +29,12 @@ class Macros:
             pattern = re.escape(target).replace("n", f"(?P<pitch>{PITCH})", 1)
             line = re.sub(
                 rf"(?P<use>{pattern})(?![\d/,'])|{_TEXT}",
-                lambda found, meaning=self._meanings[target]: self._meaning(found, meaning),  # type: ignore[misc]
+                partial(self._meaning, self._meanings[target]),
                 line,
             )
         return line
 
-    def _meaning(self, found: re.Match[str], meaning: str) -> str:
+    def _meaning(self, meaning: str, found: re.Match[str]) -> str:
         if not found["use"]:
             return found[0]
         self._added += len(meaning)

@@ -75,7 +75,7 @@ class MusicReader:
             "overlay": self._overlay,
             "overlay_start": self._start_overlay,
             "overlay_end": self._end_overlay,
-            "slur_start": lambda _: self._marks.append("slur-start"),
+            "slur_start": lambda _: self._mark("slur-start"),
             "slur_end": self._end_slur,
             "tie": self._tie,
             "broken_rhythm": self._broken_rhythm,
@@ -132,6 +132,10 @@ class MusicReader:
 
     def _break_beam(self) -> None:
         self._is_beamed_on = False
+
+    def _mark(self, mark: str) -> None:
+        if mark not in self._marks:
+            self._marks.append(mark)
 
     def _end_slur(self, _: Token) -> None:
         if self._newest:
@@ -299,7 +303,7 @@ class MusicReader:
     def _decorate(self, name: str) -> None:
         self._octave_line = decorations.OCTAVE_LINES.get(name, self._octave_line)
         if name in decorations.MARKS:
-            self._marks.append(decorations.MARKS[name])
+            self._mark(decorations.MARKS[name])
         elif direction := decorations.direction_of(name):
             self.add(direction)
         elif name not in decorations.MEANINGLESS:

@@ -18,7 +18,10 @@ def with_whole_endings(measures: list[Measure]) -> list[Measure]:
         bars = range(start, next(stops, following))
         is_last = bars.stop == len(measures) or not measures[bars.stop].ending
         passes = measures[start].ending
-        if is_last and before and before.stop == start:
+        is_first = not before or before.stop != start
+        if is_first and 1 not in passes:  # there is no first ending for it to be an alternative to
+            passes = ()
+        elif is_last and not is_first:
             # Its end is often unmarked, and then it is as long as the ending before it.
             is_marked = measures[bars[-1]].barline == "light-light"
             bars = bars if is_marked else bars[: len(before)]

@@ -17,7 +17,7 @@ _PASSES = r"\d\d?(?:[-,]\d\d?)*"
 _KINDS = {
     "note": rf"(?:(?P<accidental>{ACCIDENTAL})(?P<microtone>\d*/\d*|\d+)?)?"
     rf"(?P<pitch>{PITCH})(?P<length>{_LENGTH})",
-    "space": r"[ \t]+",
+    "space": r"\s+",
     "barline": r"(?P<strokes>\.?(?::+ ?)?\[?\|(?:\[\||[|\]])*:*|::+|:\])"
     rf"(?: ?(?P<bar_passes>{_PASSES})\.?)?",
     "rest": rf"[zx](?P<rest_length>{_LENGTH})",

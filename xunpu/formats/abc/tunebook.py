@@ -15,7 +15,7 @@ LONGEST_TUNE = 4_000_000  # characters
 _FIELD = re.compile(r"([A-Za-z+]):(.*)")
 _TYPESET_TEXT = re.compile(r"^%%begin(\w+).*?(?:^%%end\1.*?$\n?|\Z)", re.MULTILINE | re.DOTALL)
 _COMMENT = re.compile(r"(?<!\\)%.*")
-_TUNE_START = re.compile(r"^[ \t]*X:", re.MULTILINE)
+_TUNE_START = re.compile(r"^[ \t]{0,99}X:", re.MULTILINE)
 _FILE_HEADER_FIELDS = frozenset("CILMUm")
 
 
@@ -36,7 +36,7 @@ def first_tune(text: str) -> Tune:
     tunes = [f"X:{tune}" for tune in tunes]
     if not tunes or (re.search("^K:", preamble, re.MULTILINE) and "|" in preamble):
         # X: is often left out; then a title after an empty line starts the next tune.
-        preamble, tunes = "", [*re.split(r"(?<=[|\]])\s*\n\s*\n(?=T:)", preamble), *tunes]
+        preamble, tunes = "", [*re.split(r"(?<=[|\]])[ \t]*\n\s*\n(?=T:)", preamble), *tunes]
     limits.check(len(preamble), LONGEST_TUNE, "characters before its first tune")
     header = [line for line in _lines(preamble) if line and line.field in _FILE_HEADER_FIELDS]
     for written in tunes:

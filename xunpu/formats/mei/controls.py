@@ -1,8 +1,10 @@
 """Control events: what MEI writes beside the notes, and ties to them by id or by beat."""
 
 import re
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 
 from xunpu.formats.mei.document import raw_text_of, target_of, text_of
 from xunpu.formats.mei.layers import Head, beam
@@ -43,6 +45,20 @@ class Bar:
     staves: dict[str | None, Staff]
     controls: list[Element]
     directions: list[Direction] = field(default_factory=list)
+
+    def struck_by(self, onset: Fraction, place: tuple[int, int]) -> list[Head]:
+        """The last notes to have begun on a staff by then."""
+        heads = self._in_time_order.get(place, [])
+        begun = bisect_right(heads, onset, key=_onset)
+        first = bisect_left(heads, _onset(heads[begun - 1]), key=_onset) if begun else 0
+        return heads[first:begun]
+
+    @cached_property
+    def _in_time_order(self) -> dict[tuple[int, int], list[Head]]:
+        staves: dict[tuple[int, int], list[Head]] = {}
+        for head in sorted((head for head in self.heads if not head.note.grace), key=_onset):
+            staves.setdefault((head.note.part, head.note.staff), []).append(head)
+        return staves
 
 
 class ControlReader:
@@ -160,11 +176,7 @@ class ControlReader:
         moment = self._start(event, index) if side == "start" else self._end(event, index)
         if moment is None or name:
             return []
-        place = self._place(event, index)
-        on_staff = [h for h in self._bars[moment[0]].heads if (h.note.part, h.note.staff) == place]
-        begun = [h for h in on_staff if h.note.onset <= moment[1] and not h.note.grace]
-        latest = max((head.note.onset for head in begun), default=None)
-        return [head for head in begun if head.note.onset == latest]
+        return self._bars[moment[0]].struck_by(moment[1], self._place(event, index))
 
     def _start(self, event: Element, index: int) -> Moment:
         if heads := self._by_id.get(target_of(event.get("startid"))):
@@ -183,6 +195,10 @@ class ControlReader:
         measure, number = self._bars[index].measure, re.match(r"\d{1,4}(\.\d{1,9})?", beat)
         passed = Fraction(number[0] if number else 1).limit_denominator(24) - 1
         return index, min(max(passed * 4 / measure.metre.unit, _ZERO), measure.length)
+
+
+def _onset(head: Head) -> Fraction:
+    return head.note.onset
 
 
 def _step(head: Head) -> int | None:

@@ -37,6 +37,8 @@ def load(data: bytes) -> Element:
     _check_size(root)
     _Copier(root).fill_all()
     _choose_readings(root)
+    if root.find(".//measure//measure") is not None:
+        raise InputError("it has a measure inside a measure")
     measures = list(root.iter("measure"))
     limits.check(sum(_bars_in(measure) for measure in measures), limits.MEASURES, "measures")
     for measure in measures:
