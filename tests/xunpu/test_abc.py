@@ -104,6 +104,8 @@ def test_accidentals_reach_other_octaves_unless_told_not_to(tune):
         ("C4|SD4|E4!D.S.!|]", "CDEDE"),
         ("C4O|D4!D.C.alcoda!||OE4|]", "CDCE"),
         ("C4|!segno!D4|!coda!E4!D.S.!||!coda!F4|]", "CDEDF"),
+        ('C4 "Fine"||D4 "^D.C. al Fine"|]', "CDC"),
+        ('C4 S||D4 "D.S."S|]', "CDD"),
         ("C4||!fine!\n|D4|]!D.C.!", "CDC"),
     ],
 )
@@ -140,6 +142,11 @@ def test_each_voice_has_its_own_key_unit_and_program(tune):
     assert timed(score) == "E4@0+4 F4@0+4"
 
 
+def test_a_voice_changes_its_instrument(tune):
+    score = tune("%%MIDI program 40\nC4|[I:MIDI program 73]D4|")
+    assert (players(score), said(score, "program")) == ([(40, 1)], ["73"])
+
+
 def test_drums(tune):
     score = tune("%%MIDI channel 10\n%%MIDI drummap c 38\nC,,2c2|")
     assert (score.parts[0].is_drums, pitches(score)) == (True, "36 38")
@@ -171,6 +178,13 @@ def test_words_go_to_notes_and_not_to_rests_or_graces(tune):
     sung = [note.lyric for note in notes(score) if note.pitch and not note.grace]
     assert sung[:8] == ["Hap-", "py", "", "of the", "", "day", "", "café"]
     assert "verses after the first" in score.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "right"), [("la li", ["", "", "la", "li"]), ("la li lo", ["la", "li", "lo", ""])]
+)
+def test_words_follow_an_introduction_or_run_along_several_lines(words, right, tune):
+    assert [note.lyric for note in notes(tune(f"C2D2|\nE2F2|\nw:{words}"))] == right
 
 
 def test_symbol_lines_and_macros(tune):

@@ -23,6 +23,7 @@ def spines(from_text):
         ("*Ifagot *Ioboe", [(68, 1), (70, 1)]),
         ("*Ivioln *Ivioln", [(40, 1), (40, 1)]),
         ('*I"Viola *I"Clarinet_in_A', [(71, 1), (41, 1)]),
+        ("*I:[BASSO] *IFlute", [(73, 1), (53, 1)]),
         ("*Ipiano *Isoprn", [(53, 1), (0, 1)]),
     ],
 )
@@ -64,6 +65,7 @@ def test_signs_before_a_barline_are_for_the_bar_after_it(spines):
         ("CCDECF", 4),
         ("CCDDEFCD", 4),
         ("CDCECFC", 4),
+        ("CCDDEFCCDD", 4),
         ("CDCEDFC", 7),
     ],
 )
@@ -77,6 +79,11 @@ def test_an_expansion_list_becomes_signs_or_is_written_out(order, bars, spines, 
 def test_an_expansion_list_that_does_not_fit_is_told(spines):
     score = spines("**kern / *>[A,B,A] / *>A / 1c")
     assert (pitches(score), "lacks sections: B" in score.notices[0]) == ("C4", True)
+
+
+def test_a_da_capo_in_words(spines):
+    score = spines("**kern / 1c / !LO:TX:t=Fine / = / 1d / = / !!LO:TX:t=Da_Capo")
+    assert pitches(score) == "C4 D4 C4"
 
 
 def test_words_and_chord_symbols(spines):

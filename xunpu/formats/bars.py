@@ -7,6 +7,7 @@ from fractions import Fraction
 from xunpu import limits
 from xunpu.notation.notate import VOICES_A_STAFF
 from xunpu.score import Measure, Note, Part
+from xunpu.score.repeats import jump_in
 
 _LONGEST_BAR = 4000  # quarters; a piece without barlines is one bar
 _MOST_NAMED = 8  # things in one notice
@@ -31,6 +32,24 @@ def with_bar_rests(notes: Sequence[Note], parts: Sequence[Part], length: Fractio
         if (index, staff) not in used
     ]
     return [note if note.value else replace(note, duration=length) for note in (*notes, *rests)]
+
+
+def with_worded_jumps(measures: Iterable[Measure]) -> list[Measure]:
+    """Words such as "D.C. al Fine" stay, and the jump that they mean is added unprinted."""
+    result = []
+    for measure in measures:
+        meant = [
+            replace(words, kind="jump", text=jump, printed=False)
+            for words in measure.directions
+            if words.kind == "words" and (jump := jump_in(words.text))
+        ]
+        directions = (*measure.directions, *meant)
+        if any(d.text == "dalsegno" for d in directions):
+            # A segno that closes the same bar only shows what sign to look for.
+            directions = tuple(d for d in directions if d.text != "segno" or not d.onset)
+        is_changed = directions != measure.directions
+        result.append(replace(measure, directions=directions) if is_changed else measure)
+    return result
 
 
 def with_ids(measures: Iterable[Measure]) -> tuple[Measure, ...]:

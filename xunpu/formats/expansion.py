@@ -15,7 +15,7 @@ from xunpu.formats.bars import with_ids
 from xunpu.formats.signs import MOST_PASSES
 from xunpu.score import Clef, Direction, Measure, Score
 from xunpu.score.model import numbered
-from xunpu.score.repeats import playing_order
+from xunpu.score.repeats import jump_in, playing_order
 
 _ZERO = Fraction(0)
 _LEAPS_TRIED = 12  # as the da capo, from the last one back
@@ -34,7 +34,8 @@ def section_bars(starts: dict[int, str], count: int) -> dict[str, range]:
 def played_in(score: Score, order: list[int]) -> Score:
     """`order` has an index for each measure that is played."""
     limits.check(len(order), limits.MEASURES, "measures to play")
-    if playing_order(score.measures) == order:
+    # Lists often leave a da capo to the words that ask for it.
+    if order in (playing_order(score.measures), playing_order(_without_jumps(score.measures))):
         return score
     if len(set(order)) < len(score.measures):
         return score.noting("Its list of sections leaves bars out, so it is played as written.")
@@ -45,21 +46,6 @@ def played_in(score: Score, order: list[int]) -> Score:
     return replace(score, measures=with_ids(numbered(_written_out(score.measures, order)))).noting(
         "No repeat signs give the order of its sections, so they are written out in that order."
     )
-
-
-def with_coda_jumps(measures: Sequence[Measure]) -> list[Measure]:
-    """Of two coda signs, the first means "to the coda"."""
-    result = list(measures)
-    signs = [(i, d) for i, m in enumerate(measures) for d in m.directions if d.kind == "jump"]
-    codas = [(index, sign) for index, sign in signs if sign.text == "coda"]
-    if len({index for index, _ in codas}) < 2 or any(sign.text == "tocoda" for _, sign in signs):
-        return result
-    index, sign = codas[0]
-    others = tuple(d for d in result[index].directions if (d.kind, d.text) != ("jump", "coda"))
-    result[index] = replace(result[index], directions=others)
-    leaves = index - 1 if index and not sign.onset else index
-    _add_jump(result, leaves, "tocoda", sign.printed)
-    return result
 
 
 def _ways_to_sign(measures: Sequence[Measure], order: list[int]) -> Iterator[list[Measure]]:
@@ -78,13 +64,14 @@ def _ways_to_sign(measures: Sequence[Measure], order: list[int]) -> Iterator[lis
                 if order[coda:]:
                     _add_jump(signed, order[coda], "coda")
             yield signed
+            yield [replace(bar, repeats_after_jump=bool(bar.repeat_times)) for bar in signed]
 
 
-def _add_jump(measures: list[Measure], index: int, jump: str, printed: bool = False) -> None:
+def _add_jump(measures: list[Measure], index: int, jump: str) -> None:
     measure = measures[index]
     if not any((d.kind, d.text) == ("jump", jump) for d in measure.directions):
         onset = _ZERO if jump in ("segno", "coda") else measure.length
-        sign = Direction(onset, "jump", jump, printed=printed)
+        sign = Direction(onset, "jump", jump, printed=False)
         measures[index] = replace(measure, directions=(*measure.directions, sign))
 
 
@@ -119,9 +106,17 @@ def _with_repeats(measures: Sequence[Measure], *runs: list[int]) -> list[Measure
     ]
 
 
+def _without_jumps(measures: Sequence[Measure]) -> list[Measure]:
+    def stays(direction: Direction) -> bool:
+        is_worded_jump = direction.kind == "words" and jump_in(direction.text)
+        return direction.kind != "jump" and not is_worded_jump
+
+    return [replace(m, directions=tuple(filter(stays, m.directions))) for m in measures]
+
+
 def _written_out(measures: Sequence[Measure], order: list[int]) -> list[Measure]:
     """After each leap, the clefs and the tempo of the place it lands on are stated again."""
-    in_force = list(_in_force(measures))
+    measures, in_force = _without_jumps(measures), list(_in_force(measures))
     result: list[Measure] = []
     for before, index in pairwise([-1, *order]):
         measure = measures[index]
@@ -137,7 +132,7 @@ def _written_out(measures: Sequence[Measure], order: list[int]) -> list[Measure]
         result.append(
             replace(
                 measure,
-                directions=tuple(d for d in directions if d.kind != "jump"),
+                directions=tuple(directions),
                 clefs=tuple(c for c in (*restated, *measure.clefs) if isinstance(c, Clef)),
                 barline="light-heavy" if is_last else style,
                 repeat_start=False,

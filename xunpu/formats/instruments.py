@@ -6,6 +6,7 @@ import unicodedata
 VOICE = 53
 ON_TWO_STAVES = (*range(9), *range(16, 22), 46)  # keyboards and the harp
 SNARE_DRUM = 38  # the percussion key of an unpitched note that names no instrument
+UNNAMED_DRUMS = "the kinds of drum (all are a snare drum)"  # for a notice
 
 # How names begin, in English, Italian, German and French. The first that fits counts, so that a
 # bass clarinet is no singer, and an English horn no horn.

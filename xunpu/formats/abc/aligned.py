@@ -12,6 +12,15 @@ _SYLLABLE = re.compile(r"(?:\\.|[^\s\\*_|-])+(?: ?-)?|[*_|-]")
 _SYMBOL = re.compile(r'"[^"]*"|![^!\s]+!|\S')
 
 
+def syllables_in(line: str) -> int:
+    """With its holds and skips: the notes that it needs at the least."""
+    return sum(item != _NEXT_BAR for item in _SYLLABLE.findall(line))
+
+
+def symbols_in(line: str) -> int:
+    return sum(item != _NEXT_BAR for item in _SYMBOL.findall(line))
+
+
 def sing(line: str, events: Sequence[Event]) -> None:
     """Give each note its syllable. A hold, like a skip, leaves a note without one."""
     for syllable, event in _aligned(_SYLLABLE.findall(line), events):
@@ -24,10 +33,8 @@ def sing(line: str, events: Sequence[Event]) -> None:
 def decorate(line: str, events: Sequence[Event]) -> None:
     for symbol, event in _aligned(_SYMBOL.findall(line), events):
         name = decorations.SHORTHANDS.get(symbol, symbol)[1:-1]
-        is_quoted = symbol.startswith('"')
-        if direction := (decorations.quoted_direction if is_quoted else decorations.direction_of)(
-            name
-        ):
+        read = decorations.quoted_direction if symbol[0] == '"' else decorations.direction_of
+        if direction := read(name):
             event.directions.append(direction)
         elif name in decorations.MARKS:
             event.marks.append(decorations.MARKS[name])

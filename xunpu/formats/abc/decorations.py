@@ -30,8 +30,13 @@ _DIRECTIONS = {
     **dict.fromkeys(("crescendo(", "<("), ("wedge", "crescendo")),
     **dict.fromkeys(("diminuendo(", ">("), ("wedge", "diminuendo")),
     **dict.fromkeys(("crescendo)", "<)", "diminuendo)", ">)"), ("wedge", "stop")),
-    **dict.fromkeys(("d.c.", "dacapo", "d.c.alfine", "d.c.alcoda"), ("jump", "dacapo")),
-    **dict.fromkeys(("d.s.", "dalsegno", "d.s.alfine", "d.s.alcoda"), ("jump", "dalsegno")),
+    **dict.fromkeys(("d.c.", "dacapo"), ("jump", "dacapo")),
+    **dict.fromkeys(("d.s.", "dalsegno"), ("jump", "dalsegno")),
+    **{
+        f"{back}al{goal}".lower(): ("words", f"{back} al {goal}")
+        for back in ("D.C.", "D.S.")
+        for goal in ("Fine", "Coda")
+    },
     **dict.fromkeys(("dacoda", "tocoda"), ("jump", "tocoda")),
     **{name: ("jump", name) for name in ("segno", "coda", "fine")},
     **{"ped": ("pedal", "start"), "ped(": ("pedal", "start")},

@@ -56,7 +56,7 @@ def _tidy(voice: Voice, is_first_on_staff: bool) -> None:
 
 def _opens(sign: Event | Direction | Clef) -> bool:
     if isinstance(sign, Direction):
-        return sign.kind in ("tempo", "rehearsal", "chord") or sign.text in ("segno", "coda")
+        return sign.kind in ("tempo", "rehearsal", "chord", "program")
     return isinstance(sign, Clef)
 
 
@@ -86,8 +86,11 @@ def _signatures(seats: Sequence[Seat], index: int) -> tuple[int, ...]:
 def _measure(
     bars: list[Bar], layers: list[Placed], parts: Sequence[Part], signatures: tuple[int, ...]
 ) -> Measure:
-    metre = next((bar.metre for bar in bars if bar.metre), None)
-    length = max(layer.end for layer in layers) or (metre or _FREE_METRE).quarters
+    held = max(layer.end for layer in layers)
+    # A change of metre is often written in one voice only.
+    metres = [bar.metre for bar in bars if bar.metre]
+    metre = min(metres, key=lambda metre: metre.quarters != held, default=None)
+    length = held or (metre or _FREE_METRE).quarters
     check_length(length)
     notes = with_bar_rests([note for layer in layers for note in layer.notes], parts, length)
     signs = [sign for layer in layers for sign in layer.signs]

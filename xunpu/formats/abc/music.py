@@ -11,9 +11,10 @@ from xunpu.formats.abc import decorations
 from xunpu.formats.abc.fields import default_unit
 from xunpu.formats.abc.tokens import ALTERS, Token, diatonic_of, multiplier_of, tokens_of
 from xunpu.formats.abc.voice import Event, Head, Layer, Voice
-from xunpu.formats.instruments import SNARE_DRUM
+from xunpu.formats.instruments import SNARE_DRUM, UNNAMED_DRUMS
 from xunpu.formats.signs import MOST_PASSES, passes_of
 from xunpu.score import Direction, Pitch
+from xunpu.score.repeats import jump_in
 
 DRUM_CHANNEL = 10
 _USUAL_TIME_OF = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}  # a tuplet of so many notes
@@ -46,6 +47,8 @@ class MusicReader:
     def __init__(self, voice: Voice, shared: Shared) -> None:
         self.voice, self._shared = voice, shared
         self.unsung: list[Event] = []  # since the last line of words
+        self.last_line: list[Event] = []  # those of them that the last line of music holds
+        self._is_continued = False
         self._at = 0  # the bar being written; an overlay goes back
         self._layer: Layer = voice.bars[0].layers[0]
         self._overlay_start: tuple[int, Event | None] | None = None
@@ -96,18 +99,20 @@ class MusicReader:
     def _start_line(self, first: Token) -> None:
         """Many collections leave out the barline at the end of a line."""
         metre, self._has_line_ended = self.voice.metre, False
+        if not self._is_continued or not self.unsung:
+            self.last_line = []
         if first.lastgroup in ("barline", "ending", "overlay") or self._layer_number:
             return
-        events = (item for item in self._layer if isinstance(item, Event))
-        if metre is None:
+        held = sum(item.quarters for item in self._layer[:_FULLEST_BAR] if isinstance(item, Event))
+        if metre is None or held > metre.quarters:
             self.forget_accidentals()  # or in music without bars they would last to the end
-        elif len(self._layer) < _FULLEST_BAR and sum(e.quarters for e in events) == metre.quarters:
+        elif held == metre.quarters:
             self._shared.supplied_barlines.append(self._at)
             self._next_bar()
 
-    def end_line(self) -> None:
+    def end_line(self, is_continued: bool) -> None:
         self._end_groups()
-        self._has_line_ended = True
+        self._has_line_ended, self._is_continued = True, is_continued
 
     def _end_groups(self) -> None:
         self._end_chord()
@@ -169,6 +174,8 @@ class MusicReader:
             key = min(max(Pitch.at(step, alter).midi, 0), 127)
             unmapped = key if voice.channel == DRUM_CHANNEL else SNARE_DRUM
             head.drum = voice.drum_keys.get(key, unmapped)
+            if key not in voice.drum_keys and voice.channel != DRUM_CHANNEL:
+                self._shared.left_out.append(UNNAMED_DRUMS)
         if self._chord is None:
             self._event([head])
         else:
@@ -232,6 +239,7 @@ class MusicReader:
             self._last, self._next_factor, self._is_beamed_on = event, Fraction(1), True
             if not event.is_rest and not self._layer_number:
                 self.unsung.append(event)
+                self.last_line.append(event)
         return event
 
     @property
@@ -347,9 +355,7 @@ class MusicReader:
     def _hand_back_jumps(self) -> None:
         """A "Fine" or "D.C." between two barlines closes the bar before them."""
         if self._at:
-            jumps = [
-                s for s in self._layer if isinstance(s, Direction) and s.text in _CLOSING_JUMPS
-            ]
+            jumps = [sign for sign in self._layer if _is_closing_jump(sign)]
             self.voice.bars[self._at - 1].layers[0] += jumps
             self._layer[:] = [sign for sign in self._layer if sign not in jumps]
 
@@ -384,6 +390,10 @@ class MusicReader:
 
     def _end_overlay(self, _: Token) -> None:
         self._overlay_start, self._layer = None, self.voice.bars[self._at].layers[0]
+
+
+def _is_closing_jump(sign: object) -> bool:
+    return isinstance(sign, Direction) and (jump_in(sign.text) or sign.text) in _CLOSING_JUMPS
 
 
 def _scale(event: Event, factor: Fraction) -> None:

@@ -91,7 +91,7 @@ class TuneReader:
                 self._current = self._current or self._reader(next(iter(self._readers), "1"))
                 self._current.read(token)
         if self._current:
-            self._current.end_line()
+            self._current.end_line(is_continued=line.endswith("\\"))
         self._sung = []
 
     def _voice(self, text: str) -> None:
@@ -196,14 +196,19 @@ class TuneReader:
         letter, _, meaning = map(str.strip, text.partition("="))
         self.shared.shorthands[letter] = meaning if meaning[:1] in '!+"' else f"!{meaning}!"
 
-    def _notes_above(self) -> list[Event]:
-        """Those that a line of words or symbols runs along. Adjacent lines share them."""
-        if self._current and self._current.unsung:
-            self._sung, self._current.unsung, self._has_verse = self._current.unsung, [], False
+    def _notes_above(self, needed: int) -> list[Event]:
+        """Those that a line of words or symbols runs along. Adjacent lines share them.
+
+        Words start after the last words. But if they fit the line above them, they are its own,
+        as older ABC had it, and the lines before it are an introduction.
+        """
+        if (reader := self._current) and reader.unsung:
+            self._sung = reader.last_line if needed <= len(reader.last_line) else reader.unsung
+            reader.unsung, reader.last_line, self._has_verse = [], [], False
         return self._sung
 
     def _words(self, line: str) -> None:
-        events = self._notes_above()
+        events = self._notes_above(aligned.syllables_in(line))
         if not self._has_verse:
             aligned.sing(line, events)
         elif line:
@@ -211,7 +216,7 @@ class TuneReader:
         self._has_verse = True
 
     def _symbols(self, line: str) -> None:
-        aligned.decorate(line, self._notes_above())
+        aligned.decorate(line, self._notes_above(aligned.symbols_in(line)))
 
     def _directive(self, text: str) -> None:
         name, rest = [*re.split(r"\s*[\s=]\s*", text, maxsplit=1), ""][:2]
@@ -254,5 +259,6 @@ class TuneReader:
         for voice in voices:
             if not voice.has_music:
                 voice.program = program % 128
-            elif voice.program != program:
-                self.shared.left_out.append("a change of instrument")
+            elif self._current and self._current.voice is voice:
+                change = Direction(Fraction(0), "program", str(program % 128), printed=False)
+                self._current.add(change)

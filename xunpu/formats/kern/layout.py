@@ -72,7 +72,10 @@ def _track(index: int, kinds: list[str], head: list[list[str]]) -> _Track:
         found = (re.fullmatch(pattern, row[index]) for row in head)
         return next((match[1] for match in found if match), "")
 
-    name, code = html.unescape(said(r'\*I"(.*)')), said(r"\*I([a-z]\w*)")
+    name = html.unescape(said(r'\*I"(.*)') or said(r"\*I:\[?(.*?)\]?"))
+    code = said(r"\*I([a-z]\w*)")
+    if not name and program_named(written_out := said(r"\*I([A-Z][a-z].*)")) is not None:
+        name = written_out  # not a code, but people write it
     programs = (_PROGRAMS.get(code), program_named(name or code), _CLASSES.get(said(r"\*IC(\w+)")))
     beside = takewhile(lambda kind: kind != "**kern", kinds[index + 1 :])
     return _Track(

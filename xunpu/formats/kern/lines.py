@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from xunpu import limits
 from xunpu.errors import InputError
+from xunpu.formats.instruments import UNNAMED_DRUMS
 from xunpu.formats.kern import spines, tokens
 from xunpu.formats.kern.layout import Place
 from xunpu.formats.kern.spines import Spine
@@ -94,8 +95,10 @@ class LineReader:
             self._directions.append(Direction(self._now, "pedal", pedal, *place))
         elif clef := tokens.clef_of(token):
             self._clefs[replace(clef, part=part, staff=place[1], onset=self._now)] = None
-            self._drum_staves -= {place}
-            self._drum_staves |= {place} if clef.sign == "percussion" else set()
+            self._drum_staves.discard(place)
+            if clef.sign == "percussion":
+                self._drum_staves.add(place)
+                self.left_out.append(UNNAMED_DRUMS)
         elif token.startswith("*k["):
             signatures = list(said.signatures)
             signatures[part] = token.count("#") - token.count("-")
@@ -166,13 +169,11 @@ class LineReader:
         modes = (
             key.mode for key in said.keys if mode_of(key.tonic, said.signatures[0]) == key.mode
         )
-        is_segno = [d.text in ("segno", "coda") and d.onset == self._now for d in self._directions]
-        staying = (d for d, moves in zip(self._directions, is_segno, strict=True) if not moves)
         self.measures.append(
             Measure(
                 *(f"m{len(self.measures)}", self._number, self._now, metre, signatures),
                 notes=with_accidentals(notes, signatures),
-                directions=tuple(dict.fromkeys(staying)),
+                directions=tuple(dict.fromkeys(self._directions)),
                 clefs=tuple(self._clefs),
                 barline=style,
                 repeat_start=self._repeat_start,
@@ -182,8 +183,7 @@ class LineReader:
                 mode=next(modes, ""),
             )
         )
-        moving = (d for d, moves in zip(self._directions, is_segno, strict=True) if moves)
-        self._directions = [replace(direction, onset=_ZERO) for direction in moving]
+        self._directions = []
         self._number, self._repeat_start = f"{self._number}a", False
         self._stems, self._clefs, self._now, self._before = [], {}, _ZERO, _ZERO
         self._spines = [Spine(spine.kind, spine.track) for spine in self._spines]

@@ -7,8 +7,8 @@ from fractions import Fraction
 
 from xunpu import limits
 from xunpu.errors import InputError
-from xunpu.formats.bars import notice_of
-from xunpu.formats.expansion import played_in, section_bars, with_coda_jumps
+from xunpu.formats.bars import notice_of, with_worded_jumps
+from xunpu.formats.expansion import played_in, section_bars
 from xunpu.formats.kern.layout import lay_out
 from xunpu.formats.kern.lines import LineReader
 from xunpu.score import Direction, Measure, Score
@@ -23,7 +23,7 @@ def read_kern(text: str) -> Score:
     limits.check(text.count("\n="), limits.MEASURES, "measures")
     limits.check(text.count("\n"), 2 * limits.NOTES, "lines")
     lines = (line.strip() for line in text.split("\n"))
-    rows = [re.split("\t+", x) for x in lines if x and (x[0] != "!" or _TEXT_COMMENT in x)]
+    rows = [_cells(x) for x in lines if x and (x[0] != "!" or _TEXT_COMMENT in x)]
     music = [row for row in rows if row[0][0] != "!"]
     if not music or "**kern" not in music[0]:
         raise InputError("not kern data: it has no **kern spine")
@@ -32,7 +32,7 @@ def read_kern(text: str) -> Score:
     reader = LineReader(music[0], len(parts), places)
     unread = reader.read(rows[rows.index(music[0]) + 1 :])
     records = {key: html.unescape(said.strip()) for key, said in reversed(_RECORD.findall(text))}
-    measures = _numbered(with_coda_jumps(reader.measures))
+    measures = _numbered(with_worded_jumps(reader.measures))
     if measures and (pace := _opening_record("OMD", text)):
         directions = (Direction(Fraction(0), "words", pace), *measures[0].directions)
         measures[0] = replace(measures[0], directions=tuple(dict.fromkeys(directions)))
@@ -43,6 +43,10 @@ def read_kern(text: str) -> Score:
     if any("**kern" in row for row in unread):
         score = score.noting("The file holds several pieces, and only the first was read.")
     return _expanded(score, reader.sections, reader.expansion) if reader.expansion else score
+
+
+def _cells(line: str) -> list[str]:
+    return [cell for cell in line.split("\t") if cell]
 
 
 def _opening_record(key: str, text: str) -> str:

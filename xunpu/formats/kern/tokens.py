@@ -38,11 +38,7 @@ def _note_of(text: str) -> Note | None:
         octave = 3 + len(name[0]) if name[1].islower() else 4 - len(name[0])
         pitch = Pitch(name[1].upper(), text.count("#") - text.count("-"), octave)
     if rhythm:
-        parts = int(rhythm[1]) or Fraction(1, 2 ** len(rhythm[1]))
-        length = max(Fraction(4 * int(rhythm[2] or 1)) / parts, _BASES[0])
-        base = next((base for base in _BASES if base >= length), _BASES[-1])
-        ratio = base / length
-        value = Value(base, text.count("."), None if ratio == 1 else ratio.as_integer_ratio())
+        value = _value(rhythm[1], rhythm[2], text.count("."))
     is_grace = "q" in text.lower()
     return Note(
         *("", _ZERO, value.quarters if value and not is_grace else _ZERO, pitch),
@@ -54,6 +50,15 @@ def _note_of(text: str) -> Note | None:
         marks=tuple(_MARKS[sign] for sign in re.findall(r"\^\^|.", text) if sign in _MARKS),
         printed="yy" not in text,
     )
+
+
+@lru_cache(maxsize=1024)
+def _value(parts: str, wholes: str | None, dots: int) -> Value:
+    """So many whole notes in so many equal parts; "0" is a breve, and "00" a long."""
+    divisor = int(parts) or Fraction(1, 2 ** len(parts))
+    length = max(Fraction(4 * int(wholes or 1)) / divisor, _BASES[0])
+    base = next((base for base in _BASES if base >= length), _BASES[-1])
+    return Value(base, dots, None if base == length else (base / length).as_integer_ratio())
 
 
 def clef_of(token: str) -> Clef | None:

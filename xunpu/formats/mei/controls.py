@@ -143,13 +143,15 @@ class ControlReader:
         octaves = {"15": 2, "22": 3}.get(event.get("dis", ""), 1)
         octaves *= -1 if event.get("dis.place") == "below" else 1
         place, stop = self._place(event, index), end
+        # A file that says how the first note sounds says it of all that the line moves.
+        is_said = any(head.has_sounding_octave for head in self._heads(event, index, "start"))
         for bar in self._bars[start[0] : end[0] + 1]:
             for head in bar.heads:
                 note = head.note
                 if (note.part, note.staff) != place or not start <= (head.bar, note.onset) <= end:
                     continue
                 stop = max(stop, (head.bar, note.end))
-                if note.pitch and not head.has_sounding_octave:
+                if note.pitch and not is_said and not head.has_sounding_octave:
                     pitch = Pitch(note.pitch.letter, note.pitch.alter, note.pitch.octave + octaves)
                     head.note, head.has_sounding_octave = replace(note, pitch=pitch), True
         self._direct(event, index, start, "octave", "8va" if octaves > 0 else "8vb")

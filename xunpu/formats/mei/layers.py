@@ -6,10 +6,10 @@ from fractions import Fraction
 from itertools import groupby
 
 from xunpu import limits
-from xunpu.formats.instruments import SNARE_DRUM
+from xunpu.formats.instruments import SNARE_DRUM, UNNAMED_DRUMS
 from xunpu.formats.mei.document import ID, text_of
 from xunpu.formats.mei.lengths import EVENTS, Tuplets, dots_of, tuplet_ratio, value_of
-from xunpu.formats.mei.staves import ALTERS, Staff, Staves
+from xunpu.formats.mei.staves import ALTERS, QUARTER_TONES, Staff, Staves
 from xunpu.formats.xml import Element, whole_number
 from xunpu.notation.beams import beam_levels
 from xunpu.score import Metre, Note, Pitch, Value
@@ -129,6 +129,10 @@ class LayerReader:
         is_drum = member.tag == "note" and staff.is_drums
         if member.tag == "note" and not pitch and not is_drum:
             self._context.left_out.append("notes that name no pitch")
+        if is_drum and not member.get("pnum"):
+            self._context.left_out.append(UNNAMED_DRUMS)
+        if any(s.get("accid.ges", s.get("accid")) in QUARTER_TONES for s in signs):
+            self._context.left_out.append("quarter tones")
         note = replace(
             self._blank,
             onset=self.now,

@@ -5,8 +5,15 @@ from dataclasses import replace
 from fractions import Fraction
 
 from xunpu import limits
-from xunpu.formats.bars import check_length, notice_of, voice_number, with_bar_rests, with_ids
-from xunpu.formats.expansion import played_in, with_coda_jumps
+from xunpu.formats.bars import (
+    check_length,
+    notice_of,
+    voice_number,
+    with_bar_rests,
+    with_ids,
+    with_worded_jumps,
+)
+from xunpu.formats.expansion import played_in
 from xunpu.formats.mei.controls import Bar, ControlReader, rate_of
 from xunpu.formats.mei.document import load, text_of
 from xunpu.formats.mei.layers import Context, Head, LayerReader
@@ -34,7 +41,7 @@ def read_mei(data: bytes) -> Score:
     left_out: list[str] = []
     for element in scores_of(root):
         own = _Movement(element, staves, left_out).measures()
-        movement = Score(tuple(staves.parts), tuple(with_coda_jumps(own)))
+        movement = Score(tuple(staves.parts), tuple(with_worded_jumps(own)))
         if next(element.iter("expansion"), None) is not None:
             movement = played_in(movement, expanded_order(element))
         measures += _kept_apart(list(movement.measures)) if measures else movement.measures

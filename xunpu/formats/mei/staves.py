@@ -14,10 +14,11 @@ from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Clef, Metre, Part
 from xunpu.score.pitch import LETTERS, mode_named, signature_alter
 
-# Quarter tones, such as "su" and "1qs", go to the nearer of the usual accidentals.
+# Each goes to a usual accidental beside it.
+QUARTER_TONES = {"su": 1, "sd": 1, "fu": -1, "fd": -1, "nu": 0, "nd": 0,
+                 "1qs": 0, "1qf": 0, "3qs": 1, "3qf": -1}  # fmt: skip
 ALTERS = {"s": 1, "f": -1, "n": 0, "x": 2, "ss": 2, "ff": -2, "ns": 1, "nf": -1, "xs": 3, "sx": 3,
-          "ts": 3, "tf": -3, "su": 1, "sd": 1, "fu": -1, "fd": -1, "nu": 0, "nd": 0, "1qs": 0,
-          "1qf": 0, "3qs": 1, "3qf": -1}  # fmt: skip
+          "ts": 3, "tf": -3, **QUARTER_TONES}  # fmt: skip
 _MOST_STAVES, _MOST_IN_BRACE = 500, 3
 _WIDEST_TRANSPOSITION = 48  # semitones
 
