@@ -49,7 +49,9 @@ def run(
         raise InputError(f"what was chosen of {path} holds no notes")
     sounds = [name for name in outputs if name.suffix.lower() in SOUND_SUFFIXES]
     played = score if repeats and not bars else straight_through(score)
-    contents = render(score, [name for name in outputs if name not in sounds])
-    files.deliver(
-        contents | render(played, sounds, plain=plain, soundfont=soundfont), score.notices
+    notices = list(score.notices)
+    contents = render(
+        score, [name for name in outputs if name not in sounds], notify=notices.append
     )
+    contents |= render(played, sounds, plain=plain, soundfont=soundfont)
+    files.deliver(contents, dict.fromkeys(notices))

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from xunpu.editing.transposition import transposed
 from xunpu.errors import OptionError
 from xunpu.formats.musicxml import read_musicxml, write_musicxml
-from xunpu.formats.musicxml.extracting import cut, with_chords_transposed
-from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
-from xunpu.score import Direction, Measure, Note, Pitch, Score
+from xunpu.formats.musicxml.extracting import cut
+from xunpu.formats.musicxml.transposing import with_chords_transposed
+from xunpu.score import Direction, Measure, Note, Score
 from xunpu.score.marks import closing_tempo, manners_in_force, tempo_changes
 from xunpu.score.pitch import nearest_spelling
 
@@ -24,26 +25,19 @@ def transpose(score: Score, semitones: int) -> Score:
         """Later keys, and transposing parts, may need the other spelling."""
         return fifths - 12 * ((signature + fifths > 7) - (signature + fifths < -7))
 
-    def moved(note: Note, signature: int) -> Note:
-        if not note.pitch:
-            return note
-        spelling = note.pitch.fifths + shift_for(signature)
-        spelling -= 12 * ((spelling > 19) - (spelling < -15))  # there are no triple sharps
-        pitch = Pitch.spelled(note.pitch.midi + semitones, spelling)
-        return replace(
-            note, pitch=pitch, accidental=note.accidental and ACCIDENTAL_OF_ALTER[pitch.alter]
-        )
+    def fifths_at(part: int, index: int) -> int:
+        return shift_for(score.measures[index].signatures[part])
 
-    source = with_chords_transposed(
-        write_musicxml(score), (7 * semitones - fifths) // 12, semitones
-    )
-    score = (
-        replace(read_musicxml(source), notices=score.notices) if b"<harmony" in source else score
-    )
+    if any(d.kind == "chord" for measure in score.measures for d in measure.directions):
+        score = _from_document(
+            score, with_chords_transposed(write_musicxml(score), semitones, fifths_at)
+        )
     measures = (
         replace(
             m,
-            notes=tuple(moved(note, m.signatures[note.part]) for note in m.notes),
+            notes=tuple(
+                transposed(note, semitones, shift_for(m.signatures[note.part])) for note in m.notes
+            ),
             signatures=tuple(
                 s if part.is_drums else s + shift_for(s)
                 for s, part in zip(m.signatures, score.parts, strict=True)
@@ -51,7 +45,16 @@ def transpose(score: Score, semitones: int) -> Score:
         )
         for m in score.measures
     )
-    return replace(score, measures=tuple(measures))
+    moved = replace(score, measures=tuple(measures))
+    frets = score.source.count(b"<fret") if score.source else 0
+    if frets and (lost := frets - write_musicxml(moved).count(b"<fret")) > 0:
+        return moved.noting(f"No free string reaches {lost} of the notes, so they have no fret.")
+    return moved
+
+
+def _from_document(score: Score, document: bytes) -> Score:
+    """With what the score holds beside its MusicXML."""
+    return replace(read_musicxml(document), notices=score.notices, attachments=score.attachments)
 
 
 def at_tempo(score: Score, tempo: float) -> Score:
@@ -109,7 +112,7 @@ def extract(
         range(measures.start - 1, measures.stop - 1),
         kept,
     )
-    return replace(read_musicxml(document), notices=score.notices)
+    return _from_document(score, document)
 
 
 def one_hand(score: Score, is_right: bool) -> Score:

@@ -1,36 +1,48 @@
-"""A score as pages of SVG, and those as PDF or PNG."""
+"""A score as pages of SVG."""
 
-import io
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from html import escape
 from importlib.resources import files
 
-from xunpu.engraving.fonts import TEXT_FAMILY, font_folder
+from xunpu.engraving.fonts import TEXT_FAMILY
+from xunpu.engraving.rehearsal import with_marks_fitted
 from xunpu.errors import InputError
 from xunpu.formats.musicxml import write_musicxml
 from xunpu.notation.spelling import with_accidentals
 from xunpu.score import Score
 
-_A4 = {"pageWidth": 2380, "pageHeight": 3366}  # which makes the staff 6.4 mm high
+_A4_WIDTH, _A4_HEIGHT = 2380, 3366  # which makes the staff 6.4 mm high
 _MARGIN = 120
 _LETTERS_A_LINE = 75
 _LAYOUT = {
     **dict.fromkeys(
         ("pageMarginLeft", "pageMarginRight", "pageMarginTop", "pageMarginBottom"), _MARGIN
     ),
-    **{"footer": "none", "spacingSystem": 8, "xmlIdSeed": 1, "svgViewBox": True},
+    **{
+        "footer": "none",
+        "spacingSystem": 8,
+        "xmlIdSeed": 1,
+        "svgViewBox": True,
+        "shrinkToFit": True,
+    },
 }
+_SCREEN_WIDTH, _SCREEN_LEFT = 2000, 110
 _SCREEN = {
     "header": "none",
-    "pageWidth": 2000,
     "pageMarginTop": 30,
     "pageMarginBottom": 10,
-    "pageMarginLeft": 110,  # room for the mark over new bars
+    "pageMarginLeft": _SCREEN_LEFT,
     "pageMarginRight": 20,
     "minLastJustification": 0.5,
 }
-_A4_POINTS = 'width="595.28" height="841.89"'
+_TALLEST = 60_000  # that Verovio allows
+_UNITS = 10  # of the drawing, to one of the options
+_EDGE = 10  # how near to the paper's edge a rehearsal mark may come
+_SPARE = 1.04  # of a page that is enlarged for a tall system
+# Verovio prints a natural sign for it.
+_UNALTERED_ROOT = re.compile(r"<(root|bass)-alter[^>]*>\s*[-+]?0(\.0*)?\s*</\1-alter>")
 
 
 def engrave(score: Score, *, one_page: bool = False, for_screen: bool = False) -> list[str]:
@@ -39,31 +51,55 @@ def engrave(score: Score, *, one_page: bool = False, for_screen: bool = False) -
     `for_screen` is one such page without heading or margins, whose notes and measures have the
     ids that they have in the score.
     """
-    import verovio
-
     # Verovio prints only the accidentals that are spelled out, and some programs spell none.
     measures = tuple(
         replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures
     )
+    plain = replace(score, measures=measures, source=None if for_screen else score.source)
+    musicxml = _UNALTERED_ROOT.sub("", write_musicxml(plain, with_ids=for_screen).decode())
+    width, left = (_SCREEN_WIDTH, _SCREEN_LEFT) if for_screen else (_A4_WIDTH, _MARGIN)
+    if one_page or for_screen:
+        size = {"pageWidth": width, "pageHeight": _TALLEST, "adjustPageHeight": True}
+        pages = _rendered(musicxml, size | (_SCREEN if for_screen else {}))
+    else:
+        pages, width = _on_a4(musicxml)
+    if len(score.title) + 1.4 * len(score.composer) < _LETTERS_A_LINE:
+        pages[0] = _signed(pages[0], score.composer, width)
+    edges = _UNITS * (_EDGE - left), _UNITS * (width - left - _EDGE)
+    return [with_marks_fitted(_portable(page), *edges) for page in pages]
+
+
+def _on_a4(musicxml: str) -> tuple[list[str], int]:
+    """And the pages' width. Where a system is too tall, all the music is set smaller."""
+    pages = _rendered(musicxml, {"pageWidth": _A4_WIDTH, "pageHeight": _A4_HEIGHT})
+    # Verovio's own shrinking tells how much, but leaves the side of the page empty.
+    heights = (re.search(r'definition-scale"[^>]*viewBox="0 0 \d+ (\d+)', page) for page in pages)
+    tallest = max((int(found[1]) for found in heights if found), default=0) / _UNITS
+    if tallest <= _A4_HEIGHT:
+        return pages, _A4_WIDTH
+    height = min(round(tallest * _SPARE), _TALLEST)
+    width = height * _A4_WIDTH // _A4_HEIGHT
+    return _rendered(musicxml, {"pageWidth": width, "pageHeight": height}), width
+
+
+def _rendered(musicxml: str, options: Mapping[str, object]) -> list[str]:
+    import verovio
+
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
     toolkit.setResourcePath(str(files("verovio") / "data"))  # its default holds in one thread only
-    tall = {"pageHeight": 60_000, "adjustPageHeight": True} if one_page or for_screen else {}
-    toolkit.setOptions(_A4 | _LAYOUT | tall | (_SCREEN if for_screen else {}))
-    plain = replace(score, measures=measures, source=None if for_screen else score.source)
-    if not toolkit.loadData(write_musicxml(plain, with_ids=for_screen).decode()):
+    toolkit.setOptions({**_LAYOUT, **options})
+    if not toolkit.loadData(musicxml):
         raise InputError("Verovio cannot engrave this score")
     pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
     if not any('class="measure' in page for page in pages):
         raise InputError("Verovio finds nothing to engrave in this score")
-    if len(score.title) + 1.4 * len(score.composer) < _LETTERS_A_LINE:
-        pages[0] = _signed(pages[0], score.composer)
-    return [_portable(page) for page in pages]
+    return pages
 
 
-def _signed(page: str, composer: str) -> str:
+def _signed(page: str, composer: str, width: int) -> str:
     """Verovio's own heading leaves the composer out; the name goes to the right of the title."""
-    right, opening = 10 * (_A4["pageWidth"] - 2 * _MARGIN), 'class="pgHead autogenerated">'
+    right, opening = _UNITS * (width - 2 * _MARGIN), 'class="pgHead autogenerated">'
     name = (
         f'<text x="{right}" y="420" text-anchor="end" font-size="380px">{escape(composer)}</text>'
     )
@@ -74,29 +110,3 @@ def _portable(page: str) -> str:
     """Name a font that we have; drop tooltips, whose text resvg mistakes for the title's."""
     page = page.replace('font-family="Times, serif"', f'font-family="Times, {TEXT_FAMILY}, serif"')
     return re.sub(r'<title class="labelAttr">[^<]*</title>\s*', "", page)
-
-
-def to_pdf(pages: list[str]) -> bytes:
-    import pypdfium2
-    import svg2pdf_py
-
-    with font_folder() as folder, pypdfium2.PdfDocument.new() as document:
-        fonts = svg2pdf_py.FontDatabase.system()
-        fonts.load_fonts_dir(folder)
-        sized = [page.replace("<svg ", f"<svg {_A4_POINTS} ", 1) for page in pages]
-        for single in svg2pdf_py.svg_pages_to_pdfs(sized, fonts):
-            with pypdfium2.PdfDocument(single) as page:
-                document.import_pages(page)
-        output = io.BytesIO()
-        document.save(output)
-    return output.getvalue()
-
-
-def to_png(pages: list[str], width: int = 2000) -> list[bytes]:
-    import resvg_py
-
-    with font_folder() as folder:
-        return [
-            bytes(resvg_py.svg_to_bytes(p, background="white", width=width, font_dirs=[folder]))
-            for p in pages
-        ]

@@ -1,7 +1,7 @@
 """Writing a score to files of any supported kind."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -45,9 +45,17 @@ def paged(path: Path, pages: Sequence[bytes]) -> dict[Path, bytes]:
 
 
 def render(
-    score: Score, paths: Iterable[Path], *, plain: bool = False, soundfont: Path | None = None
+    score: Score,
+    paths: Iterable[Path],
+    *,
+    plain: bool = False,
+    soundfont: Path | None = None,
+    notify: Callable[[str], None] | None = None,
 ) -> dict[Path, bytes]:
-    """What `write` would write. The slow libraries are imported only for the formats asked for."""
+    """What `write` would write. The slow libraries are imported only for the formats asked for.
+
+    `notify` is told of text that no installed font can print.
+    """
 
     @cache
     def midi() -> tuple[bytes, float]:
@@ -75,17 +83,19 @@ def render(
                 )
             contents[path] = synthesise(midi()[0], AUDIO_FORMATS[suffix], soundfont)
         elif suffix in (".svg", ".pdf", ".png"):
-            contents |= paged(path, _engraved(score, suffix))
+            contents |= paged(path, _engraved(score, suffix, notify))
         else:
             musicxml = write_musicxml(score)
-            contents[path] = pack(musicxml) if suffix == ".mxl" else musicxml
+            contents[path] = pack(musicxml, score.attachments) if suffix == ".mxl" else musicxml
     return contents
 
 
-def _engraved(score: Score, suffix: str) -> list[bytes]:
-    from xunpu.engraving import engrave, to_pdf, to_png
+def _engraved(score: Score, suffix: str, notify: Callable[[str], None] | None) -> list[bytes]:
+    from xunpu.engraving import engrave, font_notice, to_pdf, to_png
 
     pages = engrave(score, one_page=suffix == ".svg")
     if suffix == ".svg":
         return [page.encode() for page in pages]
+    if notify and (notice := font_notice(pages, for_pdf=suffix == ".pdf")):
+        notify(notice)
     return [to_pdf(pages)] if suffix == ".pdf" else to_png(pages)

@@ -191,6 +191,8 @@ class Score:
     # The MusicXML that it was read from. Writing patches this, and regenerates none of it.
     source: bytes | None = field(default=None, repr=False)
     notices: tuple[str, ...] = ()  # what was guessed or left out on the way, for the user
+    # Pictures and other files that `source` names, by those names.
+    attachments: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
 
     def until(self, measure: SupportsIndex) -> "Score":
         """The score up to and including a measure, counted from 1, or up to a `Boundary`."""

@@ -1,8 +1,4 @@
-"""A MusicXML document as a tree: unpacked, partwise, and cured of common slips."""
-
-import io
-import zipfile
-import zlib
+"""A MusicXML document as a tree: partwise, and cured of common slips."""
 
 from lxml import etree
 
@@ -14,38 +10,6 @@ _DOCTYPE = (
     '<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN" '
     '"http://www.musicxml.org/dtds/partwise.dtd">'
 )
-_CONTAINER = (
-    '<?xml version="1.0" encoding="UTF-8"?>\n<container><rootfiles><rootfile '
-    'full-path="score.musicxml" media-type="application/vnd.recordare.musicxml+xml"/>'
-    "</rootfiles></container>"
-)
-
-
-def unpack(data: bytes) -> bytes:
-    """The score inside an MXL archive."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            limits.check(
-                sum(m.file_size for m in archive.infolist()),
-                limits.SCORE_BYTES,
-                "bytes when unpacked",
-            )
-            container = parse_xml(archive.read("META-INF/container.xml"))
-            return archive.read(next(container.iter("{*}rootfile")).get("full-path", ""))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise InputError(f"damaged or cut-off MXL archive ({error})") from error
-    except (KeyError, StopIteration) as error:
-        raise InputError("the archive holds no MusicXML score") from error
-
-
-def pack(musicxml: bytes) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        # The specification wants this member first, and not compressed.
-        archive.writestr(zipfile.ZipInfo("mimetype"), "application/vnd.recordare.musicxml")
-        for name, content in ("META-INF/container.xml", _CONTAINER), ("score.musicxml", musicxml):
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def load(data: bytes) -> Element:

@@ -24,7 +24,8 @@ def as_text(ticks: Ticks) -> str:
 
 
 def duration_of(element: Element) -> Ticks:
-    return 0 if element.find("grace") is not None else number_in(element.findtext("duration"))
+    stated = next(element.iterchildren("grace", "duration"), None)
+    return 0 if stated is None or stated.tag == "grace" else number_in(stated.text)
 
 
 @lru_cache(maxsize=8192)

@@ -1,4 +1,4 @@
-"""Cutting and transposing a MusicXML document itself, so that all of its marks come along."""
+"""Cutting a MusicXML document itself, so that all of its marks come along."""
 
 from collections.abc import Container
 
@@ -7,8 +7,7 @@ from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.layout import opening_of
 from xunpu.formats.musicxml.signs import put_sign
 from xunpu.formats.musicxml.spanners import Spanners, close_lines
-from xunpu.formats.xml import Element, add, remove, whole_number
-from xunpu.score import Pitch
+from xunpu.formats.xml import Element, remove
 
 
 def cut(document: bytes, measures: range, parts: Container[int]) -> bytes:
@@ -49,15 +48,3 @@ def _carry_signs(earlier: list[Element], first: Element) -> None:
         remove(block)
     for sign in signs.values():
         put_sign(first, sign)
-
-
-def with_chords_transposed(document: bytes, steps: int, semitones: int) -> bytes:
-    root = load(document)
-    for note in (*root.iterfind(".//harmony/root"), *root.iterfind(".//harmony/bass")):
-        step, alter = note.find(f"{note.tag}-step"), note.find(f"{note.tag}-alter")
-        if step is not None and (letter := (step.text or "").strip()) in tuple("ABCDEFG"):
-            old = Pitch(letter, whole_number(None if alter is None else alter.text), 4)
-            new = old.transposed(steps, semitones)
-            step.text = new.letter
-            (add(note, f"{note.tag}-alter") if alter is None else alter).text = str(new.alter)
-    return dump(root)

@@ -26,7 +26,7 @@ _QUALITY_OF_KIND = {kind: quality for quality, kind in _KIND_OF_QUALITY.items()}
 
 def read_chord(harmony: Element) -> Chord | None:
     """None for "N.C.", and for a numeral or a function, which have no root."""
-    root, kind = _read_note(harmony, "root"), (harmony.findtext("kind") or "").strip()
+    root, kind = read_note(harmony.find("root")), (harmony.findtext("kind") or "").strip()
     if root is None or kind == "none":
         return None
     chord = Chord(root, _QUALITY_OF_KIND.get(kind, ""))
@@ -41,15 +41,18 @@ def read_chord(harmony: Element) -> Chord | None:
             chord = replace(chord, quality=seventh)
         elif number in (2, 3, 4, 5, 6, 9, 11, 13):
             chord = replace(chord, changes=(*chord.changes, f"{alter or 'add'}{number}"))
-    bass = _read_note(harmony, "bass")
+    bass = read_note(harmony.find("bass"))
     return chord if bass is None else chord.over(bass)
 
 
-def _read_note(harmony: Element, role: str) -> int | None:
-    letter = (harmony.findtext(f"{role}/{role}-step") or "").strip().upper()
+def read_note(note: Element | None) -> int | None:
+    """A <root> or a <bass>, on the line of fifths."""
+    if note is None:
+        return None
+    letter = (note.findtext(f"{note.tag}-step") or "").strip().upper()
     if len(letter) != 1 or letter not in LETTERS:
         return None
-    alter = whole_number(harmony.findtext(f"{role}/{role}-alter"))
+    alter = whole_number(note.findtext(f"{note.tag}-alter"))
     return fifths_of(letter) + 7 * min(max(alter, -2), 2)
 
 

@@ -92,7 +92,7 @@ def lay_out(
     closing = closing_of(measure)
     measure[:] = [child for child in opening_of(measure) if child not in closing]
     now: Ticks = 0
-    furthest, slack = now, divisions * ROUNDING
+    furthest, slack = now, divisions * float(ROUNDING)
     for voice in _voices(notes, slack):
         now = _move(measure, now, 0)
         for chord in voice:
@@ -129,7 +129,7 @@ def _belongs(placed: Placed, first: Placed) -> bool:
     return is_alike and (one.staff == other.staff or first.chord is None)
 
 
-def _voices(notes: Sequence[Placed], slack: Fraction) -> list[list[_Chord]]:
+def _voices(notes: Sequence[Placed], slack: float) -> list[list[_Chord]]:
     """From the top staff down. New notes for which their voice has no room get another."""
     numbered: dict[int, list[Placed]] = defaultdict(list)
     for placed in notes:
@@ -138,7 +138,7 @@ def _voices(notes: Sequence[Placed], slack: Fraction) -> list[list[_Chord]]:
     voices = []
     for members in numbered.values():
         chords = _chords(members)
-        is_one_line = not any(_overlap(*pair, slack) for pair in pairwise(chords))
+        is_one_line = not any(_runs_into(*pair, slack) for pair in pairwise(chords))
         for rank, voice in enumerate([chords] if is_one_line else _strands(chords, slack)):
             if rank and all(chord[0].chord is None for chord in voice):
                 _renumber(voice, next(unused))
@@ -149,7 +149,7 @@ def _voices(notes: Sequence[Placed], slack: Fraction) -> list[list[_Chord]]:
     )
 
 
-def _strands(chords: Sequence[_Chord], slack: Fraction) -> list[list[_Chord]]:
+def _strands(chords: Sequence[_Chord], slack: float) -> list[list[_Chord]]:
     """Chords that share a voice's number but not its time, as with a voice 1 on each staff."""
     strands: list[list[_Chord]] = []
     for chord in sorted(chords, key=lambda chord: chord[0].chord is None):
@@ -167,8 +167,12 @@ def _time_of(chord: _Chord) -> tuple[Fraction, bool, int]:
     return chord[0].note.onset, not chord[0].note.grace, chord[0].note.grace
 
 
-def _overlap(one: _Chord, other: _Chord, slack: Fraction) -> bool:
+def _overlap(one: _Chord, other: _Chord, slack: float) -> bool:
     first, second = sorted((one, other), key=_time_of)
+    return _runs_into(first, second, slack)
+
+
+def _runs_into(first: _Chord, second: _Chord, slack: float) -> bool:
     return first[0].onset + duration_of(first[0].element) - second[0].onset > slack
 
 
@@ -209,10 +213,11 @@ class _Slot:
 
 def _slots(measure: Element) -> list[_Slot]:
     slots: list[_Slot] = []
-    staff, now = 1, Fraction(0)
+    staff = 1
+    now: Ticks = 0
     for child, onset in timed(measure):
         if child.tag in _MOVERS and child.find("chord") is None:
-            staff, now = _staff_of(child, staff), Fraction(_after(child, onset))
+            staff, now = _staff_of(child, staff), _after(child, onset)
             slots.append(_Slot(child, onset, max(onset, now), staff))
     return [*slots, _Slot(None, now, now, staff)]
 
@@ -227,7 +232,7 @@ def insert(measure: Element, items: Sequence[Item], divisions: int) -> None:
     """Put each before the note of its staff that it is written over, and move no note."""
     if not items:
         return
-    closing, slots, slack = closing_of(measure), _slots(measure), divisions * ROUNDING
+    closing, slots, slack = closing_of(measure), _slots(measure), divisions * float(ROUNDING)
     homeless = []
     for item in items:
         slot = _slot_for(item, slots, slack)
@@ -247,7 +252,7 @@ def insert(measure: Element, items: Sequence[Item], divisions: int) -> None:
     measure.extend(closing)
 
 
-def _slot_for(item: Item, slots: Sequence[_Slot], slack: Fraction) -> _Slot | None:
+def _slot_for(item: Item, slots: Sequence[_Slot], slack: float) -> _Slot | None:
     earliest, latest = item.onset - slack, item.onset + slack
     exact = [slot for slot in slots if earliest <= slot.onset <= latest]
     exact.sort(key=lambda slot: slot.follower is None or slot.follower.tag != "note")

@@ -13,8 +13,9 @@ from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.formats.musicxml.measures import MeasureWriter
 from xunpu.formats.musicxml.notes import update_note
 from xunpu.formats.musicxml.signs import patch_key, patch_time, remove_clefs, write_clefs
+from xunpu.formats.musicxml.tablature import refret
 from xunpu.formats.xml import Element, remove, whole_number
-from xunpu.score import Direction, Measure, Note, Score
+from xunpu.score import Direction, Measure, Note, Pitch, Score
 
 
 def patch(
@@ -97,7 +98,7 @@ def _patch_notes(element: Element, old: Measure, new: Measure, writer: MeasureWr
     if olds == news and old.length == new.length:
         return
     filed = {placed.note.id: placed for placed in _as_filed(element, olds)}
-    items = items_in(element)
+    items, pitches = items_in(element), {note.id: note.pitch for note in olds}
     staying = {note.id for note in news}
     gone = [placed for name, placed in filed.items() if name not in staying]
     notes, is_moved = [], bool(gone) or old.length != new.length
@@ -117,9 +118,16 @@ def _patch_notes(element: Element, old: Measure, new: Measure, writer: MeasureWr
             _inherit_verses(placed, gone)
         notes.append(placed)
         is_moved |= placed.chord is None
+    refret(
+        [(placed, _interval(pitches.get(placed.note.id), placed.note.pitch)) for placed in notes]
+    )
     if is_moved:
         lay_out(element, notes, items, round(new.length * writer.divisions), writer.divisions)
         _drop_broken_groups(element, {placed.note.voice for placed in gone})
+
+
+def _interval(old: Pitch | None, new: Pitch | None) -> int:
+    return new.midi - old.midi if old and new else 0
 
 
 def _inherit_verses(placed: Placed, gone: list[Placed]) -> None:

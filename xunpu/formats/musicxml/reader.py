@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from xunpu.errors import InputError
 from xunpu.formats.musicxml import names
+from xunpu.formats.musicxml.archive import attachments_in, is_archive, unpack
 from xunpu.formats.musicxml.directions import read_direction
 from xunpu.formats.musicxml.document import load
 from xunpu.formats.musicxml.durations import Ticks, number_in, quarters_of
@@ -24,7 +25,11 @@ _LETTERS = frozenset("ABCDEFG")
 
 
 def read_musicxml(data: bytes) -> Score:
-    return replace(read_tree(load(data)), source=data)
+    """From a MusicXML document, or an MXL archive."""
+    source = unpack(data) if is_archive(data) else data
+    root = load(source)
+    attachments = attachments_in(data, root) if is_archive(data) else ()
+    return replace(read_tree(root), source=source, attachments=attachments)
 
 
 def read_tree(root: Element) -> Score:

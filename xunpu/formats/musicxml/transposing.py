@@ -1,0 +1,55 @@
+"""Transposing what only the document holds: how chord symbols are spelled, and their diagrams."""
+
+from collections.abc import Callable
+
+from xunpu.formats.musicxml.document import dump, load
+from xunpu.formats.musicxml.harmony import read_note
+from xunpu.formats.xml import Element, add, remove, whole_number
+from xunpu.score.pitch import name_of
+
+_FRETS_AT_THE_NUT = 4  # a diagram that reaches higher says where it starts
+
+
+def with_chords_transposed(
+    document: bytes, semitones: int, fifths_at: Callable[[int, int], int]
+) -> bytes:
+    """`fifths_at` gives the move along the line of fifths, for a part's and a measure's index."""
+    root = load(document)
+    for number, part in enumerate(root.iterfind("part")):
+        for index, measure in enumerate(part.iterfind("measure")):
+            for harmony in measure.iterfind("harmony"):
+                for note in harmony.iterchildren("root", "bass"):
+                    _move_note(note, fifths_at(number, index))
+                for frame in harmony.iterfind("frame"):
+                    _move_frame(frame, semitones % 12)
+    return dump(root)
+
+
+def _move_note(note: Element, fifths: int) -> None:
+    place, step = read_note(note), note.find(f"{note.tag}-step")
+    if place is None or step is None or step.get("text") == "":  # which is "N.C."
+        return
+    place += fifths
+    name = name_of(place - 12 * ((place > 12) - (place < -8)))  # no chord has a double sign
+    step.text = name[0]
+    step.attrib.pop("text", "")
+    for alter in note.findall(f"{note.tag}-alter"):
+        remove(alter)
+    if name[1:]:
+        add(note, f"{note.tag}-alter", name.count("#") - name.count("b"))
+
+
+def _move_frame(frame: Element, semitones: int) -> None:
+    """The same shape higher or lower on the neck, where the old fingering may not serve."""
+    frets = {fret: whole_number(fret.text) + semitones for fret in frame.iter("fret")}
+    if not frets or not semitones:
+        return
+    octave = 12 * (min(frets.values()) >= 12)
+    for fret, number in frets.items():
+        fret.text = str(number - octave)
+    for outdated in list(frame.iter("first-fret", "fingering")):
+        remove(outdated)
+    lowest, highest = min(frets.values()) - octave, max(frets.values()) - octave
+    if lowest and highest > _FRETS_AT_THE_NUT:
+        for before in frame.findall("frame-note")[:1]:
+            before.addprevious(add(frame, "first-fret", lowest))
