@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain, count
+from pathlib import PurePosixPath
 
 from cli.studio.database import ConflictError, Database, Json
 from structure.lyrics import Text
@@ -35,11 +37,12 @@ class Archive:
     def sound(self, recording: int) -> bytes:
         return self._database.one("SELECT sound FROM recordings WHERE id = ?", recording)["sound"]
 
-    def review(self, recording: int, revision: int, segments: list[Json], is_done: bool) -> None:
+    def review(self, recording: int, revisions: range, segments: list[Json], is_done: bool) -> None:
+        """If it is at one of these revisions. It is then at the next after them."""
         if not self._database.all(
-            "UPDATE recordings SET review = ?, is_reviewed = ?, revision = revision + 1 "
-            "WHERE id = ? AND revision = ? RETURNING id",
-            *(json.dumps(segments), is_done, recording, revision),
+            "UPDATE recordings SET review = ?1, is_reviewed = ?2, revision = ?5 "
+            "WHERE id = ?3 AND revision >= ?4 AND revision < ?5 RETURNING id",
+            *(json.dumps(segments), is_done, recording, revisions.start, revisions.stop),
         ):
             raise ConflictError(
                 "This recording was changed in another tab, so your change was not made."
@@ -48,12 +51,24 @@ class Archive:
     def delete_recording(self, recording: int) -> None:
         self._database.all("DELETE FROM recordings WHERE id = ?", recording)
 
-    def put_texts(self, source: str, texts: Sequence[Text]) -> None:
-        """In place of those that came from a file of the same name."""
+    def add_texts(self, source: str, texts: Sequence[Text]) -> None:
+        """Another file of the same name gets a number. The same file again adds nothing."""
+        suffix = PurePosixPath(source).suffix
+        stem = source.removesuffix(suffix)
         with self._database.transaction() as database:
-            database.execute("DELETE FROM texts WHERE source = ?", (source,))
-            rows = [(source, text.id, text.text, text.title) for text in texts]
-            database.executemany("INSERT INTO texts VALUES (?, ?, ?, ?)", rows)
+            database.execute("BEGIN IMMEDIATE")
+            for name in chain([source], (f"{stem} ({number}){suffix}" for number in count(2))):
+                # The one text of a .txt file has the file's name for its id.
+                rows = [(name, name if t.id == source else t.id, t.text, t.title) for t in texts]
+                query = "SELECT * FROM texts WHERE source = ? ORDER BY rowid"
+                there = list(map(tuple, database.execute(query, (name,))))
+                if not there:
+                    database.executemany("INSERT INTO texts VALUES (?, ?, ?, ?)", rows)
+                if there in ([], rows):
+                    return
+
+    def delete_texts(self, source: str) -> None:
+        self._database.all("DELETE FROM texts WHERE source = ?", source)
 
     def sources(self) -> list[Json]:
         return self._database.all("SELECT source, count(*) AS texts FROM texts GROUP BY source")

@@ -35,6 +35,17 @@ CREATE TABLE recordings (
 CREATE TABLE texts (
     source TEXT NOT NULL, id TEXT NOT NULL, text TEXT NOT NULL, title TEXT NOT NULL);
 """,
+    """
+ALTER TABLE edits ADD COLUMN outcome BLOB;
+UPDATE edits SET (outcome, edit) = (
+    SELECT musicxml, json_object('kind', 'accepted', 'take', NULL, 'first', kept, 'removed', NULL)
+    FROM takes WHERE id = json_extract(edit, '$.take'))
+WHERE json_extract(edit, '$.kind') = 'accept';
+ALTER TABLE takes ADD COLUMN placement TEXT NOT NULL DEFAULT '';
+UPDATE takes SET placement = json_object(
+    'version', 1, 'after', CAST(kept AS TEXT), 'position', kept, 'context', kept);
+ALTER TABLE takes DROP COLUMN kept;
+""",
 )
 
 

@@ -1,9 +1,8 @@
 """The edits that the page can ask for. They are stored as JSON, so their fields are a format."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, TypeAdapter
 
@@ -22,20 +21,31 @@ CLEFS = {
 _Ratio = Annotated[str, Field(pattern=r"^\d{1,4}(/[1-9]\d{0,3})?$")]
 
 
+class Origin(NamedTuple):
+    name: str  # which stays with a measure, wherever it moves
+    scanned: int | None = None  # its index among the measures of the scan
+
+
 @dataclass(frozen=True)
 class State:
     score: Score
-    scanned: int  # how many of its measures still stand for those of the scan
+    origins: tuple[Origin, ...]  # of each measure
     checked: frozenset[int] = frozenset()  # measures whose doubts are settled
     corrections: Corrections = Corrections()  # noqa: RUF009
     added: str = ""  # the id of the note that the last edit made
 
+    @classmethod
+    def imported(cls, score: Score, scanned: int) -> "State":
+        indices = range(len(score.measures))
+        return cls(score, tuple(Origin(str(i + 1), i if i < scanned else None) for i in indices))
 
-Takes = Callable[[int], tuple[Score, int]]
+    @property
+    def names(self) -> list[str]:
+        return [origin.name for origin in self.origins]
 
 
 class _Edit(BaseModel, extra="forbid"):
-    def apply(self, state: State, takes: Takes) -> State:
+    def apply(self, state: State) -> State:
         return replace(state, score=self.change(state.score))
 
     def change(self, score: Score) -> Score:
@@ -96,7 +106,7 @@ class Add(_Edit):
     where: Literal["before", "after", "above"]
     rest: bool = False
 
-    def apply(self, state: State, takes: Takes) -> State:
+    def apply(self, state: State) -> State:
         score, added = editing.add_note(state.score, self.note, self.where, self.rest)
         return replace(state, score=score, added=added)
 
@@ -125,7 +135,7 @@ class Checked(_Edit):
     kind: Literal["checked"]
     measure: int
 
-    def apply(self, state: State, takes: Takes) -> State:
+    def apply(self, state: State) -> State:
         return replace(state, checked=state.checked | {self.measure})
 
 
@@ -135,7 +145,7 @@ class Numeral(_Edit):
     onset: _Ratio
     text: Annotated[str, Field(min_length=1, max_length=24)]
 
-    def apply(self, state: State, takes: Takes) -> State:
+    def apply(self, state: State) -> State:
         index_of(state.score, self.measure)
         numerals = (*state.corrections.numerals, (self.measure, Fraction(self.onset), self.text))
         return replace(state, corrections=replace(state.corrections, numerals=numerals))
@@ -148,7 +158,7 @@ class Boundaries(_Edit):
     add: int | None = None
     remove: int | None = None
 
-    def apply(self, state: State, takes: Takes) -> State:
+    def apply(self, state: State) -> State:
         said = [
             (1 + index_of(state.score, m), is_end)
             for m, is_end in ((self.remove, False), (self.add, True))
@@ -162,27 +172,44 @@ class Boundaries(_Edit):
         )
 
 
-class Accept(_Edit):
+Edit = Move | Accidental | Duration | Voice | Delete | Add | Sign | Checked | Numeral | Boundaries
+EDITS: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="kind")])
+
+
+class Accept(BaseModel, extra="forbid"):
+    """What the page asks for. It is stored as `Accepted`."""
+
     kind: Literal["accept"]
-    take: int
-
-    def apply(self, state: State, takes: Takes) -> State:
-        score, kept = takes(self.take)
-        return State(score, min(state.scanned, kept), state.checked, state.corrections.until(kept))
+    take: int = Field(ge=0, lt=2**31)
+    replace_later: bool = False
 
 
-Edit = Annotated[
-    Move
-    | Accidental
-    | Duration
-    | Voice
-    | Delete
-    | Add
-    | Sign
-    | Checked
-    | Numeral
-    | Boundaries
-    | Accept,
-    Field(discriminator="kind"),
-]
-EDITS: TypeAdapter[Edit] = TypeAdapter(Edit)
+class Accepted(BaseModel, extra="forbid"):
+    """Stored with the resulting MusicXML, since later edits name notes by their place there."""
+
+    kind: Literal["accepted"] = "accepted"
+    take: int | None  # None if it is migrated: its bars are named by position, as in its time
+    first: int  # the index of the first new measure
+    removed: int | None  # how many made way; None for all from there
+
+    def apply(self, state: State, outcome: Score) -> State:
+        resumes = len(state.origins) if self.removed is None else self.first + self.removed
+        shift = len(outcome.measures) - len(state.origins)
+        new = [
+            Origin(str(index + 1) if self.take is None else f"{self.take}.{index - self.first}")
+            for index in range(self.first, resumes + shift)
+        ]
+        staying = {measure: measure for measure in range(1, self.first + 1)}
+        staying |= {m: m + shift for m in range(resumes + 1, len(state.origins) + 1)}
+        said = state.corrections
+        return State(
+            outcome,
+            (*state.origins[: self.first], *new, *state.origins[resumes:]),
+            frozenset(staying[measure] for measure in state.checked if measure in staying),
+            Corrections(
+                tuple(
+                    (staying[m], onset, text) for m, onset, text in said.numerals if m in staying
+                ),
+                tuple((staying[m], is_end) for m, is_end in said.boundaries if m in staying),
+            ),
+        )

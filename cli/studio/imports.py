@@ -2,9 +2,13 @@
 
 import logging
 import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from cli.files import PAGE_SUFFIXES
 from cli.studio.database import Json
@@ -24,45 +28,70 @@ class Job:
     is_cancelled: bool = False
 
 
+class Upload(NamedTuple):
+    name: PurePosixPath
+    data: bytes
+
+
+def uploads_in(body: bytes, names: Sequence[str], sizes: Sequence[int]) -> list[Upload]:
+    if len(sizes) != len(names) or sum(sizes) != len(body) or min(sizes) < 0:
+        raise InputError("The files did not arrive whole.")
+    spans = pairwise(accumulate(sizes, initial=0))
+    return [
+        Upload(PurePosixPath(name), body[start:end])
+        for name, (start, end) in zip(names, spans, strict=True)
+    ]
+
+
 class Importer:
     def __init__(self, store: Store) -> None:
         self._store, self._worker = store, ThreadPoolExecutor(1)
         self.jobs: list[Job] = []
 
-    def start(self, name: str, data: bytes) -> int:
-        """Returns the job's index."""
+    def start(self, uploads: Sequence[Upload]) -> int:
+        """One score, or the pages of one. Returns the job's index."""
         self.jobs.append(job := Job())
-        self._worker.submit(self._run, job, PurePosixPath(name), data)
+        self._worker.submit(self._run, job, uploads)
         return len(self.jobs) - 1
 
-    def _run(self, job: Job, name: PurePosixPath, data: bytes) -> None:
+    def _run(self, job: Job, uploads: Sequence[Upload]) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "upload" + name.suffix.lower())
+            files = {
+                Path(folder, f"{number}.upload{upload.name.suffix.lower()}"): upload
+                for number, upload in enumerate(uploads)
+            }
 
             def named(message: object) -> str:
-                return str(message).replace(str(path), name.name)
+                text = str(message)
+                for path, upload in files.items():
+                    text = text.replace(str(path), upload.name.name)
+                return text
 
-            def report(page: str) -> None:
+            def report(page: object) -> None:
                 job.progress = f"Reading {named(page)}"
                 if job.is_cancelled:
                     raise CancelledError
 
+            first = uploads[0].name
             try:
-                if path.suffix not in (*PAGE_SUFFIXES, *SCORE_SUFFIXES):
-                    raise InputError(
-                        f"{name.name} is not a scan, photo, PDF, MusicXML or MIDI file"
-                    )
-                path.write_bytes(data)
-                report(name.name)
-                result = recognize(path, progress=report) if path.suffix in PAGE_SUFFIXES else None
+                for path, upload in files.items():
+                    if path.suffix not in (
+                        *PAGE_SUFFIXES,
+                        *(() if uploads[1:] else SCORE_SUFFIXES),
+                    ):
+                        raise InputError(f"{path} is not a scan, photo, PDF, MusicXML or MIDI file")
+                    path.write_bytes(upload.data)
+                report(first.name)
+                is_scan = path.suffix in PAGE_SUFFIXES
+                result = recognize(*files, progress=report) if is_scan else None
                 score = result.score if result else read(path)
                 reading = {
                     "notices": list(map(named, score.notices)),
                     "measures": _places(result) if result else [],
                 }
-                report(name.name)
+                report(first.name)
                 job.piece = self._store.add_piece(
-                    score.title or name.stem,
+                    score.title or first.stem,
                     write_musicxml(score),
                     reading,
                     result.sheets if result else (),
@@ -73,12 +102,14 @@ class Importer:
                 job.error = named(error)
             except Exception:
                 logging.getLogger(__name__).exception("importing failed")
-                job.error = f"Xunpu failed on {name.name}. The terminal shows why."
+                job.error = f"Xunpu failed on {first.name}. The terminal shows why."
 
 
 def _places(result: Recognition) -> list[Json]:
     """For each measure: its page and box, its doubt, and its notes' places."""
-    doubts, places = {doubt.measure: doubt.reason for doubt in result.doubts}, []
+    doubts, places = defaultdict(list), []
+    for doubt in result.doubts:
+        doubts[doubt.measure].append(doubt.reason)
     for position, measure in enumerate(result.score.measures, 1):
         node = result.graph.get(measure.id.split("+")[0])
         assert node
@@ -94,6 +125,11 @@ def _places(result: Recognition) -> list[Json]:
             if (symbol := symbol_of(result.graph, n))
         ]
         places.append(
-            {"page": node.page, "box": node.box, "doubt": doubts.get(position, ""), "notes": notes}
+            {
+                "page": node.page,
+                "box": node.box,
+                "doubt": "; ".join(doubts[position]),
+                "notes": notes,
+            }
         )
     return places

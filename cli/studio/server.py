@@ -1,38 +1,30 @@
 """The studio's routes."""
 
 from dataclasses import asdict
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Body, FastAPI, Request, Response
+from fastapi import APIRouter, Body, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel
 
-from cli.steering import controls_from
 from cli.studio import views
 from cli.studio.archive import Archive
+from cli.studio.composing import take_routes
 from cli.studio.database import ConflictError, Database, Json, MissingError
-from cli.studio.edits import Edit
+from cli.studio.edits import Accept, Edit
 from cli.studio.guard import Id, guard_for, refusal
-from cli.studio.imports import Importer, Job
+from cli.studio.imports import Importer, Job, uploads_in
 from cli.studio.songs import lyrics_routes, recording_routes
 from cli.studio.store import Store
 from cli.studio.workbench import Workbench
-from continuation import generate_takes, regenerate
-from continuation.controls import Density, Energy, Mood, Similarity
-from continuation.writing.joining import without_trailing_silence
 from xunpu import XunpuError
-from xunpu.editing.places import index_of
 from xunpu.files import pdfium_lock
-from xunpu.formats.musicxml import write_musicxml
 from xunpu.formats.writing import render
-from xunpu.score.marks import closing_tempo
 
 STATIC = Path(__file__).parent / "static"
-_ALTERNATIVES = 3
+_Change = Annotated[Edit | Accept, Body(embed=True, discriminator="kind")]
 _Revision = Annotated[int, Body(embed=True)]
 _MEDIA = {
     "musicxml": "application/vnd.recordare.musicxml+xml",
@@ -41,19 +33,6 @@ _MEDIA = {
     "wav": "audio/wav",
     "ogg": "audio/ogg",
 }
-
-
-class Wish(BaseModel, extra="forbid"):
-    revision: int
-    after: int  # the last measure to keep
-    redo: int | None = None  # in place of that: how many measures to write anew
-    reference: tuple[int, int] | None = None
-    prompt: str = ""
-    bars: int | None = None
-    similarity: Similarity | None = None
-    energy: Energy | None = None
-    density: Density | None = None
-    mood: Mood | None = None
 
 
 def create_app(database: Database, port: int) -> FastAPI:
@@ -76,7 +55,7 @@ def create_app(database: Database, port: int) -> FastAPI:
         return refusal(400, f"{first['loc'][-1]}: {first['msg']}")
 
     for routes in (
-        *(_import_routes(Importer(store)), _piece_routes(bench), _take_routes(bench)),
+        *(_import_routes(Importer(store)), _piece_routes(bench), take_routes(bench)),
         *(recording_routes(archive), lyrics_routes(archive)),
     ):
         app.include_router(routes, prefix="/api")
@@ -93,8 +72,14 @@ def _import_routes(importer: Importer) -> APIRouter:
         return importer.jobs[number]
 
     @routes.post("")
-    async def start(request: Request, name: str) -> Json:
-        return {"job": importer.start(name, await request.body())}
+    async def start(
+        request: Request,
+        name: Annotated[list[str], Query()],
+        size: Annotated[list[int] | None, Query()] = None,
+    ) -> Json:
+        """Several names are the pages of one piece, whose files follow each other in the body."""
+        body = await request.body()
+        return {"job": importer.start(uploads_in(body, name, size or [len(body)]))}
 
     @routes.get("/{job}")
     def progress(job: Id) -> Json:
@@ -123,7 +108,7 @@ def _piece_routes(bench: Workbench) -> APIRouter:
         bench.store.delete_piece(piece)
 
     @routes.post("/{piece}/edits")
-    def change(piece: Id, revision: _Revision, edit: Annotated[Edit, Body(embed=True)]) -> Json:
+    def change(piece: Id, revision: _Revision, edit: _Change) -> Json:
         return views.piece_view(bench.edit(piece, revision, edit))
 
     @routes.post("/{piece}/history/{way}")
@@ -153,62 +138,5 @@ def _piece_routes(bench: Workbench) -> APIRouter:
             media_type=_MEDIA[kind],
             headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
         )
-
-    return routes
-
-
-def _take_routes(bench: Workbench) -> APIRouter:
-    routes = APIRouter(prefix="/pieces/{piece}/takes")
-
-    @routes.get("")
-    def takes(piece: Id) -> list[Json]:
-        return bench.store.takes(piece)
-
-    @routes.post("")
-    def compose(piece: Id, wish: Wish) -> Json:
-        score = bench.current(piece, wish.revision).score
-        kept = len(score.measures) - wish.redo if wish.redo else wish.after
-        prefix = without_trailing_silence(score.until(index_of(score, kept) + 1))
-        given = wish.model_dump(include={"bars", "similarity", "energy", "density", "mood"})
-        given |= {
-            "bars": wish.redo or wish.bars,
-            "reference": wish.reference and range(wish.reference[0], wish.reference[1] + 1),
-        }
-        controls, said = controls_from(given, wish.prompt, closing_tempo(prefix.measures))
-        made = (
-            regenerate(controls, score, _ALTERNATIVES)
-            if wish.redo
-            else generate_takes(controls, prefix, _ALTERNATIVES)
-        )
-        asked = [
-            f"{name} {given[name]}"
-            for name in ("similarity", "energy", "density", "mood")
-            if given[name]
-        ]
-        summary = ", ".join(
-            [
-                f"{made[0].bars} bars after bar {prefix.measures[-1].number}",
-                *asked,
-                *filter(None, [wish.prompt]),
-            ]
-        )
-        bench.store.add_takes(
-            piece, summary, len(prefix.measures), [write_musicxml(take.score) for take in made]
-        )
-        return {"notices": [*said, *made[0].score.notices]}
-
-    @routes.get("/{take}")
-    def show(piece: Id, take: Id) -> Json:
-        return views.take_view(*bench.take(piece, take))
-
-    @lru_cache(maxsize=2 * _ALTERNATIVES)
-    def played(piece: int, take: int) -> bytes:
-        return render(views.audible_part(*bench.take(piece, take)), [Path("take.wav")])[
-            Path("take.wav")
-        ]
-
-    @routes.get("/{take}/sound")
-    def sound(piece: Id, take: Id) -> Response:
-        return Response(played(piece, take), media_type="audio/wav")
 
     return routes

@@ -40,6 +40,7 @@ class Review(BaseModel):
     revision: int = Field(ge=0, lt=2**31)
     sections: list[Section] = Field(min_length=1)
     is_reviewed: bool
+    overtakes: bool = False  # the page is closing, and its previous save may not have arrived
 
 
 @contextmanager
@@ -120,8 +121,9 @@ def recording_routes(archive: Archive) -> APIRouter:
         sections = [
             s.model_dump() | {"end": end} for s, end in zip(review.sections, edges[1:], strict=True)
         ]
-        archive.review(recording, review.revision, sections, review.is_reviewed)
-        return {"revision": review.revision + 1}
+        revisions = range(review.revision, review.revision + 1 + review.overtakes)
+        archive.review(recording, revisions, sections, review.is_reviewed)
+        return {"revision": revisions.stop}
 
     @routes.delete("/{recording}")
     def delete(recording: Id) -> None:
@@ -141,7 +143,7 @@ def lyrics_routes(archive: Archive) -> APIRouter:
 
     def add(name: str, data: bytes) -> None:
         with _uploaded(name, data) as path:
-            archive.put_texts(name, read_collection(path, name))
+            archive.add_texts(name, read_collection(path, name))
         index.cache_clear()
 
     @routes.post("")
@@ -154,7 +156,7 @@ def lyrics_routes(archive: Archive) -> APIRouter:
 
     @routes.delete("")
     def remove(name: str) -> None:
-        archive.put_texts(name, [])
+        archive.delete_texts(name)
         index.cache_clear()
 
     @routes.post("/search")

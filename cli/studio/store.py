@@ -47,7 +47,19 @@ class Store:
         )
         return row | {"edits": json.loads(row["edits"])}
 
-    def move(self, piece: int, revision: int, cursor: int, edit: Json | None = None) -> None:
+    def outcome(self, piece: int, position: int) -> bytes:
+        """The piece's MusicXML after the edit there, which accepted a take."""
+        query = "SELECT outcome FROM edits WHERE piece = ? AND position = ?"
+        return self._database.one(query, piece, position)["outcome"]
+
+    def move(
+        self,
+        piece: int,
+        revision: int,
+        cursor: int,
+        edit: Json | None = None,
+        outcome: bytes | None = None,
+    ) -> None:
         """Set the cursor; with an edit, make that the last one in force, and forget the undone."""
         with self._database.transaction() as database:
             changes = "revision = revision + 1, cursor = ?, changed = CURRENT_TIMESTAMP"
@@ -61,7 +73,8 @@ class Store:
                     "DELETE FROM edits WHERE piece = ? AND position >= ?", (piece, cursor)
                 )
                 database.execute(
-                    "INSERT INTO edits VALUES (?, ?, ?)", (piece, cursor, json.dumps(edit))
+                    "INSERT INTO edits VALUES (?, ?, ?, ?)",
+                    (piece, cursor, json.dumps(edit), outcome),
                 )
 
     def sheet(self, piece: int, number: int) -> bytes:
@@ -69,13 +82,14 @@ class Store:
             "SELECT png FROM sheets WHERE piece = ? AND number = ?", piece, number
         )["png"]
 
-    def add_takes(self, piece: int, summary: str, kept: int, documents: Sequence[bytes]) -> None:
+    def add_takes(self, piece: int, summary: str, takes: Sequence[tuple[bytes, str]]) -> None:
+        """A new round. Each take is its MusicXML and its placement."""
         with self._database.transaction() as database:
             database.execute("BEGIN IMMEDIATE")
             count = database.execute(
                 "SELECT ifnull(max(round), 0) FROM takes WHERE piece = ?", (piece,)
             ).fetchone()[0]
-            rows = [(piece, count + 1, summary, kept, document) for document in documents]
+            rows = [(piece, count + 1, summary, *take) for take in takes]
             database.executemany("INSERT INTO takes VALUES (NULL, ?, ?, ?, ?, ?)", rows)
 
     def takes(self, piece: int) -> list[Json]:
@@ -83,9 +97,8 @@ class Store:
             "SELECT id, round, summary FROM takes WHERE piece = ? ORDER BY round DESC, id", piece
         )
 
-    def take(self, piece: int, take: int) -> tuple[bytes, int]:
-        """Its MusicXML, and how many measures of it were there before."""
+    def take(self, piece: int, take: int) -> tuple[bytes, str]:
         row = self._database.one(
-            "SELECT musicxml, kept FROM takes WHERE piece = ? AND id = ?", piece, take
+            "SELECT musicxml, placement FROM takes WHERE piece = ? AND id = ?", piece, take
         )
-        return row["musicxml"], row["kept"]
+        return row["musicxml"], row["placement"]

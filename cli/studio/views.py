@@ -4,6 +4,7 @@ from dataclasses import asdict
 from threading import Lock
 
 from cli.studio.database import Json, MissingError
+from cli.studio.takes import Applied
 from cli.studio.workbench import Piece
 from structure import last_boundary
 from structure.report import summary
@@ -28,7 +29,7 @@ def _drawn(score: Score) -> str:
 def piece_view(piece: Piece) -> Json:
     score, state, measures = piece.score, piece.state, []
     for position, measure in enumerate(score.measures, 1):
-        scan = piece.reading["measures"][position - 1] if position <= state.scanned else {}
+        scan = piece.scan_of(position)
         doubt = "" if position in state.checked else scan.get("doubt", "")
         view = {
             "id": measure.id,
@@ -51,7 +52,7 @@ def piece_view(piece: Piece) -> Json:
             for name in ("id", "title", "revision", "can_undo", "can_redo")
         },
         "added": state.added,
-        "notices": piece.reading["notices"],
+        "notices": list(dict.fromkeys([*piece.reading["notices"], *score.notices])),
         "measures": measures,
         "stretch": STRETCH,
         # A stretch is fetched again only when its stamp changes.
@@ -70,13 +71,7 @@ def stretch_view(piece: Piece, index: int, is_analysed: bool) -> Json:
         annotate(score, piece.analysis()) if is_analysed else score, first, first + STRETCH
     )
     notes = [
-        _note_view(
-            note,
-            position,
-            piece.reading["measures"][position - 1]["notes"]
-            if position <= piece.state.scanned
-            else [],
-        )
+        _note_view(note, position, piece.scan_of(position).get("notes", []))
         for position, measure in enumerate(shown.measures, first + 1)
         for note in sorted(
             measure.notes,
@@ -132,13 +127,15 @@ def analysis_view(piece: Piece) -> Json:
     }
 
 
-def audible_part(score: Score, kept: int) -> Score:
-    return played_from(score, max(0, kept - BARS_BEFORE_A_TAKE))
+def audible_part(take: Applied) -> Score:
+    return played_from(
+        take.score.until(take.first + take.added), max(0, take.first - BARS_BEFORE_A_TAKE)
+    )
 
 
-def take_view(score: Score, kept: int) -> Json:
+def take_view(take: Applied) -> Json:
     """Its notation, and in seconds its bars and the notes of its piano roll."""
-    shown = audible_part(score, kept)
+    shown = audible_part(take)
     timeline = timeline_of(shown)
     spans = timeline.seconds(
         [(float(tone.onset), float(tone.end)) for tone in timeline.tones]
@@ -146,7 +143,8 @@ def take_view(score: Score, kept: int) -> Json:
     return {
         "svg": _drawn(shown),
         "bars": timeline.seconds(timeline.starts).round(3).tolist(),
-        "join": min(kept, BARS_BEFORE_A_TAKE),
+        "join": min(take.first, BARS_BEFORE_A_TAKE),
+        "later": take.later,
         "notes": [
             (*span, tone.midi) for span, tone in zip(spans.tolist(), timeline.tones, strict=True)
         ],

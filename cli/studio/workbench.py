@@ -1,18 +1,20 @@
 """A stored piece as it now stands, and the changes to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from threading import Lock
+from functools import lru_cache
+from threading import RLock
 
 from cli.studio.database import ConflictError, Json
-from cli.studio.edits import EDITS, Edit, State
+from cli.studio.edits import EDITS, Accept, Accepted, Edit, State
 from cli.studio.store import CHANGED_ELSEWHERE, Store
+from cli.studio.takes import Applied, Placement, Take
 from structure import analyze
-from xunpu import Score
-from xunpu.formats.musicxml import read_musicxml
+from xunpu import OptionError, Score
+from xunpu.formats.musicxml import read_musicxml, write_musicxml
 from xunpu.score.analysis import Analysis
 
-_PIECES_KEPT = 4
+_PIECES_KEPT, _TAKES_KEPT = 4, 12
 
 
 @dataclass(frozen=True)
@@ -32,24 +34,36 @@ class Piece:
     def analysis(self) -> Analysis:
         return self.state.corrections.applied_to(_analysed(self.score))
 
+    def scan_of(self, measure: int) -> Json:
+        """What was read on the page for this measure; nothing if it is not from there."""
+        index = self.state.origins[measure - 1].scanned
+        return {} if index is None else self.reading["measures"][index]
+
 
 _analysed = lru_cache(maxsize=_PIECES_KEPT)(analyze)
 
 
 class Workbench:
     def __init__(self, store: Store) -> None:
-        self.store, self._lock = store, Lock()
+        self.store, self._lock = store, RLock()
         self._replayed = lru_cache(maxsize=_PIECES_KEPT)(self._original)
-        self.take = lru_cache(maxsize=12)(self._take)
+        self._takes = lru_cache(maxsize=_TAKES_KEPT)(self._take)
 
     def _original(self, piece: int) -> tuple[Json, list[tuple[Json, State]]]:
         """The list grows to hold the state after each edit, so that none is replayed twice."""
         musicxml, reading = self.store.original(piece)
-        return reading, [({}, State(read_musicxml(musicxml), len(reading["measures"])))]
+        return reading, [({}, State.imported(read_musicxml(musicxml), len(reading["measures"])))]
 
-    def _take(self, piece: int, take: int) -> tuple[Score, int]:
-        musicxml, kept = self.store.take(piece, take)
-        return read_musicxml(musicxml), kept
+    def _take(self, piece: int, take: int) -> Take:
+        musicxml, placement = self.store.take(piece, take)
+        return Take(read_musicxml(musicxml), Placement.model_validate_json(placement))
+
+    def add_takes(self, piece: int, summary: str, takes: Sequence[Take]) -> None:
+        stored = [(write_musicxml(t.document), t.placement.model_dump_json()) for t in takes]
+        self.store.add_takes(piece, summary, stored)
+
+    def trying(self, piece: Piece, take: int, replace_later: bool = False) -> Applied:
+        return self._takes(piece.id, take).applied_to(piece.score, piece.state.names, replace_later)
 
     def open(self, piece: int) -> Piece:
         with self._lock:
@@ -57,14 +71,8 @@ class Workbench:
             (reading, states), cursor = self._replayed(piece), history["cursor"]
             for position, edit in enumerate(history["edits"][:cursor], 1):
                 if position >= len(states) or states[position][0] != edit:
-                    states[position:] = [
-                        (
-                            edit,
-                            self._after(
-                                piece, states[position - 1][1], EDITS.validate_python(edit)
-                            ),
-                        )
-                    ]
+                    before = replace(states[position - 1][1], added="")
+                    states[position:] = [(edit, self._after(before, edit, piece, position))]
             return Piece(
                 piece,
                 history["title"],
@@ -75,8 +83,15 @@ class Workbench:
                 reading,
             )
 
-    def _after(self, piece: int, state: State, edit: Edit) -> State:
-        return edit.apply(replace(state, added=""), partial(self.take, piece))
+    def _after(self, state: State, edit: Json, piece: int, position: int) -> State:
+        if edit["kind"] == "accepted":
+            outcome = read_musicxml(self.store.outcome(piece, position))
+            return Accepted.model_validate(edit).apply(state, outcome)
+        try:
+            return EDITS.validate_python(edit).apply(state)
+        except OptionError as error:  # an earlier Xunpu allowed it, and the piece must still open
+            notice = f"An earlier correction is left out: {error}."
+            return replace(state, score=state.score.noting(notice))
 
     def current(self, piece: int, revision: int) -> Piece:
         """The piece, if the page has seen its latest revision."""
@@ -84,12 +99,19 @@ class Workbench:
             raise ConflictError(CHANGED_ELSEWHERE)
         return found
 
-    def edit(self, piece: int, revision: int, edit: Edit) -> Piece:
-        self._after(
-            piece, self.current(piece, revision).state, edit
-        )  # an impossible one is not stored
-        self.store.move(piece, revision, self.store.history(piece)["cursor"] + 1, edit.model_dump())
-        return self.open(piece)
+    def edit(self, piece: int, revision: int, edit: Edit | Accept) -> Piece:
+        with self._lock:
+            found, position = self.current(piece, revision), self.store.history(piece)["cursor"] + 1
+            if isinstance(edit, Accept):
+                made = self.trying(found, edit.take, edit.replace_later)
+                done = Accepted(take=edit.take, first=made.first, removed=made.removed)
+                self.store.move(
+                    piece, revision, position, done.model_dump(), write_musicxml(made.score)
+                )
+            else:
+                edit.apply(found.state)  # an impossible one is not stored
+                self.store.move(piece, revision, position, edit.model_dump())
+            return self.open(piece)
 
     def step(self, piece: int, revision: int, by: int) -> Piece:
         """Undo with -1, and redo with 1."""

@@ -1,7 +1,8 @@
 // The list of pieces, and importing.
 
 import { api, upload } from "./api.js";
-import { $, element, say } from "./dom.js";
+import { $, element } from "./dom.js";
+import { onFiles, tryEach } from "./files.js";
 
 export async function showLibrary() {
   const pieces = await api("pieces");
@@ -25,30 +26,35 @@ function entry({ id, title, changed }) {
   );
 }
 
-async function importFile(file) {
-  say("");
-  const { job } = await upload("imports", file);
-  let isCancelled = false;
-  $("#importing button").onclick = () => (isCancelled = true) && api(`imports/${job}`, "DELETE");
-  [$("#choices").hidden, $("#importing").hidden] = [true, false];
-  try {
-    while (!isCancelled) {
-      const { progress, piece, error } = await api(`imports/${job}`);
-      if (error) throw new Error(error);
-      if (piece) return void (location.hash = piece);
-      $("#importing span").textContent = progress;
-      await new Promise((resume) => setTimeout(resume, 200));
-    }
-  } finally {
-    [$("#choices").hidden, $("#importing").hidden, $("#file").value] = [false, true, ""];
+const isImage = ({ name }) => /\.(png|jpe?g|tiff?|hei[cf]|webp|avif|bmp|gif)$/i.test(name);
+let isCancelled = false;
+
+async function importPiece(files) {
+  const { job } = await upload("imports", ...files);
+  while (!isCancelled) {
+    const { progress, piece, error } = await api(`imports/${job}`);
+    if (error) throw new Error(error);
+    if (piece) return piece;
+    $("#importing span").textContent = progress;
+    await new Promise((resume) => setTimeout(resume, 200));
   }
+  await api(`imports/${job}`, "DELETE");
 }
 
-$("#file").onchange = ({ target }) => target.files[0] && importFile(target.files[0]);
+/** The images are the pages of one piece, and any other file is a piece of its own. */
+async function importFiles(files) {
+  const others = files.filter((file) => !isImage(file)).map((file) => [file]);
+  const pieces = [files.filter(isImage), ...others].filter(({ length }) => length);
+  [isCancelled, $("#choices").hidden, $("#importing").hidden] = [false, true, false];
+  await tryEach(pieces, async (own) => {
+    const piece = !isCancelled && await importPiece(own);
+    if (piece && pieces.length === 1) location.hash = piece;
+    else await showLibrary();
+  });
+  [$("#choices").hidden, $("#importing").hidden] = [false, true];
+}
+
+onFiles(importFiles);
+$("#importing button").onclick = () => isCancelled = true;
 $("#example").onclick = async () =>
-  importFile(new File([await (await fetch("minuet.png")).blob()], "Minuet.png"));
-addEventListener("dragover", (event) => event.preventDefault());
-addEventListener("drop", (event) => {
-  event.preventDefault();
-  if (!$("#library").hidden && event.dataTransfer.files[0]) importFile(event.dataTransfer.files[0]);
-});
+  importFiles([new File([await (await fetch("minuet.png")).blob()], "Minuet.png")]);

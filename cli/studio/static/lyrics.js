@@ -2,6 +2,7 @@
 
 import { api, upload } from "./api.js";
 import { $, element, row, say } from "./dom.js";
+import { onFiles, tryEach } from "./files.js";
 
 async function showSources() {
   const entry = ({ source, texts }) => {
@@ -35,12 +36,8 @@ $("#search").onsubmit = async (event) => {
   $("#found").textContent = hits.length ? "" : "Nothing matches.";
   $("#hits").replaceChildren(...hits.map(hit));
 };
-$("#file").onchange = async ({ target }) => {
-  try {
-    for (const file of target.files) await upload("lyrics", file);
-  } finally {
-    target.value = "";
-    await showSources();
-  }
-};
+onFiles(async (files) => {
+  await tryEach(files, (file) => upload("lyrics", file));
+  await showSources();
+});
 showSources();

@@ -1,7 +1,8 @@
 // The collection of recordings: importing, progress, and which one is open.
 
 import { api, upload } from "./api.js";
-import { $, element, row, say } from "./dom.js";
+import { $, element, row } from "./dom.js";
+import { onFiles, tryEach } from "./files.js";
 import { closeReview, openReview } from "./review.js";
 
 function entry({ id, name, is_reviewed, sections, moved, added, deleted, seconds_moved }) {
@@ -52,23 +53,17 @@ $("#next").onclick = async () => {
   const others = [...all.slice(here + 1), ...all.slice(0, here)];
   location.hash = others.find(({ is_reviewed }) => !is_reviewed)?.id ?? "";
 };
-$("#file").onchange = async ({ target }) => {
-  const [files, failures] = [[...target.files], []];
+onFiles(async (files) => {
   let isCancelled = false;
   $("#importing button").onclick = () => isCancelled = true;
   $("#importing").hidden = false;
-  for (const [index, file] of files.entries()) {
-    if (isCancelled) break;
+  await tryEach(files, async (file, index) => {
+    if (isCancelled) return;
     $("#importing span").textContent = `Segmenting ${file.name}, ${index + 1} of ${files.length}`;
-    try {
-      await upload("recordings", file);
-    } catch (error) {
-      failures.push(error.message);
-    }
+    await upload("recordings", file);
     await showCollection();
-  }
-  [$("#importing").hidden, target.value] = [true, ""];
-  say(failures.join("; "));
-};
+  });
+  $("#importing").hidden = true;
+});
 addEventListener("hashchange", route);
 route();

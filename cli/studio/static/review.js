@@ -5,10 +5,10 @@ import { $, element, row } from "./dom.js";
 import { Waveform } from "./waveform.js";
 
 const CLOSEST = 0.2; // seconds between two boundaries
-const waveform = new Waveform($("#wave"), (index, start) => move(index, start));
+const waveform = new Waveform($("#wave"), move, pick);
 const { wave } = waveform;
 let [recording, sections, chosen, seconds, undone] = [null, [], 0, 0, []];
-let saving = Promise.resolve();
+let [saving, unsent, typingIn] = [Promise.resolve(), null, null];
 
 export async function openReview(id) {
   const opened = await api(`recordings/${id}`);
@@ -29,14 +29,33 @@ export function closeReview() {
   return saving;
 }
 
+const send = ({ id, revision }, review) =>
+  api(`recordings/${id}/review`, "PUT", { ...review, revision });
+
+/** One request at a time. Of the changes made meanwhile, the latest state is all that is sent. */
 function save() {
   const own = recording;
-  const review = { sections: structuredClone(sections), is_reviewed: $("#reviewed").checked };
+  const mine = unsent = {
+    own,
+    review: {
+      sections: sections.map(({ start, label, valence, arousal, is_automatic }) => ({
+        start,
+        label,
+        valence,
+        arousal,
+        is_automatic,
+      })),
+      is_reviewed: $("#reviewed").checked,
+    },
+  };
   $("#saved").textContent = "Saving";
   const saved = saving.then(async () => {
-    const body = { ...review, revision: own.revision };
-    Object.assign(own, await api(`recordings/${own.id}/review`, "PUT", body));
-    if (saving === settled) $("#saved").textContent = "Saved";
+    if (unsent !== mine) return;
+    unsent = null;
+    Object.assign(own, await send(own, mine.review));
+    if (saving === settled) {
+      $("#saved").textContent = $("#sections :invalid") ? "Not saved" : "Saved";
+    }
   });
   const settled = saving = saved.catch(() => $("#saved").textContent = "Not saved");
   return saved.catch(async (error) => {
@@ -45,10 +64,21 @@ function save() {
   });
 }
 
-function change(edit, redraw = show) {
+function change(edit) {
   undone.push(structuredClone(sections));
   edit();
-  redraw();
+  show();
+  save();
+}
+
+/** Each key is saved, and all that is typed in one visit to a field is undone at once. */
+function type(index, field) {
+  if (!field.checkValidity()) return void ($("#saved").textContent = "Not saved");
+  if (typingIn !== field) undone.push(structuredClone(sections));
+  typingIn = field;
+  sections[index][field.name] = field.name === "label" ? field.value : field.valueAsNumber;
+  sections[index].is_automatic &&= field.name === "label";
+  highlight();
   save();
 }
 
@@ -64,6 +94,16 @@ function choose(index) {
   chosen = Math.min(Math.max(index, 0), sections.length - 1);
   wave.setTime(sections[chosen].start);
   highlight();
+}
+
+/** The boundary that was clicked, or else the one that starts the section there. */
+function pick(time, reach) {
+  const away = ({ start }) => Math.abs(start - time);
+  const nearest = sections.reduce((best, other) => away(other) < away(best) ? other : best);
+  chosen = away(nearest) < reach
+    ? sections.indexOf(nearest)
+    : sections.findLastIndex(({ start }) => start <= time);
+  if (recording) highlight();
 }
 
 function highlight() {
@@ -95,11 +135,9 @@ function show() {
       value: sections[index][name],
       ariaLabel: `${name} of section ${index + 1}`,
       onfocus: () => choose(index),
-      onchange: ({ target }) =>
-        target.reportValidity() && change(() => {
-          sections[index][name] = name === "label" ? target.value : target.valueAsNumber;
-          sections[index].is_automatic &&= name === "label";
-        }, highlight),
+      oninput: ({ target }) => type(index, target),
+      onchange: ({ target }) => target.reportValidity(),
+      onblur: () => typingIn = null,
       ...properties,
     });
   const feeling = { type: "number", min: -1, max: 1, step: 0.01, required: true };
@@ -170,3 +208,12 @@ $("#sections").onkeydown = ({ key }) => {
   if (["Enter", "Escape"].includes(key)) $("#wave").focus();
 };
 $("#reviewed").onchange = () => recording && save();
+$("#sections").onclick = ({ target }) => {
+  if (target.matches("input") || !target.closest("tr")) return;
+  choose(target.closest("tr").sectionRowIndex);
+  $("#wave").focus();
+};
+addEventListener("pagehide", () => {
+  if (unsent) send(unsent.own, { ...unsent.review, overtakes: true });
+  unsent = null;
+});

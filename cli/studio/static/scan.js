@@ -44,7 +44,9 @@ on("piece", () => {
   while (overlays.length < (scanned.at(-1)?.page ?? 0)) $("#scan").append(sheet(overlays.length));
   $("#scan").hidden = !scanned.length || session.mode !== "correct";
   for (const overlay of overlays) overlay.replaceChildren();
-  bars = scanned.map(({ page, box: [left, top, right, bottom] }, index) => {
+  bars = session.piece.measures.map(({ page, box }, index) => {
+    if (!page) return null;
+    const [left, top, right, bottom] = box;
     const bar = overlays[page - 1].appendChild(
       rectangle([left, top - 24, right, bottom + 24], "bar"),
     );

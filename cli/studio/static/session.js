@@ -67,3 +67,14 @@ function save(path, body) {
 
 export const edit = (change) => save("edits", { edit: change });
 export const step = (way) => save(`history/${way}`, {});
+
+// A field is saved when it is left, so leaving the page has to count as that.
+for (const leaving of ["beforeunload", "pagehide", "popstate"]) {
+  addEventListener(
+    leaving,
+    () => document.activeElement?.matches("input") && document.activeElement.blur(),
+  );
+}
+for (const fields of [$("#numerals"), $("#metre")]) {
+  fields.addEventListener("input", () => $("#saved").textContent = "");
+}

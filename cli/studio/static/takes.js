@@ -7,6 +7,7 @@ import { ask, edit, on, select, session } from "./session.js";
 
 const player = new Audio();
 let takes = [];
+let shown = null; // the piece, as it stood when the cards were asked for
 
 function pianoRoll({ notes, bars, join }) {
   const pitches = notes.map(([, , pitch]) => pitch);
@@ -39,8 +40,8 @@ function follow(view, bars, cursor, button) {
   else button.ariaPressed = "false";
 }
 
-async function card({ id }, index) {
-  const [letter, view] = ["ABC"[index], await ask(`takes/${id}`)];
+function card({ id, view }, index) {
+  const letter = "ABC"[index];
   const [notation, roll] = [element("div", { className: "notation" }), pianoRoll(view)];
   const bars = showEngraving(notation, view.svg);
   const play = element("button", { ariaPressed: "false" }, `Play ${letter}`);
@@ -49,14 +50,19 @@ async function card({ id }, index) {
     player.pause();
     for (const other of $("#cards").querySelectorAll("[aria-pressed]")) other.ariaPressed = "false";
     if (wasPlaying) return;
-    [play.ariaPressed, player.src] = ["true", `api/pieces/${session.piece.id}/takes/${id}/sound`];
+    const { id: piece, revision } = session.piece;
+    play.ariaPressed = "true";
+    player.src = `api/pieces/${piece}/takes/${id}/sound?revision=${revision}`;
     await player.play().catch((error) => error.name === "AbortError" || Promise.reject(error));
     follow(view, bars, roll.lastChild, play);
   };
-  async function accept() {
+  async function accept({ detail: clicks }) {
+    if (clicks > 1) return; // a double click would put the take in twice
     select(0);
-    await edit({ kind: "accept", take: id });
-    await goToBar(session.piece.measures.length);
+    const [replace_later, later] = [$("#replace-later").checked, view.later];
+    $("#replace-later").checked = false;
+    await edit({ kind: "accept", take: id, replace_later });
+    await goToBar(session.piece.measures.length - (replace_later ? 0 : later));
   }
   const buttons = element(
     "p",
@@ -75,12 +81,24 @@ async function card({ id }, index) {
 
 async function showRound() {
   player.pause();
-  const round = Number($("#round").value);
-  const cards = await Promise.all(takes.filter((take) => take.round === round).map(card));
-  if (round === Number($("#round").value)) $("#cards").replaceChildren(...cards);
+  const [round, piece] = [Number($("#round").value), shown = session.piece];
+  const own = await Promise.all(
+    takes.filter((take) => take.round === round).map(async ({ id }) => ({
+      id,
+      view: await ask(`takes/${id}`),
+    })),
+  );
+  if (round !== Number($("#round").value) || piece !== shown) return;
+  $("#cards").replaceChildren(...own.map(card));
+  const later = own[0]?.view.later;
+  $("#later-bars").hidden = !later;
+  $("#later-bars span").textContent = later > 1
+    ? `The ${later} later bars will follow the take.`
+    : "The later bar will follow the take.";
 }
 
 export async function showTakes() {
+  [shown, $("#replace-later").checked] = [session.piece, false];
   takes = await ask("takes");
   const rounds = new Map(takes.map(({ round, summary }) => [round, summary]));
   $("#round").replaceChildren(
@@ -90,7 +108,11 @@ export async function showTakes() {
   await showRound();
 }
 
-$("#round").onchange = showRound;
+$("#round").onchange = () => {
+  $("#replace-later").checked = false;
+  showRound();
+};
 $("#as-roll").onchange = ({ target }) => $("#takes").classList.toggle("as-roll", target.checked);
 addEventListener("hashchange", () => player.pause());
 on("mode", () => session.mode === "continue" ? showTakes() : player.pause());
+on("piece", () => session.mode === "continue" && session.piece !== shown && showRound());

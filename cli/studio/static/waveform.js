@@ -5,9 +5,10 @@ import WaveSurfer from "./vendor/wavesurfer.esm.js";
 import { element } from "./dom.js";
 
 const AROUND = 2.5; // seconds heard on each side of a boundary
+const REACH = 8; // pixels from a marker, within which a click means it
 
 export class Waveform {
-  constructor(container, onDrag) {
+  constructor(container, onDrag, onClick) {
     this.regions = Regions.create();
     this.wave = WaveSurfer.create({
       container,
@@ -18,6 +19,10 @@ export class Waveform {
       plugins: [this.regions],
     });
     this.regions.on("region-updated", ({ id, start }) => onDrag(Number(id), start));
+    this.wave.on("click", (share) => {
+      const [seconds, width] = [this.wave.getDuration(), this.wave.getWrapper().clientWidth];
+      onClick(share * seconds, REACH * seconds / width);
+    });
   }
 
   async load({ id, peaks }, seconds) {

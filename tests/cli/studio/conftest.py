@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -28,10 +29,19 @@ class Server:
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("home"))
-    yield server
-    server.kill()
+def start_server():
+    with ExitStack() as running:
+
+        def start(home):
+            running.callback((server := Server(home)).kill)
+            return server
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def server(start_server, tmp_path_factory):
+    return start_server(tmp_path_factory.mktemp("home"))
 
 
 @pytest.fixture(scope="module")

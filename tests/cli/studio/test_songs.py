@@ -2,6 +2,7 @@ import csv
 import sqlite3
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 from cli.studio.archive import Archive
@@ -48,6 +49,72 @@ def test_a_review_outlives_a_restart_and_a_new_run(page, server, tmp_path):
     rows = list(csv.DictReader(waiting.value.path().read_text("utf-8-sig").splitlines()))
     assert [row["label"] for row in rows] == [*"AABA", *"AAA", "<b>coda"]
     assert {row["recording"] for row in rows} == {"'=song.wav"}
+
+
+@pytest.fixture
+def review(page, server, tmp_path):
+    """A recording of four sections, open for review, and deleted afterwards."""
+    page.goto(server.address + "recordings.html")
+    page.get_by_label("Add recordings").set_input_files(
+        saved(singer("ABAB"), tmp_path / "four.wav")
+    )
+    page.get_by_role("link", name="four.wav").click()
+    expect(page.locator("#sections tr")).to_have_count(4)
+    address = f"{server.address}api/recordings/{page.url.rsplit('#', 1)[1]}"
+    yield page
+    page.request.delete(address)
+
+
+def test_the_boundary_that_was_clicked_is_the_one_deleted(review):
+    def middle_of(index):
+        box = review.locator(f"#wave [part~='marker'][part~='{index}']").bounding_box()
+        return box["x"] + 1, box["y"] + box["height"] / 2
+
+    starts = review.locator("#sections td:first-child")
+    before, (x, y) = starts.all_inner_texts(), middle_of(1)
+    review.mouse.move(x, y)
+    review.mouse.down()
+    review.mouse.move(x + 30, y, steps=5)
+    review.mouse.up()
+    expect(starts.nth(1)).not_to_have_text(before[1])
+    dragged = starts.all_inner_texts()
+    review.mouse.click(*middle_of(3))
+    review.get_by_role("button", name="Delete the boundary").click()
+    expect(starts).to_have_text(dragged[:3])
+    starts.nth(1).click()
+    review.get_by_role("button", name="Delete the boundary").click()
+    expect(starts).to_have_text([before[0], before[2]])
+
+
+def test_a_label_that_is_being_typed_outlives_a_reload_and_going_back(review):
+    for number, leave in ((1, review.reload), (2, lambda: (review.go_back(), review.go_forward()))):
+        review.get_by_label(f"label of section {number}").select_text()
+        review.keyboard.type("first verse")
+        leave()
+        expect(review.get_by_label(f"label of section {number}")).to_have_value("first verse")
+
+
+def test_all_that_was_typed_in_a_field_is_undone_at_once(review):
+    review.get_by_label("label of section 1").select_text()
+    review.keyboard.type("intro\nz")
+    expect(review.get_by_label("label of section 1")).to_have_value("A")
+
+
+def test_no_lyrics_are_lost_to_a_namesake_or_a_bad_file(page, server):
+    def add(*files):
+        chosen = [{"name": name, "mimeType": "text/plain", "buffer": text} for name, text in files]
+        page.get_by_label("Add .txt").set_input_files(chosen)
+
+    page.goto(server.address + "lyrics.html")
+    add(("lyrics.txt", b"the moon rises"))
+    add(("lyrics.txt", b"the moon sets"))
+    add(("bad.csv", b"no header"), ("lyrics.txt", b"the moon rises"), ("more.txt", b"moon river"))
+    expect(page.get_by_role("alert")).to_contain_text("bad.csv")
+    names = page.locator("#rows td:first-child", has_text=".txt")
+    expect(names).to_have_text(["lyrics (2).txt", "lyrics.txt", "more.txt"])
+    page.get_by_label("Words, a line").fill("moon")
+    page.get_by_role("button", name="Search").click()
+    expect(page.locator("#hits mark")).to_have_count(3)
 
 
 def test_lyrics_are_searched_and_stay_text(page):

@@ -4,6 +4,8 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+import xunpu
+from fixtures import pages
 from tests.facts import written
 
 
@@ -52,6 +54,8 @@ def test_continue_choose_b_chain_and_export(opened, exported, minuet):
     compose(page, 1)
     click(page, "Play B")
     expect(page.locator(".bar.playing")).to_have_count(1)
+    expect(page.locator("#later-bars")).to_contain_text("The 2 later bars will follow")
+    page.get_by_label("Replace instead").check()
     click(page, "Accept B")
     expect(page.get_by_label("Go on after")).to_have_value("22")
     first = exported(page)
@@ -60,6 +64,63 @@ def test_continue_choose_b_chain_and_export(opened, exported, minuet):
     expect(page.get_by_label("Go on after")).to_have_value("26")
     assert written(exported(page))[:22] == written(first)
     assert written(first)[:18] == written(minuet)[:18]
+
+
+def test_the_scan_stays_linked_to_the_bars_after_a_take(page, exported, minuet):
+    click(page, "Try the example")
+    click(page, "Continue")
+    expect(page.get_by_label("Go on after")).to_have_value("18")
+    page.get_by_label("Bars", exact=True).fill("2")
+    compose(page, 1)
+    click(page, "Accept A")
+    expect(page.locator("#score g.measure")).to_have_count(22)
+    assert written(exported(page))[20:] == written(minuet)[18:]
+    click(page, "Correct")
+    page.locator("#scan .bar").last.click()
+    expect(page.locator("#selection")).to_contain_text(
+        f"Bar {int(minuet.measures[-1].number) + 2},"
+    )
+
+
+def test_a_numeral_that_is_being_typed_outlives_a_reload(opened, minuet):
+    page = opened(minuet)
+    for is_typed in (False, True):
+        press(page, "ArrowRight", "D5")
+        click(page, "Understand")
+        if not is_typed:
+            page.get_by_label("Chord 1").select_text()
+            page.keyboard.type("bII")
+            page.reload()
+    expect(page.get_by_label("Chord 1")).to_have_value("bII")
+
+
+def test_dropped_images_are_one_piece_in_the_order_of_their_numbers(page, exported, saved_image):
+    paths = [
+        saved_image(pages.page(name), f"p{n}.png") for n, name in ((10, "durations"), (2, "melody"))
+    ]
+    drop = """files => {
+        const dataTransfer = new DataTransfer();
+        for (const [name, bytes] of files) {
+            dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+        }
+        dispatchEvent(new DragEvent("drop", { dataTransfer }));
+    }"""
+    page.get_by_label("Choose a file").wait_for()
+    page.evaluate(drop, [(path.name, list(path.read_bytes())) for path in paths])
+    expect(page.locator("#scan img")).to_have_count(2)
+    melody, found = written(pages.score("melody")), written(exported(page))
+    assert found[: len(melody)] == melody
+    assert len(found) == len(melody) + len(pages.score("durations").measures)
+
+
+def test_each_of_several_scores_is_a_piece_and_a_bad_one_stops_none(page, minuet, tmp_path):
+    (tmp_path / "b.xml").write_text("<score")
+    good = [
+        xunpu.write(replace(minuet, title=f"Suite {n}"), tmp_path / f"{n}.xml")[0] for n in "ac"
+    ]
+    page.get_by_label("Choose a file").set_input_files([*good, tmp_path / "b.xml"])
+    expect(page.locator("#pieces a", has_text="Suite")).to_have_count(2)
+    expect(page.get_by_role("alert")).to_contain_text("b.xml")
 
 
 def test_everything_outlives_a_killed_server(opened, exported, server, minuet):
