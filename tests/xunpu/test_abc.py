@@ -211,8 +211,8 @@ def test_a_file_header_holds_for_its_tunes_and_free_text_is_no_music(from_text):
 
 
 def test_escapes_in_text(from_text):
-    title = r"Gr\"u\ss e &eacute; \u00e5 \vS 5\% % comment"
-    assert from_text(f"T:{title}\nK:C\nC|", ".abc").title == "Grüß e é å Š 5%"
+    title = r"Gr\"u\ss e &eacute; \u00e5 \v{S} \c c 5\% % comment"
+    assert from_text(f"T:{title}\nK:C\nC|", ".abc").title == "Grüß e é å Š ç 5%"
 
 
 def test_a_declared_character_set(tmp_path):

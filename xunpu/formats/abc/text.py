@@ -13,7 +13,8 @@ _LETTERS = {"ss": "ß", "AE": "Æ", "ae": "æ", "OE": "Œ", "oe": "œ", "AA": "�
 _ESCAPE = re.compile(
     r"\\(?:u(?P<hex>[0-9a-fA-F]{4})|U(?P<long>000[0-9a-fA-F]{5})|(?P<octal>[0-3][0-7]{2})"
     rf"|(?P<letter>{'|'.join(_LETTERS)})"
-    rf"|(?P<accent>[{re.escape(''.join(_ACCENTS))}])(?P<base>[A-Za-z])|(?P<itself>.))"
+    rf"|(?P<accent>[{re.escape(''.join(_ACCENTS))}])"
+    r"(?:(?<=[a-zH]) |(?P<brace>\{))?(?P<base>[A-Za-z])(?(brace)\})|(?P<itself>.))"
     r"|(?P<entity>&#?\w{1,10};)|(?P<font>\$[0-4])"
 )
 

@@ -78,9 +78,9 @@ def _copies(owner: Element) -> list[Element]:
     return [deepcopy(staff) for staff in owner.iterfind("staffDef")]
 
 
-def expanded_order(score: Element) -> list[int]:
+def expanded_order(score: Element, measures: list[Element]) -> list[int]:
     """The indices of a movement's measures, as the first expansion of each section orders them."""
-    index_of = {measure: index for index, measure in enumerate(score.iter("measure"))}
+    index_of = {measure: index for index, measure in enumerate(measures)}
     by_id = {element.get(ID): element for element in score.iter("section", "ending", "measure")}
     order: list[int] = []
 

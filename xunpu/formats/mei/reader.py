@@ -40,10 +40,10 @@ def read_mei(data: bytes) -> Score:
     notices: list[str] = []
     left_out: list[str] = []
     for element in scores_of(root):
-        own = _Movement(element, staves, left_out).measures()
-        movement = Score(tuple(staves.parts), tuple(with_worded_jumps(own)))
+        reader = _Movement(element, staves, left_out)
+        movement = Score(tuple(staves.parts), tuple(with_worded_jumps(reader.measures())))
         if next(element.iter("expansion"), None) is not None:
-            movement = played_in(movement, expanded_order(element))
+            movement = played_in(movement, expanded_order(element, reader.elements))
         measures += _kept_apart(list(movement.measures)) if measures else movement.measures
         limits.check(len(measures), limits.MEASURES, "measures")
         notices += movement.notices
@@ -96,6 +96,7 @@ def _kept_apart(measures: list[Measure]) -> list[Measure]:
 
 class _Movement:
     def __init__(self, score: Element, staves: Staves, left_out: list[str]) -> None:
+        self.elements: list[Element] = []  # of its measures
         self._staves, self._left_out = staves, left_out
         self._bars: list[Bar] = []
         self._by_id: dict[str, list[Head]] = {}
@@ -171,6 +172,7 @@ class _Movement:
             mode=next((staff.mode for staff in top.values()), ""),
         )
         controls = [child for child in element if child.tag not in ("staff", "staffDef")]
+        self.elements.append(element)
         self._bars.append(Bar(measure, heads, staves.by_number, controls, self._tempo))
         self._tempo, self._repeat_follows = [], right in _OPENS
 
