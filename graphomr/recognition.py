@@ -29,6 +29,7 @@ from xunpu.practice import at_tempo
 from xunpu.score import Score
 
 _USUAL_PRINT = 0.42  # on any legible print, most noteheads are seen more strongly
+_MOSTLY_UNREAD = 3  # staves that a page seems to have, for each one that was found
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ def recognize(
             graph.unread_pages += [number] * is_music
             skipped.append(_Skipped(f"{name}: {error}", is_music))
             continue
+        if staves_at_a_glance(grey) >= _MOSTLY_UNREAD * sum(len(s.staves) for s in systems):
+            graph.unread_pages.append(number)
         sheets.append(cv2.imencode(".png", sheet.ink)[1].tobytes())
         graph.pages.append(sheet.from_image.round(5).tolist())
         graph.page_numbers.append(number)

@@ -20,7 +20,6 @@ from cli.studio.songs import lyrics_routes, recording_routes
 from cli.studio.store import Store
 from cli.studio.workbench import Workbench
 from xunpu import XunpuError
-from xunpu.files import pdfium_lock
 from xunpu.formats.writing import render
 
 STATIC = Path(__file__).parent / "static"
@@ -130,7 +129,7 @@ def _piece_routes(bench: Workbench) -> APIRouter:
     @routes.get("/{piece}/export/{kind}")
     def export(piece: Id, kind: Literal["musicxml", "pdf", "mid", "wav", "ogg"]) -> Response:
         found = bench.open(piece)
-        with views.engraver, pdfium_lock:
+        with views.engraver:
             (content,) = render(found.score, [Path(f"piece.{kind}")]).values()
         name = quote(f"{found.title[:80]}.{kind}", safe="")
         return Response(

@@ -37,12 +37,16 @@ class Doubt:
 def with_unread_pages(
     doubts: Iterable[Doubt], graph: SymbolGraph, bars: Sequence[Bar], measures: Sequence[Measure]
 ) -> tuple[Doubt, ...]:
-    """Each such page is a doubt about the bar that follows the gap, or else the last one."""
+    """Each such page is a doubt about the first bar from there on, or else the last one."""
     pages, gaps = [graph.page_number(bar.node) for bar in bars], []
     for page in graph.unread_pages:
         before = bisect_left(pages, page)
         index, side = (before, "before") if before < len(bars) else (before - 1, "after")
-        reason = f"page {page} could not be read, so its music is missing {side} this bar"
+        reason = (
+            f"most staves of page {page} could not be read, and are missing"
+            if page in pages
+            else f"page {page} could not be read, so its music is missing {side} this bar"
+        )
         gaps.append(Doubt(index + 1, measures[index].number, reason, page, (0, 0, 0, 0)))
     return tuple(sorted((*gaps, *doubts), key=lambda doubt: (doubt.measure, doubt.page)))
 

@@ -56,7 +56,9 @@ class SymbolGraph:
         self.network: nx.MultiDiGraph[str] = nx.MultiDiGraph()
         self.pages: list[list[list[float]]] = []  # each image's 2 x 3 matrix to its sheet
         self.page_numbers: list[int] = []  # each sheet's among all pages given, covers included
-        self.unread_pages: list[int] = []  # by those numbers: music in which no staff was found
+        self.unread_pages: list[
+            int
+        ] = []  # by those numbers: music of which few or no staves were found
         self._nodes: dict[str, Node] = {}
 
     def page_number(self, node: Node) -> int:

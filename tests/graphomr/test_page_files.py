@@ -69,6 +69,12 @@ def test_an_unreadable_page_of_music_is_a_doubt_and_a_cover_is_none(spoilt, comm
     assert "1 to check" in said and "page 3 could not be read" in said
 
 
+def test_a_page_of_which_one_staff_is_legible_says_so(saved_image):
+    blurred = cv2.GaussianBlur(pages.page("minuet"), (0, 0), pages.page("minuet").shape[1] / 150)
+    page = saved_image(np.vstack([pages.page("melody"), blurred, blurred]))
+    assert any("most staves of page 1" in doubt.reason for doubt in graphomr.recognize(page).doubts)
+
+
 def test_a_blank_page_with_grain_is_no_doubt(saved_image):
     blank = np.random.default_rng(0).integers(235, 256, (1400, 1000), np.uint8)
     paths = saved_image(pages.page("melody")), saved_image(blank, "blank.png")
