@@ -56,6 +56,7 @@ def run(
 
 
 def analysis_files(score: "Score", analysis: "Analysis", paths: list[Path]) -> dict[Path, bytes]:
+    from cli.files import say
     from structure.exports import EXPORTS
     from xunpu import annotate
     from xunpu.formats.writing import render
@@ -66,4 +67,4 @@ def analysis_files(score: "Score", analysis: "Analysis", paths: list[Path]) -> d
         if (export := EXPORTS.get(path.suffix.lower()))
     }
     scores = [path for path in paths if path not in contents]
-    return contents | render(annotate(score, analysis), scores) if scores else contents
+    return contents | render(annotate(score, analysis), scores, notify=say) if scores else contents

@@ -65,7 +65,7 @@ def run(
     else:
         result = decode_graph(load_graph(images[0]), hints)
     pieces = [result.score] if whole else split_pieces(result)
-    contents = render(pieces[0], outputs)
+    contents = render(pieces[0], outputs, notify=files.say)
     for number, piece in enumerate(pieces[1:], 2):
         further = [
             files.free_names(f"{p.stem}-piece{number}", [p.suffix], p.parent)[0] for p in outputs

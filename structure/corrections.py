@@ -13,12 +13,6 @@ class Corrections:
     numerals: tuple[tuple[int, Fraction, str], ...] = ()  # measure, onset and numeral
     boundaries: tuple[tuple[int, bool], ...] = ()  # measure, and whether a phrase ends in it
 
-    def until(self, measure: int) -> "Corrections":
-        return Corrections(
-            tuple(n for n in self.numerals if n[0] <= measure),
-            tuple(b for b in self.boundaries if b[0] <= measure),
-        )
-
     def applied_to(self, analysis: Analysis) -> Analysis:
         chords = {(chord.measure, chord.onset): chord for chord in analysis.harmony}
         for measure, onset, numeral in self.numerals:

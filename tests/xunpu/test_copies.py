@@ -110,7 +110,7 @@ def test_a_long_rest_does_not_hide_notes_that_are_written_into_it(reread):
 
 
 def test_a_picture_stays_in_its_archive(tmp_path):
-    score = practice.extract(read_musicxml((FAULTS / "image.mxl").read_bytes()), range(1, 2))
+    score = practice.extract(xunpu.read(FAULTS / "image.mxl"), range(1, 2))
     copy = zipfile.ZipFile(xunpu.write(score, tmp_path / "a.mxl")[0])
     assert copy.read("logo.png") == zipfile.ZipFile(FAULTS / "image.mxl").read("a/logo.png")
 

@@ -1,6 +1,7 @@
 """To and from music21 and partitura, through MusicXML. Install whichever you use yourself."""
 
 import io
+import sys
 from typing import Any
 
 from xunpu.formats.musicxml import read_musicxml, write_musicxml
@@ -20,12 +21,21 @@ def from_music21(stream: Any) -> Score:
 
 
 def to_partitura(score: Score) -> Any:
-    import partitura
-
-    return partitura.load_musicxml(io.BytesIO(write_musicxml(score)))
+    return _partitura().load_musicxml(io.BytesIO(write_musicxml(score)))
 
 
 def from_partitura(score: Any) -> Score:
-    import partitura
+    return read_musicxml(_partitura().save_musicxml(score))
 
-    return read_musicxml(partitura.save_musicxml(score))
+
+def _partitura() -> Any:
+    """Its first import downloads a SoundFont if it finds pyfluidsynth, so that is hidden."""
+    shown = sys.modules.pop("fluidsynth", None)
+    sys.modules["fluidsynth"] = None  # type: ignore[assignment]
+    try:
+        import partitura
+    finally:
+        del sys.modules["fluidsynth"]
+        if shown:
+            sys.modules["fluidsynth"] = shown
+    return partitura

@@ -8,7 +8,7 @@ from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.formats.decoding import decoded
 from xunpu.formats.hints import NO_HINTS, Hints
-from xunpu.formats.musicxml import read_musicxml, unpack
+from xunpu.formats.musicxml import read_musicxml
 from xunpu.practice import at_tempo
 from xunpu.score import Score
 
@@ -40,7 +40,7 @@ def _parse(data: bytes, suffix: str, hints: Hints) -> Score:
 
         return read_midi(data, hints)
     if suffix in _MUSICXML:
-        score = read_musicxml(unpack(data) if data.startswith(b"PK") else data)
+        score = read_musicxml(data)
     elif suffix in _KERN:
         from xunpu.formats.kern import read_kern
 

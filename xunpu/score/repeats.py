@@ -53,7 +53,8 @@ def playing_order(measures: Sequence[Measure]) -> list[int]:
         if measure.repeat_times or after != index + 1:
             repeat_from, this_pass = after, 1
         index = after
-    return order
+    # Endings may be numbered so that no pass plays any of them.
+    return order or list(range(len(measures)))
 
 
 class _Route:
