@@ -9,10 +9,11 @@ from statistics import mean
 
 from xunpu.notation.beams import beam_by_metre
 from xunpu.notation.clefs import BASS, TREBLE, choose_clefs
-from xunpu.notation.rhythm import Piece, split, triplet_spans
+from xunpu.notation.house_style import USUAL_STYLE, HouseStyle
+from xunpu.notation.rhythm import Piece, as_sextuplets, split, triplet_spans
 from xunpu.notation.spelling import with_accidentals
 from xunpu.notation.voices import Attack, separate_voices
-from xunpu.score import Clef, Measure, Note, Pitch, Tone
+from xunpu.score import Clef, Measure, Note, Pitch, Score, Tone
 from xunpu.score.pitch import nearest_spelling
 
 VOICES_A_STAFF = 4  # as notation programs number them: the second staff starts at voice 5
@@ -26,6 +27,7 @@ class _Frame:
     start: Fraction  # of the measure, in the tones' time
     lead_in: Fraction
     first: Fraction  # within the measure
+    style: HouseStyle
 
 
 def notate(
@@ -36,6 +38,7 @@ def notate(
     lead_in: Fraction = Fraction(0),
     filled: Fraction = Fraction(0),
     clefs_before: Mapping[tuple[int, int], Clef] | None = None,
+    style: HouseStyle = USUAL_STYLE,
 ) -> list[Measure]:
     """Write `tones`, whose time starts with the first of `measures`, on each (part, staff).
 
@@ -43,9 +46,10 @@ def notate(
     after `lead_in` quarters, and may already hold notes for `filled` quarters.
     """
     starts = list(accumulate((measure.length for measure in measures), initial=Fraction(0)))
+    alone = Score((), tuple(measures))
     frames = [
-        _Frame(m, start, Fraction(0), Fraction(0))
-        for m, start in zip(measures, starts, strict=False)
+        _Frame(measure, starts[index], alone.lead_in(index), Fraction(0), style)
+        for index, measure in enumerate(measures)
     ]
     frames[0] = replace(frames[0], lead_in=lead_in, first=filled)
     notes: list[list[Note]] = [[] for _ in measures]
@@ -59,14 +63,20 @@ def notate(
         ]
         clef = (clefs_before or {}).get((part, staff))
         clef = clef and replace(clef, onset=Fraction(0))
-        for index, wanted in enumerate(_clefs(own, bars, part, staff, clef)):
+        chosen = (
+            [clef] * len(bars)
+            if clef and style.keeps_clefs
+            else _clefs(own, bars, part, staff, clef)
+        )
+        for index, wanted in enumerate(chosen):
             notes[index] += bars[index]
             if wanted != clef:
                 clefs[index].append(replace(wanted, onset=frames[index].first))
             clef = wanted
     result = []
     for measure, new, changes in zip(measures, notes, clefs, strict=True):
-        ids = (f"{measure.id}.{number}" for number in count(len(measure.notes)))
+        taken = {note.id for note in measure.notes}
+        ids = (name for n in count(len(taken)) if (name := f"{measure.id}.{n}") not in taken)
         named = [replace(note, id=next(ids)) for note in new]
         marked = with_accidentals([*measure.notes, *named], measure.signatures)
         every = (*measure.notes, *marked[len(measure.notes) :])
@@ -97,7 +107,10 @@ def _by_measure(voice: list[Attack], starts: list[Fraction]) -> list[list[Attack
 
 
 def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Attack]) -> list[Note]:
-    first_voice = VOICES_A_STAFF * (staff - 1) + 1
+    # Another staff's notes, which stay, may have this one's usual numbers.
+    taken = {n.voice for n in frame.measure.notes if n.part == part and n.staff != staff}
+    numbers = (n for n in count(VOICES_A_STAFF * (staff - 1) + 1) if n not in taken)
+    first_voice, second_voice = next(numbers), next(numbers)
     blank = Note("", Fraction(0), frame.measure.length, part=part, staff=staff, voice=first_voice)
     used = [voice for voice in voices if voice]
     if not used and not frame.first and frame.measure.length == frame.measure.metre.quarters:
@@ -106,7 +119,11 @@ def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Attack]) -> l
     notes = []
     for rank, voice in enumerate(used or [[]]):
         stem = ("up", "down")[rank] if len(used) > 1 else ""
-        notes += _voice_bar(frame, voice, replace(blank, voice=first_voice + rank, stem=stem))
+        own = _voice_bar(
+            frame, voice, replace(blank, voice=(first_voice, second_voice)[rank], stem=stem)
+        )
+        is_hidden = frame.style.hides_inner_rests and len(used) > 1 and voice is voices[1]
+        notes += [replace(n, printed=False) if is_hidden and n.is_rest else n for n in own]
     return notes
 
 
@@ -129,9 +146,13 @@ def _voice_bar(frame: _Frame, chords: list[Attack], blank: Note) -> list[Note]:
         for start, end, content in zip(edges, edges[1:], contents, strict=False)
         for piece in split((start, end), metre, triplets, is_rest=not content)
     ]
-    beams = beam_by_metre([p for p, _ in written], [not chord for _, chord in written], metre)
+    pieces = [piece for piece, _ in written]
+    pieces = as_sextuplets(pieces, metre) if frame.style.has_sextuplets else pieces
+    beams = beam_by_metre(
+        pieces, [not chord for _, chord in written], metre, frame.style.joins_beats
+    )
     notes = []
-    for (piece, chord), words in zip(written, beams, strict=True):
+    for piece, (_, chord), words in zip(pieces, written, beams, strict=True):
         onset, value = piece.start - frame.lead_in, piece.value
         note = replace(blank, onset=onset, duration=value.quarters, value=value, beams=words)
         notes += _chord_notes(note, piece, chord, piece.start - shift, frame)

@@ -1,9 +1,9 @@
 """Splitting time into values that show the beat. Times are quarters from the bar's downbeat."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from xunpu.score import Metre, Value
 
@@ -66,6 +66,22 @@ def split(span: Span, metre: Metre, triplets: Sequence[Span], is_rest: bool) -> 
         else:
             pieces += _split_at_beats(left, right, metre, is_rest)
     return pieces
+
+
+def as_sextuplets(pieces: Sequence[Piece], metre: Metre) -> list[Piece]:
+    """With each quarter that two triplets of sixteenths fill under one bracket."""
+    result: list[Piece] = []
+    for _, group in groupby(pieces, lambda piece: piece.start // 1):
+        own = list(group)
+        is_filled = own[0].start % 1 == 0 and sum(piece.value.quarters for piece in own) == 1
+        is_six = all(p.value.tuplet and p.value.base <= Fraction(1, 4) for p in own)
+        if is_filled and is_six and metre.unit <= 4:
+            own = [
+                Piece(p.start, replace(p.value, tuplet=(6, 4)), p is own[0], p is own[-1])
+                for p in own
+            ]
+        result += own
+    return result
 
 
 def _split_in_triplet(start: Fraction, end: Fraction, triplet: Span) -> Iterator[Piece]:
