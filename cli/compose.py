@@ -9,11 +9,19 @@ from cli import options, steering
 
 def run(
     output: options.Outputs = None,
-    key: Annotated[str, Option(help="Such as Eb or f#.")] = "C",
-    meter: Annotated[str, Option(help="Such as 3/4.")] = "4/4",
+    key: Annotated[str, Option(help="Such as Eb, f# or 'E dorian'.")] = "C",
+    meter: Annotated[
+        str | None, Option(help="Such as 3/4.  [default: the genre's, or 4/4]")
+    ] = None,
     tempo: options.Tempo = None,
+    genre: Annotated[
+        str | None, Option(help="Such as waltz, march, minuet, mazurka, jig or nocturne.")
+    ] = None,
     bars: steering.Bars = None,
     seconds: steering.Seconds = None,
+    chords: steering.Chords = None,
+    form: steering.Form = None,
+    like: steering.Like = None,
     energy: steering.Energy = None,
     density: steering.Density = None,
     mood: steering.Mood = None,
@@ -29,31 +37,17 @@ def run(
 
     Without -o, `composition` is written as MusicXML, PDF, MIDI and WAV.
     """
-    from cli import files
     from continuation import compose
     from xunpu import Key, Metre
-    from xunpu.formats.writing import render
     from xunpu.score.model import DEFAULT_TEMPO
 
-    outputs = output or files.free_names("composition", steering.DEFAULT_SUFFIXES)
-    files.check_outputs(outputs, [])
-    given: dict[str, object] = {
-        "bars": bars,
-        "seconds": seconds,
-        "energy": energy,
-        "density": density,
-        "mood": mood,
-    }
-    given |= {"ending": ending, "to_tempo": tempo, "seed": seed}
+    outputs = steering.Delivery.names(output, "composition", like)
+    given = {
+        "bars": bars, "seconds": seconds, "energy": energy, "density": density, "mood": mood,
+        "ending": ending, "to_tempo": tempo, "chords": chords, "form": form, "like": like,
+        "genre": genre, "seed": seed,
+    }  # fmt: skip
     controls, said = steering.controls_from(given, prompt, DEFAULT_TEMPO)
-    takes = compose(controls, controls.to_key or Key.parse(key), Metre.parse(meter), alternatives)
-    contents = steering.rendered(
-        takes,
-        outputs,
-        lambda take, paths: render(take.score, paths, plain=plain, soundfont=soundfont),
-    )
-    files.deliver(contents, [*said, f"Composed {takes[0].bars} bars, with --seed {controls.seed}."])
-    if as_json:
-        files.print_json(
-            {"bars": takes[0].bars, "seed": controls.seed, "outputs": list(map(str, contents))}
-        )
+    takes = compose(controls, Key.parse(key), Metre.parse(meter) if meter else None, alternatives)
+    said.append(f"Composed {takes[0].bars} bars, with --seed {controls.seed}.")
+    steering.Delivery(outputs, plain, soundfont, as_json).make(takes, controls.seed, said)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from cli import (
+    accompany,
     analyze,
     batch,
     compose,
@@ -18,6 +19,7 @@ from cli import (
     omr,
     playalong,
     render,
+    rewrite,
     segment,
     studio,
     train,
@@ -33,6 +35,8 @@ app.command("omr")(omr.run)
 app.command("analyze")(analyze.run)
 app.command("continue")(continue_.run)
 app.command("compose")(compose.run)
+app.command("rewrite")(rewrite.run)
+app.command("accompany")(accompany.run)
 app.command("render")(render.run)
 app.command("playalong")(playalong.run)
 app.command("follow")(follow.run)

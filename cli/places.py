@@ -19,6 +19,10 @@ def span(score: Score, bars: str) -> range:
     return found
 
 
+def every(score: Score) -> range:
+    return range(1, len(score.measures) + 1)
+
+
 def part_number(score: Score, name: str) -> int:
     names = [part.name for part in score.parts]
     fitting = [n for n, own in enumerate(names, 1) if name.casefold() in (str(n), own.casefold())]

@@ -1,6 +1,7 @@
-"""The options that steer new music, which `continue` and `compose` share."""
+"""What the commands that write new music share: the options that steer it, and its delivery."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,9 +9,11 @@ from typer import BadParameter, Option
 
 if TYPE_CHECKING:
     from continuation import Controls, Take
+    from xunpu import Score
 
 Bars = Annotated[int | None, Option(help="How many bars to write.  [default: 8]")]
 Seconds = Annotated[float | None, Option(help="The length in seconds, in place of --bars.")]
+Similarity = Annotated[Literal["low", "medium", "high"] | None, Option(help="To the reference.")]
 Energy = Annotated[Literal["down", "same", "up"] | None, Option(help="Motion, range and level.")]
 Density = Annotated[Literal["sparser", "same", "denser"] | None, Option(help="Notes to the bar.")]
 Mood = Annotated[
@@ -19,6 +22,16 @@ Mood = Annotated[
 ]
 Ending = Annotated[
     Literal["closed", "open"] | None, Option(help="On the tonic, as by default, or the dominant.")
+]
+Key = Annotated[
+    str | None, Option(help="The score's key, such as Eb, f# or 'E dorian', whatever it says.")
+]
+ToKey = Annotated[str | None, Option(help="Modulate to this key, such as Eb or f#.")]
+Chords = Annotated[str | None, Option(help='To follow and print, such as "C | Am | F G".')]
+Form = Annotated[str | None, Option(help="Such as AABA or ABACA.")]
+Like = Annotated[
+    Path | None,
+    Option(metavar="SCORE", readable=False, help="Take the accompaniment's pattern from this."),
 ]
 Prompt = Annotated[
     str, Option(help='In English, such as "calmer and sparser". Options win over it.')
@@ -29,42 +42,111 @@ Seed = Annotated[
 ]
 
 DEFAULT_SUFFIXES = (".musicxml", ".pdf", ".mid", ".wav")
+_BARS_OF_PREVIEW = 4
+
+
+def load(
+    path: Path, meter: str | None, tempo: float | None, key: str | None, pickup: float | None
+) -> "Score":
+    """The key is a hint for reading a MIDI file or a page; the controls carry it for the rest."""
+    from cli import files
+    from xunpu.formats.reading import MIDI_SUFFIXES
+
+    is_open = path.suffix.lower() in (*MIDI_SUFFIXES, *files.PAGE_SUFFIXES)
+    return files.load_score(path, files.hints_from(meter, tempo, key if is_open else None, pickup))
 
 
 def controls_from(
     options: dict[str, Any], prompt: str, tempo: float
 ) -> tuple["Controls", list[str]]:
-    """The controls, and what to tell the user of the prompt. `tempo` is the one in force."""
+    """The controls, and what to tell the user of the prompt. `tempo` is the one in force.
+
+    Among `options`, keys may be names, and `like` a path.
+    """
     import secrets
 
+    import xunpu
     from continuation import Controls, parse_prompt
 
     given = {name: value for name, value in options.items() if value is not None}
     if {"bars", "seconds"} <= given.keys():
         raise BadParameter("give the length in bars or in seconds, not both")
+    for name, value in given.items():
+        if name in ("key", "to_key") and isinstance(value, str):
+            given[name] = xunpu.Key.parse(value)
+        elif name in ("form", "like"):
+            given[name] = value.upper() if name == "form" else load(value, None, None, None, None)
     request = parse_prompt(prompt)
-    asked = (
-        {"to_tempo": round(tempo * request.pace)} if request.pace != 1 else {}
-    ) | request.controls
+    asked = {"to_tempo": round(tempo * request.pace)} if request.pace != 1 else {}
     overruled = {*given, *(("bars", "seconds") if {"bars", "seconds"} & given.keys() else ())}
-    asked = {name: value for name, value in asked.items() if name not in overruled}
-    understood = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in asked.items())
+    asked = {name: v for name, v in (asked | request.controls).items() if name not in overruled}
+    where = {"range": request.bars, "hand": request.hand, "style": request.style}
+    understood = " ".join(
+        f"--{name.replace('_', '-')} {value}" for name, value in (asked | where).items() if value
+    )
     said = [f"From the prompt: {understood or 'nothing'}."] * bool(prompt)
     said += [f"Not understood: {', '.join(request.unknown)}."] * bool(request.unknown)
     return Controls(**{"seed": secrets.randbelow(100_000), **asked, **given}), said
 
 
-def rendered(
-    takes: Sequence["Take"],
-    outputs: Sequence[Path],
-    render: Callable[["Take", Sequence[Path]], dict[Path, bytes]],
-) -> dict[Path, bytes]:
-    """The first take under the names asked for, and the others beside it, replacing no file."""
-    from cli.files import free_names
+@dataclass(frozen=True)
+class Delivery:
+    outputs: Sequence[Path]
+    plain: bool
+    soundfont: Path | None
+    as_json: bool
+    preview: bool = False
 
-    contents = render(takes[0], outputs)
-    for letter, take in zip("bcdefghijkl", takes[1:], strict=False):
-        contents |= render(
-            take, [free_names(f"{p.stem}-{letter}", [p.suffix], p.parent)[0] for p in outputs]
+    @staticmethod
+    def names(output: list[Path] | None, stem: str, *inputs: Path | None) -> list[Path]:
+        """The outputs, checked before any work is done."""
+        from cli import files
+
+        outputs = output or files.free_names(stem, DEFAULT_SUFFIXES)
+        files.check_outputs(outputs, list(filter(None, inputs)))
+        return outputs
+
+    def make(self, takes: Sequence["Take"], seed: int, said: list[str], **result: Any) -> None:
+        """Write the first take under the names asked for, and the others beside it."""
+        from dataclasses import asdict
+
+        from cli import files
+
+        best, first_new = takes[0], result.get("from_measure", 0)
+        contents = self._rendered(best.score, self.outputs, first_new)
+        for letter, take in zip("bcdefghijkl", takes[1:], strict=False):
+            names = [
+                files.free_names(f"{p.stem}-{letter}", [p.suffix], p.parent)[0]
+                for p in self.outputs
+            ]
+            contents |= self._rendered(take.score, names, first_new)
+        files.deliver(contents, [*best.score.notices, *said, *_motif_lines(best)])
+        if self.as_json:
+            result |= {"bars": best.bars, "seed": seed, "notices": best.score.notices}
+            result |= {
+                "motifs": list(map(asdict, best.motifs)),
+                "outputs": list(map(str, contents)),
+            }
+            files.print_json(result)
+
+    def _rendered(self, score: "Score", paths: Sequence[Path], first_new: int) -> dict[Path, bytes]:
+        from cli.files import say
+        from xunpu.formats.writing import SOUND_SUFFIXES, render
+        from xunpu.score.excerpts import played_from
+
+        short = [path for path in paths if self.preview and path.suffix.lower() in SOUND_SUFFIXES]
+        whole = [path for path in paths if path not in short]
+        contents = render(score, whole, plain=self.plain, soundfont=self.soundfont, notify=say)
+        if short:
+            ending = played_from(score, max(0, first_new - _BARS_OF_PREVIEW))
+            contents |= render(ending, short, plain=self.plain, soundfont=self.soundfont)
+        return contents
+
+
+def _motif_lines(take: "Take") -> Iterator[str]:
+    numbers = ["", *(measure.number for measure in take.score.measures)]
+    for source in dict.fromkeys(use.source for use in take.motifs):
+        bars = ", ".join(
+            f"{numbers[u.measure]} ({u.how})" for u in take.motifs if u.source == source
         )
-    return contents
+        yield f"The motif of bar {numbers[source]} returns in bar {bars}."

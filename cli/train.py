@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 # Model -> the package that trains it. Its weights lie beside the `training` package.
 _TRAINERS = {
@@ -52,11 +52,15 @@ def run(
         Path, Option(file_okay=False, help="Holds prepared data, checkpoints and results.")
     ] = Path("runs"),
     fresh: Annotated[
-        bool, Option("--fresh", help="Start from nothing, not from the shipped weights.")
+        bool, Option("--fresh", help="Start from nothing: not a checkpoint, nor shipped weights.")
     ] = False,
     fonts: Annotated[
         Path | None,
         Option(exists=True, file_okay=False, help="Fonts for omr, SoundFonts for playalong."),
+    ] = None,
+    setting: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=N", help="For continuation, such as notes.batch=64."),
     ] = None,
 ) -> None:
     """Train a model. Run it again to go on from the last checkpoint."""
@@ -76,8 +80,17 @@ def run(
         trainer.prepare(data, folder, say, *extras)
     if not any(folder.glob("*/*.npz")):
         raise OptionError(f"{folder} holds no prepared data: give --data")
-    package = _TRAINERS[model].partition(".training")[0]
-    shipped, result = Path(str(files(package) / "weights")), folder / "weights"
-    result.mkdir(exist_ok=True)
-    trainer.train(Run(folder, minutes, say, start_from=None if fresh else shipped), result)
-    say(f"Wrote {result}. To use these weights, copy them to {shipped}")
+    shipped = Path(str(files(_TRAINERS[model].partition(".training")[0]) / "weights"))
+    sitting = Run(folder, minutes, say, shipped, fresh, settings=_settings(setting or [], model))
+    sitting.result.mkdir(exist_ok=True)
+    trainer.train(sitting)
+    say(f"Wrote {sitting.result}. To use these weights, copy them to {shipped}")
+
+
+def _settings(pairs: list[str], model: str) -> dict[str, int]:
+    found = [pair.partition("=") for pair in pairs]
+    if found and model != "continuation":
+        raise BadParameter("only continuation has settings", param_hint="--set")
+    if not all(value.isdecimal() for _, _, value in found):
+        raise BadParameter("write it like notes.batch=64", param_hint="--set")
+    return {name: int(value) for name, _, value in found}

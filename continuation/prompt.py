@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
+from continuation.controls import Genre
 from xunpu.score import Key
+from xunpu.score.pitch import MODES
 
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
 _NUMBER_OF = {word: n for n, word in enumerate(_NUMBERS, 1)} | {
@@ -14,6 +16,7 @@ _NUMBER_OF = {word: n for n, word in enumerate(_NUMBERS, 1)} | {
 }
 _NUMBER = rf"(\d{{1,4}}|{'|'.join(_NUMBER_OF)})"
 _KEPT = "(?:keep|same|change) (?:the |its )?(?:rhythm|style|pattern|feel|melody|motif)"
+_CLOSE = "(?:clos(?:e|ing)|end(?:ing)?|finish(?:ing)?|stop(?:ping)?) on"
 _WORDS: dict[tuple[str, str], str] = {
     ("energy", "up"): "energetic|energy|dramatic|drama|intense|intensity|louder|loud|stronger"
     "|bigger|build|exciting|powerful|livelier|lively",
@@ -26,8 +29,10 @@ _WORDS: dict[tuple[str, str], str] = {
     ("mood", "calm"): "calmer|calm|peaceful|serene|dreamy|tranquil",
     ("similarity", "high"): f"{_KEPT}|similar|very close|faithful",
     ("similarity", "low"): "different|contrasting|contrast|adventurous|exploratory|surprising",
-    ("ending", "open"): "open ending|open|half cadence|unresolved|unfinished",
-    ("ending", "closed"): "closed ending|closed|conclusive|resolve|finish|end on the tonic",
+    ("ending", "open"): f"{_CLOSE} (?:the )?dominant|open ending|open|half cadence|unresolved"
+    "|unfinished",
+    ("ending", "closed"): f"{_CLOSE} (?:the )?tonic|(?:perfect|authentic|full) (?:cadence|close)"
+    "|closed ending|closed|close|conclusive|resolve|finish",
     ("pace", "faster"): "faster|quicker|speed up",
     ("pace", "slower"): "slower|slow down",
 }
@@ -41,12 +46,27 @@ _OPPOSITE_PAIRS = (
     ("faster", "slower"),
 )
 _OPPOSITE = dict(_OPPOSITE_PAIRS) | {b: a for a, b in _OPPOSITE_PAIRS}
+_GENRE_WORDS = {"minuet": "m[ie]nuet(?:to)?", "jig": "(?:jig|gigue)", "rag": "rag(?:time)?",
+                "study": "(?:study|[eé]tude)", "nocturne": "(?:nocturne|lullaby)"}  # fmt: skip
+_FORMS = {
+    "ternary|contrasting middle(?: section)?,? (?:and )?(?:then )?(?:the|a) return": "ABA",
+    "rondo": "ABACA",
+    "binary": "AB",
+}
+_CHORD = r"[A-G][\w#♯♭/+°ø()]*"
+# Chords after the word "chords", or with barlines between them.
+_CHART = re.compile(
+    rf"\b[Cc]hords?:? +({_CHORD}(?:[ ,|]+{_CHORD})*)"
+    rf"|\b((?:{_CHORD} +)*{_CHORD} *\| *{_CHORD}(?:[ |]+{_CHORD})*)"
+)
 _LESS = r"less|fewer|lower|reduce|not (?:so|as|too)"
 _NOT = r"not|no|never|without|don'?t"
 _FILLER = """
 a about add also an and any at bar bars be become bit but by can continue do end ending evolve for
 get go going in into it its just let little long make me more much music new next of on over pattern
 piece please slightly some something than that the then this to too up very with write you
+accompaniment accompany again anew compose follow form harmonise harmonize like only redo rewrite
+style these tune
 """.split()
 _CLAUSE = re.compile(r"[,;.!]|\b(?:but|and|then)\b")
 
@@ -56,13 +76,18 @@ class Request:
     controls: dict[str, Any]  # fields of `Controls`
     pace: float  # what the tempo is to be multiplied by
     unknown: tuple[str, ...]
+    bars: str = ""  # the printed numbers of those to rewrite, such as "11-12"
+    hand: str = ""  # left or right
+    style: str = ""  # of an accompaniment: piano or choir
 
 
 def parse_prompt(text: str) -> Request:
     """ "Less busy" asks for the opposite of busy, and "not busier" for no change."""
     found: dict[str, Any] = {}
     unknown: list[str] = []
-    for clause in _CLAUSE.split(text.lower().replace("’", "'")):
+    where: dict[str, str] = {}
+    text = _take_capitals(text.replace("’", "'"), found)
+    for clause in _CLAUSE.split(_take_places(text.lower(), where)):
         clause = _take_amounts(clause, found)
         is_negated = False
         for (control, value), words in _WORDS.items():
@@ -79,7 +104,36 @@ def parse_prompt(text: str) -> Request:
         clause = re.sub(rf"\b(?:{_LESS}|{_NOT})\b", "", clause) if is_negated else clause
         unknown += [word for word in re.findall(r"[\w']+", clause) if word not in _FILLER]
     pace = {"faster": 1.2, "slower": 0.8}.get(found.pop("pace", ""), 1.0)
-    return Request(found, pace, tuple(dict.fromkeys(unknown)))
+    return Request(found, pace, tuple(dict.fromkeys(unknown)), **where)
+
+
+def _take_capitals(text: str, found: dict[str, Any]) -> str:
+    """A form and a chart, which capitals tell from words; what is left of the text."""
+    if match := _CHART.search(text):
+        found["chords"], text = (match[1] or match[2]).replace(",", " "), text.replace(match[0], "")
+    if match := re.search(r"\bA[A-D]{1,11}\b", text):
+        found["form"], text = match[0], text.replace(match[0], "")
+    for words, form in _FORMS.items():
+        if match := re.search(rf"\b(?:{words})\b", text, re.IGNORECASE):
+            found["form"], text = found.get("form", form), text.replace(match[0], "")
+    return text
+
+
+def _take_places(text: str, where: dict[str, str]) -> str:
+    """The bars and the hand to write, and for whom; what is left of the text."""
+    number = r"(\d{1,4}[a-z]?)\b"
+    if match := re.search(
+        rf"\b(?:bars?|measures?) {number}(?: ?(?:[-–]|to|and|through) ?{number})?", text
+    ):
+        where["bars"], text = "-".join(filter(None, match.groups())), text.replace(match[0], "")
+    kept = r"\bkeep(?:ing)? (?:the|my) (?:(left|right)[- ]hand|melody(?=.*\bhand\b))"
+    if match := re.search(kept, text):
+        where["hand"], text = "right" if match[1] == "left" else "left", text.replace(match[0], "")
+    if match := re.search(r"\b(left|right)[- ]hand\b", text):
+        where["hand"], text = match[1], text.replace(match[0], "")
+    if match := re.search(r"\b(?:choir|satb|four (?:voices|parts)|(piano))\b", text):
+        where["style"], text = match[1] or "choir", text.replace(match[0], "")
+    return text
 
 
 def _take_amounts(clause: str, found: dict[str, Any]) -> str:
@@ -93,8 +147,12 @@ def _take_amounts(clause: str, found: dict[str, Any]) -> str:
                 _NUMBER_OF.get(match[1]) or int(match[1]),
                 clause.replace(match[0], ""),
             )
+    for genre in get_args(Genre):
+        if match := re.search(rf"\b{_GENRE_WORDS.get(genre, genre)}\b", clause):
+            found["genre"], clause = genre, clause.replace(match[0], "")
     if match := re.search(
-        r"\b(?:modulate )?(?:to|in) ([a-g](?:[#b♯♭]|[- ]flat|[- ]sharp)? (?:major|minor))", clause
+        rf"\b(?:modulate )?(?:to|in) ([a-g](?:[#b♯♭]|[- ]flat|[- ]sharp)? (?:{'|'.join(MODES)}))",
+        clause,
     ):
         found["to_key"], clause = Key.parse(match[1]), clause.replace(match[0], "")
     return clause

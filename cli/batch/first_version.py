@@ -29,7 +29,7 @@ def earlier_entries(
 
 def _fingerprint(recipe: Recipe, job: Job) -> str | None:
     unsteered = (None, "medium", "same", "same", "same", "closed", None, None, None)
-    controls = (recipe.controls.bars, *unsteered, recipe.controls.seed)
+    controls = (recipe.controls.bars or 8, *unsteered, recipe.controls.seed)
     settings = repr(("0.1.0", (recipe.verb, recipe.suffixes, controls, recipe.from_boundary)))
     try:
         contents = [data for _, data in job.read()]

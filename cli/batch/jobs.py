@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from cli.analyze import SCORE_OUTPUTS
 from cli.files import PAGE_SUFFIXES
@@ -22,6 +23,8 @@ _USUAL = {
     "omr": ".musicxml",
     "analyze": ".json",
     "continue": ".musicxml",
+    "rewrite": ".musicxml",
+    "accompany": ".musicxml",
     "render": ".pdf",
     "segment": ".json",
 }
@@ -34,18 +37,21 @@ class Recipe:
     verb: str
     suffixes: tuple[str, ...]
     controls: Controls
-    from_boundary: bool
+    from_boundary: bool = False
+    bars: str = ""  # the printed ones to rewrite; else all
+    hand: Literal["left", "right"] | None = None
+    style: Literal["piano", "choir"] = "piano"
 
     @classmethod
     def checked(
-        cls, verb: str, formats: Sequence[str], bars: int, from_boundary: bool, seed: int
+        cls, verb: str, formats: Sequence[str], controls: Controls, **rest: Any
     ) -> "Recipe":
         suffixes = ["." + name.lower().lstrip(".") for name in formats] or [_USUAL[verb]]
         allowed = _WRITES.get(verb, OUTPUT_SUFFIXES)
         if set(suffixes) - set(allowed):
             raise OptionError(f"{verb} can write {' '.join(allowed)}")
         suffixes += [".json"] * (verb == "analyze")  # the corpus tables are made from these
-        return cls(verb, tuple(dict.fromkeys(suffixes)), Controls(bars, seed=seed), from_boundary)
+        return cls(verb, tuple(dict.fromkeys(suffixes)), controls, **rest)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,12 +6,14 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cli import places
 from cli.analyze import analysis_files
 from cli.batch.jobs import Recipe
 from cli.files import PAGE_SUFFIXES
-from continuation import generate_composition
+from continuation import accompany, generate_composition, rewrite
+from continuation.writing.joining import up_to_last_phrase_end
 from graphomr import recognize, split_pieces
-from structure import analyze, last_boundary
+from structure import analyze
 from structure.audio import segment
 from structure.audio.exports import EXPORTS
 from xunpu import Score, XunpuError, read
@@ -61,20 +63,26 @@ def _scored(recipe: Recipe, paths: list[Path]) -> Outcome:
     score = result.score if result else read(paths[0])
     pieces = split_pieces(result) if result and recipe.verb == "omr" else [score]
     contents: dict[Path, bytes] = {}
+    notices = list(score.notices)
     for number, piece in enumerate(pieces, 1):
         stem = paths[0].parent.with_name(_STEM + f"-piece{number}" * (number > 1))
-        contents |= _made(recipe, piece, [stem.with_suffix(suffix) for suffix in recipe.suffixes])
+        contents |= _made(
+            recipe, piece, [stem.with_suffix(suffix) for suffix in recipe.suffixes], notices
+        )
     doubts = " ".join(dict.fromkeys(doubt.bar for doubt in result.doubts)) if result else ""
     outputs = {path.name.removeprefix(_STEM): data for path, data in contents.items()}
-    return Outcome(outputs, doubts, " ".join(score.notices))
+    return Outcome(outputs, doubts, " ".join(notices))
 
 
-def _made(recipe: Recipe, score: Score, paths: list[Path]) -> dict[Path, bytes]:
+def _made(recipe: Recipe, score: Score, paths: list[Path], notices: list[str]) -> dict[Path, bytes]:
     if recipe.verb == "analyze":
         return analysis_files(score, analyze(score), paths)
     if recipe.verb == "continue":
-        prefix = (
-            score.until(last_boundary(score, analyze(score))) if recipe.from_boundary else score
-        )
+        prefix = up_to_last_phrase_end(score) if recipe.from_boundary else score
         score = generate_composition(recipe.controls, prefix)
-    return render(score, paths)
+    elif recipe.verb == "rewrite":
+        measures = places.span(score, recipe.bars) if recipe.bars else places.every(score)
+        score = rewrite(recipe.controls, score, measures, recipe.hand)[0].score
+    elif recipe.verb == "accompany":
+        score = accompany(recipe.controls, score, recipe.style)[0].score
+    return render(score, paths, notify=notices.append)

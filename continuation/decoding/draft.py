@@ -1,184 +1,151 @@
-"""One continuation being written, and what it may do next.
+"""One passage being written to its plan, and what it may do next.
 
-The masks here make every bar add up, stay on the keyboard and lie under two hands.
+The masks keep out what is impossible or plainly faulty. Taste is the model's.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
+from copy import copy
+from functools import cache
 
 import numpy as np
 
-from continuation.encoding.events import BARLINE, DURATIONS, LINES, Step
-from continuation.encoding.note_rows import PITCHES, Stream
-from continuation.encoding.plan import CHORDS, QUALITIES, chord_tones
-from continuation.planning.planner import Brief
-from continuation.writing.motifs import Motif, degrees
+from continuation.decoding.voicing import Voicing, only
+from continuation.encoding.cursor import Cursor
+from continuation.encoding.echoes import FINISHES, finish_of, finish_parts, finishes_of
+from continuation.encoding.events import HAND_OF_LINE, HANDS, LONGEST_EVENT, REST, Event, Events
+from continuation.encoding.passage import Bar
+from continuation.task import FORBIDDEN, NewBar, Task
 from xunpu.inference import Array
 
-_SPAN = 12  # semitones that one hand strikes at once
-_FINGERS = 4
-_POSITIONS, _PITCHES, _DURATIONS = np.arange(BARLINE + 1), np.arange(PITCHES), np.array(DURATIONS)
-_MELODY = len(LINES) - 1
+_TICKS = np.arange(LONGEST_EVENT + 1)
 
 
-class Candidate:
-    def __init__(
-        self, brief: Brief, stream: Stream, cues: dict[int, Motif], guides: list[list[Step]]
-    ) -> None:
-        """`cues` are the motifs that the melody must open with, by the index of the new bar.
+class Draft:
+    def __init__(self, task: Task, bars: Sequence[Bar], cursor: Cursor) -> None:
+        """`bars` are all of the task's, with the new ones planned."""
+        self.task, self.bars, self.cursor = task, bars, cursor
+        # Sums over its free choices, in nats: how much likelier than usual they were, and how
+        # hard the masks had to press.
+        self.luck = self.strain = 0.0
+        self.choices = 0
 
-        `guides` are earlier bars, which the first new ones lean towards.
-        """
-        self._brief, self.stream, self.cues, self._guides = brief, stream, cues, guides
-        self.bars: list[list[Step]] = []
-        self.log_chance, self.is_finished = 0.0, False
-        self._open_bar(brief.setting.bars[0].downbeat)
-        stream.ends = [0] * len(LINES)
-        for step in brief.setting.held:
-            stream.ends[step.line] = step.position + DURATIONS[step.duration]
+    def fork(self) -> "Draft":
+        other = copy(self)
+        other.cursor = self.cursor if self.is_finished else self.cursor.fork(self.bars)
+        return other
 
-    def _open_bar(self, downbeat_before: int) -> None:
-        index = len(self.bars)
-        self._bar, self.plan = self._brief.setting.bars[index], self._brief.plans[index]
-        self._is_closing = self._brief.closes and index == len(self._brief.plans) - 1
-        self.bars.append([])
-        self.stream.open_bar(self.plan, self._bar.downbeat - downbeat_before)
-        cue = self.cues.get(index)
-        is_possible = cue and self.stream.ends[_MELODY] <= cue.positions[0]
-        # Where each of the motif's notes is still to come, and its move from the one before.
-        self._due = (
-            dict(zip(cue.positions, (None, *cue.moves), strict=True)) if cue and is_possible else {}
-        )
+    @property
+    def is_finished(self) -> bool:
+        return self.cursor.index >= len(self.task.before) + len(self.task.bars)
 
-    def set_chords(self, chord: int, second_chord: int) -> None:
-        self.plan = replace(self.plan, chord=chord, second_chord=second_chord)
-        self.stream.revise(self.plan)
+    @property
+    def written(self) -> list[list[Event]]:
+        """The new bars' events."""
+        first = len(self.task.before)
+        return [self.cursor.written[first + index] for index in range(len(self.task.bars))]
 
-    def take(self, step: Step) -> None:
-        if step.position != BARLINE:
-            self.bars[-1].append(step)
-            self.stream.add(step)
-            if step.line == _MELODY:
-                self._due.pop(step.position, None)
-        elif len(self.bars) < len(self._brief.setting.bars):
-            self._open_bar(self._bar.downbeat)
-        else:
-            self.is_finished = True
+    @property
+    def _new(self) -> NewBar:
+        return self.task.bars[self.cursor.index - len(self.task.before)]
 
-    def guided(self) -> Step | None:
-        """What the guide has next, if this bar has one."""
-        if len(self.bars) > len(self._guides):
+    def _here(self, events: Events) -> list[int]:
+        """The indices of those at this place, less as many as the chord has notes so far."""
+        place = self.cursor.position, self.cursor.line
+        return [i for i, event in enumerate(events) if event[:2] == place][len(self.cursor.chord) :]
+
+    def given(self) -> tuple[int, int, int] | None:
+        """The next event's three choices, if they are settled."""
+        new = self._new
+        if not new.given >> self.cursor.line & 1:
             return None
-        last = self.bars[-1][-1][:3] if self.bars[-1] else ()
-        return next(
-            (step for step in self._guides[len(self.bars) - 1] if step[:3] > last), Step(BARLINE)
+        index = self._here(new.events)[0]
+        return new.events[index].pitch, new.events[index].ticks, finishes_of(new.events)[index]
+
+    def look(self) -> None:
+        """Work out what the next event's masks have in common."""
+        cursor, new = self.cursor, self._new
+        self._pattern = [new.pattern[index] for index in self._here(new.pattern)]
+        tied = (new.tied_in or {}).get(cursor.line, ()) if cursor.position == new.span.first else ()
+        self._tied = tied[len(cursor.chord) :]
+        self._voicing = Voicing(self.task.limits, new, cursor)
+
+    def pitch_bias(self) -> Array:
+        if self._tied:
+            return only([self._tied[0]])
+        if self._pattern and not self._pattern[0].pitch:
+            return only([REST])
+        if self._pattern and self._pattern[0].is_tied and (held := self._just_ended(own=True)):
+            return only([held[min(len(self.cursor.chord), len(held) - 1)]])
+        return self._voicing.bias(self._pattern)
+
+    def tick_bias(self, pitch: int) -> Array:
+        cursor, new, limits = self.cursor, self._new, self.task.limits
+        if cursor.chord:
+            return _only_ticks(cursor.written[cursor.index][-1].ticks)
+        if self._pattern:
+            return _only_ticks(self._pattern[0].ticks)
+        position, last = cursor.position, new.span.last
+        bias = _on_the_grid(position, last, limits.grid, limits.triplet_grid)
+        if new.last_notes and position <= new.last_attack:
+            allowed = new.last_notes.get(cursor.line)
+            may_stop = allowed is None or (pitch or cursor.outer[cursor.line]) % 12 in allowed
+            ends = position + _TICKS
+            if position < new.last_attack and not may_stop:
+                return bias + FORBIDDEN * (ends > new.last_attack)
+            # The last note is no passing one.
+            is_short = (ends > new.last_attack) & (ends < min(position + cursor.outlook.beat, last))
+            return bias + FORBIDDEN / 2 * is_short * (pitch != REST)
+        if new.last_notes:
+            return _only_ticks(min(last - position, LONGEST_EVENT))
+        return bias + self._voicing.against_dwelling(pitch, _TICKS)
+
+    def finish_bias(self, pitch: int) -> Array:
+        cursor = self.cursor
+        if not pitch:
+            return _finishes(frozenset([0]), (False,), (False,))
+        ties: tuple[bool, ...] = (False, True) if pitch in self._just_ended() else (False,)
+        more: tuple[bool, ...] = (False, True) if self._voicing.has_room_after(pitch) else (False,)
+        if self._pattern:
+            ties = (self._pattern[0].is_tied and True in ties,)
+            more = (len(self._pattern) > 1 and True in more,)
+        if self._tied:
+            ties, more = (True,), (len(self._tied) > 1,)
+        touches = frozenset([0]) if cursor.chord else self.task.limits.touches
+        return _finishes(touches, ties, more)
+
+    def _just_ended(self, own: bool = False) -> tuple[int, ...]:
+        """The pitches that the next event may be tied from."""
+        cursor, new = self.cursor, self._new
+        if cursor.position > new.span.first:
+            return cursor.chords[cursor.line]
+        if new.tied_in is not None:
+            return ()
+        shares_hand = self.task.limits.is_keyboard and not own
+        lines = HANDS[HAND_OF_LINE[cursor.line]] if shares_hand else (cursor.line,)
+        return tuple(
+            pitch for line in lines if not new.given >> line & 1 for pitch in cursor.held[line]
         )
 
-    def haste(self) -> float:
-        """Above 0 if the controls want notes to come faster than they so far have."""
-        done = self.bars[:-1]
-        behind = np.log((self._brief.notes_a_bar * len(done) + 4) / (sum(map(len, done)) + 4))
-        return float(np.clip(self._brief.lean + 2 * behind * bool(self._brief.lean), -2, 2))
 
-    def chords(self, required: int) -> Array:
-        return np.arange(CHORDS) == required if required else np.arange(CHORDS) > 0
+def _only_ticks(ticks: int) -> Array:
+    return np.where(ticks == _TICKS, 0.0, FORBIDDEN)
 
-    def positions(self) -> Array:
-        notes, bar = self.bars[-1], self._bar
-        free = min(self.stream.ends[line] for line in self._lines_in_use())
-        start = max(notes[-1].position + 1 if notes else bar.first, free)
-        allowed = (start <= _POSITIONS) & (bar.last > _POSITIONS) & self._on_grid(_POSITIONS, start)
-        if self._is_closing:
-            allowed &= (bar.first == _POSITIONS) & (not notes)
-        if notes:
-            allowed[notes[-1].position] = self.lines(notes[-1].position).any()
-        is_complete = bool(notes) and (not self._is_closing or notes[-1].line == _MELODY)
-        if self._due:
-            due = min(self._due)
-            allowed[due], allowed[due + 1 :], is_complete = True, False, False
-        allowed[BARLINE] = is_complete or not allowed.any()
-        return allowed
 
-    def _lines_in_use(self) -> list[int]:
-        return (
-            [_MELODY]
-            if self._brief.setting.is_melody
-            else [0, _MELODY]
-            if self._is_closing
-            else [*range(len(LINES))]
-        )
+@cache
+def _on_the_grid(position: int, last: int, grid: int, triplet_grid: int) -> Array:
+    """A note starts and ends on one grid, and a triplet stays within its group."""
+    ends = position + _TICKS
+    is_plain, is_triplet = position % grid == 0, position % triplet_grid == 0
+    allowed = (ends % grid == 0) & (is_plain or not is_triplet)
+    allowed |= (ends % triplet_grid == 0) & is_triplet
+    return np.where((allowed | (ends == last)) & (ends <= last) & (_TICKS > 0), 0.0, FORBIDDEN)
 
-    def _on_grid(self, times: Array, exception: int) -> Array:
-        return (
-            (times % self._brief.grid == 0)
-            | (times % self._brief.triplet_grid == 0)
-            | (times == exception)
-        )
 
-    def _struck(self, position: int, line: int) -> list[int]:
-        """The pitches that this line's hand already strikes here."""
-        return [
-            s.pitch
-            for s in self.bars[-1][-2 * _FINGERS :]
-            if s.position == position and s.line // 2 == line // 2
-        ]
-
-    def lines(self, position: int) -> Array:
-        notes = self.bars[-1]
-        latest = notes[-1].line if notes and notes[-1].position == position else -1
-        allowed = np.zeros(len(LINES), bool)
-        for line in self._lines_in_use():
-            is_single = self._brief.setting.is_melody or (
-                line == _MELODY and len(self.bars) - 1 in self.cues
-            )
-            is_chord = line == latest and not is_single
-            is_free = line > latest and self.stream.ends[line] <= position
-            if (is_chord or is_free) and len(self._struck(position, line)) < _FINGERS:
-                allowed[line] = self.pitches(position, line).any()
-        if self._due:
-            allowed[_MELODY] = position in self._due
-            allowed[_MELODY - 1] &= position not in self._due  # it would tie the hand down
-        if self._is_closing and not notes and allowed[0]:
-            allowed[1:] = False  # the last chord has a bass
-        return allowed
-
-    def pitches(self, position: int, line: int) -> Array:
-        struck, brief = self._struck(position, line), self._brief
-        low = max([brief.lowest, *(pitch - _SPAN for pitch in struck)])
-        high = min([brief.highest, *(pitch + _SPAN for pitch in struck)])
-        is_chord = self.stream.continues_chord(position, line)
-        if is_chord:
-            below = self.bars[-1][-1].pitch
-            low = max(low, below + (7 if below < brief.muddy else 1))
-        allowed = (low <= _PITCHES) & (high >= _PITCHES)
-        allowed[self.stream.sounding(position)] = False
-        if line == _MELODY and (move := self._due.get(position)) is not None:
-            scale = degrees(_PITCHES, self.plan.key)
-            quoted = allowed & (scale == scale[self.stream.chords[_MELODY][-1]] + move)
-            allowed = quoted if quoted.any() else allowed
-        if self._is_closing:
-            allowed &= max((step.pitch for step in self.bars[-1]), default=0) < _PITCHES
-            allowed &= brief.highest - 12 * (line < _MELODY) > _PITCHES  # room for the tune
-            root = (self.plan.chord - 1) // len(QUALITIES)
-            needs_root = brief.setting.is_melody or (line == 0 and not is_chord)
-            allowed &= np.isin(
-                _PITCHES % 12, [root] if needs_root else list(chord_tones(self.plan.chord))
-            )
-        return allowed
-
-    def durations(self, position: int, line: int) -> Array:
-        if self.stream.continues_chord(position, line):
-            return np.arange(len(DURATIONS)) == self.bars[-1][-1].duration
-        # Nothing is held into the closing chord, or past the end.
-        bars = self._brief.setting.bars
-        is_before_close = self._brief.closes and not self._is_closing
-        limit = (
-            bars[-1].downbeat
-            + (bars[-1].first if is_before_close else bars[-1].last)
-            - self._bar.downbeat
-        )
-        if line == _MELODY:
-            limit = min([limit, *(due for due in self._due if due > position)])
-        ends = position + _DURATIONS
-        allowed = (ends <= limit) & self._on_grid(ends, limit)
-        allowed[0] |= not allowed.any()
-        return allowed
+@cache
+def _finishes(touches: frozenset[int], ties: tuple[bool, ...], more: tuple[bool, ...]) -> Array:
+    bias = np.full(FINISHES, FORBIDDEN)
+    for finish in range(finish_of(0, False, False), FINISHES):
+        touch, is_tied, has_more = finish_parts(finish)
+        if touch in touches and is_tied in ties and has_more in more:
+            bias[finish] = 0
+    return bias

@@ -1,88 +1,99 @@
-"""Choosing the best of several candidates."""
+"""Choosing among drafts: by their likelihood, their obedience to the plan, and plain faults."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from continuation.encoding.events import Step
-from continuation.encoding.plan import QUALITIES, chord_tones, second_chord_from
-from continuation.planning.planner import Brief
-from continuation.writing.motifs import top_line
+from continuation.decoding.draft import Draft
+from continuation.encoding.events import BASS, Events, lines_in, melody_line, outer_notes
+from continuation.encoding.passage import Bar
+from continuation.encoding.plan import measured, slot_ranges
 
-Bars = Sequence[Sequence[Step]]
-
-
-def _attacks(bar: Sequence[Step]) -> frozenset[tuple[int, int]]:
-    return frozenset((step.position, step.pitch) for step in bar)
-
-
-def _melody(bars: Bars) -> list[int]:
-    return [pitch for bar in bars for pitch in top_line(bar).values()]
+# What each thing costs a draft, beside a nat of luck on every note.
+_STRAIN, _PLAN_FIT = 0.5, 0.15  # for a nat a note; for a nat a bar
+_MISSED_CHORD, _MISSED_SKELETON, _MISSED_ATTACKS = 1.5, 0.3, 0.15  # in every bar
+_PARALLELS, _RUT = 1.0, 1.5  # for one in every bar
+_LIKENESS = 4.0  # for being the same as a take that is chosen already
+_RUT_BARS = 3
 
 
-def overlap(first: Bars, second: Bars) -> float:
+def best_of(drafts: Sequence[Draft], plan_fits: Sequence[float], count: int) -> list[Draft]:
+    """The best, and then those that are good and unlike it."""
+    merits = {d: _merit(d, fit) for d, fit in zip(drafts, plan_fits, strict=True)}
+    chosen: list[Draft] = []
+    while len(chosen) < count:
+        likeness = {d: max((_overlap(d, other) for other in chosen), default=0) for d in merits}
+        chosen.append(max(merits, key=lambda d: merits[d] - _LIKENESS * likeness[d]))
+        del merits[chosen[-1]]
+    return chosen
+
+
+def _merit(draft: Draft, plan_fit: float) -> float:
+    """Luck is likelihood less the model's own expectation of it. Likelihood itself would always
+    favour the draft that copies most."""
+    first, written = len(draft.task.before), draft.written
+    bars = draft.bars[first : first + len(written)]
+    faults = sum(map(_disobedience, bars, written))
+    faults += _PARALLELS * _parallel_fifths(written) + _RUT * _ruts(written)
+    luck = (draft.luck - _STRAIN * draft.strain) / max(draft.choices, 1)
+    return luck + (_PLAN_FIT * plan_fit - faults) / len(written)
+
+
+def _disobedience(bar: Bar, events: Events) -> float:
+    plan = bar.plan
+    found = measured(events, bar.span, plan.key, plan.chords, (0, 0))
+    foreign = [
+        event.pitch % 12 not in chord.pitch_classes
+        for slot, chord in zip(slot_ranges(bar.span), plan.chords, strict=True)
+        for event in events
+        if chord and event.pitch and event.position <= slot.start < event.position + event.ticks
+    ]
+    return float(
+        _MISSED_CHORD * np.mean(foreign or [False])
+        + _MISSED_SKELETON * np.mean(np.not_equal(found.skeleton, plan.skeleton))
+        + _MISSED_ATTACKS * np.abs(np.subtract(found.attacks, plan.attacks)).sum()
+    )
+
+
+def _outer_voices(bars: Sequence[Events]) -> Iterator[tuple[int, int]]:
+    """The melody and the bass at each attack of either; 0 for one that does not move then."""
+    for events in bars:
+        melody, bass = (
+            {event.position: event.pitch for event in outer_notes(events, line)}
+            for line in (melody_line(lines_in(events)), BASS)
+        )
+        yield from ((melody.get(at, 0), bass.get(at, 0)) for at in sorted({*melody, *bass}))
+
+
+def _parallel_fifths(bars: Sequence[Events]) -> int:
+    """And octaves, unless they go on for long enough to be a doubling."""
+    moves = [
+        (top - bass) % 12
+        if top and bass and (top - old_top) % 12 and top - old_top == bass - old_bass
+        else -1
+        for (old_top, old_bass), (top, bass) in pairwise(_outer_voices(bars))
+    ]
+    around = zip([-1, *moves], moves, [*moves[1:], -1], strict=False)
+    return sum(
+        move == 7 or (move == 0 and 0 not in (before, after)) for before, move, after in around
+    )
+
+
+def _ruts(bars: Sequence[Events]) -> int:
+    """Bars that end a stretch in which the melody rocks on a note or two, or one bar loops."""
+    tunes = [[e.pitch for e in outer_notes(bar, melody_line(lines_in(bar)))] for bar in bars]
+    stretches = (tunes[first : first + _RUT_BARS] for first in range(len(tunes) - _RUT_BARS + 1))
+    return sum(
+        len({pitch for tune in own for pitch in tune}) <= 2 or all(tune == own[0] for tune in own)
+        for own in stretches
+    )
+
+
+def _overlap(first: Draft, second: Draft) -> float:
     """The share of attacks that two drafts have in common."""
     a, b = (
-        {(i, *attack) for i, bar in enumerate(bars) for attack in _attacks(bar)}
-        for bars in (first, second)
+        {(i, e.position, e.pitch) for i, bar in enumerate(draft.written) for e in bar if e.pitch}
+        for draft in (first, second)
     )
     return len(a & b) / max(len(a), len(b), 1)
-
-
-def _motifs(melody: list[int]) -> list[tuple[int, ...]]:
-    """Four moves at a time, each a repeat, step, skip or leap, up or down."""
-    moves = [int(np.sign(b - a)) * min(3, (abs(b - a) + 1) // 2) for a, b in pairwise(melody)]
-    return [tuple(moves[index : index + 4]) for index in range(len(moves) - 3)]
-
-
-def _cadence(new: Bars, brief: Brief) -> float:
-    """For sounding the chord that leads to the last, over its root, and for arriving by step."""
-    plan = brief.plans[-2]
-    leading = [step for step in new[-2] if step.position >= second_chord_from(plan)] or new[-2]
-    tune = _melody(new[-2:])
-    if not leading or len(tune) < 2:
-        return 0.0
-    in_chord = np.mean([step.pitch % 12 in chord_tones(plan.second_chord) for step in leading])
-    on_root = min(step.pitch for step in leading) % 12 == (plan.second_chord - 1) // len(QUALITIES)
-    return float(0.8 * in_chord + 0.3 * on_root - 0.05 * max(abs(tune[-1] - tune[-2]) - 2, 0))
-
-
-def merit(
-    new: Bars, log_chance: float, reference: Bars, brief: Brief, motif_weight: float
-) -> float:
-    """Higher for likely music that joins smoothly, keeps key and motifs, and repeats no bar."""
-    notes = [step for bar in new for step in bar]
-    if not notes:
-        return -np.inf
-    heard, repeats = {_attacks(bar) for bar in reference}, 0
-    for bar in new:
-        repeats += _attacks(bar) in heard
-        heard.add(_attacks(bar))
-    recent = [bar for bar in reference if bar][-8:] or list(new)
-    old, melody = _melody(recent), _melody(new)
-    known = set(_motifs(old))
-    reuse = np.mean([motif in known for motif in _motifs(melody)] or [False])
-    own = _motifs(melody)
-    recurrence = 1 - len(set(own)) / len(own) if own else 0  # a passage should work its own ideas
-    join = abs(melody[0] - old[-1]) if old and melody and reference else 0
-    scale = {step.pitch % 12 for bar in recent for step in bar}
-    foreign = np.mean([step.pitch % 12 not in scale for step in notes])
-    body = new[:-1] if brief.closes else new
-    density = np.log(
-        (1 + np.mean([len(bar) for bar in body])) / (1 + np.mean([len(bar) for bar in recent]))
-    )
-    ends_on_root = (
-        bool(melody) and (melody[-1] - min(step.pitch for step in new[-1] or notes)) % 12 == 0
-    )
-    return float(
-        0.6 * log_chance / len(notes)
-        - 4.0 * repeats / len(new)
-        + motif_weight * reuse
-        + 1.5 * min(recurrence, 0.5)
-        - 0.04 * max(0, join - 5)
-        - 2.0 * max(foreign - 0.08, 0)
-        - 1.5 * max(abs(density - brief.lean) - 0.15, 0)
-        + 0.25 * ends_on_root
-        + (_cadence(new, brief) if brief.closes else 0)
-    )

@@ -1,137 +1,105 @@
-"""Sampling several continuations side by side."""
+"""Writing several drafts side by side."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from continuation.decoding.draft import Candidate
-from continuation.decoding.transformer import Decoder
-from continuation.encoding.events import BARLINE, DURATIONS, LINES, Step
-from continuation.encoding.note_rows import CHOICES, PITCHES
-from xunpu.inference import Array, log_softmax
+from continuation.decoding.draft import Draft
+from continuation.encoding.cursor import Cursor
+from continuation.encoding.events import lines_in
+from continuation.encoding.note_rows import CHOICES, SHOWN, hints_for
+from continuation.encoding.passage import Bar
+from continuation.models import WEIGHTS, Memory, Model, draw, resampled
+from continuation.task import AVOIDED, Task
+from xunpu.inference import Array
 
-_LEAST_SHARE = 0.04  # of the likeliest value's chance; rarer values are never drawn
-_SHORT = 6  # a sixteenth
-_LOG_DURATIONS = np.log(np.add(DURATIONS, _SHORT))
-
-
-@dataclass(frozen=True)
-class Manner:
-    temperature: float
-    copy_penalty: float  # on the pitch that would carry on an exact copy of a known bar
-    style_weight: float  # of the whole reference's style vector
-    motif_weight: float  # in the ranking
-    guidance: float  # towards the bars that the first new ones answer
+_FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
+_HEARD = 320  # events of the reference; the bars before them are seen only as sources
 
 
-class Sampler:
-    def __init__(
-        self,
-        decoder: Decoder,
-        candidates: list[Candidate],
-        known: list[list[Step]],
-        manner: Manner,
-        random: np.random.Generator,
-    ) -> None:
-        """`known` are the reference's bars."""
-        self._decoder, self._candidates, self._known, self._manner = (
-            decoder,
-            candidates,
-            known,
-            manner,
-        )
-        self._random = random
-        self._chosen = np.zeros((len(candidates), len(CHOICES)), np.int64)
+def write_drafts(
+    task: Task, plans: Sequence[Sequence[Bar]], random: np.random.Generator
+) -> list[Draft]:
+    """A draft for each plan of the new bars."""
+    model = Model(WEIGHTS / "notes")
+    drafts, memory = _opened(task, plans, model)
+    # Drafts with one plan and one rhythm keep in step, so a better one can replace a worse.
+    are_in_step = all(plan is plans[0] for plan in plans) and all(
+        bar.allowed & ~bar.given & ~lines_in(bar.pattern) == 0 for bar in task.bars
+    )
+    active, finished = drafts, list[Draft]()
+    weights = np.zeros(len(drafts))
+    while True:
+        going = [index for index, draft in enumerate(active) if not draft.is_finished]
+        finished += [draft for draft in active if draft.is_finished]
+        if not going:
+            return finished if are_in_step else drafts
+        if len(going) < len(active):
+            active, weights = [active[index] for index in going], weights[going]
+            memory.keep(np.array(going))
+        rows = np.array([draft.cursor.row() for draft in active])
+        states = memory.advance(rows[:, None, : len(SHOWN)])[:, 0]
+        weights += _step(active, rows, states, model, random)
+        if are_in_step and (kept := resampled(weights, random)) is not None:
+            active, weights = [active[index].fork() for index in kept], np.zeros(len(kept))
+            memory.keep(kept)
 
-    def run(self) -> None:
-        while active := [i for i, c in enumerate(self._candidates) if not c.is_finished]:
-            self._decoder.hear([candidate.stream.row() for candidate in self._candidates])
-            self._step(active)
 
-    def _step(self, active: list[int]) -> None:
-        candidates, chosen = self._candidates, self._chosen
-        chosen[:] = 0
-        chosen[:, :2] = [
-            (candidate.plan.chord, candidate.plan.second_chord) for candidate in candidates
+def _opened(task: Task, plans: Sequence[Sequence[Bar]], model: Model) -> tuple[list[Draft], Memory]:
+    """The reference is read once for all drafts, but for its last bar, which sees their plans."""
+    after = [replace(bar, given=bar.plan.lines) for bar in task.after[:1]]
+    versions = [[*task.before, *plan, *after] for plan in plans]
+    sounding = [index for index, bar in enumerate(task.before) if bar.events]
+    if not sounding:
+        drafts = [
+            Draft(task, bars, Cursor(bars, task.style, len(task.before))) for bars in versions
         ]
-        opening = [index for index in active if not candidates[index].bars[-1]]
-        self._choose("chord", opening, lambda c, _: c.chords(c.plan.chord))
-        self._choose("second_chord", opening, lambda c, _: c.chords(c.plan.second_chord))
-        for index in opening:
-            candidates[index].set_chords(*chosen[index, :2].tolist())
-        self._choose("position", active, lambda c, _: c.positions(), self._position_bias)
-        playing = [index for index in active if chosen[index, 2] != BARLINE]
-        self._choose("line", playing, lambda c, at: c.lines(at[0]), self._line_bias)
-        for index in playing:
-            chosen[index, 4:6] = candidates[index].stream.surroundings(*chosen[index, 2:4].tolist())
-        self._choose("pitch", playing, lambda c, at: c.pitches(*at), self._pitch_bias)
-        self._choose("duration", playing, lambda c, at: c.durations(*at), self._duration_bias)
-        self._choose("touch", playing, lambda c, at: np.array(True))
-        for index in active:
-            position, line, _, _, *rest = chosen[index, 2:].tolist()
-            candidates[index].take(Step(position, line, *rest))
+        return drafts, Memory(model, np.zeros((0, len(SHOWN))), len(drafts))
+    counts = np.cumsum([len(bar.events) for bar in reversed(task.before)])
+    first = min(len(task.before) - int(np.searchsorted(counts, _HEARD, "right")), sounding[-1])
+    cursor = Cursor(versions[0], task.style, first)
+    shared = np.array([row[: len(SHOWN)] for row, _, _ in cursor.read(sounding[-1])])
+    drafts = [Draft(task, bars, cursor.fork(bars)) for bars in versions]
+    memory = Memory(model, shared, len(drafts))
+    own = [[row for row, _, _ in draft.cursor.read(len(task.before))] for draft in drafts]
+    memory.advance(np.array(own)[:, -_HEARD:, : len(SHOWN)])
+    return drafts, memory
 
-    def _choose(
-        self,
-        choice: str,
-        indices: list[int],
-        allowed: Callable[[Candidate, list[int]], Array],
-        bias: Callable[[Candidate, list[int]], Array] | None = None,
-    ) -> None:
-        """Both functions are given a candidate, and the position and line chosen for it."""
-        if not indices:
-            return
-        odds = log_softmax(self._decoder.logits(choice, self._chosen)[indices])
-        scores = odds / self._manner.temperature
-        for row, index in enumerate(indices):
-            candidate, at = self._candidates[index], self._chosen[index, 2:4].tolist()
-            scores[row] += np.where(
-                allowed(candidate, at), bias(candidate, at) if bias else 0, -1e4
-            )
-        scores[scores < scores.max(1, keepdims=True) + np.log(_LEAST_SHARE)] = -np.inf
-        drawn = (scores + self._random.gumbel(size=scores.shape)).argmax(1)
-        self._chosen[indices, CHOICES.index(choice)] = drawn
-        for row, index in enumerate(indices):
-            self._candidates[index].log_chance += float(odds[row, drawn[row]])
 
-    def _towards_guide(self, candidate: Candidate, at: list[int], field: int, size: int) -> Array:
-        """For the guide's value of a field, if the choices in `at` have followed it."""
-        bias, step = np.zeros(size), candidate.guided()
-        if step and list(step[: len(at)]) == at:
-            bias[step[field]] = self._manner.guidance
-        return bias
-
-    def _position_bias(self, candidate: Candidate, _: list[int]) -> Array:
-        now = candidate.bars[-1][-1].position if candidate.bars[-1] else 0
-        waits = np.minimum(np.arange(BARLINE + 1), 3 * candidate.plan.last) - now
-        return self._towards_guide(candidate, [], 0, BARLINE + 1) - candidate.haste() * np.log(
-            np.maximum(waits, 0) + _SHORT
+def _step(
+    drafts: list[Draft], rows: Array, states: Array, model: Model, random: np.random.Generator
+) -> Array:
+    """Give each draft an event; the result is how readily each kept within its masks."""
+    given = [draft.given() for draft in drafts]
+    chosen = np.array([event or (0, 0, 0) for event in given])
+    free = [index for index, event in enumerate(given) if event is None]
+    own, kept_within = [drafts[index] for index in free], np.zeros(len(drafts))
+    for draft in own:
+        draft.look()
+    for column, choice in enumerate(CHOICES if free else ()):
+        pitches = chosen[free, 0].tolist()
+        bias = np.array([_bias(d, choice, pitch) for d, pitch in zip(own, pitches, strict=True)])
+        if ((bias > AVOIDED).sum(1) == 1).all() and choice != "pitch":
+            chosen[free, column] = bias.argmax(1)
+            continue
+        chances = model.log_chances(
+            choice, states[free], hints_for(choice, rows[free], chosen[free])
         )
+        drawn, kept = draw(chances, bias, own[0].task.freedom.temperature, _FLOOR, random)
+        chosen[free, column] = drawn
+        if choice == "pitch":
+            kept_within[free] = kept.clip(4 * AVOIDED)
+            luck = chances[np.arange(len(free)), drawn] - (np.exp(chances) * chances).sum(1)
+            for draft, its_luck, its_kept in zip(own, luck, kept_within[free], strict=True):
+                draft.luck, draft.strain = draft.luck + its_luck, draft.strain - its_kept
+                draft.choices += 1
+    for draft, event in zip(drafts, chosen.tolist(), strict=True):
+        draft.cursor.add(*event)
+    return kept_within
 
-    def _line_bias(self, candidate: Candidate, at: list[int]) -> Array:
-        return self._towards_guide(candidate, at[:1], 1, len(LINES))
 
-    def _pitch_bias(self, candidate: Candidate, at: list[int]) -> Array:
-        return self._towards_guide(candidate, at, 2, PITCHES) + self._against_copying(candidate, at)
-
-    def _duration_bias(self, candidate: Candidate, at: list[int]) -> Array:
-        return (
-            self._towards_guide(candidate, at, 3, len(DURATIONS))
-            - 2 * candidate.haste() * _LOG_DURATIONS
-        )
-
-    def _against_copying(self, candidate: Candidate, at: list[int]) -> Array:
-        """The further a bar has followed a known one note for note, the less it may go on."""
-        bias, written = np.zeros(PITCHES), [step[:3] for step in candidate.bars[-1]]
-        count = len(written)
-        for bar in (*self._known, *candidate.bars[:-1]):
-            if (
-                len(bar) > count
-                and list(bar[count][:2]) == at
-                and [step[:3] for step in bar[:count]] == written
-            ):
-                bias[bar[count].pitch] = (
-                    -self._manner.copy_penalty * ((count + 1) / len(bar)) ** 0.5
-                )
-        return bias
+def _bias(draft: Draft, choice: str, pitch: int) -> Array:
+    if choice == "pitch":
+        return draft.pitch_bias()
+    return draft.tick_bias(pitch) if choice == "ticks" else draft.finish_bias(pitch)

@@ -1,102 +1,153 @@
-"""Music as the model reads it: one step for each barline, and one for each note.
+"""Music as the note model reads it: bars of events, in up to five lines.
 
-Within a bar, steps are ordered by position, then line, then pitch. A line is one of two voices
-in one of two hands. Changing anything here means training the model anew.
+A line that sounds in a bar fills it, with notes, chords and rests, and a note that crosses a
+barline is tied. Events are in order of time, then of line, then from a chord's outer note
+inwards; so the events written so far settle where the next one lies. Times are ticks, `GRID` to
+the quarter. Changing anything here means training the models anew.
 """
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from xunpu.notation.rhythm import GRID
-from xunpu.notation.voices import separate_voices
-from xunpu.score import Tone
+from xunpu.score import Metre, Score, Tone
 
-BARLINE = 12 * GRID  # the position that stands for "next bar"; no bar is longer
-LINES = ((2, 1), (2, 2), (1, 2), (1, 1))  # (staff, voice), from the bass up to the melody
-DURATIONS = (1, 2, 3, 4, 6, 8, 9, 10, 12, 15, 16, 18, 20, 21, 24, 27, 28, 30, 32, 36, 40, 42, 48,
-             54, 60, 66, 72, 78, 84, 96, 108, 120, 144, 168, 192)  # fmt: skip
-TOUCHES = ("", "staccato", "accent", "slur-start", "slur-stop", "trill-mark")
+# The outer voices come first, as a composer writes them. SOLO is a singer or a melody instrument.
+SOLO, SOPRANO, BASS, TENOR, ALTO = LINES = range(5)
+# The lines that one player has: the soloist, the right hand and the left.
+HANDS = ((SOLO,), (SOPRANO, ALTO), (BASS, TENOR))
+HAND_OF_LINE = (0, 1, 2, 2, 1)
 
-_DURATION_CLASS = [max(0, bisect_right(DURATIONS, ticks) - 1) for ticks in range(DURATIONS[-1] + 1)]
+REST, LOWEST, HIGHEST = 0, 21, 108  # pitches
+LONGEST_EVENT, LONGEST_BAR = 6 * GRID, 12 * GRID
+TOUCHES = ("", "fermata", "trill-mark", "slur-start", "slur-stop", "staccato", "accent")
 
 
-class Step(NamedTuple):
-    position: int  # GRID to the quarter, from the bar's downbeat
-    line: int = 0
-    pitch: int = 0
-    duration: int = 0  # an index into DURATIONS
+class Event(NamedTuple):
+    position: int  # from the bar's downbeat
+    line: int
+    pitch: int
+    ticks: int
+    is_tied: bool = False  # from the note before
     touch: int = 0
 
 
-class Bar(NamedTuple):
-    """In steps of GRID. `downbeat` is in the piece's time, and an upbeat has `first` above 0."""
+Events = Sequence[Event]
+
+
+class Span(NamedTuple):
+    """Where a bar lies. `downbeat` is in the piece's time, and an upbeat has `first` above 0."""
 
     downbeat: int
     first: int
     last: int
+    metre: Metre
     measure: int  # its index in the score
 
+    @property
+    def start(self) -> int:
+        return self.downbeat + self.first
 
-def on_grid(quarters: Fraction) -> int:
+    @property
+    def end(self) -> int:
+        return self.downbeat + self.last
+
+
+class Stroke(NamedTuple):
+    """What one line strikes at once, in the piece's time."""
+
+    start: int
+    end: int
+    pitches: tuple[int, ...]
+    touch: int = 0
+    tied: tuple[int, ...] = ()  # the pitches that sound on from before
+
+
+def in_ticks(quarters: Fraction) -> int:
     return (2 * GRID * quarters.numerator + quarters.denominator) // (2 * quarters.denominator)
 
 
-def steps_of(tones: Sequence[Tone], bars: Sequence[Bar]) -> list[list[Step]]:
-    """Each bar's notes, from tones on staves 1 and 2."""
-    starts = [bar.downbeat + bar.first for bar in bars]
-    steps: list[set[Step]] = [set() for _ in bars]
-    timed = [_in_ticks(tone) for tone in tones if tone.duration]
-    for staff in (1, 2):
-        own = _outer_voice_first([tone for tone in timed if tone.staff == staff], starts)
-        for voice, chords in enumerate(separate_voices(own), 1):
-            line = LINES.index((staff, voice))
-            for chord in chords:
-                onset, marks = int(chord[0].onset), [mark for t in chord for mark in t.marks]
-                index = bisect_right(starts, onset) - 1
-                if index >= 0 and (position := onset - bars[index].downbeat) < bars[index].last:
-                    duration = _DURATION_CLASS[min(int(chord[0].duration), DURATIONS[-1])]
-                    touch = next((i for i, name in enumerate(TOUCHES) if name in marks), 0)
-                    steps[index] |= {Step(position, line, t.midi, duration, touch) for t in chord}
-    return [sorted(bar) for bar in steps]
+def spans_of(score: Score) -> list[Span]:
+    """A span for each measure, or several if it is longer than the longest bar."""
+    spans = []
+    for index, (measure, start) in enumerate(zip(score.measures, score.starts(), strict=False)):
+        first, metre = in_ticks(score.lead_in(index)), measure.metre
+        downbeat = in_ticks(start) - first
+        last = max(in_ticks(start + measure.length) - downbeat, first + 1)
+        size = in_ticks(metre.quarters) if 2 <= metre.quarters <= LONGEST_BAR // GRID else 4 * GRID
+        size = size if last > LONGEST_BAR else LONGEST_BAR
+        spans += [
+            Span(downbeat + at, max(0, first - at), min(size, last - at), metre, index)
+            for at in range(first // size * size, last, size)
+        ]
+    return spans
 
 
-def _in_ticks(tone: Tone) -> Tone:
-    """Whole numbers stand in for fractions, which makes preparing a corpus much faster."""
-    onset: Any = on_grid(tone.onset)
-    length: Any = max(1, on_grid(tone.end) - onset)
-    return Tone(onset, length, tone.midi, 0, tone.staff, tone.voice, marks=tone.marks)
+def touch_of(tones: Iterable[Tone]) -> int:
+    marks = [mark for tone in tones for mark in tone.marks]
+    return next((i for i, name in enumerate(TOUCHES) if name in marks), 0) if marks else 0
 
 
-def _outer_voice_first(tones: list[Tone], starts: list[int]) -> list[Tone]:
-    """Call the outermost written voice of each bar 1, and all others 2."""
-    pitches: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for tone in tones:
-        pitches[bisect_right(starts, tone.onset)][tone.voice].append(
-            tone.midi * (3 - 2 * tone.staff)
-        )
-    outer = {
-        bar: max(voices.items(), key=lambda item: np.mean(item[1]) if len(voices) > 1 else 0)[0]
-        for bar, voices in pitches.items()
-    }
-    for tone in tones:
-        tone.voice = 1 if tone.voice == outer[bisect_right(starts, tone.onset)] else 2
-    return tones
+def melody_line(lines: int) -> int:
+    """Of a set of lines, as bits."""
+    return SOLO if lines & 1 << SOLO else SOPRANO
 
 
-def tones_from(steps: Sequence[Sequence[Step]], bars: Sequence[Bar]) -> list[Tone]:
-    tones = []
-    for bar, notes in zip(bars, steps, strict=True):
-        for step in notes:
-            onset, length = (
-                Fraction(bar.downbeat + step.position, GRID),
-                Fraction(DURATIONS[step.duration], GRID),
-            )
-            tone = Tone(onset, length, step.pitch, 0, *LINES[step.line])
-            tones.append(replace(tone, marks=(TOUCHES[step.touch],)) if step.touch else tone)
-    return tones
+def lines_in(events: Events) -> int:
+    return sum({1 << event.line for event in events})
+
+
+def outer_notes(events: Events, line: int) -> list[Event]:
+    """A line's notes, and of its chords the outer ones."""
+    own = {e.position: e for e in reversed(events) if e.line == line and e.pitch}
+    return [*reversed(own.values())]
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda e: (e.position, e.line, e.pitch * _INWARDS[e.line]))
+
+
+_INWARDS = (-1, -1, 1, 1, -1)
+
+
+def events_of(lines: dict[int, list[Stroke]], spans: Sequence[Span]) -> list[list[Event]]:
+    """Each span's events. A line's strokes are in order, and don't overlap."""
+    starts = [span.start for span in spans]
+    cut: list[dict[int, list[Stroke]]] = [defaultdict(list) for _ in spans]
+    for line, strokes in lines.items():
+        for stroke in strokes:
+            index = max(bisect_right(starts, stroke.start) - 1, 0)
+            while index < len(spans) and starts[index] < stroke.end:
+                if stroke.start < spans[index].end:
+                    cut[index][line].append(stroke)
+                index += 1
+    return [
+        in_order(e for line, strokes in bar.items() for e in _filling(line, strokes, span))
+        for bar, span in zip(cut, spans, strict=True)
+    ]
+
+
+def _filling(line: int, strokes: list[Stroke], span: Span) -> Iterator[Event]:
+    now = span.first
+    for stroke in strokes:
+        start = max(stroke.start - span.downbeat, now)
+        end = min(stroke.end - span.downbeat, span.last)
+        for at in range(now, start, LONGEST_EVENT):
+            yield Event(at, line, REST, min(start - at, LONGEST_EVENT))
+        pitches = sorted(set(map(_on_the_keyboard, stroke.pitches)), reverse=_INWARDS[line] < 0)
+        for at in range(start, end, LONGEST_EVENT):
+            is_held = at + span.downbeat > stroke.start
+            for depth, pitch in enumerate(pitches):
+                touch = 0 if is_held or depth else stroke.touch
+                is_tied = is_held or pitch in stroke.tied
+                yield Event(at, line, pitch, min(end - at, LONGEST_EVENT), is_tied, touch)
+        now = end
+    for at in range(now, span.last, LONGEST_EVENT):
+        yield Event(at, line, REST, min(span.last - at, LONGEST_EVENT))
+
+
+def _on_the_keyboard(pitch: int) -> int:
+    return max(min(pitch, HIGHEST - (HIGHEST - pitch) % 12), LOWEST + (pitch - LOWEST) % 12)

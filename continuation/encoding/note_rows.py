@@ -1,171 +1,130 @@
-"""A passage in the making, and what the model is shown of it at each step.
+"""The columns of a `Cursor`'s rows, and the hints for an event's three choices."""
 
-A small model learns slowly to look back for the bar that it should vary. So each step comes with
-echoes: what followed at this place one, two and four bars ago, and what followed the last time
-that the same rhythm, or the same notes, had just been heard. The model weighs them itself.
-"""
+import numpy as np
 
-from bisect import bisect_right
-from copy import copy
-from operator import attrgetter
+from continuation.encoding.echoes import FINISHES
+from continuation.encoding.events import HIGHEST, LINES, LONGEST_BAR, LONGEST_EVENT
+from continuation.encoding.hints import Hints, degree, flags, if_present, leap
+from continuation.encoding.outlook import FAR, MOST_ATTACKS_LEFT, PARTS
+from continuation.encoding.plan import ATTACK_CLASSES, FIELD_SIZES, QUALITIES
+from continuation.encoding.scales import PITCHES
+from continuation.encoding.style import AIM_SIZES, STYLE_SIZES
+from xunpu.inference import Array
+from xunpu.score.pitch import MODES
 
-from continuation.encoding.events import BARLINE, DURATIONS, LINES, TOUCHES, Step
-from continuation.encoding.plan import PLAN_SIZES, Plan
+_DEGREES, _LEAPS, _TICKS, _WAITS = 13, 50, LONGEST_EVENT + 1, FAR + 2
+_SETS = 1 << len(LINES)
+_ECHOES = ("source", "previous", "recurring")
 
-PITCHES = 128
-ECHOES = 5
-_BARS_BACK = (1, 2, 4)
-_MATCH_LENGTHS = (12, 6, 3, 1)
-
-# The columns of a row, and how many values each takes.
-STEP_SIZES = {
-    "position": BARLINE + 1,
-    "line": len(LINES),
-    "pitch": PITCHES,
-    "duration": len(DURATIONS),
-    "touch": len(TOUCHES),
-}
-STATE_SIZES = {
-    **{"pitch_class": 13, "leap": 49, "upper_done": 33, "lower_done": 33},
-    **{f"end{line}": BARLINE + 1 for line in range(len(LINES))},
-}
-ECHO_SIZES = STEP_SIZES | {"moved": PITCHES, "strength": 1 + len(_MATCH_LENGTHS)}
-ROW_SIZES = {
-    **STEP_SIZES,
-    **STATE_SIZES,
-    **PLAN_SIZES,
-    **{f"echo{echo}_{name}": size for echo in range(ECHOES) for name, size in ECHO_SIZES.items()},
-}
-COLUMN = {name: index for index, name in enumerate(ROW_SIZES)}
-# What is settled about the next step, in order. `anchor` and `sounding` follow from those before.
-CHOICES = (
-    "chord",
-    "second_chord",
-    "position",
-    "line",
-    "anchor",
-    "sounding",
-    "pitch",
-    "duration",
-    "touch",
+# What the Transformer is shown, and how many values each takes. 0 mostly means "none".
+SHOWN = {
+    # The event before.
+    "last_pitch": PITCHES, "last_leap": _LEAPS, "last_ticks": _TICKS, "last_finish": FINISHES,
+    "last_line": 1 + len(LINES), "last_degree": _DEGREES,
+    # Where this one lies, and what its line did last.
+    "position": LONGEST_BAR, "in_beat": FAR + 1, "line": len(LINES), "depth": 5, "room": _TICKS,
+    "anchor_pitch": PITCHES, "anchor_degree": _DEGREES, "anchor_in_chord": _DEGREES,
+    "line_leap": _LEAPS, "line_ticks": _TICKS,
+    # What sounds.
+    **{f"line{line}": 37 for line in LINES}, "classes0": 16, "classes4": 16, "classes8": 16,
+    "melody_pitch": PITCHES, "bass_pitch": PITCHES, "melody_left": FAR + 1, "bass_left": FAR + 1,
+    # The plan, here and now.
+    "quality": 1 + len(QUALITIES), "root": _DEGREES, "bass": _DEGREES,
+    "next_quality": 1 + len(QUALITIES), "next_root": _DEGREES, "next_bass": _DEGREES,
+    "inversion": 12, "chord_left": FAR + 1,
+    "attacks": 1 + ATTACK_CLASSES, "next_attacks": 1 + ATTACK_CLASSES, "register_pitch": PITCHES,
+    "attacks_left": 2 + MOST_ATTACKS_LEFT,
+    "skeleton_degree": _DEGREES, "skeleton_leap": _LEAPS, "skeleton_wait": _WAITS,
+    # The bar and the piece.
+    "count": 17, "unit": 7, "first": LONGEST_BAR // 3 + 1, "last": LONGEST_BAR // 3 + 1,
+    "is_minor": 2, "mode": len(MODES), "key_change": 12, "lines": _SETS, "next_lines": 1 + _SETS,
+    "given": _SETS, "unsaid": 1 << len(PARTS),
+    "source": FIELD_SIZES["source"], "move": 1 + FIELD_SIZES["move"],
+    **{name: size for name, size in AIM_SIZES.items() if name != "goal_key"}, **STYLE_SIZES,
+    **{f"{echo}_{name}": size for echo in _ECHOES for name, size in
+       (("strength", 5), ("leap", _LEAPS), ("ticks", _TICKS), ("finish", FINISHES))},
+    "restated_leap": _LEAPS,
+    # The given notes that lie ahead.
+    **{f"given{rank}_{name}": size for rank in range(3) for name, size in
+       (("wait", _WAITS), ("degree", _DEGREES))},
+    "given_pitch": PITCHES, "own_given_wait": _WAITS, "own_given_leap": _LEAPS,
+}  # fmt: skip
+# What only the hints use.
+_POINTED = (
+    *("tonic_pitch", "root_pitch", "planned_bass_pitch", "next_root_pitch", "before_pitch"),
+    *("skeleton_pitch", "own_given_pitch"),
+    *(f"{echo}_{how}_pitch" for echo in _ECHOES for how in ("same", "moved")),
+    *("restated_pitch", "beat_left"),
 )
+COLUMNS = (*SHOWN, *_POINTED)
+CHOICES = ("pitch", "ticks", "finish")
+_PITCH_COLUMNS = [index for index, name in enumerate(COLUMNS) if name.endswith("_pitch")]
 
-_NO_ECHO = (0,) * len(ECHO_SIZES)
-_plan_values = attrgetter(*PLAN_SIZES)
+
+def transposed(rows: Array, semitones: int) -> Array:
+    moved, pitches = rows.copy(), rows[:, _PITCH_COLUMNS]
+    moved[:, _PITCH_COLUMNS] = np.where(pitches > 0, pitches + semitones, 0).clip(0, PITCHES - 1)
+    return moved
 
 
-class Stream:
-    def __init__(self) -> None:
-        self.steps: list[Step] = []
-        self.ends = [0] * len(LINES)  # when each line is free, from this bar's downbeat
-        self.chords: list[tuple[int, ...]] = [()] * len(LINES)  # each line's latest pitches
-        self._leaps: list[int] = []
-        self._barlines: list[int] = []  # indices of steps
-        self._plan: tuple[int, ...] = ()
-        self._done = [0, 0]  # attacks so far in this bar, upper hand and lower
-        self._struck = [-1, -1]
-        self._histories: tuple[list[int], list[int]] = ([], [])  # of rhythms, and of notes
-        self._followers: dict[int, int] = {}
-        self._matches = [(0, 0), (0, 0)]
+def applies(choice: str, rows: Array, chosen: Array) -> Array:
+    """A chord's notes share their length, and a rest has no finish to choose."""
+    if choice == "ticks":
+        return rows[:, COLUMNS.index("depth")] == 0
+    return chosen[:, 0] >= (choice == "finish")
 
-    def fork(self) -> "Stream":
-        other = Stream()
-        vars(other).update({name: copy(value) for name, value in vars(self).items()})
-        other._histories = (self._histories[0][:], self._histories[1][:])
-        return other
 
-    def open_bar(self, plan: Plan, downbeat_moved_by: int) -> None:
-        self.ends = [max(0, end - downbeat_moved_by) for end in self.ends]
-        self._done, self._struck = [0, 0], [-1, -1]
-        self._barlines.append(len(self.steps))
-        self.revise(plan)
-        self._append(Step(BARLINE), 0)
+def hints_for(choice: str, rows: Array, chosen: Array) -> Hints:
+    """`chosen` has a column for each of CHOICES, of which those before `choice` are read."""
+    row = dict(zip(COLUMNS, rows.T, strict=True))
+    if choice == "pitch":
+        return _pitch_hints(row)
+    if choice == "ticks":
+        return _tick_hints(row, chosen[:, 0])
+    return _finish_hints(row, chosen[:, 0], chosen[:, 1])
 
-    def revise(self, plan: Plan) -> None:
-        self._plan = _plan_values(plan)
 
-    def continues_chord(self, position: int, line: int) -> bool:
-        return self.steps[-1][:2] == (position, line)
+def _pitch_hints(row: dict[str, Array]) -> Hints:
+    reaches = {
+        "anchor": 24, "melody": 24, "last": 12, "skeleton": 12, "register": 9, "own_given": 7,
+        "before": 1, "restated": 2, "source_same": 1, "source_moved": 2, "previous_same": 1,
+        "previous_moved": 2, "recurring_same": 0, "recurring_moved": 2,
+    }  # fmt: skip
+    classes = ("tonic", "root", "planned_bass", "next_root", "melody", "bass", "restated")
+    return Hints(
+        HIGHEST + 1,
+        [(row[name], SHOWN[name]) for name in ("quality", "mode", "line", "depth")],
+        [(if_present(row[f"{name}_pitch"]), reach) for name, reach in reaches.items()],
+        [if_present(row[f"{name}_pitch"]) for name in classes],
+    )
 
-    def anchor(self, position: int, line: int) -> int:
-        """The pitch that the next note's interval is counted from."""
-        chord = self.chords[line] or (48 + 8 * line,)
-        return chord[-1] if self.continues_chord(position, line) else chord[0]
 
-    def sounding(self, position: int) -> list[int]:
-        return [
-            p
-            for end, chord in zip(self.ends, self.chords, strict=True)
-            if end > position
-            for p in chord
-        ]
+def _pitch_clues(row: dict[str, Array], pitch: Array) -> list[tuple[Array, int]]:
+    echoed = [
+        (pitch == row[f"{echo}_same_pitch"]) | (pitch == row[f"{echo}_moved_pitch"])
+        for echo in _ECHOES
+    ]
+    return [
+        (pitch, HIGHEST + 1),
+        leap(pitch, row["anchor_pitch"]),
+        leap(pitch, row["skeleton_pitch"]),
+        degree(pitch, row["tonic_pitch"]),
+        degree(pitch, row["root_pitch"]),
+        flags(*echoed, pitch == row["restated_pitch"], pitch == row["before_pitch"]),
+    ]
 
-    def surroundings(self, position: int, line: int) -> tuple[int, int]:
-        """The anchor, and the sounding pitch classes as bits."""
-        classes = 0
-        for pitch in self.sounding(position):
-            classes |= 1 << pitch % 12
-        return self.anchor(position, line), classes
 
-    def add(self, step: Step) -> None:
-        position, line, pitch, duration, _ = step
-        leap = pitch - self.anchor(position, line)
-        self.chords[line] = (
-            (*self.chords[line], pitch) if self.continues_chord(position, line) else (pitch,)
-        )
-        self.ends[line] = position + DURATIONS[duration]
-        hand = line < 2
-        self._done[hand] += self._struck[hand] != position
-        self._struck[hand] = position
-        self._append(step, leap)
+def _tick_hints(row: dict[str, Array], pitch: Array) -> Hints:
+    lengths = ("line_ticks", "room", "beat_left", "chord_left", "melody_left", "bass_left")
+    pointed = [row[name] for name in (*lengths, *(f"{echo}_ticks" for echo in _ECHOES))]
+    pointed += [row["skeleton_wait"] - 1, row["given0_wait"] - 1]
+    return Hints(_TICKS, _pitch_clues(row, pitch), [(if_present(t), 0) for t in pointed])
 
-    def _append(self, step: Step, leap: int) -> None:
-        self.steps.append(step)
-        self._leaps.append(leap)
-        codes = (
-            hash((step.position, step.line, step.duration)),
-            hash((step.line, step.pitch, step.duration)),
-        )
-        for kind, history in enumerate(self._histories):
-            history.append(codes[kind])
-            self._matches[kind] = (0, 0)
-            for rank, length in enumerate(reversed(_MATCH_LENGTHS), 1):
-                context = hash((kind, length, *history[-length:]))
-                if context in self._followers:
-                    self._matches[kind] = self._followers[context], rank
-                self._followers[context] = len(self.steps)
 
-    def row(self) -> list[int]:
-        """The model's input for choosing the step after the latest one."""
-        step = self.steps[-1]
-        is_note = step.position != BARLINE
-        row = [
-            *step,
-            1 + step.pitch % 12 if is_note else 0,
-            min(max(self._leaps[-1], -24), 24) + 24,
-        ]
-        row += [min(done, 32) for done in self._done]
-        row += [min(end, BARLINE) for end in self.ends]
-        row += self._plan if is_note else (*self._plan[:-2], 0, 0)  # its chords are yet to choose
-        for index, strength in (*map(self._bars_ago, _BARS_BACK), *self._matches):
-            if strength:
-                echo = self.steps[index]
-                position = step.position if echo.position == self.steps[index - 1].position else -1
-                moved = self.anchor(position, echo.line) + self._leaps[index]
-                row += (*echo, min(max(moved, 1), PITCHES - 2), strength)
-            else:
-                row += _NO_ECHO
-        return row
-
-    def _bars_ago(self, bars: int) -> tuple[int, int]:
-        """The step that came after this place then, and how exactly the place was met."""
-        if len(self._barlines) <= bars:
-            return 0, 0
-        first, last = self._barlines[-1 - bars] + 1, self._barlines[-bars]
-        step = self.steps[-1]
-        if step.position == BARLINE:
-            return first, 2
-        after = bisect_right(self.steps, (step.position, step.line, PITCHES), first, last)
-        same = bisect_right(self.steps, step[:2], first, after)
-        depth = len(self.chords[step.line])
-        return min(same + depth, after), 2 if same + depth <= after else 1
+def _finish_hints(row: dict[str, Array], pitch: Array, ticks: Array) -> Hints:
+    echoed = [ticks == row[f"{echo}_ticks"] for echo in _ECHOES]
+    return Hints(
+        FINISHES,
+        [*_pitch_clues(row, pitch), (ticks, _TICKS), flags(*echoed, ticks == row["room"])],
+        [(if_present(row[f"{echo}_finish"]), 0) for echo in _ECHOES],
+    )

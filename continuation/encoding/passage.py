@@ -1,119 +1,114 @@
-"""A score as the model's bars, notes and plans, whether it is a reference or training music."""
+"""A score as the models' bars, whether it is a reference or training music."""
 
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import dataclass
+from typing import TypeVar
 
-import numpy as np
-
-from continuation.encoding.events import BARLINE, Bar, Step, on_grid, steps_of
-from continuation.encoding.plan import (
-    CHORDS,
-    GOALS,
-    Plan,
-    chord_code,
-    second_chord_from,
-    tempo_class,
-)
-from structure.evidence import Evidence
-from structure.frames import TICKS
-from structure.harmony import local_keys
-from structure.phrases import find_boundaries, phrase_end_chances
-from structure.vocabulary import CADENCES, CHORD_TYPES
-from xunpu.notation.rhythm import GRID
-from xunpu.score import Key, Metre, Score, Tone
+from continuation.encoding.events import Events, Span
+from continuation.encoding.labels import Labels
+from continuation.encoding.plan import Plan, key_code, key_of, measured, slot_ranges
+from continuation.encoding.sources import sources_of
+from continuation.encoding.style import CADENCES, Aim, PhraseEnd, tempo_class
+from xunpu.score import Chord, Key, Score
 from xunpu.score.marks import LEVELS, tempo_changes
 
-_QUALITY_OF_TYPE = {"m": "minor", "mm7": "minor", "o": "diminished", "o7": "diminished",
-                    "%7": "diminished", "Ger": "diminished", "It": "diminished",
-                    "Mm7": "seventh", "+7": "seventh", "Fr": "seventh"}  # fmt: skip
-# The analysis's chords, by root and type, to the plan's plainer ones.
-_PLAINER = np.eye(CHORDS)[
-    [
-        chord_code(root, _QUALITY_OF_TYPE.get(kind, "major"))
-        for root in range(12)
-        for kind in CHORD_TYPES
-    ]
-]
+Label = TypeVar("Label")
 
 
 @dataclass(frozen=True)
-class Passage:
-    bars: list[Bar]
-    notes: list[list[Step]]
-    plans: list[Plan]
-    keys: list[Key]
+class Bar:
+    span: Span
+    plan: Plan
+    aim: Aim
+    events: Events = ()
+    given: int = 0  # the lines, as bits, whose events are settled before the bar is written
 
 
-def bars_of(
-    start: Fraction, length: Fraction, lead_in: Fraction, metre: Metre, measure: int
-) -> list[Bar]:
-    """A measure as one bar, or as several if it is longer than the model's longest."""
-    downbeat, first, last = on_grid(start - lead_in), on_grid(lead_in), on_grid(lead_in + length)
-    if last <= BARLINE:
-        return [Bar(downbeat, first, max(last, first + 1), measure)]
-    size = on_grid(metre.quarters) if 2 <= metre.quarters <= BARLINE // GRID else 4 * GRID
+def played_last(score: Score, spans: Sequence[Span]) -> list[Span]:
+    """Without first endings, which lead back and not on."""
+    leading_back = set()
+    for index, measure in enumerate(score.measures[:-1]):
+        first = index
+        while measure.repeat_times and measure.ending == score.measures[first].ending != ():
+            leading_back.add(first)
+            if (first := first - 1) < 0:
+                break
+    return [span for span in spans if span.measure not in leading_back]
+
+
+def keys_of(spans: Sequence[Span], labels: Labels, home: Key) -> list[Key]:
+    """A piece in a church mode is taken not to modulate."""
+    if home.mode not in ("major", "minor"):
+        return [home] * len(spans)
+    heard = _prevailing(labels.keys, [range(span.start, span.end) for span in spans])
+    return [key_of(key_code(key or home, home), home) for key in heard]
+
+
+def plans_of(
+    spans: Sequence[Span], events: Sequence[Events], labels: Labels, home: Key
+) -> list[Plan]:
+    keys = keys_of(spans, labels, home)
     return [
-        Bar(downbeat + at, max(0, first - at), min(size, last - at), measure)
-        for at in range(first // size * size, last, size)
+        measured(*bar)
+        for bar in zip(
+            events, spans, keys, chords_of(spans, labels), sources_of(events, keys), strict=True
+        )
     ]
 
 
-def blank_plan(bar: Bar, metre: Metre) -> Plan:
-    return Plan(
-        min(metre.count, 16), min(metre.unit.bit_length() - 1, 6), bar.first // 3, bar.last // 3
-    )
-
-
-def key_code(key: Key) -> int:
-    return 1 + 2 * key.pitch_class + key.is_minor
-
-
-def shift_to_home(code: int) -> int:
-    """The smallest transposition to C major or A minor, in which the model reads everything."""
-    tonic, is_minor = divmod(code - 1, 2)
-    return (9 * is_minor - tonic + 6) % 12 - 6
-
-
-def passage_of(
-    score: Score, played: Sequence[Tone], evidence: Evidence, within: range | None = None
-) -> Passage:
-    """`played` are the tones to be continued, and `within` the measures wanted, counted from 1."""
-    starts, measures = score.starts(), score.measures
-    bars = [
-        bar
-        for index, m in enumerate(measures)
-        for bar in bars_of(starts[index], m.length, score.lead_in(index), m.metre, index)
+def chords_of(spans: Sequence[Span], labels: Labels) -> list[tuple[Chord | None, ...]]:
+    slots = [
+        [range(s.downbeat + r.start, s.downbeat + r.stop) for r in slot_ranges(s)] for s in spans
     ]
-    frames, keys_by_frame = evidence.frames, local_keys(evidence)
-    chords = evidence.chance("chord") @ _PLAINER
-    ends = [boundary.after - 1 for boundary in find_boundaries(phrase_end_chances(evidence))]
-    cadences = evidence.log_odds["cadence"].argmax(1)
-    plans, keys, level, tempo = [], [], 0, 0
-    for bar in bars:
-        measure = measures[bar.measure]
-        plan = blank_plan(bar, measure.metre)
-        edges = np.clip([bar.first, second_chord_from(plan), bar.last], bar.first, bar.last)
-        ticks = (bar.downbeat + edges) * (TICKS // GRID)
-        first, middle = frames.at(ticks[:2])
-        first_end, last = frames.at(np.maximum(ticks[1:] - 1, ticks[:2])) + 1
+    found = iter(_prevailing(labels.chords, [slot for bar in slots for slot in bar]))
+    return [tuple(next(found) for _ in bar) for bar in slots]
+
+
+def _prevailing(labels: Sequence[tuple[int, Label]], ranges: list[range]) -> list[Label | None]:
+    """The label that lasts longest in each range; of equals, the first."""
+    times = [time for time, _ in labels]
+    found: list[Label | None] = []
+    for ticks in ranges:
+        first, last = max(bisect_right(times, ticks.start) - 1, 0), bisect_left(times, ticks.stop)
+        if not ticks or last - first < 2:
+            found.append(labels[first][1] if ticks and last else None)
+            continue
+        edges = [ticks.start, *times[first + 1 : last], ticks.stop]
+        lengths: Counter[Label] = Counter()
+        for (_, label), start, end in zip(labels[first:last], edges, edges[1:], strict=False):
+            lengths[label] += end - start
+        found.append(lengths.most_common(1)[0][0])
+    return found
+
+
+def marked_aims(score: Score, spans: Sequence[Span]) -> list[Aim]:
+    """With the tempo and level that the score's marks give each bar, and no more."""
+    aims, level, tempo = [], 0, 0
+    for measure in score.measures:
         marked = [d.text for d in measure.directions if d.kind == "dynamic" and d.text in LEVELS]
         level = 1 + LEVELS.index(marked[0]) if marked else level
         tempo = next((tempo_class(rate) for _, rate in tempo_changes(measure)), tempo)
-        keys.append(keys_by_frame[middle])
-        plan = replace(
-            plan,
-            key=key_code(keys[-1]),
-            intensity=level,
-            tempo=tempo,
-            chord=int(chords[first:first_end].sum(0).argmax()),
-            second_chord=int(chords[middle:last].sum(0).argmax()),
-        )
-        if (upcoming := np.searchsorted(ends, bar.measure)) < len(ends):
-            end = ends[upcoming]
-            goal = {"PAC": "closed", "HC": "open"}.get(CADENCES[cadences[end]], "other")
-            plan = replace(plan, bars_left=min(9, end - bar.measure + 1), goal=GOALS.index(goal))
-        plans.append(plan)
-    inside = [index for index, bar in enumerate(bars) if not within or bar.measure + 1 in within]
-    kept = slice(inside[0], inside[-1] + 1) if inside else slice(0)
-    return Passage(bars[kept], steps_of(played, bars)[kept], plans[kept], keys[kept])
+        aims.append(Aim(tempo=tempo, level=level))
+    return [aims[span.measure] for span in spans]
+
+
+def phrase_ends(
+    score: Score, spans: Sequence[Span], labels: Labels, keys: Sequence[Key], home: Key
+) -> list[PhraseEnd]:
+    ends = []
+    for index, span in enumerate(spans):
+        after = spans[index + 1].measure if index + 1 < len(spans) else span.measure + 1
+        if span.measure in labels.ends and after != span.measure:
+            measure, cadence = score.measures[span.measure], labels.ends[span.measure] or "none"
+            is_double = measure.repeat_times or measure.ending or "-" in measure.barline
+            ends.append(
+                PhraseEnd(
+                    index,
+                    cadence if cadence in CADENCES else "other",
+                    key_code(keys[index], home),
+                    "double bar" if is_double else "goes on",
+                )
+            )
+    return ends

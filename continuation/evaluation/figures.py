@@ -1,4 +1,4 @@
-"""Five experiments on held-out pieces: fidelity, controls, the join, other styles, latency."""
+"""On held-out pieces: likelihood, fidelity, controls, the join, other styles, latency."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from continuation.controls import Controls
+from continuation.evaluation.likelihood import surprise_at
 from continuation.evaluation.listening import Trial, write_listening_test
-from continuation.evaluation.metrics import chords_of, measure_passage
+from continuation.evaluation.metrics import measure_passage
 from continuation.evaluation.originality import is_borrowed, training_runs
-from continuation.writing.generate import generate_composition
-from structure import analyze
+from continuation.writing.composing import generate_composition
 from xunpu.errors import InputError
 from xunpu.files import read_table
 from xunpu.formats.corpora import piano_scores
@@ -91,12 +91,16 @@ def _join(score: Score) -> dict[str, float]:
     before, after = (
         [s.velocity for s in played.strokes if low <= s.onset < low + 8] for low in (at - 8, at)
     )
-    tonic, last = analyze(score.until(_CUT)).key.pitch_class, chords_of(score.measures[-1:])
-    struck = last[-1][1] if last else [tonic + 1]
-    return {
-        "change of velocity": abs(fmean(after or [0]) - fmean(before or [0])),
-        "ends on the tonic": float(struck[0] % 12 == tonic and last[-1][0] == 0),
-    }
+    return {"change of velocity": abs(fmean(after or [0]) - fmean(before or [0]))}
+
+
+def _likelihood(scores: Sequence[Score]) -> dict[str, float]:
+    surprises = [surprise_at(score, _CUT) for score in scores]
+    struck = sum(surprise.struck for surprise in surprises)
+    plans, notes = (
+        sum(getattr(s, part) for s in surprises) / struck for part in ("plans", "notes")
+    )
+    return {"plans": plans, "notes": notes, "together": plans + notes}
 
 
 def _latency(cases: Sequence[_Case], bars: int) -> dict[str, float]:
@@ -176,6 +180,7 @@ def evaluate(data: Path, work: Path, count: int, report: Callable[[str], None]) 
     }
     shown = ("density ratio", "range", "motif reuse")
     return [
+        Table("Nats a note", {"the composer's bars": _likelihood(sources["the composer"])}),
         Table("Fidelity", {name: _measured(scores) for name, scores in sources.items()}),
         Table(
             "Control",
@@ -184,7 +189,7 @@ def evaluate(data: Path, work: Path, count: int, report: Callable[[str], None]) 
                 for name, s in steered.items()
             },
         ),
-        Table("Join and close", {name: _mean(list(map(_join, s))) for name, s in sources.items()}),
+        Table("Join", {name: _mean(list(map(_join, s))) for name, s in sources.items()}),
         Table(
             "Other style", {style: _measured(scores) for style, scores in styles.items() if scores}
         ),

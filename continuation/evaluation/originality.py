@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from continuation.encoding.events import LONGEST_BAR
 from continuation.evaluation.metrics import chords_of
+from xunpu.inference import Array
 from xunpu.score import Measure
 
 _RUN = 8
@@ -22,19 +24,24 @@ def _runs(onsets: Iterable[Sequence[int]]) -> Iterator[int]:
             yield hash((*shapes[first : first + _RUN], *moves[first : first + _RUN - 1]))
 
 
+def _onsets(events: Array, counts: Array) -> Iterator[list[int]]:
+    positions, _, pitches, _, is_tied, _ = events
+    times = np.repeat(np.arange(len(counts)), counts) * LONGEST_BAR + positions
+    is_struck = (pitches > 0) & (is_tied == 0)
+    notes = zip(times[is_struck].tolist(), pitches[is_struck].tolist(), strict=True)
+    return (sorted({pitch for _, pitch in own}) for _, own in groupby(notes, lambda n: n[0]))
+
+
 def training_runs(prepared: Path) -> set[int]:
     """From the folder of pieces that `xunpu train continuation` prepares."""
     known: set[int] = set()
     for path in prepared.glob("*.npz"):
         with np.load(path) as arrays:
             for piece in {name.split("/")[0] for name in arrays}:
-                if arrays[f"{piece}/split"] == "train":
-                    steps, counts = arrays[f"{piece}/steps"], arrays[f"{piece}/counts"]
-                    times = np.repeat(np.arange(len(counts)), counts) * 1000 + steps[:, 0]
-                    notes = groupby(
-                        zip(times.tolist(), steps[:, 2].tolist(), strict=True), lambda n: n[0]
+                if str(arrays[f"{piece}/name"]).startswith("train"):
+                    known.update(
+                        _runs(_onsets(arrays[f"{piece}/events"], arrays[f"{piece}/counts"]))
                     )
-                    known.update(_runs(sorted({pitch for _, pitch in own}) for _, own in notes))
     return known
 
 

@@ -1,51 +1,48 @@
-"""The training corpus: which files, how much each counts, and each piece as arrays."""
+"""A piece of the training corpus as arrays."""
 
-from dataclasses import astuple, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
-from continuation.encoding.ensemble import cast
-from continuation.encoding.passage import passage_of
-from continuation.encoding.plan import TEXTURES
-from structure.evidence import gather_evidence
+from continuation.encoding.ensemble import Ensemble, ensemble_of, strokes_of
+from continuation.encoding.events import (
+    BASS,
+    SOLO,
+    SOPRANO,
+    TENOR,
+    Span,
+    Stroke,
+    events_of,
+    in_ticks,
+    spans_of,
+)
+from continuation.encoding.home import home_key
+from continuation.encoding.labels import Labels, chord_named, labels_of
+from continuation.encoding.passage import (
+    keys_of,
+    marked_aims,
+    phrase_ends,
+    plans_of,
+    played_last,
+)
+from continuation.encoding.plan import encode, key_code
+from continuation.encoding.style import ERAS, MOODS, TEXTURES, PhraseEnd, Style, aimed, genre_of
 from xunpu.errors import InputError, XunpuError
 from xunpu.files import Row, read_table
-from xunpu.formats.corpora import piano_scores
 from xunpu.formats.midi.events import read_events
 from xunpu.formats.midi.reader import sketch_of
 from xunpu.formats.reading import read
-from xunpu.score import Score, Tone, tones_of
+from xunpu.score import Key, Score, Tone, tones_of
+from xunpu.score.pitch import MODES, fifths_of
 from xunpu.training.corpus import Arrays
 
-# Source -> the share of its files that is used, and how often those are drawn.
-_SOURCES = {
-    "pop909": (0.2, 0.6), "emopia": (0.6, 0.5), "nottingham": (0.3, 0.6), "lieder": (0.5, 0.8),
-    "polish-scores": (0.6, 0.9), "scriabin": (0.4, 0.5), "asap-scores": (0.6, 0.7),
-    "chopin-first-editions": (0.7, 0.9), "mutopia": (1.0, 1.2),
-}  # fmt: skip
-_OTHER_SOURCES = (1.0, 1.4)
-# Keyboard corpora of the `structure` folder whose works the `piano` folder mostly lacks.
-_LABELLED = ("bach_en_fr", "cpe_bach", "jc_bach", "wf_bach", "grieg", "medtner", "schumann_kinder",
-             "tchaikovsky", "scarlatti", "handel", "debussy", "rachmaninoff")  # fmt: skip
-_MOODS = ("", "Q1", "Q2", "Q3", "Q4")
-
-
-def training_files(data: Path, work: Path) -> list[Row]:
-    random, rows = np.random.default_rng(0), []
-    for row in piano_scores(data, work):
-        share, weight = _SOURCES.get(row["archive"].removesuffix(".tar.xz"), _OTHER_SOURCES)
-        is_licensed = row["use"] != "copyright" or row["kind"] == "pop"
-        if random.random() < share and row["primary"] == "1" and is_licensed:
-            rows.append(row | {"weight": str(weight)})
-    for row in read_table(data / "structure/pieces.tsv"):
-        if row["corpus"].startswith(_LABELLED):
-            file = data / f"structure/scores/{row['corpus']}/{row['piece']}.mxl"
-            rows.append(row | {"file": str(file), "kind": "solo", "mood": "", "weight": "1.6"})
-    # Validation needs few pieces.
-    return [
-        r for r in rows if r["split"] == "train" or (r["split"] == "val" and random.random() < 0.25)
-    ]
+_FEWEST_EVENTS = 32
+# A further version of a piece counts for this share of it.
+_TUNE_WEIGHT, _DERIVED_WEIGHT = 0.8, 0.5
+_DERIVED_EVERY = 6  # one piano piece in so many also gives a tune, and one a tune over a left hand
 
 
 def prepare_pieces(rows: list[Row]) -> Arrays:
@@ -53,12 +50,83 @@ def prepare_pieces(rows: list[Row]) -> Arrays:
     arrays: Arrays = {}
     for index, row in enumerate(rows):
         try:
-            versions = _versions(row)
+            versions = list(_versions(row, index))
         except XunpuError:
             continue
         for version, piece in enumerate(versions):
-            arrays |= {f"{index}.{version}/{name}": values for name, values in piece.items()}
+            if piece["counts"].sum() >= _FEWEST_EVENTS:
+                arrays |= {f"{index}.{version}/{name}": values for name, values in piece.items()}
     return arrays
+
+
+def _versions(row: Row, index: int) -> Iterator[Arrays]:
+    score, tones = _read(Path(row["file"]))
+    labels = _theorists_labels(Path(row["labels"]), score) if row.get("labels") else None
+    labels = labels or labels_of(score, tones)
+    ensemble, spans = ensemble_of(score, tones), played_last(score, spans_of(score))
+    opening = keys_of(spans, labels, labels.keys[0][1])
+    home = home_key(score, tones, opening, at=0)
+    lines = strokes_of(ensemble, tones, spans)
+    style = Style(
+        era=ERAS.index(row["era"]),
+        genre=genre_of(f"{score.title} {Path(row['file']).stem} {row['work']}"),
+        mood=MOODS.index(row["mood"]),
+    )
+    for texture, played, share in _textures(ensemble, lines, row, index):
+        piece = _arrays(score, spans, played, labels, home, is_whole=not row["mood"])
+        yield piece | {
+            "style": np.array(style._replace(texture=TEXTURES.index(texture))),
+            "weight": np.array(float(row["weight"]) * share),
+            "name": np.array(f"{row['split']} {row['source']} {Path(row['file']).stem}"),
+        }
+
+
+def _textures(
+    ensemble: Ensemble, lines: dict[int, list[Stroke]], row: Row, index: int
+) -> Iterator[tuple[str, dict[int, list[Stroke]], float]]:
+    """The piece as it is, and perhaps its tune alone, or as a soloist's over the left hand."""
+    yield ensemble.texture, lines, 1.0
+    top = [s._replace(pitches=(max(s.pitches),)) for s in lines.get(SOLO, lines.get(SOPRANO, []))]
+    is_piano = ensemble.texture == "piano" and row["era"] != "popular" and BASS in lines
+    if ensemble.texture in ("song", "choir") or (row["era"] == "folk" and is_piano):
+        yield "melody", {SOLO: top}, _TUNE_WEIGHT
+    elif is_piano and index % _DERIVED_EVERY == 0:
+        yield "melody", {SOLO: top}, _DERIVED_WEIGHT
+    elif is_piano and index % _DERIVED_EVERY == 1:
+        yield "song", {SOLO: top, BASS: lines[BASS], TENOR: lines[TENOR]}, _DERIVED_WEIGHT
+
+
+def _arrays(
+    score: Score,
+    spans: Sequence[Span],
+    lines: dict[int, list[Stroke]],
+    labels: Labels,
+    home: Key,
+    is_whole: bool,
+) -> Arrays:
+    events = events_of(lines, spans)
+    # A tune on its own has no preludes and interludes.
+    kept = [index for index, bar in enumerate(events) if bar]
+    spans, events = [spans[index] for index in kept], [events[index] for index in kept]
+    if not kept:
+        return {"counts": np.zeros(0)}
+    plans = plans_of(spans, events, labels, home)
+    ends = phrase_ends(score, spans, labels, [plan.key for plan in plans], home)
+    if is_whole:
+        last = len(spans) - 1
+        cadence = ends.pop().cadence if ends and ends[-1].bar == last else "none"
+        ends.append(PhraseEnd(last, cadence, key_code(plans[-1].key, home), "the end"))
+    return {
+        # Column by column, events pack to a fraction of their size.
+        "events": np.array([event for bar in events for event in bar], np.int16).T.copy(),
+        "counts": np.array([len(bar) for bar in events], np.int16),
+        "spans": np.array(
+            [(s.first, s.last, s.metre.count, s.metre.unit) for s in spans], np.int16
+        ),
+        "codes": np.array([encode(plan, home) for plan in plans], np.uint8),
+        "aims": np.array(aimed(marked_aims(score, spans), ends), np.uint8),
+        "home": np.array([home.tonic, list(MODES).index(home.mode)]),
+    }
 
 
 def _read(path: Path) -> tuple[Score, list[Tone]]:
@@ -66,36 +134,27 @@ def _read(path: Path) -> tuple[Score, list[Tone]]:
         score = read(path)
         return score, tones_of(score.measures)
     events = read_events(path.read_bytes())
-    # Some sources keep their chord labels in a track.
-    tracks = [
-        replace(t, program=0) for t in events.tracks if t.name.lower() not in ("chord", "chords")
-    ]
+    # Some sources keep their chord labels in a track, which POP909 leaves with its default name.
+    labelling = ("chord", "chords", "midi 01")
+    tracks = [replace(t, program=0) for t in events.tracks if t.name.lower() not in labelling]
     sketch = sketch_of(replace(events, tracks=tracks))
     if sketch.notices:
         raise InputError("its bars are a guess")
     return Score(sketch.parts, tuple(sketch.measures)), sketch.tones
 
 
-def _versions(row: Row) -> list[Arrays]:
-    """The keyboard part, and of a song or folk tune the melody as well."""
-    score, tones = _read(Path(row["file"]))
-    evidence, casting = gather_evidence(score, tones), cast(score, tones)
-    texture = {"song": "accompaniment", "pop": "pop"}.get(row["kind"], casting.texture)
-    versions = [(casting.tones, texture)]
-    if row["kind"] in ("song", "folk"):
-        versions.append(([tone for tone in tones if (tone.part, tone.staff) == (0, 1)], "melody"))
-    pieces: list[Arrays] = []
-    for played, texture in versions:
-        passage = passage_of(score, played, evidence)
-        said = {"texture": TEXTURES.index(texture), "mood": _MOODS.index(row["mood"])}
-        pieces.append(
-            {
-                "steps": np.array([step for bar in passage.notes for step in bar], np.int16),
-                "counts": np.array([len(bar) for bar in passage.notes], np.int16),
-                "downbeats": np.array([bar.downbeat for bar in passage.bars], np.int32),
-                "plans": np.array([astuple(replace(p, **said)) for p in passage.plans], np.int16),
-                "weight": np.array(float(row["weight"])),
-                "split": np.array(row["split"]),
-            }
-        )
-    return [piece for piece in pieces if len(piece["steps"]) >= 32]
+def _theorists_labels(path: Path, score: Score) -> Labels | None:
+    """None for a piece whose cadences were not marked."""
+    starts, rows, labels = score.starts(), read_table(path), Labels([], [], {})
+    cadences = {row["measure"]: row["cadence"].split(".")[0] for row in rows if row["cadence"]}
+    for row in rows:
+        index = int(row["measure"]) - 1
+        if row["phraseend"].strip("{"):
+            labels.ends[index] = cadences.get(row["measure"], "")
+        if row["root"] and row["bass"]:
+            time, name = in_ticks(starts[index] + Fraction(row["onset"])), row["local_key"]
+            key = Key(fifths_of(name), "minor" if name[0].islower() else "major")
+            chord = chord_named(row["root"], row["chord_type"], row["bass"], row["changes"], key)
+            labels.keys.append((time, key))
+            labels.chords.append((time, chord))
+    return labels if cadences and labels.keys else None

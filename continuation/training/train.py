@@ -1,31 +1,59 @@
-"""Prepare the corpus, train the continuation network and export it."""
+"""Prepare the corpus, train the planner and the note model, and export them."""
 
 from collections import defaultdict
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
 import torch
-import torch.nn.functional as F
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from continuation.encoding.events import BARLINE, Step
-from continuation.encoding.note_rows import CHOICES, COLUMN, ROW_SIZES, Stream
-from continuation.encoding.passage import shift_to_home
-from continuation.encoding.plan import STYLE_SIZE, Plan, style_of, with_texture_of
-from continuation.training.network import ContinuationNetwork, Size
-from continuation.training.pieces import prepare_pieces, training_files
-from xunpu.inference import Array
-from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
-from xunpu.training.loop import DEVICE, Losses, Run, fit
+from continuation.encoding import note_rows, plan_rows
+from continuation.encoding.hints import Hints
+from continuation.encoding.plan import FIELDS
+from continuation.training.batch import Batch
+from continuation.training.corpora import training_files
+from continuation.training.corpus import Piece, load_pieces
+from continuation.training.network import Model
+from continuation.training.note_batches import Excerpts
+from continuation.training.pieces import prepare_pieces
+from continuation.training.plan_batches import Stretches
+from xunpu.errors import OptionError
+from xunpu.training.corpus import Report, prepare_each
+from xunpu.training.loop import DEVICE, HAS_BFLOAT16, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
+from xunpu.training.transformer import Size
 
-BATCH = 10
 _FILES_A_JOB = 25
-# Parts of the plan, and how often each goes unsaid, so that the model can do without.
-_UNSAID = {
-    ("bars_left", "goal"): 0.15, ("upper_attacks", "lower_attacks"): 0.5, ("thickness",): 0.5,
-    ("top", "bottom"): 0.5, ("intensity",): 0.3, ("tempo",): 0.3, ("mood",): 0.2, ("texture",): 0.1,
-}  # fmt: skip
+_LOADERS = 12  # processes that feed a GPU; on a CPU, training needs the cores itself
+
+
+@dataclass(frozen=True)
+class Settings:
+    width: int
+    layers: int
+    heads: int
+    context: int
+    batch: int  # sequences to a step
+    steps: int
+    validation: int  # sequences
+    dropout: int = 10  # per cent
+
+
+DEFAULTS = {
+    "planner": Settings(192, 4, 4, context=96, batch=24, steps=4000, validation=300, dropout=25),
+    "notes": Settings(320, 6, 5, context=512, batch=16, steps=24_000, validation=240),
+}
+_RECIPE = Recipe(
+    learning_rate=2.2e-3,
+    weight_decay=0.2,
+    edge_decay=0.1,
+    decay_share=0.7,
+    averaged_steps=200,
+    seconds_between_checkpoints=600,
+)
+_CPU_STEPS = 2304  # in one pass; more spill out of the processor's cache
 
 
 def prepare(data: Path, folder: Path, report: Report) -> None:
@@ -35,142 +63,119 @@ def prepare(data: Path, folder: Path, report: Report) -> None:
     prepare_each(jobs, prepare_pieces, folder / "pieces", report)
 
 
-class Corpus:
-    def __init__(self, pieces: list[Arrays], context: int) -> None:
-        self._pieces, self._context = pieces, context
-        chances = np.array([piece["weight"] * len(piece["steps"]) ** 0.85 for piece in pieces])
-        self._chances = chances / chances.sum()
+def train(run: Run) -> None:
+    """Each network in turn, for the run's minutes or until its steps are done."""
+    known = {f"{name}.{setting.name}" for name in DEFAULTS for setting in fields(Settings)}
+    if unknown := run.settings.keys() - known:
+        raise OptionError(
+            f"there is no setting {min(unknown)}; there are {' '.join(sorted(known))}"
+        )
+    pieces = load_pieces(run.folder / "pieces")
+    for name, usual in DEFAULTS.items():
+        own = {key.split(".")[1]: n for key, n in run.settings.items() if key.startswith(name)}
+        settings = replace(usual, **own)
+        _train(name, pieces, settings, replace(run, part=name, steps=settings.steps))
 
-    def batch(self, size: int, random: np.random.Generator) -> tuple[Array, Array, Array]:
-        """Rows (size, context, columns), what was chosen after each (-1: nothing), and styles."""
-        rows, chosen, styles = zip(*(self._excerpt(random) for _ in range(size)), strict=True)
-        return np.stack(rows), np.stack(chosen), np.stack(styles)
 
-    def _excerpt(self, random: np.random.Generator) -> tuple[Array, Array, Array]:
-        piece = self._pieces[random.choice(len(self._pieces), p=self._chances)]
-        edges = np.concatenate([[0], np.cumsum(piece["counts"], dtype=int)])
-        latest = max(edges[-1] - self._context, 0)
-        first = int(np.searchsorted(edges, np.clip(random.uniform(-150, latest + 150), 0, latest)))
-        plans = piece["plans"][first : first + self._context].tolist()
-        shift = shift_to_home(Plan(*plans[random.integers(min(len(plans), 16))]).key)
-        unsaid = {
-            name: 0 for names, share in _UNSAID.items() if random.random() < share for name in names
-        }
-        unsaid_from = random.integers(2) * random.integers(12)  # a reference is always described
-        stream, rows = Stream(), []
-        chosen: list[tuple[int, ...]] = []
-        for bar, values in enumerate(plans, first):
-            notes = [
-                Step(position, line, min(max(pitch + shift, 1), 126), duration, touch)
-                for position, line, pitch, duration, touch in piece["steps"][
-                    edges[bar] : edges[bar + 1]
-                ].tolist()
-            ]
-            plan = with_texture_of(Plan(*values).transposed(shift), notes)
-            plan = replace(plan, **unsaid) if bar - first >= unsaid_from else plan
-            stream.open_bar(
-                plan, int(piece["downbeats"][bar] - piece["downbeats"][max(bar - 1, 0)])
+def untrained(name: str, size: Size, dropout: float = 0.0) -> Model:
+    hints: dict[str, Hints] = {}
+    if name == "notes":
+        rows, chosen = np.zeros((2, len(note_rows.COLUMNS)), int), np.zeros((2, 3), int)
+        hints = {choice: note_rows.hints_for(choice, rows, chosen) for choice in note_rows.CHOICES}
+        return Model(list(note_rows.SHOWN.values()), hints, size, dropout)
+    settings = np.zeros((2, len(plan_rows.SETTING) + len(plan_rows.LAGS)), int)
+    bars = plan_rows.Bars(np.zeros((3, len(FIELDS)), int), np.array([1, 2]), settings)
+    hints = {kind: bars.hints(field) for field, kind in enumerate(FIELDS)}
+    return Model(plan_rows.SHOWN, hints, size, dropout)
+
+
+def _train(name: str, pieces: list[Piece], settings: Settings, run: Run) -> None:
+    size = Size(settings.width, settings.layers, settings.heads, settings.context)
+    model, source = untrained(name, size, settings.dropout / 100), _SOURCES[name]
+    training = source([piece for piece in pieces if not piece.is_held_out], size.context)
+    validation = source([piece for piece in pieces if piece.is_held_out], size.context)
+    run.report(f"{name}: {sum(weights.numel() for weights in model.parameters())} parameters")
+    at_once = settings.batch if DEVICE.type == "cuda" else max(_CPU_STEPS // size.context, 1)
+    at_once = min(at_once, settings.batch)
+    random = np.random.default_rng(0)
+    held_out = [
+        validation.plain(at_once, random) for _ in range(-(-settings.validation // at_once))
+    ]
+    batches: Iterator[Batch] | None = None
+
+    def batch_losses(random: np.random.Generator) -> Losses:
+        nonlocal batches
+        if batches is None:
+            workers = _LOADERS * (DEVICE.type == "cuda")
+            batches = iter(
+                DataLoader(_Endless(training, at_once, random), None, num_workers=workers)
             )
-            for step in notes:
-                rows.append(stream.row())
-                around = stream.surroundings(step.position, step.line)
-                chosen.append((plan.chord, plan.second_chord, *step[:2], *around, *step[2:]))
-                stream.add(step)
-            rows.append(stream.row())
-            chosen.append((plan.chord, plan.second_chord, BARLINE, *[-1] * 6))
-            if len(rows) >= self._context:
-                break
-        style = style_of(piece["steps"][: edges[min(first + 6, len(edges) - 1)]]) * (
-            random.random() < 0.8
-        )
-        padding = ((0, max(0, self._context - len(rows))), (0, 0))
-        return (
-            np.pad(rows[: self._context], padding),
-            np.pad(chosen[: self._context], padding, constant_values=-1),
-            style,
-        )
+        return next(batches).losses(model)
 
-
-def _losses(model: ContinuationNetwork, batch: tuple[Array, Array, Array]) -> Losses:
-    """Nats a step, for each choice."""
-    rows, chosen, style = (torch.tensor(array, device=DEVICE) for array in batch)
-    is_real = chosen[..., 0] >= 0
-    states, rows, chosen = model.trunk.whole(rows, style)[is_real], rows[is_real], chosen[is_real]
-    logits = model.speller(states, rows, chosen.clamp(min=0))
-    chosen = chosen.clone()
-    chosen[rows[:, COLUMN["position"]] != BARLINE, :2] = -1  # chords are chosen at barlines
-    return {
-        name: F.cross_entropy(
-            guess, chosen[:, CHOICES.index(name)], ignore_index=-1, reduction="sum"
-        )
-        / len(rows)
-        for name, guess in zip(model.speller.OUTPUTS, logits, strict=True)
-    }
-
-
-def _pieces(folder: Path) -> list[Arrays]:
-    pieces: dict[tuple[int, str], Arrays] = defaultdict(dict)
-    for index, arrays in enumerate(load_prepared(folder)):
-        for path, values in arrays.items():
-            piece, name = path.split("/")
-            pieces[index, piece][name] = values
-    return list(pieces.values())
-
-
-def train(run: Run, folder: Path) -> None:
-    size = Size()
-    model, pieces = ContinuationNetwork(size), _pieces(run.folder / "pieces")
-    training, validation = (
-        Corpus([p for p in pieces if p["split"] == s], size.context) for s in ("train", "val")
-    )
-    notes = sum(len(piece["steps"]) for piece in pieces if piece["split"] == "train")
-    run.report(f"{notes} training notes, {sum(p.numel() for p in model.parameters())} parameters")
-    held_out = validation.batch(40, np.random.default_rng(0))
     fit(
         model,
-        lambda random: _losses(model, training.batch(BATCH, random)),
+        batch_losses,
         run,
-        learning_rate=3e-3,
-        weight_decay=0.03,
-        validate=lambda: {"val": sum(loss.item() for loss in _losses(model, held_out).values())},
+        replace(_RECIPE, batches_a_step=settings.batch // at_once),
+        validate=lambda: _validate(model, held_out),
+        on_better=lambda: export_model(model, run.result),
     )
-    _export(model, size, folder)
+    export_model(model, run.result)
 
 
-def _export(model: ContinuationNetwork, size: Size, folder: Path) -> None:
-    cache = {
-        f"{kind}{layer}": torch.zeros(2, size.heads, 5, size.width // size.heads)
-        for layer in range(size.layers)
-        for kind in ("keys", "values")
+_SOURCES: dict[str, type[Stretches] | type[Excerpts]] = {"planner": Stretches, "notes": Excerpts}
+
+
+class _Endless(IterableDataset[Batch]):
+    def __init__(
+        self, source: Stretches | Excerpts, size: int, random: np.random.Generator
+    ) -> None:
+        self._source, self._size, self._random = source, size, random
+
+    def __iter__(self) -> Iterator[Batch]:
+        worker = get_worker_info()
+        random = self._random.spawn(_LOADERS)[worker.id if worker else 0]
+        while True:
+            yield self._source.batch(self._size, random)
+
+
+def _validate(model: Model, batches: list[Batch]) -> dict[str, float]:
+    nats: dict[str, float] = defaultdict(float)
+    count = sum(batch.count for batch in batches)
+    with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HAS_BFLOAT16):
+        for batch in batches:
+            for head, loss in batch.losses(model).items():
+                nats[f"val_{head}"] += loss.item() * batch.count / count
+    return nats | {"val": sum(nats.values())}
+
+
+def export_model(model: Model, folder: Path) -> None:
+    size, trunk = model.size, model.cpu().trunk
+    folder.mkdir(parents=True, exist_ok=True)
+    heads, depth = size.heads, size.width // size.heads
+    # Two sequences, of three new steps after five shared ones and four of their own.
+    shapes = {
+        "shared_keys": ((heads, depth, 5), [2]),
+        "shared_values": ((heads, 5, depth), [1]),
+        "keys": ((2, heads, depth, 4), [0, 3]),
+        "values": ((2, heads, 4, depth), [0, 2]),
     }
-    rows = torch.zeros(2, 3, len(ROW_SIZES), dtype=torch.long)
     example = {
-        "rows": rows,
-        "style": torch.zeros(2, STYLE_SIZE),
+        "x": torch.zeros(2, 3, size.width),
         "places": torch.zeros(3),
-        "mask": torch.zeros(3, 8),
+        "mask": torch.zeros(3, 12),
     }
-    free_axes = {"rows": [0, 1], "style": [0], "places": [0], "mask": [0, 1]}
-    free_axes |= {name: [0, 2] for name in cache}
-    outputs = ["state", *(f"new_{name}" for name in cache)]
-    export(
-        model.trunk,
-        example | cache,
-        free_axes,
-        outputs,
-        folder / "trunk.onnx",
-        {"size": asdict(size)},
-    )
-    example = {
-        "state": torch.zeros(2, size.width),
-        "row": rows[:, 0],
-        "chosen": torch.zeros(2, len(CHOICES), dtype=torch.long),
-    }
-    export(
-        model.speller,
-        example,
-        dict.fromkeys(example, (0,)),
-        model.speller.OUTPUTS,
-        folder / "speller.onnx",
-        {},
-    )
+    free_axes = {"x": [0, 1], "places": [0], "mask": [0, 1]}
+    outputs = ["states"]
+    for layer in range(size.layers):
+        outputs += [f"new_keys{layer}", f"new_values{layer}"]
+        for name, (shape, axes) in shapes.items():
+            example[f"{name}{layer}"], free_axes[f"{name}{layer}"] = torch.zeros(shape), axes
+    export(trunk, example, free_axes, outputs, folder / "trunk.onnx", {"size": asdict(size)})
+    rows = {"rows": torch.zeros(2, len(model.columns.offsets), dtype=torch.long)}
+    export(model.columns, rows, {"rows": [0]}, ["x"], folder / "columns.onnx", {})
+    for name, hints in model.hints.items():
+        example = {"state": torch.zeros(2, size.width)}
+        example |= {key: torch.from_numpy(values) for key, values in hints.inputs().items()}
+        path, axes_of = folder / f"{name}.onnx", dict.fromkeys(example, (0,))
+        export(model.get_submodule(name), example, axes_of, ["logits"], path, {})

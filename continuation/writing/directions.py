@@ -1,56 +1,32 @@
-"""What the new bars say besides their notes: the join, tempo, key signature and dynamics."""
+"""What new bars say besides their notes: the join, tempo, key signature and dynamics."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from continuation.controls import Controls
-from continuation.encoding.ensemble import Casting
-from continuation.planning.planner import Brief
-from continuation.writing.joining import Room, jumps_back
-from xunpu.score import Direction
+from continuation.encoding.ensemble import Staff
+from continuation.task import NewBar
+from continuation.writing.joining import Gap, jumps_back
+from xunpu.score import Direction, Key, Score
 from xunpu.score.marks import LEVELS, closing_tempo
 
 MARK = "Continuation"  # printed over the first new note
+_ZERO = Fraction(0)
 
 
-def with_signposts(room: Room, casting: Casting, brief: Brief, controls: Controls) -> Room:
-    bars, goal, measures = brief.setting.bars, brief.keys[-1], list(room.score.measures)
-    said = defaultdict(list, {room.first: _at_the_join(room, controls)})
-    levels = [plan.intensity for plan in brief.plans]
-    if controls.energy != "same" or controls.mood != "same":
-        place = casting.hands[0]
-        said[room.first].append(Direction(room.filled, "dynamic", LEVELS[levels[0] - 1], *place))
-        if levels[-1] != levels[0] and len(bars) > 2:
-            words = "cresc." if levels[-1] > levels[0] else "dim."
-            said[bars[1].measure].append(
-                Direction(Fraction(0), "words", words, *place, is_below=True)
-            )
-            said[bars[-1].measure].append(
-                Direction(Fraction(0), "dynamic", LEVELS[levels[-1] - 1], *place)
-            )
-    for index, directions in said.items():
-        measures[index] = replace(
-            measures[index], directions=(*measures[index].directions, *directions)
-        )
-    if moved := goal.signature - brief.setting.home.signature:
-        arrival = max(bars[brief.keys.index(goal)].measure, room.first + bool(room.filled))
-        for index, measure in enumerate(measures[arrival:], arrival):
-            signatures = tuple(
-                old
-                if part.is_drums
-                else old + moved - 12 * ((old + moved > 7) - (old + moved < -7))
-                for old, part in zip(measure.signatures, room.score.parts, strict=True)
-            )
-            measures[index] = replace(measure, signatures=signatures)
-    return replace(room, score=replace(room.score, measures=tuple(measures)))
+def saying(score: Score, index: int, *directions: Direction) -> Score:
+    measure = score.measures[index]
+    said = replace(measure, directions=(*measure.directions, *directions))
+    return replace(score, measures=(*score.measures[:index], said, *score.measures[index + 1 :]))
 
 
-def _at_the_join(room: Room, controls: Controls) -> list[Direction]:
-    old, at, signs = room.score.measures[: room.first + 1], room.filled, []
-    if room.first or room.filled:
-        after_fine = room.first and jumps_back(old[-2])
-        signs.append(Direction(at, "rehearsal", MARK + ", after the Fine" * bool(after_fine)))
+def with_join(gap: Gap, mark: str, controls: Controls) -> Gap:
+    """With a rehearsal mark, the pedal lifted, and the tempo that the new bars are to have."""
+    old, at, signs = gap.score.measures[: gap.measures.start + 1], gap.filled, []
+    if mark:
+        after_fine = len(old) > 1 and jumps_back(old[-2])
+        signs.append(Direction(at, "rehearsal", mark + ", after the Fine" * after_fine))
     pedals, tempos = (
         [d for m in old for d in m.directions if d.kind == kind] for kind in ("pedal", "tempo")
     )
@@ -60,4 +36,34 @@ def _at_the_join(room: Room, controls: Controls) -> list[Direction]:
         signs.append(Direction(at, "tempo", f"{controls.to_tempo:g}"))
     elif tempos and float(tempos[-1].text) != closing_tempo(old):
         signs.append(Direction(at, "tempo", f"{closing_tempo(old):g}", printed=False))
-    return signs
+    return replace(gap, score=saying(gap.score, gap.measures.start, *signs))
+
+
+def with_levels(gap: Gap, bars: Sequence[NewBar], staff: Staff) -> Gap:
+    """With the dynamics that the bars aim at."""
+    first, last = bars[0].aim.level, bars[-1].aim.level
+    score = saying(
+        gap.score, gap.measures.start, Direction(gap.filled, "dynamic", LEVELS[first - 1], *staff)
+    )
+    if first != last and len(bars) > 2:
+        words = Direction(
+            _ZERO, "words", "cresc." if last > first else "dim.", *staff, is_below=True
+        )
+        score = saying(score, bars[1].span.measure, words)
+        score = saying(
+            score, bars[-1].span.measure, Direction(_ZERO, "dynamic", LEVELS[last - 1], *staff)
+        )
+    return replace(gap, score=score)
+
+
+def with_signature(gap: Gap, first: int, home: Key, goal: Key) -> Gap:
+    """With the goal's key signature from measure `first` to the gap's end."""
+    moved, measures = goal.signature - home.signature, list(gap.score.measures)
+    for index in range(max(first, gap.measures.start + bool(gap.filled)), gap.measures.stop):
+        signatures = tuple(
+            old if part.is_drums else old + moved - 12 * int((old + moved) / 8)
+            for old, part in zip(measures[index].signatures, gap.score.parts, strict=True)
+        )
+        mode = measures[index].mode and goal.mode
+        measures[index] = replace(measures[index], signatures=signatures, mode=mode)
+    return replace(gap, score=replace(gap.score, measures=tuple(measures)))

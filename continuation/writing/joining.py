@@ -1,176 +1,155 @@
-"""Making room after a score's last note, and writing new tones there."""
+"""Making room for new music: empty measures after a score's last note, or new parts beside it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from continuation.encoding.ensemble import Casting
+from continuation.encoding.events import Span, in_ticks, spans_of
+from continuation.encoding.labels import fifths_moved, transposition_of
+from continuation.writing.symbols import symbols_in
+from structure import analyze, last_boundary
 from xunpu.errors import InputError
-from xunpu.notation import notate
 from xunpu.notation.clefs import BASS, TREBLE
 from xunpu.notation.rhythm import GRID
-from xunpu.notation.spelling import spell
-from xunpu.score import Key, Measure, Metre, Note, Part, Score, Tone
+from xunpu.score import Clef, Key, Measure, Metre, Note, Part, Score
 
 _ZERO = Fraction(0)
-_LONGEST_SLUR = 6  # quarters
 
 
 @dataclass(frozen=True)
-class Room:
-    """The score with empty measures added. New music starts in `measures[first]`."""
+class Gap:
+    """A score, and the indices of the measures in it that are to be written."""
 
     score: Score
-    first: int
-    filled: Fraction  # what that measure already holds
-    lead_in: Fraction  # if it is an upbeat
+    measures: range
+    filled: Fraction = _ZERO  # what the first of them holds already
 
-    @property
-    def start(self) -> Fraction:
-        """Of the first measure with new music, in the score's time."""
-        return self.score.starts()[self.first]
+    def spans(self) -> list[Span]:
+        first, *rest = (span for span in spans_of(self.score) if span.measure in self.measures)
+        return [first._replace(first=first.first + in_ticks(self.filled)), *rest]
+
+
+def last_sounding(score: Score) -> int:
+    """How many measures there are up to the last with a note."""
+    return max(
+        (n for n, measure in enumerate(score.measures, 1) if not measure.is_silent), default=0
+    )
 
 
 def without_trailing_silence(score: Score) -> Score:
-    sounding = [position for position, m in enumerate(score.measures, 1) if not m.is_silent]
-    return score.until(max(sounding, default=0))
+    """Empty bars at the end are dropped, but for those that have chord symbols to follow."""
+    chorded = (n for n, measure in enumerate(score.measures, 1) if symbols_in(measure))
+    return score.until(max([last_sounding(score), *chorded]))
 
 
-def _check(metre: Metre) -> None:
+def up_to_last_phrase_end(score: Score) -> Score:
+    """The whole score, if chord symbols wait to be followed after its last note."""
+    score = without_trailing_silence(score)
+    if score.measures[-1].is_silent:
+        return score
+    return score.until(last_boundary(score, analyze(score)))
+
+
+def check_metre(metre: Metre) -> None:
     if (metre.quarters * 8).denominator > 1:
         raise InputError(f"cannot write new bars in {metre}")
 
 
-def blank_room(bars: int, metre: Metre, key: Key) -> Room:
-    _check(metre)
+def blank_score(bars: int, metre: Metre, key: Key) -> Gap:
+    check_metre(metre)
     measures = [
-        Measure(f"new{n}", str(n), metre.quarters, metre, (key.signature,))
+        Measure(f"new{n}", str(n), metre.quarters, metre, (key.signature,), mode=key.mode)
         for n in range(1, bars + 1)
     ]
     measures[-1] = replace(measures[-1], barline="light-heavy")
-    return Room(Score((Part(),), tuple(measures)), 0, _ZERO, _ZERO)
+    return Gap(Score((Part(),), tuple(measures)), range(bars))
 
 
-def make_room(score: Score, bars: int) -> Room:
-    *kept, last = score.measures
-    full = last.metre.quarters
-    _check(last.metre)
+def extended(score: Score, bars: int) -> Gap:
+    """Room for so many bars after the last note, and for the rest of an unfinished bar.
+
+    Empty bars that the score has there keep their marks, and any further ones stay.
+    """
+    count = last_sounding(score)
+    *kept, last = score.measures[:count]
+    waiting, full = score.measures[count:], last.metre.quarters
+    check_metre(last.metre)
     missing = full - last.length - score.lead_in(len(kept))
-    missing = missing if missing > 0 and (missing * GRID).denominator == 1 else _ZERO
-    digits = [int(m.number) for m in score.measures if m.number.isdecimal()]
-    blank = Measure("", "", full, last.metre, last.signatures, metre_printed=last.metre_printed)
-    new = [
-        replace(blank, number=str(number + (digits or [len(kept) + 1])[-1]))
-        for number in range(1, bars + 1)
-    ]
-    new[-1] = replace(new[-1], barline="light-heavy")
-    leads_back = last.repeat_times or jumps_back(last)
-    filled = lead_in = _ZERO
-    if missing and leads_back:
-        new.insert(0, replace(blank, number=f"{last.number}a", length=missing))
-        lead_in = full - missing
-    if missing and not leads_back:
-        new.insert(0, replace(last, length=full, barline=""))
+    missing = (
+        missing if missing > 0 and (missing * GRID).denominator == 1 and not waiting else _ZERO
+    )
+    new = [replace(measure, notes=()) for measure in waiting[:bars]]
+    new += blank_measures(score, bars - len(new))
+    if len(waiting) <= bars:
+        new = [
+            replace(m, barline="") if m.barline == "light-heavy" and not m.repeat_times else m
+            for m in new
+        ]
+        new[-1] = replace(new[-1], barline=new[-1].barline or "light-heavy")
+    filled = _ZERO
+    if missing and not (last.repeat_times or jumps_back(last)):
+        new.insert(0, replace(last, length=full - score.lead_in(len(kept)), barline=""))
         filled = last.length
     else:
-        kept.append(last if last.repeat_times else replace(last, barline="light-light"))
-    new = [m if m.id else replace(m, id=f"new{index}") for index, m in enumerate(new, len(kept))]
-    return Room(replace(score, measures=(*kept, *new)), len(kept), filled, lead_in)
+        kept.append(last if last.repeat_times or waiting else replace(last, barline="light-light"))
+        if missing:
+            upbeat = blank_measures(score, 1)[0]
+            new.insert(
+                0, replace(upbeat, id=f"{upbeat.id}a", number=f"{last.number}a", length=missing)
+            )
+    measures = (*kept, *new, *waiting[bars:])
+    return Gap(replace(score, measures=measures), range(len(kept), len(kept) + len(new)), filled)
+
+
+def blank_measures(score: Score, count: int) -> list[Measure]:
+    """To follow the score's last."""
+    last, first = score.measures[-1], len(score.measures)
+    numbers = [int(m.number) for m in score.measures if m.number.isdecimal()] or [first]
+    taken = {measure.id for measure in score.measures}
+    while any(f"new{first + offset}" in taken for offset in range(count)):
+        first += 1
+    blank = Measure("", "", last.metre.quarters, last.metre, last.signatures, mode=last.mode)
+    return [
+        replace(
+            blank,
+            id=f"new{first + n}",
+            number=str(numbers[-1] + n + 1),
+            metre_printed=last.metre_printed,
+        )
+        for n in range(count)
+    ]
 
 
 def jumps_back(measure: Measure) -> bool:
     return any(d.kind == "jump" and d.text in ("dacapo", "dalsegno") for d in measure.directions)
 
 
-def open_ties(score: Score, casting: Casting) -> list[Note]:
-    last = score.measures[-1]
-    own = [note for note in last.notes if (note.part, note.staff) in casting.hands]
-    return [note for note in own if note.tie_start and note.pitch and note.end == last.length]
-
-
-def transposition_of(score: Score, part: int) -> tuple[int, int]:
-    """Steps and semitones from written to sounding, at the part's end."""
-    notes = (n for m in reversed(score.measures) for n in m.notes if n.part == part and n.pitch)
-    return next((note.transposition for note in notes), (0, 0))
-
-
-def fifths_moved(transposition: tuple[int, int]) -> int:
-    steps, semitones = transposition
-    return 7 * semitones - 12 * steps
-
-
-def fill(room: Room, casting: Casting, tones: list[Tone], keys: Sequence[Key]) -> Score:
-    """Write `tones`, timed from `room.start` and each in its key."""
-    score = room.score if casting.hands[0][0] < len(room.score.parts) else _with_piano(room)
-    shift = transposition_of(score, casting.hands[0][0])
-    spell(tones, keys)
-    _pair_slurs(tones)
-    for tone in tones:
-        tone.part, tone.staff = casting.hands[min(tone.staff, len(casting.hands)) - 1]
-        tone.midi, tone.fifths = tone.midi - shift[1], (tone.fifths or 0) - fifths_moved(shift)
-    staves = [
-        (index, staff + 1) for index, part in enumerate(score.parts) for staff in range(part.staves)
-    ]
-    old, clefs = score.measures[: room.first], score.until(room.first + 1).closing_clefs()
-    new = notate(
-        tones,
-        score.measures[room.first :],
-        staves,
-        lead_in=room.lead_in,
-        filled=room.filled,
-        clefs_before=clefs,
-    )
-    if shift != (0, 0):
-        new = [
-            replace(
-                m,
-                notes=tuple(
-                    replace(n, transposition=shift) if n.part == casting.hands[0][0] else n
-                    for n in m.notes
-                ),
-            )
-            for m in new
-        ]
-    return replace(score, measures=(*old, *new))
-
-
-def _with_piano(room: Room) -> Score:
-    score, part = room.score, len(room.score.parts)
-    concert = max(index for index, old in enumerate(score.parts) if not old.is_drums)
-    moved = fifths_moved(transposition_of(score, concert))
-    measures = []
-    for index, measure in enumerate(score.measures):
-        silent = measure.length if index < room.first else room.filled * (index == room.first)
+def with_part(gap: Gap, part: Part, clefs: Sequence[Clef] = (TREBLE, BASS)) -> Gap:
+    """With a new last part at concert pitch, which rests outside the gap."""
+    score, index = gap.score, len(gap.score.parts)
+    concert = max(number for number, old in enumerate(score.parts) if not old.is_drums)
+    moved, measures = fifths_moved(transposition_of(score, concert)), []
+    opening = [replace(clef, part=index, staff=staff) for staff, clef in enumerate(clefs, 1)]
+    for at, measure in enumerate(score.measures):
+        silent = gap.filled * (at == gap.measures.start) if at in gap.measures else measure.length
         rests = [
-            Note(f"{measure.id}.piano{s}", _ZERO, silent, part=part, staff=s, voice=4 * s - 3)
-            for s in (1, 2)
+            Note(
+                f"{measure.id}.rest{index}.{staff}",
+                _ZERO,
+                silent,
+                part=index,
+                staff=staff,
+                voice=4 * staff - 3,
+            )
+            for staff in range(1, part.staves + 1)
             if silent
         ]
-        clefs = [replace(TREBLE, part=part), replace(BASS, part=part, staff=2)] * (index == 0)
-        signatures = (*measure.signatures, measure.signatures[concert] + moved)
         measures.append(
             replace(
                 measure,
-                signatures=signatures,
+                signatures=(*measure.signatures, measure.signatures[concert] + moved),
                 notes=(*measure.notes, *rests),
-                clefs=(*measure.clefs, *clefs),
+                clefs=(*measure.clefs, *([] if at else opening)),
             )
         )
-    return replace(score, parts=(*score.parts, Part()), measures=tuple(measures))
-
-
-def _pair_slurs(tones: list[Tone]) -> None:
-    """The model starts and stops slurs note by note; only those with both ends are kept."""
-    opened: dict[tuple[int, int], Tone] = {}
-    for tone in tones:
-        marks, line = tone.marks, (tone.staff, tone.voice)
-        tone.marks = tuple(mark for mark in marks if not mark.startswith("slur"))
-        if (
-            "slur-stop" in marks
-            and line in opened
-            and 0 < tone.onset - opened[line].onset <= _LONGEST_SLUR
-        ):
-            opened.pop(line).marks += ("slur-start",)
-            tone.marks += ("slur-stop",)
-        elif "slur-start" in marks:
-            opened[line] = tone
+    return replace(gap, score=replace(score, parts=(*score.parts, part), measures=tuple(measures)))

@@ -1,100 +1,62 @@
-"""A reference's salient motifs, the ways in which they may return, and where they did."""
+"""Where the openings of the reference's bars return in new ones."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-import numpy as np
+from continuation.encoding.events import melody_line, outer_notes
+from continuation.encoding.passage import Bar
+from continuation.encoding.scales import steps_in
 
-from continuation.encoding.events import Bar, Step
-from xunpu.inference import Array
-
-_DEGREES = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])  # of each semitone above a tonic
 _SHORTEST, _LONGEST = 3, 5  # notes
-
-
-@dataclass(frozen=True)
-class Motif:
-    """The opening of a bar's melody."""
-
-    positions: tuple[int, ...]
-    moves: tuple[int, ...]  # scale steps from each note to the next
-    measure: int  # the index of the one in which it was first heard
+_REPORTED = 3  # motifs
 
 
 @dataclass(frozen=True)
 class MotifUse:
     source: int  # measures, counted from 1
     measure: int
-    how: str  # transposed, displaced, inverted or augmented
+    how: str  # restated, transposed or inverted
 
 
-def degrees(pitches: Array, key_code: int) -> Array:
-    above = pitches - (key_code - 1) // 2
-    return 7 * (above // 12) + _DEGREES[above % 12]
+class _Motif(NamedTuple):
+    """The opening of a bar's melody."""
+
+    positions: tuple[int, ...]
+    moves: tuple[int, ...]  # staff steps from each note to the next
 
 
-def top_line(bar: Sequence[Step]) -> dict[int, int]:
-    """The right hand's highest pitch at each position."""
-    return {step.position: step.pitch for step in bar if step.line > 1}
+def _opening(bar: Bar) -> tuple[_Motif, tuple[int, ...]] | None:
+    """With its pitches; None if it is too slight to be recognised."""
+    notes = outer_notes(bar.events, melody_line(bar.plan.lines))[:_LONGEST]
+    steps = [steps_in(bar.plan.key)[note.pitch] for note in notes]
+    moves = tuple(after - before for before, after in pairwise(steps))
+    if len(notes) < _SHORTEST or not any(moves):
+        return None
+    return _Motif(tuple(note.position for note in notes), moves), tuple(n.pitch for n in notes)
 
 
-def _opening(notes: Sequence[Step], key_code: int, measure: int) -> Motif:
-    line = {s.position: s.pitch for s in notes if s.line == 3}
-    moves = np.diff(degrees(np.array([*line.values()][:_LONGEST], int), key_code))
-    return Motif(tuple(line)[:_LONGEST], tuple(moves.tolist()), measure)
+def motif_uses(reference: Sequence[Bar], new: Sequence[Bar]) -> tuple[MotifUse, ...]:
+    """Of the few motifs that return most."""
+    uses = list(_uses(reference, new))
+    reported = dict(Counter(use.source for use in uses).most_common(_REPORTED))
+    return tuple(use for use in uses if use.source in reported)
 
 
-def find_motifs(
-    bars: Sequence[Bar], notes: Sequence[Sequence[Step]], keys: Sequence[int]
-) -> list[Motif]:
-    """The two that recur most, the earlier first; a piece's opening counts double."""
-    firsts: dict[object, Motif] = {}
-    counts: Counter[Motif] = Counter()
-    for bar, steps, key in zip(bars, notes, keys, strict=True):
-        motif = _opening(steps, key, bar.measure)
-        if len(motif.positions) >= _SHORTEST and any(motif.moves) and not bar.first:
-            counts[firsts.setdefault((motif.positions, motif.moves), motif)] += 1 if counts else 2
-    return [motif for motif, _ in counts.most_common(2)]
-
-
-def variants(motif: Motif, beat: int, length: int) -> dict[str, Motif]:
-    """Those that fit a bar of `length`."""
-
-    def at(positions: list[int]) -> Motif:
-        kept = tuple(position for position in positions if position < length)
-        return replace(motif, positions=kept, moves=motif.moves[: max(len(kept) - 1, 0)])
-
-    own = at([*motif.positions])
-    options = {
-        "transposed": own,
-        "inverted": replace(own, moves=tuple(-move for move in own.moves)),
-        "displaced": at([position + beat for position in motif.positions]),
-        "augmented": at([2 * position for position in motif.positions]),
-    }
-    return {how: v for how, v in options.items() if len(v.positions) >= _SHORTEST and any(v.moves)}
-
-
-def uses(
-    motifs: Sequence[Motif],
-    bars: Sequence[Bar],
-    notes: Sequence[Sequence[Step]],
-    keys: Sequence[int],
-    beat: int,
-) -> Iterator[MotifUse]:
-    for bar, steps, key in zip(bars, notes, keys, strict=True):
-        line = {step.position: step.pitch for step in steps if step.line == 3}
-        for motif in motifs:
-            for how, variant in variants(motif, beat, bar.last).items():
-                inside = {
-                    p: pitch
-                    for p, pitch in line.items()
-                    if variant.positions[0] <= p <= variant.positions[-1]
-                }
-                heard = degrees(np.array([*inside.values()], int), key).tolist()
-                if (tuple(inside), tuple(b - a for a, b in pairwise(heard))) == (
-                    variant.positions,
-                    variant.moves,
-                ):
-                    yield MotifUse(motif.measure + 1, bar.measure + 1, how)
+def _uses(reference: Sequence[Bar], new: Sequence[Bar]) -> Iterator[MotifUse]:
+    known = [(bar.span.measure + 1, *found) for bar in reference if (found := _opening(bar))]
+    for bar in new:
+        if not (found := _opening(bar)):
+            continue
+        motif, pitches = found
+        inverted = motif._replace(moves=tuple(-move for move in motif.moves))
+        ways = {
+            "restated": (at for at, old, its in known if old == motif and its == pitches),
+            "transposed": (at for at, old, _ in known if old == motif),
+            "inverted": (at for at, old, _ in known if old == inverted),
+        }
+        uses = (MotifUse(at, bar.span.measure + 1, how) for how, own in ways.items() for at in own)
+        if use := next(uses, None):
+            yield use

@@ -14,7 +14,7 @@ from graphomr.training.network import Size, SymbolNetwork
 from xunpu.files import read_table
 from xunpu.formats.corpora import piano_scores
 from xunpu.training.corpus import Report, load_prepared, prepare_each
-from xunpu.training.loop import Losses, Run, fit
+from xunpu.training.loop import Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
 BATCH = 12
@@ -73,7 +73,7 @@ def _prepare_scans(data: Path, folder: Path, report: Report) -> None:
     prepare_each(jobs, label_scan, folder / "scans", report)
 
 
-def train(run: Run, folder: Path) -> None:
+def train(run: Run) -> None:
     size = Size()
     model = SymbolNetwork(size).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     synthetic = Pages(list(load_prepared(run.folder / "synthetic")), wear=1.0)
@@ -87,9 +87,14 @@ def train(run: Run, folder: Path) -> None:
             batch = joined([pages.batch(BATCH // len(sources), random) for pages in sources])
         return symbol_losses(model, batch, random)
 
-    fit(model, batch_losses, run, learning_rate=4e-3)
+    fit(model, batch_losses, run, Recipe(4e-3))
     example = {"ink": torch.rand(1, 1, 64, 64), "threshold": torch.tensor(0.0)}
     outputs = ("peaks", "strengths", "attributes", "masks")
     export(
-        model, example, {"ink": [2, 3]}, outputs, folder / "symbols.onnx", {"size": asdict(size)}
+        model,
+        example,
+        {"ink": [2, 3]},
+        outputs,
+        run.result / "symbols.onnx",
+        {"size": asdict(size)},
     )

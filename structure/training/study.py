@@ -123,7 +123,7 @@ def _run(
                 model,
                 split["train"],
                 [],
-                Run(Path(scratch), 0, lambda _: None, steps=steps, seed=seed),
+                Run(Path(scratch), np.inf, lambda _: None, steps=steps, seed=seed),
                 learning_rate=0.012,
             )
     validation, test = ([(p, _chances(model, p)) for p in split[name]] for name in ("val", "test"))

@@ -15,7 +15,7 @@ from structure.training.pieces import MELODY, prepare_piece
 from structure.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS
 from xunpu.files import read_table
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
-from xunpu.training.loop import DEVICE, Losses, Run, fit
+from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
 PASSAGES_A_STEP = 5
@@ -104,7 +104,8 @@ def _validate(model: StructureNetwork, pieces: list[Arrays]) -> dict[str, float]
     key, chord = torch.cat(right).float().mean(0).tolist()
     found, wanted = torch.cat(ends), torch.cat(truths)
     f1 = 2 * (found & wanted).sum() / (found.sum() + wanted.sum())
-    return {"val_key": key, "val_key_chord_bass": chord, "val_boundary": f1.item()}
+    figures = {"val_key": key, "val_key_chord_bass": chord, "val_boundary": f1.item()}
+    return figures | {"val": 1 - (chord + f1.item()) / 2}
 
 
 def train_on(
@@ -129,13 +130,12 @@ def train_on(
         model,
         batch_losses,
         run,
-        learning_rate=learning_rate,
-        weight_decay=0.08,
+        Recipe(learning_rate, weight_decay=0.08),
         validate=lambda: _validate(model, validation) if validation else {},
     )
 
 
-def train(run: Run, folder: Path) -> None:
+def train(run: Run) -> None:
     size = Size()
     model, pieces = StructureNetwork(size), list(load_prepared(run.folder / "pieces"))
     training, validation = ([p for p in pieces if p["split"] == s] for s in ("train", "val"))
@@ -143,5 +143,10 @@ def train(run: Run, folder: Path) -> None:
     example = {name: x.cpu() for name, x in passage(training[0], 0, 7)[0].items()}
     free_axes = {"pitched": [0], "frame": [0], "measure": [0], "prints": [1], "member": [0, 1]}
     export(
-        model, example, free_axes, model.OUTPUTS, folder / "structure.onnx", {"size": asdict(size)}
+        model,
+        example,
+        free_axes,
+        model.OUTPUTS,
+        run.result / "structure.onnx",
+        {"size": asdict(size)},
     )

@@ -193,3 +193,15 @@ def test_it_says_that_it_waits_for_a_worker_and_blames_no_file_for_a_lost_schedu
     assert len(said.splitlines()) == 1, said
     assert (batch.returncode, "lost the Dask scheduler" in said) == (1, True)
     assert set(statuses().values()) == {"not reached"}
+
+
+def test_a_folder_of_tunes_is_accompanied(command, tmp_path):
+    (tmp_path / "tunes").mkdir()
+    (tmp_path / "tunes/air.krn").write_bytes((pages.FOLDER / "melody.krn").read_bytes())
+    options = "--style", "choir", "--workers", 1
+    assert command("batch", "accompany", "tunes", "-o", "out", *options)[0] == 0
+    assert [part.name for part in xunpu.read("out/air.musicxml").parts[1:]] == [
+        "Alto",
+        "Tenor",
+        "Bass",
+    ]

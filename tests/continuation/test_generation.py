@@ -9,7 +9,7 @@ import xunpu
 from continuation import Controls, generate_composition
 from fixtures import pages
 from tests.facts import heard, kern, written
-from xunpu.score import tones_of
+from xunpu.score import Part, tones_of
 from xunpu.score.repeats import playing_order
 
 
@@ -76,14 +76,28 @@ def test_a_short_bar_under_a_repeat_sign_stays_and_an_upbeat_follows(minuet):
     assert playing_order(longer.measures) == [*range(9), *range(12)]
 
 
-def test_an_ensemble_without_a_keyboard_gains_a_piano(minuet, reread):
-    def split(measure):
-        notes = [replace(note, part=note.staff - 1, staff=1) for note in measure.notes]
-        clefs = [replace(clef, part=clef.staff - 1, staff=1) for clef in measure.clefs]
-        return replace(measure, notes=tuple(notes), clefs=tuple(clefs), signatures=(1, 1))
+def players(score, count):
+    """With its right hand doubled by so many players, less one who has the left."""
 
-    parts = (xunpu.score.Part("Violin", 1, 40), xunpu.score.Part("Cello", 1, 42))
-    duet = reread(xunpu.Score(parts, tuple(map(split, minuet.measures))))
-    longer = generate_composition(Controls(bars=4), duet)
+    def dealt(items):
+        parts = {1: range(count - 1), 2: [count - 1]}
+        return tuple(replace(item, part=p, staff=1) for item in items for p in parts[item.staff])
+
+    parts = (*[Part("Violin", 1, 40)] * (count - 1), Part("Cello", 1, 42))
+    measures = (
+        replace(m, notes=dealt(m.notes), clefs=dealt(m.clefs), signatures=(1,) * count)
+        for m in score.measures
+    )
+    return xunpu.Score(parts, tuple(measures))
+
+
+def test_a_duet_goes_on_as_that_duet(minuet, reread):
+    longer = reread(generate_composition(Controls(bars=4), reread(players(minuet, 2))))
+    assert len(longer.parts) == 2
+    assert {tone.part for tone in notes_after(longer, 20)} == {0, 1}
+
+
+def test_a_large_ensemble_without_a_keyboard_gains_a_piano(minuet, reread):
+    longer = generate_composition(Controls(bars=4), reread(players(minuet, 5)))
     assert "piano was added" in longer.notices[-1]
-    assert {tone.part for tone in notes_after(reread(longer), 20)} == {2}
+    assert {tone.part for tone in notes_after(reread(longer), 20)} == {5}

@@ -97,7 +97,7 @@ def test_a_reported_motif_has_its_sources_rhythm(minuet):
         (take, use)
         for take in takes
         for use in take.motifs
-        if use.how in ("transposed", "inverted")
+        if use.how in ("restated", "transposed", "inverted")
     ]
     assert uses
     for take, use in uses:

@@ -92,3 +92,25 @@ def _place(name: str) -> int:
 def _above_root(degree: str) -> int:
     natural = _FIFTHS_OF_DEGREE[(int(degree.lstrip("#b")) - 1) % 7]
     return natural + 7 * (degree.count("#") - degree.count("b"))
+
+
+def parse_chart(text: str) -> list[list[Chord | None]]:
+    """Each bar's chords, which share it equally; None is "N.C.".
+
+    "C Am F G" has a chord a bar, and "C Am | F G" two. "%" repeats a bar, and "/" a chord.
+    """
+    bars: list[list[Chord | None]] = []
+    for bar in text.split("|") if "|" in text else text.split():
+        chords: list[Chord | None] = []
+        for name in bar.split():
+            if name == "%" and bars:
+                chords += bars[-1]
+            elif name == "/" and (chords or bars):
+                chords.append((chords or bars[-1])[-1])
+            else:
+                chords.append(None if name in ("N.C.", "NC") else Chord.parse(name))
+        if chords:
+            bars.append(chords)
+    if not bars:
+        raise OptionError("give the chords like 'C | Am | F G'")
+    return bars

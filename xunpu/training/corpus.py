@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from xunpu.errors import XunpuError
+from xunpu.errors import OptionError, XunpuError
 from xunpu.inference import Array
+from xunpu.training.provenance import is_current, stamp
 
 Arrays = dict[str, Array]
 Report = Callable[[str], None]
@@ -20,11 +21,15 @@ Report = Callable[[str], None]
 def prepare_each(
     jobs: Sequence[tuple[str, Any]], prepare: Callable[[Any], Arrays], folder: Path, report: Report
 ) -> None:
-    """Save `prepare(job)` for each named job that has not been tried yet.
+    """Save `prepare(job)` for each named job that has not been tried yet by today's code.
 
     Each job gets a process of its own, because Verovio aborts on a few files in any large corpus.
     """
     folder.mkdir(parents=True, exist_ok=True)
+    if not is_current(folder):
+        for outdated in (*folder.glob("*.npz"), *folder.glob("*.failed")):
+            outdated.unlink()
+        stamp(folder, prepare.__module__)
     running: dict[Any, multiprocessing.Process] = {}
     for count, (name, job) in enumerate(jobs):
         path = folder / f"{hashlib.sha1(name.encode()).hexdigest()[:16]}.npz"
@@ -61,6 +66,8 @@ def _prepare_one(prepare: Callable[[Any], Arrays], job: Any, name: str, path: Pa
 
 
 def load_prepared(folder: Path) -> Iterator[Arrays]:
+    if any(folder.glob("*.npz")) and not is_current(folder):
+        raise OptionError(f"{folder} was prepared by code that has changed since: give --data")
     for path in sorted(folder.glob("*.npz")):
         with np.load(path) as arrays:
             yield dict(arrays)

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from continuation.live.chords import NO_CHORD
 from continuation.live.ear import BEAT_INPUTS, TEMPOS
 from continuation.live.steps import REGISTERS, SCORER_INPUTS
-from continuation.training.network import Layer, Size
 from xunpu.audio.recording import SEMITONES
+from xunpu.training.transformer import Layer, Size
 
 
 class Listener(nn.Module):

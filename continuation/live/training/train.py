@@ -19,7 +19,7 @@ from xunpu.audio.recording import RATE, SEMITONES
 from xunpu.audio.synthesis import default_soundfont
 from xunpu.inference import Array
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
-from xunpu.training.loop import DEVICE, Losses, Run, fit
+from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
 BATCH = 8
@@ -93,7 +93,7 @@ def _tensors(rows: Sequence[tuple[Array, ...]]) -> list[Tensor]:
     ]
 
 
-def train(run: Run, folder: Path) -> None:
+def train(run: Run) -> None:
     model, examples = LiveNetworks(), list(load_prepared(run.folder / "excerpts"))
     charted = [example for example in examples if example["chords"].max() >= 0]
     steps, struck = (np.vstack([e[name] for e in examples]) for name in ("steps", "struck"))
@@ -126,7 +126,7 @@ def train(run: Run, folder: Path) -> None:
             "scorer": binary(model.scorer(known), played),
         }
 
-    fit(model, batch_losses, run, learning_rate=4e-3, weight_decay=0.05)
+    fit(model, batch_losses, run, Recipe(4e-3, weight_decay=0.05))
     for name, width in {
         "beats": ear.BEAT_INPUTS,
         "chords": SEMITONES,
@@ -134,5 +134,10 @@ def train(run: Run, folder: Path) -> None:
     }.items():
         example = {"frames": torch.zeros(1, 20, width)}
         export(
-            getattr(model, name), example, {"frames": [1]}, ["logits"], folder / f"{name}.onnx", {}
+            getattr(model, name),
+            example,
+            {"frames": [1]},
+            ["logits"],
+            run.result / f"{name}.onnx",
+            {},
         )

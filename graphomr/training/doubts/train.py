@@ -49,9 +49,11 @@ def _pages(folder: Path) -> Iterator[_Page]:
         yield graph, scores[kern][max(0, int(first) - 3) : int(last) + 2]
 
 
-def train(run: Run, folder: Path) -> None:
+def train(run: Run) -> None:
     """A fit of a few weights, which takes no account of `run.minutes`."""
-    write_outputs({folder / "doubts.json": json.dumps(_fit(_pages(run.folder)), indent=1).encode()})
+    write_outputs(
+        {run.result / "doubts.json": json.dumps(_fit(_pages(run.folder)), indent=1).encode()}
+    )
 
 
 def _fit(pages: Iterator[_Page]) -> dict[str, object]:

@@ -11,7 +11,7 @@ from structure.audio.singing import INPUTS, voice_inputs
 from xunpu.files import read_table
 from xunpu.training.convolutions import DilatedStack
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
-from xunpu.training.loop import DEVICE, Losses, Run, fit
+from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
 _CROP, _CROPS = 200, 10
@@ -37,7 +37,7 @@ def _labelled(song: Path) -> Arrays:
     return {"frames": frames, "labels": np.stack([is_sung, opens], 1).astype("f")}
 
 
-def train(run: Run, folder: Path) -> None:
+def train(run: Run) -> None:
     model, songs = (
         DilatedStack(INPUTS, 24, (1, 2, 4, 1), 2),
         list(load_prepared(run.folder / "songs")),
@@ -55,6 +55,6 @@ def train(run: Run, folder: Path) -> None:
         wanted = torch.tensor(labels[rows.ravel()], device=DEVICE)
         return {"singing": F.binary_cross_entropy_with_logits(logits, wanted)}
 
-    fit(model, batch_losses, run, learning_rate=5e-3, weight_decay=0.2)
+    fit(model, batch_losses, run, Recipe(5e-3, weight_decay=0.2))
     example = {"frames": torch.zeros(50, INPUTS)}
-    export(model, example, {"frames": [0]}, ["logits"], folder / "singing.onnx", {})
+    export(model, example, {"frames": [0]}, ["logits"], run.result / "singing.onnx", {})

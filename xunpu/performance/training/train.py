@@ -11,7 +11,7 @@ from xunpu.performance.manner import FEATURES, UNITS, features_of
 from xunpu.performance.recordings import read_match
 from xunpu.training.convolutions import DilatedStack
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
-from xunpu.training.loop import DEVICE, Losses, Run, fit
+from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
 _PASSAGE, _PASSAGES_A_STEP = 256, 12
@@ -45,7 +45,7 @@ def _losses(model: DilatedStack, notes: np.ndarray, manner: np.ndarray) -> Losse
     return losses | {"pedal": 0.3 * F.binary_cross_entropy_with_logits(guess[:, 3], truth[:, 3])}
 
 
-def train(run: Run, folder: Path) -> None:
+def train(run: Run) -> None:
     model = DilatedStack(FEATURES, 40, (1, 3, 9, 18, 1), len(UNITS))
     pieces = list(load_prepared(run.folder / "pieces"))
     training, validation = (
@@ -63,14 +63,15 @@ def train(run: Run, folder: Path) -> None:
         )
 
     def validate() -> dict[str, float]:
-        return {f"val_{name}": loss.item() for name, loss in _losses(model, *validation).items()}
+        losses = {f"val_{name}": loss.item() for name, loss in _losses(model, *validation).items()}
+        return losses | {"val": sum(losses.values())}
 
-    fit(model, batch_losses, run, learning_rate=3e-3, weight_decay=0.2, validate=validate)
+    fit(model, batch_losses, run, Recipe(3e-3, weight_decay=0.2), validate=validate)
     export(
         model,
         {"notes": torch.zeros(9, FEATURES)},
         {"notes": [0]},
         ["manner"],
-        folder / "manner.onnx",
+        run.result / "manner.onnx",
         {},
     )

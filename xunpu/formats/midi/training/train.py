@@ -11,7 +11,7 @@ from xunpu.formats.midi.beats import FEATURES, FRAME, frames_of
 from xunpu.performance.recordings import read_match
 from xunpu.training.convolutions import DilatedStack
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
-from xunpu.training.loop import DEVICE, Losses, Run, fit
+from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
 _PASSAGE, _PASSAGES_A_STEP = 1200, 8  # frames
@@ -51,7 +51,7 @@ def _passage(piece: Arrays, random: np.random.Generator) -> np.ndarray:
     return np.column_stack([frames, *(np.clip(2 - gap, 0, 1) for gap in gaps)]).astype(np.float32)
 
 
-def train(run: Run, folder: Path) -> None:
+def train(run: Run) -> None:
     model = DilatedStack(FEATURES, 32, (1, 2, 4, 8, 16, 32, 64, 3, 9, 27, 1), 2)
     pieces = list(load_prepared(run.folder / "pieces"))
     chances = np.array([np.ptp(piece["beats"]) for piece in pieces]) ** 0.6
@@ -66,12 +66,12 @@ def train(run: Run, folder: Path) -> None:
         )
         return dict(zip(("beats", "downbeats"), 4 * errors.mean(0), strict=True))
 
-    fit(model, batch_losses, run, learning_rate=5e-3, weight_decay=0.05)
+    fit(model, batch_losses, run, Recipe(5e-3, weight_decay=0.05))
     export(
         model,
         {"frames": torch.zeros(9, FEATURES)},
         {"frames": [0]},
         ["odds"],
-        folder / "beats.onnx",
+        run.result / "beats.onnx",
         {},
     )

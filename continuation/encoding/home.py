@@ -1,0 +1,61 @@
+"""The key that a piece belongs to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from continuation.encoding.labels import fifths_moved, transposition_of
+from xunpu.score import Key, Score, Tone
+from xunpu.score.pitch import MODES
+
+_HEARD_SHARE = 0.2  # of the bars, for a key to be the one that a signature stands for
+_OPENING_WEIGHT = 3  # more times that the first four bars count
+_RARE = 0.015  # of a tune's notes: no more than this may lie outside its mode
+_OPENING_NOTES = 4
+_RIVAL = 0.6  # of the time on the final: more on a major or minor tonic makes that the key
+_TONIC_AND_FIFTH = 0.4  # of a modal tune's time, the least spent on these two
+
+
+def home_key(score: Score, tones: Sequence[Tone], keys: Sequence[Key], at: int = -1) -> Key:
+    """The key that the signature of measure `at` stands for; failing that, the one last heard.
+
+    `keys` are those that the analysis hears, bar by bar. It knows only major and minor.
+    """
+    part = max(index for index, own in enumerate(score.parts) if not own.is_drums)
+    measure = score.measures[at]
+    signature = measure.signatures[part] + fifths_moved(transposition_of(score, part))
+    # Many programs write "major" whatever the music is.
+    if measure.mode not in ("", "major"):
+        return Key.of_signature(signature, measure.mode)
+    if modal := _church_mode(tones):
+        return modal
+    for tolerance in (0, 1):  # old signatures lack a flat
+        heard = [*keys, *_OPENING_WEIGHT * list(keys[:4])]
+        fitting = Counter(key for key in heard if abs(key.signature - signature) <= tolerance)
+        if fitting and fitting.most_common(1)[0][1] > _HEARD_SHARE * len(keys):
+            return fitting.most_common(1)[0][0]
+    return keys[-1]
+
+
+def _church_mode(tones: Sequence[Tone]) -> Key | None:
+    """Of music that keeps to seven notes, and opens, dwells and ends on an unusual one of them."""
+    pitched = [tone for tone in tones if tone.duration and tone.fifths is not None]
+    times: dict[int, float] = defaultdict(float)
+    for tone in pitched:
+        times[tone.fifths or 0] += float(tone.duration)
+    total = sum(times.values())
+    places = sorted(place for place, time in times.items() if time > _RARE * total)
+    if len(places) != 7 or places[-1] - places[0] != 6:
+        return None
+    last = min((t for t in pitched[-12:] if t.end == pitched[-1].end), key=lambda t: t.midi)
+    final = last.fifths or 0
+    mode = next((name for name, place in MODES.items() if places[1] + place == final), "")
+    if mode not in ("dorian", "mixolydian", "phrygian", "lydian"):
+        return None
+    # A phrase that stops on its dominant or its second is not for that in a mode.
+    bass = min(pitched[:_OPENING_NOTES], key=lambda tone: tone.midi).fifths
+    opens_there = bass == final or (bass == final + 1 and pitched[1].fifths == final)
+    is_rival = any(
+        times[own] > _RIVAL * times[final] for own in {places[1], places[4]} - {final + 1}
+    )
+    dwells_there = times[final] + times[final + 1] > _TONIC_AND_FIFTH * total
+    return Key(final, mode) if opens_there and dwells_there and not is_rival else None

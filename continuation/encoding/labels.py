@@ -1,0 +1,100 @@
+"""A score's keys, chords and phrase ends: from its chord symbols, and else from its analysis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+
+from continuation.encoding.events import in_ticks
+from structure.evidence import Evidence, gather_evidence
+from structure.harmony import find_harmony, local_keys
+from structure.phrases import find_boundaries, find_cadences, phrase_end_chances
+from xunpu.score import Chord, Key, Score, Tone
+from xunpu.score.pitch import fifths_of
+
+_QUALITY_OF_TYPE = {"M": "", "m": "m", "o": "dim", "+": "aug", "Mm7": "7", "mm7": "m7",
+                    "MM7": "maj7", "mM7": "m", "o7": "dim7", "%7": "m7b5", "+7": "aug",
+                    "+M7": "aug"}  # fmt: skip
+_FLAT_SIXTH = -10  # the root that an augmented sixth sounds as having, from the one it is given
+_SYMBOL_BASS, _SYMBOL_CHORD = 36, 48  # the octaves in which the analysis hears a chord symbol
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Times are ticks from the score's start, and each key or chord lasts until the next."""
+
+    keys: list[tuple[int, Key]]
+    chords: list[tuple[int, Chord | None]]
+    ends: dict[int, str]  # the index of a measure that ends a phrase -> its cadence, or ""
+    is_sure: bool = True  # whether the music has clear keys or chords
+
+
+def chord_named(root: str, kind: str, bass: str, suspension: str, key: Key) -> Chord:
+    """An analyst's chord as a player would name it: the cadential six-four is the tonic's."""
+    place, quality = fifths_of(root), _QUALITY_OF_TYPE.get(kind)
+    if quality is None:
+        place, quality = place + (-6 if kind == "Fr" else _FLAT_SIXTH), "7"
+    elif suspension == "64":
+        place, quality = place - 1, "m" if key.is_minor else ""
+    elif suspension == "4":
+        quality = "sus4"
+    return Chord(place, quality).over(fifths_of(bass))
+
+
+def printed_chords(score: Score) -> list[tuple[Fraction, Chord | None]]:
+    """The chord symbols as they sound, with their times."""
+    symbols: dict[Fraction, Chord | None] = {}
+    shifts: dict[int, int] = {}
+    for measure, start in zip(score.measures, score.starts(), strict=False):
+        for symbol in (d for d in measure.directions if d.kind == "chord"):
+            if symbol.part not in shifts:
+                shifts[symbol.part] = fifths_moved(transposition_of(score, symbol.part))
+            chord = symbol.chord and symbol.chord.transposed(shifts[symbol.part])
+            symbols.setdefault(start + symbol.onset, chord)
+    return sorted(symbols.items(), key=lambda symbol: symbol[0])
+
+
+def transposition_of(score: Score, part: int) -> tuple[int, int]:
+    """Steps and semitones from written to sounding, at the part's end."""
+    notes = (n for m in reversed(score.measures) for n in m.notes if n.part == part and n.pitch)
+    return next((note.transposition for note in notes), (0, 0))
+
+
+def fifths_moved(transposition: tuple[int, int]) -> int:
+    steps, semitones = transposition
+    return 7 * semitones - 12 * steps
+
+
+def labels_of(score: Score, tones: Sequence[Tone]) -> Labels:
+    starts, symbols = score.starts(), printed_chords(score)
+    evidence = gather_evidence(score, [*tones, *_sounded(symbols, starts)])
+    keys, chords = [], []
+    for harmony in find_harmony(evidence, local_keys(evidence)):
+        time = in_ticks(starts[harmony.measure - 1] + harmony.onset)
+        suspension = harmony.numeral.partition("(")[2].partition(")")[0]
+        keys.append((time, harmony.key))
+        chords.append(
+            (time, chord_named(harmony.root, harmony.type, harmony.bass, suspension, harmony.key))
+        )
+    printed = [(in_ticks(time), chord) for time, chord in symbols]
+    unprinted = [(time, chord) for time, chord in chords if not printed or time < printed[0][0]]
+    cadences = {cadence.measure: cadence.type for cadence in find_cadences(evidence)}
+    ends = find_boundaries(phrase_end_chances(evidence))
+    phrases = {end.after - 1: cadences.get(end.after, "") for end in ends}
+    return Labels(keys, [*unprinted, *printed], phrases, _is_sure(evidence))
+
+
+def _sounded(symbols: list[tuple[Fraction, Chord | None]], starts: list[Fraction]) -> list[Tone]:
+    """Chord symbols as block chords, struck again at each barline."""
+    printed, tones = dict(symbols), list[Tone]()
+    times, chord = sorted({*printed, *starts}) if symbols else [], None
+    for time, end in pairwise(times):
+        if chord := printed.get(time, chord):
+            places = [(_SYMBOL_BASS, chord.lowest), *((_SYMBOL_CHORD, t) for t in chord.tones[:4])]
+            tones += [Tone(time, end - time, c + 7 * t % 12, 0, 2, fifths=t) for c, t in places]
+    return tones
+
+
+def _is_sure(evidence: Evidence) -> bool:
+    key, chord = (evidence.chance(name).max(1).mean() for name in ("key", "chord"))
+    return bool(key >= 0.5 or chord >= 0.6)

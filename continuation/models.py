@@ -1,0 +1,132 @@
+"""The trained planner and note model, run a step at a time for a batch of sequences."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from continuation.encoding.hints import Hints
+from xunpu.inference import Array, load_network, log_softmax
+
+WEIGHTS = Path(__file__).parent / "weights"
+_HIDDEN = -1e4
+_GROWTH = 32  # steps by which a cache grows; attention reads all of it, filled or not
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.trunk = load_network(folder / "trunk.onnx")
+        size = json.loads(self.trunk.metadata["size"])
+        self.layers, self.heads, self.context = size["layers"], size["heads"], size["context"]
+        self.depth = size["width"] // self.heads
+
+    def embedded(self, rows: Array) -> Array:
+        """(batch, time, columns) to (batch, time, width)."""
+        flat = rows.reshape(-1, rows.shape[2]).astype(np.int64, copy=False)
+        return load_network(self._folder / "columns.onnx")(rows=flat)["x"].reshape(
+            *rows.shape[:2], -1
+        )
+
+    def log_chances(self, head: str, states: Array, hints: Hints) -> Array:
+        network = load_network(self._folder / f"{head}.onnx")
+        return log_softmax(network(state=states, **hints.inputs())["logits"])
+
+
+class Memory:
+    """The keys and values of a batch of sequences, which all open with the same steps."""
+
+    def __init__(self, model: Model, shared: Array, count: int) -> None:
+        """`shared` is (time, columns), and may be empty."""
+        self._model, self._shared_steps, self._own_steps, self._forgotten = model, 0, 0, 0
+        self._shared = self._blank("shared_", (model.heads,), 1)
+        self._own = self._blank("", (1, model.heads), 1)
+        if len(shared):
+            _, keys, values = self._run(shared[None, 1 - model.context :])
+            self._shared_steps = keys[0].shape[2]
+            for layer in range(model.layers):
+                self._shared[f"shared_keys{layer}"] = keys[layer][0].transpose(0, 2, 1).copy()
+                self._shared[f"shared_values{layer}"] = values[layer][0]
+        self._own = self._blank("", (count, model.heads), _GROWTH)
+
+    def _blank(self, prefix: str, batch: tuple[int, ...], steps: int) -> dict[str, Array]:
+        shapes = {"keys": (self._model.depth, steps), "values": (steps, self._model.depth)}
+        return {
+            f"{prefix}{kind}{layer}": np.zeros((*batch, *shape), np.float32)
+            for layer in range(self._model.layers)
+            for kind, shape in shapes.items()
+        }
+
+    def _run(self, rows: Array) -> tuple[Array, list[Array], list[Array]]:
+        own_from = self._shared_steps + self._forgotten
+        places = own_from + self._own_steps + np.arange(rows.shape[1])
+        shared = np.arange(self._shared["shared_values0"].shape[1])
+        own = np.arange(self._own["values0"].shape[2])
+        is_filled = np.concatenate(
+            [shared < self._shared_steps, own < self._own_steps, places >= 0]
+        )
+        ages = places[:, None] - np.concatenate([shared, own_from + own, places])
+        is_seen = is_filled & (ages >= 0) & (ages < self._model.context)
+        answer = self._model.trunk(
+            x=self._model.embedded(rows),
+            places=places.astype(np.float32),
+            mask=np.where(is_seen, np.float32(0), np.float32(_HIDDEN)),
+            **self._shared,
+            **self._own,
+        )
+        keys, values = (
+            [answer[f"new_{kind}{layer}"] for layer in range(self._model.layers)]
+            for kind in ("keys", "values")
+        )
+        return answer["states"], keys, values
+
+    def advance(self, rows: Array) -> Array:
+        """(batch, time, columns) to the states (batch, time, width)."""
+        states, keys, values = self._run(rows)
+        self._make_room(rows.shape[1])
+        new = slice(self._own_steps, self._own_steps + rows.shape[1])
+        for layer in range(self._model.layers):
+            self._own[f"keys{layer}"][..., new] = keys[layer].transpose(0, 1, 3, 2)
+            self._own[f"values{layer}"][:, :, new] = values[layer]
+        self._own_steps = new.stop
+        return states
+
+    def _make_room(self, steps: int) -> None:
+        count, _, capacity, _ = self._own["values0"].shape
+        if self._own_steps + steps <= capacity:
+            return
+        kept = slice(max(self._own_steps - self._model.context, 0), self._own_steps)
+        self._forgotten, self._own_steps = self._forgotten + kept.start, kept.stop - kept.start
+        old = self._own
+        self._own = self._blank("", (count, self._model.heads), self._own_steps + steps + _GROWTH)
+        for layer in range(self._model.layers):
+            self._own[f"keys{layer}"][..., : self._own_steps] = old[f"keys{layer}"][..., kept]
+            self._own[f"values{layer}"][:, :, : self._own_steps] = old[f"values{layer}"][:, :, kept]
+
+    def keep(self, sequences: Array) -> None:
+        """Go on with these alone; one that is named twice goes on as two."""
+        self._own = {name: cached[sequences] for name, cached in self._own.items()}
+
+
+def draw(
+    log_chances: Array, bias: Array, temperature: float, floor: float, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """A value for each row, and the log of the chance that the model would have kept to `bias`.
+
+    Values less likely than `floor` times the likeliest are never drawn.
+    """
+    biased = log_chances + bias
+    best = biased.max(1, keepdims=True)
+    kept = best[:, 0] + np.log(np.exp(biased - best).sum(1))
+    scores = np.where(biased >= best + np.log(floor), biased / temperature, -np.inf)
+    return (scores + random.gumbel(size=scores.shape)).argmax(1), kept
+
+
+def resampled(log_weights: Array, random: np.random.Generator) -> Array | None:
+    """Which of a group of sequences go on, the heavier ones more than once; None if they still
+    weigh much the same."""
+    shares = np.exp(log_softmax(log_weights))
+    if 1 / np.square(shares).sum() > len(shares) / 2:
+        return None
+    places = (random.random() + np.arange(len(shares))) / len(shares)
+    return np.searchsorted(np.cumsum(shares), places).clip(0, len(shares) - 1)

@@ -1,0 +1,133 @@
+"""Phrases for new bars: where they end, how they close, and which bars state a theme again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from statistics import median
+
+from continuation.encoding.events import BASS, melody_line
+from continuation.encoding.passage import Bar
+from continuation.encoding.plan import halves, key_code, slot_ranges
+from continuation.encoding.style import PhraseEnd
+from continuation.task import NewBar
+from xunpu.score import Chord, Key
+
+_SHORT, _LONG = 4, 8  # bars to a phrase
+_LONGEST_THEME = 17  # bars, with an upbeat
+
+
+def usual_length(ends: Sequence[PhraseEnd], is_sung: bool) -> int:
+    """Of the reference's last few phrases. A chorale's lines may be as short as two bars."""
+    lengths = [b - a for a, b in pairwise([-1, *(end.bar for end in ends)])][-3:]
+    if lengths and is_sung:
+        return min(max(round(median(lengths)), 2), _LONG)
+    return _SHORT if lengths and median(lengths) <= _SHORT + 1 else _LONG
+
+
+def phrase_lengths(bars: int, usual: int) -> list[int]:
+    """What is left over lengthens the last phrase, or makes one of its own."""
+    count, left = divmod(bars, usual)
+    if not count:
+        return [bars]
+    return [usual] * count + [left] if left >= _SHORT else [usual] * (count - 1) + [usual + left]
+
+
+def ends_of(
+    lengths: Sequence[int], first: int, goal: Key, home: Key, is_closed: bool, answers: bool
+) -> list[PhraseEnd]:
+    """Of phrases that start at bar `first`. Open and closed ones alternate towards the last; but
+    if the first `answers` an open phrase, it closes."""
+    cadences = ["PAC" if back % 2 == 0 else "HC" for back in reversed(range(len(lengths)))]
+    cadences[0] = "PAC" if answers else cadences[0]
+    cadences[-1] = "PAC" if is_closed else "HC"
+    ends = [
+        PhraseEnd(first + stop - 1, cadence, key_code(goal, home))
+        for stop, cadence in zip(accumulate(lengths), cadences, strict=True)
+    ]
+    return [*ends[:-1], ends[-1]._replace(closing="double bar")]
+
+
+def _last_chord(bar: Bar) -> Chord | None:
+    return next((chord for chord in reversed(bar.plan.chords) if chord), None)
+
+
+def is_antecedent(reference: Sequence[Bar], home: Key) -> bool:
+    """Whether it is an opening of four or eight bars that stops on the dominant."""
+    full = [bar for bar in reference if not bar.span.first]
+    chord = _last_chord(reference[-1]) if reference else None
+    is_dominant = chord is not None and (chord.root - home.tonic) % 12 == 1
+    return len(full) in (_SHORT, _LONG) and is_dominant and home.mode in ("major", "minor")
+
+
+def opening_bars(reference: Sequence[Bar], home: Key) -> set[int]:
+    """If the reference is a theme that has closed, its first two bars and their restatements."""
+    chord = _last_chord(reference[-1]) if reference else None
+    if len(reference) > _LONGEST_THEME or not chord or (chord.root - home.tonic) % 12:
+        return set()
+    opening = set(range(2 + bool(reference[0].span.first)))
+    for index, bar in enumerate(reference):
+        if bar.plan.source and index - bar.plan.source in opening and bar.plan.move % 7 == 0:
+            opening.add(index)
+    return opening
+
+
+def restating(bars: Sequence[NewBar], first: int, count: int, lag: int) -> list[NewBar]:
+    """With so many bars made from those `lag` before them, at the same pitch."""
+    return [
+        replace(bar, source=lag, move=0) if first <= index < first + count else bar
+        for index, bar in enumerate(bars)
+    ]
+
+
+def with_cadence(
+    bars: Sequence[NewBar], last: int, key: Key, cadence: str, arrives_late: bool, stops: bool
+) -> list[NewBar]:
+    """With a perfect or half cadence in bar `last`, unless the user's chords say otherwise.
+
+    The goal chord `arrives_late` in the middle of the bar. If the music `stops`, so do its lines.
+    """
+    result, bar = list(bars), bars[last]
+    tonic = Chord(key.tonic, "m" if key.is_minor else "")
+    is_tonal = key.mode in ("major", "minor")
+    dominant = Chord(key.tonic + 1, "" if is_tonal or key.scale[6] == 11 else "m")
+    if key.scale[4] != 7 or key.scale[1] == 1:  # such a mode has no triad on its fifth
+        dominant = Chord(key.tonic - 1, "m")
+    goal = tonic if cadence == "PAC" else dominant
+    second_half = halves(bar.span)[1]
+    if bar.symbols:
+        goal = bar.symbols[-1][1] or goal
+    else:
+        slots = [(i, s) for i in range(max(last - 1, 0), last + 1) for s, ticks in
+                 enumerate(slot_ranges(bars[i].span)) if ticks]  # fmt: skip
+        start = second_half.start if second_half and (arrives_late or cadence == "HC") else 0
+        arrived = [
+            (i, s) for i, s in slots if i == last and slot_ranges(bar.span)[s].start >= start
+        ]
+        for index, slot in arrived:
+            result[index] = _choosing(result[index], slot, (goal,))
+        for index, slot in slots[: -len(arrived)][-1:] if cadence == "PAC" and is_tonal else ():
+            result[index] = _choosing(
+                result[index], slot, (dominant, replace(dominant, quality="7"))
+            )
+        for index in {index for index, _ in slots}:
+            result[index] = replace(result[index], key=result[index].key or key)
+    if stops:
+        latest = second_half.start if second_half else bar.span.first
+        latest = max(latest, bar.symbols[-1][0]) if bar.symbols else latest
+        result[last] = _stopping(result[last], goal, (goal.root - key.tonic) % 12 == 0, latest)
+    return result
+
+
+def _choosing(bar: NewBar, slot: int, chords: tuple[Chord, ...]) -> NewBar:
+    if bar.symbols:
+        return bar
+    return replace(bar, chords=(*bar.chords[:slot], chords, *bar.chords[slot + 1 :]))
+
+
+def _stopping(bar: NewBar, goal: Chord, is_home: bool, latest: int) -> NewBar:
+    melody = melody_line(bar.allowed)
+    tones = goal.tones[:1] if is_home else goal.tones[:3]
+    last_notes = {melody: frozenset(7 * tone % 12 for tone in tones)}
+    last_notes[BASS] = frozenset([7 * goal.lowest % 12])
+    needed = bar.needed | bar.allowed & (1 << melody | 1 << BASS)
+    return replace(bar, needed=needed, last_notes=last_notes, last_attack=latest)

@@ -1,0 +1,192 @@
+"""What a task asks of a bar's plan, as a bias on each of its fields."""
+
+from functools import cache
+
+import numpy as np
+
+from continuation.encoding.events import BASS, HANDS, lines_in, melody_line, outer_notes
+from continuation.encoding.plan import (
+    ACTIVE,
+    ATTACKS,
+    CHORDS,
+    FIELD_SIZES,
+    FIELDS,
+    FURTHEST_MOVE,
+    KEY,
+    REGISTERS,
+    SKELETON,
+    SLOTS,
+    SOURCE,
+    attack_class,
+    chord_codes,
+    chord_of,
+    encode,
+    halves,
+    key_code,
+    key_of,
+    measured,
+    slot_ranges,
+)
+from continuation.encoding.plan_rows import Bars
+from continuation.task import AVOIDED, FORBIDDEN, Task
+from xunpu.inference import Array
+from xunpu.score import Key
+
+_ATTACK_PULL = 2.5  # nats for each class by which a hand misses the attacks that are asked for
+_BASS_NOTES = 5  # semitones above a pattern's first note, within which its notes are basses
+_RARE_BASS = -3.0  # for a printed chord over a note that is not its root
+
+
+class Rules:
+    def __init__(self, task: Task, index: int) -> None:
+        """For the new bar at `index`."""
+        self._task, self._index, self._bar = task, index, task.bars[index]
+        bar = self._bar
+        fixed = [*bar.events, *bar.pattern]
+        plan = measured(fixed, bar.span, task.home, (None,) * SLOTS, (0, 0))
+        self._fixed_codes, self._fixed_lines = encode(plan, task.home), lines_in(fixed)
+
+    def bias(self, field: int, bars: Bars, restated: Array) -> Array:
+        """(plans, values) or (values,). `restated` counts each plan's restatements so far."""
+        kind = FIELDS[field]
+        if kind == "source":
+            return self._source(restated)
+        return getattr(self, f"_{kind}")(field, bars, np.arange(FIELD_SIZES[kind]))
+
+    def _source(self, restated: Array) -> Array:
+        task, bar, lags = self._task, self._bar, np.arange(FIELD_SIZES["source"])
+        if bar.source is not None:
+            return _only(lags == bar.source)
+        earlier = [(b.span, b.plan.lines) for b in task.before]
+        earlier += [(b.span, 1) for b in task.bars[: self._index]]
+        is_possible = np.zeros(len(lags), bool)
+        for lag, (span, lines) in enumerate(earlier[: -len(lags) : -1], 1):
+            is_alike = (
+                span.metre.quarters == bar.span.metre.quarters and span.first == bar.span.first
+            )
+            is_possible[lag] = is_alike and lines and lag not in bar.barred_sources
+        is_old, is_possible[0] = lags > self._index, True
+        has_had_enough = restated[:, None] >= task.freedom.most_restated * len(task.bars)
+        return _only(is_possible & ~(has_had_enough & is_old)) + task.freedom.source_bias * is_old
+
+    def _move(self, _: int, __: Bars, values: Array) -> Array:
+        move = self._bar.move
+        return np.zeros(len(values)) if move is None else _only(values == move + FURTHEST_MOVE)
+
+    def _key(self, _: int, __: Bars, values: Array) -> Array:
+        task = self._task
+        key = self._bar.key or (task.home if task.limits.scale else None)
+        return _only(values == key_code(key, task.home)) if key else np.zeros(len(values))
+
+    def _lines(self, _: int, __: Bars, values: Array) -> Array:
+        bar = self._bar
+        needed = bar.needed | self._fixed_lines
+        is_fine = (values & needed == needed) & (values & ~(bar.allowed | needed) == 0)
+        for outer, *inner in HANDS:  # a hand's second voice does not stand alone
+            if inner and bar.allowed >> outer & 1:
+                is_fine &= values >> inner[0] & 1 <= values >> outer & 1
+        return _only(is_fine & ((values > 0) | (bar.allowed == 0)))
+
+    def _is_fixed(self, hand: int) -> bool:
+        own = sum(1 << line for line in HANDS[hand])
+        return not self._bar.allowed & own & ~self._fixed_lines
+
+    def _attacks(self, field: int, _: Bars, values: Array) -> Array:
+        if self._is_fixed(field - ATTACKS):
+            return _only(values == self._fixed_codes[field])
+        wanted = self._bar.attacks[field - ATTACKS]
+        span, limits = self._bar.span, self._task.limits
+        most = -(-(span.last - span.first) // min(limits.grid, limits.triplet_grid))
+        bias = _only(values <= attack_class(most))
+        if wanted is not None:
+            bias -= _ATTACK_PULL * np.abs(values - attack_class(wanted))
+        return bias
+
+    def _options(self, slot: int, bars: Bars) -> list[tuple[Array, int]]:
+        """The codes in each plan's key, and the basses, of the chords that the slot may have."""
+        codes = (chord_codes(chord, self._task.home) for chord in self._bar.chords[slot])
+        return [(code // 12 * 12 + (code - bars.own(KEY)) % 12, bass) for code, bass in codes]
+
+    def _is_held(self, slot: int) -> bool:
+        """Whether the chord before must last through this slot."""
+        bar, start = self._bar, slot_ranges(self._bar.span)[slot].start
+        if start <= bar.span.first:
+            return False
+        if bar.keeps_outline and (bass := outer_notes(bar.pattern, BASS)):
+            lowest = bass[0].pitch + _BASS_NOTES
+            return not any(note.position == start and note.pitch <= lowest for note in bass)
+        return self._task.limits.prints_chords and slot % 2 == 1
+
+    def _chord(self, field: int, bars: Bars, values: Array) -> Array:
+        slot, task = (field - CHORDS) // 2, self._task
+        if options := self._options(slot, bars):
+            return _only(np.any([values == code[:, None] for code, _ in options], 0))
+        if self._is_held(slot):
+            return _only(values == bars.own(field - 2)[:, None])
+        if scale := task.limits.scale and task.home.scale:
+            return np.stack(
+                [_within(key_of(c, task.home), task.home, scale) for c in bars.own(KEY).tolist()]
+            )
+        return _only(values >= 12)
+
+    def _bass(self, field: int, bars: Bars, values: Array) -> Array:
+        slot, chord = (field - CHORDS) // 2, bars.own(field - 1)
+        if options := self._options(slot, bars):
+            return _only(
+                np.any([(chord == code)[:, None] & (values == bass) for code, bass in options], 0)
+            )
+        if self._is_held(slot):
+            return _only(values == bars.own(field - 2)[:, None])
+        is_printed = self._task.limits.prints_chords and self._bar.needed == 1
+        return _inversions()[chord // 12] + _RARE_BASS * is_printed * (values > 0)
+
+    def _skeleton(self, field: int, bars: Bars, values: Array) -> Array:
+        bar, task = self._bar, self._task
+        line = melody_line(int(bars.own(ACTIVE).max(initial=0)) & bar.allowed | self._fixed_lines)
+        if bar.given >> line & 1:
+            return _only(values == self._fixed_codes[field])
+        pitches, (lowest, highest) = (
+            values + task.home.pitch_class,
+            task.limits.ranges.get(line, (0, 127)),
+        )
+        is_fine = (lowest <= pitches) & (pitches <= highest)
+        if task.limits.scale:
+            is_fine &= np.isin(pitches % 12, list(task.limits.scale))
+        if (tied := (bar.tied_in or {}).get(line)) and field == SKELETON:
+            return _only(pitches == tied[0])
+        is_settled = halves(bar.span)[field - SKELETON].start >= bar.last_attack
+        if line in bar.last_notes and is_settled:
+            is_fine &= np.isin(pitches % 12, list(bar.last_notes[line]))
+        return _only(is_fine | (values == 0))
+
+    def _register(self, field: int, _: Bars, values: Array) -> Array:
+        hand = 1 + field - REGISTERS
+        is_given = self._bar.given >> HANDS[hand][0] & 1
+        if self._is_fixed(hand) and (is_given or self._bar.keeps_outline):
+            return _only(values == self._fixed_codes[field])
+        return _only(values > 0)
+
+
+def counts_as_restated(bars: Bars, index: int) -> Array:
+    """Whether each plan's new bar at `index` is one of the reference's, at its own pitch."""
+    return (bars.own(SOURCE) > index) & ((bars.own(SOURCE + 1) - FURTHEST_MOVE) % 7 == 0)
+
+
+def _only(is_allowed: Array) -> Array:
+    return np.where(is_allowed, 0.0, FORBIDDEN)
+
+
+@cache
+def _within(key: Key, home: Key, scale: tuple[int, ...]) -> Array:
+    classes = {(home.pitch_class + degree) % 12 for degree in scale}
+    chords = (chord_of(code, 0, key) for code in range(FIELD_SIZES["chord"]))
+    return _only(np.array([bool(chord and chord.pitch_classes <= classes) for chord in chords]))
+
+
+@cache
+def _inversions() -> Array:
+    """By quality, a bias for each bass: it is a note of its chord."""
+    chords = [chord_of(code, 0, Key(0)) for code in range(0, FIELD_SIZES["chord"], 12)]
+    return np.array(
+        [[0 if not c or bass in c.pitch_classes else AVOIDED for bass in range(12)] for c in chords]
+    )

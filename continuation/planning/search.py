@@ -1,0 +1,165 @@
+"""Searching for plans that do what a task asks.
+
+Plans are drawn side by side in small groups. Where the task forces a choice, a plan gains or
+loses weight by how readily the planner would have made it, and the heavier plans of a group take
+the place of the lighter. So what survives arrives at its cadence, or at the bar after a gap,
+because it was going there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from continuation.encoding.events import HANDS, SOLO, SOPRANO
+from continuation.encoding.passage import Bar
+from continuation.encoding.plan import FIELDS, decode, encode
+from continuation.encoding.plan_rows import Bars, default, given_classes, settings_of
+from continuation.models import WEIGHTS, Memory, Model, draw, resampled
+from continuation.planning.rules import Rules, counts_as_restated
+from continuation.task import FORBIDDEN, NewBar, Task
+from xunpu.inference import Array
+
+_FLOOR = 0.01  # of the likeliest value's chance
+_MOST_SURPRISE = 9.0  # nats: one forced choice costs a plan no more, since a label may be wrong
+_WIDE_GROUP, _SELF_WEIGHT = 64, 0.5
+_RIGHT_HAND = sum(1 << line for line in (SOLO, *HANDS[1]))
+_LEFT_HAND = sum(1 << line for line in HANDS[2])
+
+
+@dataclass(frozen=True)
+class Planned:
+    bars: list[Bar]  # the new ones, with only their given events
+    fit: float  # the log of the chance that the planner would have done as it was asked
+
+
+def search(task: Task, count: int, group: int, random: np.random.Generator) -> list[Planned]:
+    """`count` plans, each the survivor of a group of `group`."""
+    plans = _Search(task, count, group, random)
+    for index in range(len(task.bars)):
+        plans.choose(index)
+        plans.weed()
+    for index in range(len(task.after)):
+        plans.follow(len(task.bars) + index)
+    return plans.survivors()
+
+
+def likeliest(task: Task, is_drawn: bool, random: np.random.Generator) -> list[Bar]:
+    """One plan from a wide search. Unless it `is_drawn` by chance, plans also gain weight by how
+    likely their own chords are."""
+    plans = _Search(task, 1, _WIDE_GROUP, random, 0.0 if is_drawn else _SELF_WEIGHT)
+    for index in range(len(task.bars)):
+        plans.choose(index)
+        plans.weed()
+    return plans.survivors()[0].bars
+
+
+class _Search:
+    def __init__(
+        self,
+        task: Task,
+        count: int,
+        group: int,
+        random: np.random.Generator,
+        self_weight: float = 0.0,
+    ) -> None:
+        self._self_weight = self_weight
+        self._task, self._group, self._random = task, group, random
+        self._model, self._first = Model(WEIGHTS / "planner"), len(task.before)
+        self._settings = _settings(task)
+        known = np.zeros((1 + len(self._settings), len(FIELDS)), int)
+        for index, bar in (
+            *enumerate(task.before, 1),
+            *enumerate(task.after, len(known) - len(task.after)),
+        ):
+            known[index] = encode(bar.plan, task.home)
+        heard = Bars(known, 1 + np.arange(self._first), self._settings[: self._first]).rows()
+        self._codes = np.tile(known, (count * group, 1, 1))
+        self._memory = Memory(self._model, heard, count * group)
+        self._weights, self._fits = np.zeros(count * group), np.zeros(count * group)
+        self._restated = np.zeros(count * group, int)
+
+    def _open(self, index: int) -> tuple[Bars, Array]:
+        plans, length, _ = self._codes.shape
+        rows = length * np.arange(plans) + 1 + self._first + index
+        settings = np.tile(self._settings[self._first + index], (plans, 1))
+        bars = Bars(self._codes.reshape(-1, len(FIELDS)), rows, settings)
+        return bars, self._memory.advance(bars.rows()[:, None])[:, 0]
+
+    def choose(self, index: int) -> None:
+        (bars, states), rules = self._open(index), Rules(self._task, index)
+        temperature = self._task.freedom.plan_temperature
+        for field, kind in enumerate(FIELDS):
+            codes, applies = self._codes[:, 1 + self._first + index, field], bars.applies(field)
+            codes[:] = default(field)
+            if applies.any():
+                chances = self._model.log_chances(kind, states, bars.hints(field))
+                bias = rules.bias(field, bars, self._restated)
+                drawn, kept = draw(chances, bias, temperature, _FLOOR, self._random)
+                codes[applies] = drawn[applies]
+                self._weigh(np.where(kept < FORBIDDEN / 2, -_MOST_SURPRISE, kept) * applies)
+                if kind in ("chord", "bass"):
+                    self._weights += (
+                        self._self_weight * chances[np.arange(len(drawn)), drawn] * applies
+                    )
+        self._restated += counts_as_restated(bars, index)
+
+    def follow(self, index: int) -> None:
+        """Weigh the plans by how well a bar that stands after them follows."""
+        bars, states = self._open(index)
+        for field, kind in enumerate(FIELDS):
+            if kind in ("key", "chord", "bass", "skeleton", "attacks", "register"):
+                chances = self._model.log_chances(kind, states, bars.hints(field))
+                self._weigh(chances[np.arange(len(states)), bars.own(field)] * bars.applies(field))
+
+    def _weigh(self, log_chances: Array) -> None:
+        self._weights += np.maximum(log_chances, -_MOST_SURPRISE)
+        self._fits += np.maximum(log_chances, -_MOST_SURPRISE)
+
+    def weed(self) -> None:
+        kept = np.arange(len(self._weights))
+        for first in range(0, len(kept), self._group):
+            own = slice(first, first + self._group)
+            if (survivors := resampled(self._weights[own], self._random)) is not None:
+                kept[own], self._weights[own] = first + survivors, 0
+        if (kept != np.arange(len(kept))).any():
+            self._memory.keep(kept)
+            self._codes, self._restated = self._codes[kept], self._restated[kept]
+            self._fits = self._fits[kept]
+
+    def survivors(self) -> list[Planned]:
+        noise = self._task.freedom.plan_temperature * self._random.gumbel(size=len(self._weights))
+        best = (self._weights + noise).reshape(-1, self._group).argmax(1)
+        return [
+            Planned(self._bars(self._codes[plan, 1 + self._first :]), float(self._fits[plan]))
+            for plan in best + self._group * np.arange(len(best))
+        ]
+
+    def _bars(self, codes: Array) -> list[Bar]:
+        return [
+            Bar(bar.span, decode(own, self._task.home), bar.aim, bar.events, bar.given)
+            for bar, own in zip(self._task.bars, codes.tolist(), strict=False)
+        ]
+
+
+def _settings(task: Task) -> Array:
+    bars: Sequence[Bar | NewBar] = [
+        *task.before,
+        *task.bars,
+        *(replace(b, given=0) for b in task.after),
+    ]
+    spans = [bar.span for bar in bars]
+    given = [(index, event) for index, bar in enumerate(bars) if bar.given for event in bar.events]
+    events = np.array([event for _, event in given], int).reshape(-1, 6)
+    classes = given_classes(spans, np.array([index for index, _ in given], int), events, task.home)
+    kinds = np.array([_nearest_trained(bar.given) for bar in bars])
+    return settings_of(
+        spans, np.array([bar.aim for bar in bars]), task.style, task.home, kinds, classes
+    )
+
+
+def _nearest_trained(given: int) -> int:
+    """The planner has learned with a melody, a right hand or a left hand given."""
+    if given in (0, 1 << SOLO, 1 << SOPRANO):
+        return given
+    return _RIGHT_HAND if given & (1 << SOLO | 1 << SOPRANO) else _LEFT_HAND

@@ -1,0 +1,71 @@
+"""What is given, and what is to be written. Every command comes down to a `Task`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from continuation.encoding.events import Events, Span
+from continuation.encoding.passage import Bar
+from continuation.encoding.plan import SLOTS
+from continuation.encoding.style import Aim, Style
+from xunpu.score import Chord, Key
+
+FORBIDDEN = -1e4  # as a bias, in nats
+AVOIDED = -14.0  # chosen only where everything else is worse
+
+
+@dataclass(frozen=True)
+class NewBar:
+    """A bar to be written. What is left at its default is the models' to choose."""
+
+    span: Span
+    aim: Aim
+    needed: int  # lines, as bits, that must sound
+    allowed: int  # and that may
+    given: int = 0  # those whose `events` stay
+    events: Events = ()
+    key: Key | None = None
+    chords: tuple[tuple[Chord, ...], ...] = ((),) * SLOTS  # for each slot, those to choose from
+    symbols: tuple[tuple[int, Chord | None], ...] = ()  # the user's chords, from their positions
+    source: int | None = None  # bars back, or 0 for a new bar
+    move: int | None = None
+    barred_sources: frozenset[int] = frozenset()  # in bars back
+    attacks: tuple[float | None, ...] = (None, None, None)  # about so many, for each hand
+    pattern: Events = ()  # whose rhythm their lines are to keep
+    keeps_outline: bool = True  # whether they are also to rise and fall as it does
+    # Line -> the pitch classes that it may end on, with no attack after `last_attack`.
+    last_notes: Mapping[int, frozenset[int]] = field(default_factory=dict)
+    last_attack: int = 0
+    tied_in: Mapping[int, tuple[int, ...]] | None = None  # by line; None if any note may be
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What can be played, and what the reference's way of writing has room for."""
+
+    ranges: Mapping[int, tuple[int, int]]  # each line's lowest and highest pitch
+    chord_sizes: Mapping[int, int]  # the most notes that each strikes at once
+    grid: int  # every onset is a multiple of one of these, in ticks
+    triplet_grid: int
+    touches: frozenset[int]
+    is_keyboard: bool = True  # or else each line is a voice of its own
+    scale: frozenset[int] | None = None  # pitch classes, of music that never leaves them
+    prints_chords: bool = False  # then they change at most twice a bar, and the notes obey them
+
+
+@dataclass(frozen=True)
+class Freedom:
+    plan_temperature: float = 0.9
+    temperature: float = 0.9
+    source_bias: float = 0.0  # in nats, for making a bar from one of the reference's
+    most_restated: float = 0.5  # the share of new bars that may restate one of the reference's
+
+
+@dataclass(frozen=True)
+class Task:
+    before: Sequence[Bar]
+    bars: Sequence[NewBar]
+    after: Sequence[Bar]
+    home: Key
+    style: Style
+    limits: Limits
+    freedom: Freedom = field(default_factory=Freedom)

@@ -1,0 +1,219 @@
+"""A piano part, or three more voices, under a tune."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from continuation.controls import Controls, check_count
+from continuation.encoding.ensemble import Ensemble, Staff, keyboard
+from continuation.encoding.events import (
+    ALTO,
+    BASS,
+    SOLO,
+    SOPRANO,
+    TENOR,
+    Events,
+    in_order,
+    outer_notes,
+)
+from continuation.encoding.passage import Bar
+from continuation.encoding.style import TEXTURES, Style
+from continuation.task import Freedom, Limits, NewBar, Task
+from continuation.writing.continuing import texture_of
+from continuation.writing.habits import CHOIR_RANGES, bits, limits_of
+from continuation.writing.harmonising import harmonised
+from continuation.writing.joining import Gap, check_metre, with_part
+from continuation.writing.notating import notated
+from continuation.writing.patterns import Pattern, in_bar, pattern_like, usual_patterns
+from continuation.writing.reading import Reading, read_passage
+from continuation.writing.realising import realise_in_step
+from continuation.writing.stitching import cleared, with_words
+from continuation.writing.symbols import obeying_symbols, with_chart, with_planned_symbols
+from continuation.writing.takes import Take
+from xunpu.errors import InputError, OptionError
+from xunpu.notation import clefs
+from xunpu.score import Part, Score
+from xunpu.score.marks import closing_tempo
+
+Accompaniment = Literal["piano", "choir"]
+
+MOST_BARS = 512
+_CHOIR = 52  # General MIDI
+_VOICES = {
+    ALTO: (Part("Alto", 1, _CHOIR), clefs.TREBLE),
+    TENOR: (Part("Tenor", 1, _CHOIR), replace(clefs.TREBLE, octave=-1)),
+    BASS: (Part("Bass", 1, _CHOIR), clefs.BASS),
+}
+_PIANO_RANGES = {SOPRANO: (53, 76), BASS: (36, 55)}
+_LEFT_HAND_RANGE = (36, 65)
+_CAREFUL = Freedom(temperature=0.6)
+
+
+def accompany(
+    controls: Controls, melody: Score, style: Accompaniment = "piano", count: int = 1
+) -> list[Take]:
+    """Alternative accompaniments, of which `controls` gives the chords, key, texture and seed.
+
+    The tune and its words stay as they are. Its chord symbols are followed, and printed where it
+    has none. A keyboard part whose left hand is empty gets one. Raises `InputError` if the score
+    is more than a tune.
+    """
+    check_count(count)
+    if style not in ("piano", "choir"):
+        raise OptionError("the style must be piano or choir")
+    if len(melody.measures) > MOST_BARS:
+        raise InputError(f"a tune to accompany may have at most {MOST_BARS} bars")
+    every, staff = range(len(melody.measures)), _tunes_staff(melody)
+    for measure in melody.measures:
+        check_metre(measure.metre)
+    score = with_chart(melody, every, controls.chords) if controls.chords else melody
+    tune = read_passage(
+        score, every, controls.key, Ensemble({SOLO: staff}, "melody"), keeps_endings=True
+    )
+    random, takes = np.random.default_rng(controls.seed), []
+    for rank in range(count):
+        asked = obeying_symbols(_under(tune.bars, SOLO), score, to_the_end=True)
+        chords = harmonised(asked, tune, score, style == "choir", rank > 0, random)
+        gap = Gap(with_planned_symbols(score, asked, chords) if chords else score, every)
+        written = (
+            _for_choir(gap, tune, random)
+            if style == "choir"
+            else _for_piano(gap, tune, controls, rank, random)
+        )
+        takes.append(Take(written, sum(not bar.span.first for bar in tune.bars)))
+    return takes
+
+
+def _tunes_staff(score: Score) -> Staff:
+    staves = {(n.part, n.staff) for measure in score.measures for n in measure.notes if n.pitch}
+    if len(staves) != 1:
+        raise InputError(
+            f"a tune to accompany is on one staff, and this has notes on {len(staves)}:"
+            " take one part out with render, or rewrite one hand"
+        )
+    return staves.pop()
+
+
+def _under(tune: Sequence[Bar], line: int, added: Sequence[int] = ()) -> list[NewBar]:
+    """Bars in which the tune is given as this line."""
+    bars = []
+    for bar in tune:
+        events, given = [e._replace(line=line) for e in bar.events], bool(bar.events) << line
+        lines, plan = given | bits(added), bar.plan
+        bars.append(
+            NewBar(
+                bar.span, bar.aim, lines, lines, given, events, source=plan.source, move=plan.move
+            )
+        )
+    return bars
+
+
+def _patterned(
+    bars: Sequence[NewBar], patterns: Sequence[Events], keeps_outline: bool
+) -> list[NewBar]:
+    result = []
+    for bar, events in zip(bars, patterns, strict=True):
+        lines = bar.given | bits([event.line for event in events])
+        pattern = in_order(events)
+        result.append(
+            replace(bar, needed=lines, allowed=lines, pattern=pattern, keeps_outline=keeps_outline)
+        )
+    return result
+
+
+def _for_piano(
+    gap: Gap, tune: Reading, controls: Controls, rank: int, random: np.random.Generator
+) -> Score:
+    part, _ = staff = tune.ensemble.staves[SOLO]
+    if gap.score.parts[part].staves > 1 and staff[1] == 1:
+        ensemble, line, hands = keyboard(staff, (part, 2)), SOPRANO, 1
+        gap, staves = replace(gap, score=cleared(gap.score, gap.measures, [(part, 2)])), [(part, 2)]
+    else:
+        staves = [(len(gap.score.parts), 1), (len(gap.score.parts), 2)]
+        ensemble = Ensemble({SOLO: staff} | keyboard(staves[0], staves[1]).staves, "song")
+        gap, line, hands = with_part(gap, Part()), SOLO, 2
+    bars = obeying_symbols(_under(tune.bars, line), gap.score, to_the_end=True)
+    like, tempo = (
+        texture_of(controls.like) if controls.like else None,
+        closing_tempo(gap.score.measures[:2]),
+    )
+    patterns: dict[object, Pattern] = {}
+    for metre in {bar.span.metre for bar in bars}:
+        usual = usual_patterns(metre, tempo, hands)
+        patterns[metre] = pattern_like(like, metre, hands) if like else usual[rank % len(usual)]
+    events = [_under_chords(bar, patterns[bar.span.metre], bar is bars[-1]) for bar in bars]
+    limits = _limits(ensemble, tune)
+    ranges = _PIANO_RANGES if hands == 2 else {BASS: _LEFT_HAND_RANGE}
+    if like:
+        ranges = {n: (low - 7, high + 7) for n, (low, high) in ranges.items()}
+    limits = replace(
+        limits, ranges={**limits.ranges, **ranges}, chord_sizes=dict.fromkeys(limits.ranges, 4)
+    )
+    task = _task(_patterned(bars, events, keeps_outline=True), tune, ensemble, limits)
+    return notated(
+        gap, ensemble, staves, task.bars, realise_in_step(task, random), keeps_clefs=True
+    )
+
+
+def _under_chords(bar: NewBar, pattern: Pattern, is_last: bool) -> Events:
+    """The pattern, wherever there is a chord."""
+    events = in_bar(pattern, bar.span, [position for position, _ in bar.symbols], is_last)
+
+    def is_chorded(position: int) -> bool:
+        return next((bool(chord) for at, chord in reversed(bar.symbols) if at <= position), False)
+
+    if not any(event.pitch and is_chorded(event.position) for event in events):
+        return []
+    return [*dict.fromkeys(e if is_chorded(e.position) else e._replace(pitch=0) for e in events)]
+
+
+def _for_choir(gap: Gap, tune: Reading, random: np.random.Generator) -> Score:
+    staves = {SOPRANO: tune.ensemble.staves[SOLO]}
+    for line, (part, clef) in _VOICES.items():
+        staves[line], gap = (len(gap.score.parts), 1), with_part(gap, part, [clef])
+    ensemble = Ensemble(staves, "choir")
+    bars = obeying_symbols(_under(tune.bars, SOPRANO), gap.score, to_the_end=True)
+    limits = _limits(ensemble, tune)
+    lowest = min(note.pitch for bar in tune.bars for note in outer_notes(bar.events, SOLO))
+    # Under a low tune, the alto must go lower than is usual.
+    ranges = CHOIR_RANGES | {ALTO: (min(CHOIR_RANGES[ALTO][0], lowest - 2), CHOIR_RANGES[ALTO][1])}
+    limits = replace(limits, ranges={**limits.ranges, **ranges}, is_keyboard=False)
+    bars = _patterned(bars, [_in_the_tunes_rhythm(bar) for bar in bars], keeps_outline=False)
+    task, added = _task(bars, tune, ensemble, limits), [staves[line] for line in _VOICES]
+    score = notated(
+        gap, ensemble, added, task.bars, realise_in_step(task, random), keeps_clefs=True
+    )
+    measures = list(score.measures)
+    for index, measure in enumerate(score.measures):
+        for staff in added:
+            measures[index] = with_words(measures[index], staff, measure, staves[SOPRANO])
+    return replace(score, measures=tuple(measures))
+
+
+def _in_the_tunes_rhythm(bar: NewBar) -> Events:
+    """So that all sing the same words; but a chord that changes under a held note is sung too."""
+    changes = [position for position, _ in bar.symbols]
+    top = {event.position: event for event in reversed(bar.events)}.values()
+    events = []
+    for event in top:
+        inner = [at for at in changes if event.position < at < event.position + event.ticks]
+        edges = [event.position, *(inner if event.pitch else ()), event.position + event.ticks]
+        events += [
+            event._replace(
+                position=at, ticks=end - at, is_tied=event.is_tied and at == event.position, touch=0
+            )
+            for at, end in pairwise(edges)
+        ]
+    return [event._replace(line=line) for event in events for line in _VOICES]
+
+
+def _limits(ensemble: Ensemble, tune: Reading) -> Limits:
+    limits = limits_of(ensemble, [], tune.home, is_busier=False, is_wider=False)
+    return replace(limits, touches=frozenset([0]), prints_chords=True)
+
+
+def _task(bars: Sequence[NewBar], tune: Reading, ensemble: Ensemble, limits: Limits) -> Task:
+    return Task([], bars, [], tune.home, Style(TEXTURES.index(ensemble.texture)), limits, _CAREFUL)

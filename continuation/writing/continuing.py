@@ -1,0 +1,218 @@
+"""New bars after a score's last note, or from nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from continuation.controls import Controls
+from continuation.encoding.ensemble import keyboard
+from continuation.encoding.events import BASS, SOLO, SOPRANO, TOUCHES
+from continuation.encoding.passage import Bar
+from continuation.encoding.plan import FURTHEST_SOURCE, key_code
+from continuation.encoding.style import Aim, PhraseEnd, aimed, tempo_class
+from continuation.planning import phrasing
+from continuation.task import NewBar, Task
+from continuation.writing import steering
+from continuation.writing.directions import with_levels, with_signature
+from continuation.writing.habits import RECENT, bits, limits_of, lines_of
+from continuation.writing.joining import Gap, last_sounding, with_part
+from continuation.writing.patterns import Pattern, in_bar, pattern_like, usual_patterns
+from continuation.writing.reading import HEARD_BARS, Reading, has_fermata, read_passage
+from continuation.writing.realising import realise
+from continuation.writing.symbols import obeying_symbols, symbols_in
+from continuation.writing.takes import Take, take_of, tied_pitches, with_last_notes_marked
+from xunpu.errors import InputError
+from xunpu.score import Key, Metre, Part, Score
+from xunpu.score.marks import closing_tempo
+
+_THEME_PHRASE = 4  # bars
+_OOM_PAH = ("waltz", "march", "polka", "rag")
+_FAST_ENOUGH = 200  # quarters a minute, at which any metre's usual pattern is bass and chords
+_SIMPLE_RANGES = {SOPRANO: (60, 86), BASS: (36, 65)}  # of a piece from nothing
+
+
+@dataclass(frozen=True)
+class Section:
+    """What is asked of new bars beyond the controls."""
+
+    is_theme: bool = False  # stated, varied and closed, from ideas of its own
+    key: Key | None = None  # throughout, under the key signature that there is
+
+
+def blank_reading(key: Key) -> Reading:
+    return Reading(keyboard((0, 1), (0, 2)), key, [], [])
+
+
+def reference_of(score: Score, controls: Controls) -> Reading:
+    last = last_sounding(score)
+    measures = range(last)
+    if controls.reference:
+        measures = range(controls.reference.start - 1, min(controls.reference.stop - 1, last))
+    if not measures:
+        raise InputError("there are no pitched notes to go on from")
+    return read_passage(score, measures[-HEARD_BARS:], controls.key)
+
+
+def fill_ending(
+    gap: Gap, reference: Reading, controls: Controls, section: Section, count: int
+) -> list[Take]:
+    """Takes for a gap that nothing follows."""
+    ensemble, home = reference.ensemble, reference.home
+    goal = section.key or steering.goal_key(home, controls)
+    if ensemble.is_reduction:
+        gap = with_part(gap, Part())
+    task, ends = _task(gap, reference, controls, section, goal)
+    if controls.energy != "same" or controls.mood != "same":
+        gap = with_levels(gap, task.bars, ensemble.staves[min(ensemble.staves)])
+    if goal != home and not section.key:
+        arrival = next(bar.span.measure for bar in task.bars if bar.key == goal)
+        gap = with_signature(gap, arrival, home, goal)
+    parts = gap.score.parts
+    staves = [
+        (index, staff + 1) for index, part in enumerate(parts) for staff in range(part.staves)
+    ]
+    takes = []
+    for bars in realise(task, count, np.random.default_rng(controls.seed)):
+        if ensemble.texture == "choir" and any(has_fermata(bar.events) for bar in reference.bars):
+            outer = [ensemble.lines_on(staff)[0] for staff in set(ensemble.staves.values())]
+            for end in ends:
+                bars[end] = with_last_notes_marked(bars[end], outer, TOUCHES.index("fermata"))
+        takes.append(take_of(gap, task, ensemble, staves, bars))
+    return takes
+
+
+def _task(
+    gap: Gap, reference: Reading, controls: Controls, section: Section, goal: Key
+) -> tuple[Task, list[int]]:
+    """With the indices of the new bars that end phrases."""
+    ensemble, before, score = reference.ensemble, reference.bars, gap.score
+    needed, allowed = lines_of(ensemble, before)
+    carried = before[-1].aim if before else Aim(tempo=tempo_class(closing_tempo(score.measures)))
+    aim = Aim(tempo=carried.tempo, level=carried.level)
+    bars = [NewBar(span, aim, needed, allowed) for span in gap.spans()]
+    bars = obeying_symbols(bars, score, to_the_end=False)
+    bars[0] = _tied_from_before(bars[0], gap, reference)
+    bars = _in_key(bars, reference, goal, section, is_modulation=bool(controls.to_key))
+    before, bars, ends = _phrased(reference, bars, controls, section, goal)
+    bars = steering.steered(bars, before, controls)
+    if pattern := _pattern(controls, bars[-1].span.metre, reference):
+        bars = [_with_pattern(bar, pattern) for bar in bars]
+    lean, energy = steering.lean_of(controls), steering.energy_of(controls)
+    home = goal if goal.mode not in ("major", "minor") or not before else reference.home
+    limits = limits_of(ensemble, before, goal, is_busier=lean > 0.1, is_wider=energy > 0)
+    recent = score.measures[max(gap.measures.start - RECENT, 0) : gap.measures.stop]
+    limits = replace(limits, prints_chords=any(map(symbols_in, recent)))
+    if not before:
+        sizes = {**limits.chord_sizes, SOPRANO: 1}
+        limits = replace(limits, ranges={**limits.ranges, **_SIMPLE_RANGES}, chord_sizes=sizes)
+    style = steering.style_of(ensemble.texture, controls, is_new_piece=not before)
+    return Task(before, bars, (), home, style, limits, steering.freedom_of(controls)), ends
+
+
+def _tied_from_before(bar: NewBar, gap: Gap, reference: Reading) -> NewBar:
+    if not reference.bars:
+        return bar
+    last = gap.score.measures[gap.measures.start - (not gap.filled)]
+    notes = [n for n in last.notes if n.tie_start and n.end == (gap.filled or last.length)]
+    tied = tied_pitches(notes, reference.ensemble, reference.bars[-1].events[::-1])
+    lines = bits(list(tied))
+    return replace(bar, tied_in=tied, needed=bar.needed | lines, allowed=bar.allowed | lines)
+
+
+def _in_key(
+    bars: list[NewBar], reference: Reading, goal: Key, section: Section, is_modulation: bool
+) -> list[NewBar]:
+    """A new key is reached in the first half, and a new mode or section starts in it at once."""
+    if goal == reference.home and not section.is_theme:
+        return bars
+    arrival = max(len(bars) // 2 - 1, 0) if is_modulation and reference.bars else 0
+    return [replace(bar, key=goal) if index >= arrival else bar for index, bar in enumerate(bars)]
+
+
+def _phrased(
+    reference: Reading, bars: list[NewBar], controls: Controls, section: Section, goal: Key
+) -> tuple[list[Bar], list[NewBar], list[int]]:
+    """The reference and the new bars, aimed at the new phrase ends; and the indices of those."""
+    before, home, old_ends = reference.bars, reference.home, reference.ends
+    is_sung, upbeat = reference.ensemble.texture == "choir", int(bars[0].span.first > 0)
+    is_free = not section.is_theme and goal == home and controls.similarity != "low"
+    answers = is_free and phrasing.is_antecedent(before, home)
+    whole = sum(not bar.span.first for bar in before)
+    usual = _THEME_PHRASE if section.is_theme else phrasing.usual_length(old_ends, is_sung)
+    if answers and not is_sung:
+        usual = whole
+        old_ends = [PhraseEnd(len(before) - 1, "HC", key_code(home, home))]
+    lengths = phrasing.phrase_lengths(len(bars) - upbeat, usual)
+    lengths[0] += upbeat
+    ends = phrasing.ends_of(
+        lengths, len(before), goal, home, controls.ending == "closed", answers and not is_sung
+    )
+    aims = aimed([bar.aim for bar in before] + [bar.aim for bar in bars], [*old_ends, *ends])
+    before = [replace(bar, aim=aim) for bar, aim in zip(before, aims, strict=False)]
+    bars = [replace(bar, aim=aim) for bar, aim in zip(bars, aims[len(before) :], strict=True)]
+    if section.is_theme:
+        bars = _as_a_theme(bars, lengths, upbeat)
+    elif answers and not any(bar.symbols for bar in bars) and not steering.lean_of(controls):
+        bars = phrasing.restating(bars, upbeat, min(whole, lengths[0]) // 2, whole + upbeat)
+    if not section.is_theme and controls.similarity != "high":
+        bars = _not_starting_over(bars, reference, lengths[0] if answers else 0, whole + upbeat)
+    indices = [end.bar - len(before) for end in ends]
+    for index, end in zip(indices, ends, strict=True):
+        is_last = end is ends[-1]
+        if is_last or section.is_theme or is_sung or (answers and end is ends[0]):
+            is_late = is_sung and len(bars[index].span.metre.beats) == 4
+            bars = phrasing.with_cadence(
+                bars, index, goal, end.cadence, is_late, is_last or is_sung
+            )
+    return before, bars, indices
+
+
+def _as_a_theme(bars: list[NewBar], lengths: Sequence[int], upbeat: int) -> list[NewBar]:
+    """The second phrase and the last open as the first does, and nothing comes from before."""
+    starts = np.cumsum([0, *lengths[:-1]]).tolist()
+    for index, bar in enumerate(bars):
+        older = frozenset(range(index + 1, FURTHEST_SOURCE + 1))
+        # The first idea has two bars, and the phrase after a closed period is something new.
+        is_new = index in (upbeat, upbeat + 1) or (index in starts[2:3] and len(starts) > 3)
+        bars[index] = replace(bar, barred_sources=older, source=0 if is_new else None)
+    for start in {*starts[1:2], *starts[1:][-1:]}:
+        if start <= FURTHEST_SOURCE and not any(bar.symbols for bar in bars):
+            bars = phrasing.restating(bars, start, _THEME_PHRASE // 2, start - upbeat)
+    return bars
+
+
+def _not_starting_over(
+    bars: list[NewBar], reference: Reading, answer: int, answer_lag: int
+) -> list[NewBar]:
+    """After a theme has closed, in the reference or in an `answer` of so many new bars, the next
+    two bars are not its opening."""
+    first = len(reference.bars)
+    opening = phrasing.opening_bars(reference.bars, reference.home)
+    if answer:
+        opening = {*range(first, first + 3), *range(first - answer_lag, first - answer_lag + 3)}
+    for index in range(answer, min(answer + 2 + bool(bars[0].span.first), len(bars))):
+        barred = frozenset(first + index - old for old in opening)
+        bars[index] = replace(bars[index], barred_sources=barred)
+    return bars
+
+
+def _pattern(controls: Controls, metre: Metre, reference: Reading) -> Pattern | None:
+    if BASS not in reference.ensemble.staves or reference.ensemble.texture == "choir":
+        return None
+    if controls.like:
+        hands = 1 + (SOLO in reference.ensemble.staves)
+        return pattern_like(texture_of(controls.like), metre, hands)
+    return usual_patterns(metre, _FAST_ENOUGH, 1)[0] if controls.genre in _OOM_PAH else None
+
+
+def texture_of(score: Score) -> list[Bar]:
+    return read_passage(score, range(min(last_sounding(score), HEARD_BARS))).bars
+
+
+def _with_pattern(bar: NewBar, pattern: Pattern) -> NewBar:
+    if bar.span.first or bar.last_notes or bar.tied_in:
+        return bar
+    others = bits([line for line in (SOLO, SOPRANO) if line not in pattern])
+    events = in_bar(pattern, bar.span, [position for position, _ in bar.symbols])
+    return replace(bar, pattern=events, allowed=bar.allowed & others | bits(list(pattern)))

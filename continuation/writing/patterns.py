@@ -1,0 +1,162 @@
+"""Accompanying patterns: a bar's rhythm and outline, for the model to put each chord into."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle
+
+from continuation.encoding.events import (
+    BASS,
+    HANDS,
+    SOLO,
+    SOPRANO,
+    Event,
+    Events,
+    Span,
+    Stroke,
+    events_of,
+    in_ticks,
+)
+from continuation.encoding.passage import Bar
+from xunpu.errors import OptionError
+from xunpu.score import Metre
+
+Pattern = dict[int, list[Stroke]]  # by line, timed from the downbeat
+Figure = Sequence[tuple[int, ...]]  # what is struck at each pulse; () rests, and HOLD holds
+
+HOLD = (-1,)
+_LOW, _CHORD, _LEFT_CHORD = (43,), (59, 62, 67), (50, 55, 59)
+_BROKEN, _ALBERTI = ((59,), (62,), (67,), (62,)), ((48,), (55,), (52,), (55,))
+_OPEN = ((43,), (50,), (59,), (50,))
+_SLOW, _FAST = 84, 116  # beats a minute
+
+
+def usual_patterns(metre: Metre, tempo: float, hands: int) -> list[Pattern]:
+    """For both hands under a tune, or for the left alone; the best suited to the pace first."""
+    length, beats = in_ticks(metre.quarters), len(metre.beats)
+    count = metre.count if beats == 1 or length % beats else beats  # 3/8 and 7/8 go by eighths
+    is_compound = metre.is_compound and beats > 1
+    pace = tempo * count / metre.quarters * (1.5 if is_compound else 1)
+    pulses = count * (3 if is_compound else 2)
+    # The bass strikes once for each group of pulses: two or three beats, or one compound beat.
+    group = 3 if is_compound else 6 if count % 3 == 0 else 4 if count % 2 == 0 else pulses
+    if count == 2 and not is_compound and pace < _FAST + _SLOW / 2:
+        group = 2
+    per_beat = 1 if is_compound or group == 2 else 2
+
+    def held(pitches: tuple[int, ...], span: int) -> list[tuple[int, ...]]:
+        return [pitches, *[HOLD] * (span - 1)]
+
+    def after_beats(first: tuple[int, ...], chord: tuple[int, ...]) -> Figure:
+        return held(first, per_beat) + held(chord, per_beat) * (group // per_beat - 1)
+
+    def broken(notes: Figure) -> Figure:
+        return notes[:3] if is_compound else notes if pulses % 4 == 0 else [*notes, *notes[2:]]
+
+    bass = held(_LOW, group)
+    figures: list[dict[int, Figure]] = [
+        {SOPRANO: broken(_BROKEN), BASS: held(_LOW, max(group, 4 - is_compound))},
+        {SOPRANO: held(_CHORD, 3 if is_compound else 2), BASS: bass},
+        {SOPRANO: after_beats((), _CHORD), BASS: bass},
+    ]
+    if hands == 1:
+        figures = [
+            {BASS: broken(_OPEN)},
+            {BASS: broken(_ALBERTI)},
+            {BASS: after_beats(_LOW, _LEFT_CHORD)},
+        ]
+    best = 0 if pace < _SLOW else 2 if pace >= _FAST or group == 6 else 1
+    ranked = sorted(range(len(figures)), key=lambda index: abs(index - best))
+    return [
+        {line: _strokes(figure, pulses, length) for line, figure in figures[index].items()}
+        for index in ranked
+    ]
+
+
+def _strokes(figure: Figure, pulses: int, length: int) -> list[Stroke]:
+    strokes: list[Stroke] = []
+    for pulse, pitches in zip(range(pulses), cycle(figure), strict=False):
+        start, end = pulse * length // pulses, (pulse + 1) * length // pulses
+        if pitches == HOLD:
+            strokes[-1] = strokes[-1]._replace(end=end)
+        else:
+            strokes.append(Stroke(start, end, pitches))
+    return [stroke for stroke in strokes if stroke.pitches]
+
+
+def pattern_like(bars: Sequence[Bar], metre: Metre, hands: int) -> Pattern:
+    """The commonest accompaniment of another piece, in this metre.
+
+    Of a song it is the whole piano part, where both hands are wanted, and else the left hand.
+    """
+    is_song = hands == 2 and any(bar.plan.lines & 1 << SOLO for bar in bars)
+    lines = (*HANDS[2], *(HANDS[1] if is_song else ()))
+    full = [
+        (bar, [event for event in bar.events if event.line in lines])
+        for bar in bars
+        if (bar.span.first, bar.span.last) == (0, in_ticks(bar.span.metre.quarters))
+        and any(event.line == BASS and event.pitch and not event.position for event in bar.events)
+    ]
+    if not full:
+        raise OptionError("the score to take the texture from has no accompaniment")
+
+    def rhythm(events: Events) -> tuple[object, ...]:
+        return tuple((e.position, e.line, e.ticks, bool(e.pitch)) for e in events)
+
+    commonest = Counter(rhythm(events) for _, events in full).most_common(1)[0][0]
+    alike = [(bar, events) for bar, events in full if rhythm(events) == commonest]
+    bar, events = min(alike, key=lambda found: len(set(found[0].plan.chords) - {None}))
+    if bar.span.metre.is_compound != metre.is_compound:
+        raise OptionError(f"a texture in {bar.span.metre} does not fit music in {metre}")
+    pattern, length = pattern_of(events), in_ticks(metre.quarters)
+    pattern = _restarted(pattern, range(0, length, bar.span.last), length)
+    if hands == 2 and SOPRANO not in pattern:
+        pattern[SOPRANO] = [Stroke(0, length, _CHORD)]
+    return pattern
+
+
+def pattern_of(events: Iterable[Event]) -> Pattern:
+    pattern: Pattern = {}
+    for position, line, pitch, ticks, *_ in events:
+        own = pattern.setdefault(line, []) if pitch else []
+        struck = own.pop().pitches if own and own[-1].start == position else ()
+        own.append(Stroke(position, position + ticks, (*struck, pitch)))
+    return pattern
+
+
+def _restarted(pattern: Pattern, starts: Sequence[int], end: int) -> Pattern:
+    stretches = list(zip(starts, [*starts[1:], end], strict=True))
+    return {
+        line: [
+            stroke._replace(start=first + stroke.start, end=min(first + stroke.end, last))
+            for first, last in stretches
+            for stroke in strokes
+            if first + stroke.start < last
+        ]
+        for line, strokes in pattern.items()
+    }
+
+
+def in_bar(
+    pattern: Pattern, span: Span, changes: Sequence[int] = (), is_last: bool = False
+) -> Events:
+    """The pattern's events, starting again at each change of chord.
+
+    A chord that is too short for the pattern to show it is struck at once, and so is the last.
+    """
+    starts = sorted({span.first, *changes})
+    lines: Pattern = {line: [] for line in pattern}
+    for first, last in zip(starts, [*starts[1:], span.last], strict=True):
+        part = _restarted(pattern, [first], last)
+        classes = {pitch % 12 for strokes in part.values() for s in strokes for pitch in s.pitches}
+        is_block = len(classes) < 2 + (len(pattern) > 1) or (is_last and last == span.last)
+        for line, strokes in (
+            dict(_block(pattern, first, last)).items() if is_block else part.items()
+        ):
+            lines[line] += strokes
+    return events_of(lines, [span._replace(downbeat=0)])[0]
+
+
+def _block(pattern: Pattern, first: int, last: int) -> Iterator[tuple[int, list[Stroke]]]:
+    if SOPRANO in pattern:
+        yield SOPRANO, [Stroke(first, last, _CHORD)]
+    yield BASS, [Stroke(first, last, _LOW if SOPRANO in pattern else (48, 52, 55))]

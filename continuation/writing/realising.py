@@ -1,0 +1,36 @@
+"""The one path from a task to music: plan, draft, and keep the best."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from continuation.decoding.draft import Draft
+from continuation.decoding.ranking import best_of
+from continuation.decoding.sampling import write_drafts
+from continuation.encoding.passage import Bar
+from continuation.planning.search import search
+from continuation.task import Task
+
+_DRAFTS = 6
+_PLANS_A_DRAFT = 8
+_PLANS_ACROSS_A_GAP = 24  # since few of them meet the bar after it
+
+
+def realise(task: Task, count: int, random: np.random.Generator) -> list[list[Bar]]:
+    """Alternatives for the task's new bars, the best first."""
+    group = _PLANS_ACROSS_A_GAP if task.after else _PLANS_A_DRAFT
+    plans = search(task, max(_DRAFTS, 2 * count), group, random)
+    drafts = write_drafts(task, [plan.bars for plan in plans], random)
+    return [_bars(draft) for draft in best_of(drafts, [plan.fit for plan in plans], count)]
+
+
+def realise_in_step(task: Task, random: np.random.Generator) -> list[Bar]:
+    """For a task whose chords and rhythms are all settled, so that only voicings are sought."""
+    plan = search(task, 1, 1, random)[0]
+    drafts = write_drafts(task, [plan.bars] * _DRAFTS, random)
+    return _bars(min(drafts, key=lambda draft: draft.strain))
+
+
+def _bars(draft: Draft) -> list[Bar]:
+    planned = draft.bars[len(draft.task.before) :]
+    return [replace(bar, events=own) for bar, own in zip(planned, draft.written, strict=False)]

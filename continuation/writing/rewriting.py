@@ -1,0 +1,311 @@
+"""Writing some bars anew, in all staves or only some, to fit what stands around them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from continuation.controls import USUAL_BARS, Controls, check_count
+from continuation.encoding.ensemble import Ensemble, Staff, ensemble_of, with_soloist
+from continuation.encoding.events import (
+    BASS,
+    HANDS,
+    REST,
+    SOLO,
+    SOPRANO,
+    Event,
+    in_order,
+    lines_in,
+    melody_line,
+    outer_notes,
+)
+from continuation.encoding.passage import Bar
+from continuation.encoding.plan import FURTHEST_SOURCE, key_code
+from continuation.encoding.sources import sources_of
+from continuation.encoding.style import PhraseEnd, aimed
+from continuation.planning.phrasing import with_cadence
+from continuation.task import NewBar, Task
+from continuation.writing import steering
+from continuation.writing.continuing import texture_of
+from continuation.writing.directions import with_join, with_levels, with_signature
+from continuation.writing.habits import bits, limits_of, lines_of
+from continuation.writing.joining import Gap
+from continuation.writing.patterns import in_bar, pattern_like, usual_patterns
+from continuation.writing.reading import HEARD_BARS, Reading, read_passage
+from continuation.writing.realising import realise
+from continuation.writing.stitching import cleared, stitched
+from continuation.writing.symbols import obeying_symbols, symbols_in, with_chart
+from continuation.writing.takes import Take, take_of, tied_pitches
+from xunpu.errors import OptionError
+from xunpu.score import Key, Score, tones_of
+from xunpu.score.excerpts import excerpt
+from xunpu.score.marks import closing_tempo
+
+Hand = Literal["left", "right"]
+_BARS_AFTER = 8  # that are read, for the manner and the phrase's end
+_BARS_MET = 2  # of those, that a plan must lead into
+
+
+def regenerate(controls: Controls, score: Score, count: int = 1) -> list[Take]:
+    """`score` with its last `controls.bars` measures written anew, and all else as it was."""
+    total, bars = len(score.measures), controls.bars or USUAL_BARS
+    if bars >= total:
+        raise OptionError(f"the score has {total} measures, and one must stay")
+    return rewrite(controls, score, range(total - bars + 1, total + 1), count=count)
+
+
+def rewrite(
+    controls: Controls,
+    score: Score,
+    measures: range,
+    hand: Hand | None = None,
+    part: int | None = None,
+    count: int = 1,
+) -> list[Take]:
+    """Alternatives for `measures`, in one hand, one part, or all; both count from 1.
+
+    Every other note and mark stays, and chord symbols are obeyed. Raises `OptionError` for
+    measures, a hand or a part that the score does not have.
+    """
+    check_count(count)
+    total = len(score.measures)
+    if not measures or measures.start < 1 or measures.stop > total + 1:
+        raise OptionError(f"the measures to rewrite must lie from 1 to {total}")
+    if controls.form:
+        raise OptionError("a form is for new sections: give it to continue or compose")
+    inside = range(measures.start - 1, measures.stop - 1)
+    if controls.chords:
+        score = with_chart(score, inside, controls.chords)
+    window = range(max(inside.start - HEARD_BARS, 0), min(inside.stop + _BARS_AFTER, total))
+    ensemble, staves = _players(excerpt(score, window.start, window.stop), hand, part)
+    reading = read_passage(score, window, controls.key, ensemble, keeps_endings=True)
+    gap = Gap(cleared(score, inside, staves), inside)
+    task = _task(score, gap, reading, staves, controls)
+    gap = _with_directions(gap, task, staves, controls)
+    tied_out = _tied_out(score, inside, reading, staves)
+    takes = []
+    for bars in realise(task, count, np.random.default_rng(controls.seed)):
+        bars[-1] = _ending_on(bars[-1], tied_out)
+        take = take_of(gap, task, ensemble, staves, bars, keeps_clefs=inside.stop < total)
+        takes.append(replace(take, score=stitched(take.score, score, inside, staves)))
+    return takes
+
+
+def _players(score: Score, hand: Hand | None, part: int | None) -> tuple[Ensemble, list[Staff]]:
+    """Who plays the models' lines, and the staves that are to be written."""
+    if part is not None and not 1 <= part <= len(score.parts):
+        raise OptionError(f"the part must be from 1 to {len(score.parts)}")
+    if part is not None and score.parts[part - 1].is_drums:
+        raise OptionError("a drum part cannot be rewritten")
+    tones = [tone for tone in tones_of(score.measures) if not tone.is_drum]
+    if not tones:
+        raise OptionError("there are no notes around these bars to go on from")
+    ensemble = ensemble_of(score, tones)
+    if part is not None and all(own != part - 1 for own, _ in ensemble.staves.values()):
+        ensemble = with_soloist(ensemble, score, part - 1)
+    elif ensemble.is_reduction:
+        raise OptionError(f"the score has {len(score.parts)} parts: name the one to rewrite")
+    staves = sorted(set(ensemble.staves.values()))
+    staves = [staff for staff in staves if part is None or staff[0] == part - 1]
+    if hand:
+        hands = [ensemble.staves.get(line) for line in (SOPRANO, BASS)]
+        has_two = len(set(ensemble.staves.values()) - {ensemble.staves.get(SOLO)}) == 2
+        staves = [staff for staff in staves if staff == hands[hand == "left"] and has_two]
+        if not staves:
+            raise OptionError(f"there is no {hand} hand: the music is not on two staves")
+    return ensemble, staves
+
+
+def _task(
+    score: Score, gap: Gap, reading: Reading, staves: list[Staff], controls: Controls
+) -> Task:
+    ensemble, inside = reading.ensemble, gap.measures
+    lines = bits([line for line, staff in ensemble.staves.items() if staff in staves])
+    ends_the_piece = inside.stop == len(score.measures)
+    goal = steering.goal_key(reading.home, controls)
+    bars = _aimed_at_the_end(reading, goal, controls) if ends_the_piece else reading.bars
+    before = [bar for bar in bars if bar.span.measure < inside.start]
+    old = [bar for bar in bars if bar.span.measure in inside]
+    after = [bar for bar in bars if bar.span.measure >= inside.stop]
+    if controls.reference:
+        before = [bar for bar in before if bar.span.measure + 1 in controls.reference] or before
+    around = [*after, *before] if before or after else old
+    new = _new_bars(score, old, lines, *lines_of(ensemble, [*around, *old]), ensemble)
+    new = _made_as_given(new, before, reading.home)
+    has_symbols = any(symbols_in(score.measures[bar.span.measure]) for bar in reading.bars)
+    new = obeying_symbols(new, gap.score, to_the_end=not ends_the_piece) if has_symbols else new
+    new[0] = _tied_in(new[0], score, before, ensemble, staves)
+    new[-1] = replace(
+        new[-1], needed=new[-1].needed | bits(list(_tied_out(score, inside, reading, staves)))
+    )
+    if goal != reading.home:
+        new = [replace(bar, key=goal) for bar in new]
+    if ends_the_piece:
+        new = _closed(new, goal, controls, ensemble)
+    new = _patterned(steering.steered(new, before or old, controls), around, score, controls)
+    lean, energy = steering.lean_of(controls), steering.energy_of(controls)
+    limits = limits_of(ensemble, [*around, *old], reading.home, lean > 0.1, energy > 0)
+    return Task(
+        before,
+        new,
+        [bar for bar in after[:_BARS_MET] if bar.events],
+        reading.home,
+        steering.style_of(ensemble.texture, controls, is_new_piece=False),
+        replace(limits, prints_chords=has_symbols),
+        # Between bars that stay, a restatement may be just what fits.
+        replace(steering.freedom_of(controls), most_restated=1.0 * (controls.similarity != "low")),
+    )
+
+
+def _aimed_at_the_end(reading: Reading, goal: Key, controls: Controls) -> list[Bar]:
+    last = len(reading.bars) - 1
+    cadence = "PAC" if controls.ending == "closed" else "HC"
+    ends = [end for end in reading.ends if end.bar < last - 1]
+    ends.append(PhraseEnd(last, cadence, key_code(goal, reading.home), "double bar"))
+    aims = aimed([bar.aim for bar in reading.bars], ends)
+    return [replace(bar, aim=aim) for bar, aim in zip(reading.bars, aims, strict=True)]
+
+
+def _new_bars(
+    score: Score, old: Sequence[Bar], lines: int, needed: int, allowed: int, ensemble: Ensemble
+) -> list[NewBar]:
+    """Lines with words keep their rhythm, so that the words still fit."""
+    outer = bits([ensemble.lines_on(staff)[0] for staff in ensemble.staves.values()]) & lines
+    is_all = lines == bits(list(ensemble.staves))
+    needed, allowed = (
+        (needed if is_all else outer),
+        (allowed & lines if is_all else allowed & lines | outer),
+    )
+    bars = []
+    for bar in old:
+        given = [event for event in bar.events if not lines >> event.line & 1]
+        sung = {(n.part, n.staff) for n in score.measures[bar.span.measure].notes if n.lyric}
+        has_words = any(ensemble.staves[event.line] in sung for event in bar.events)
+        is_choir = ensemble.texture == "choir"
+        pattern = [
+            event
+            for event in bar.events
+            if lines >> event.line & 1
+            and has_words
+            and (is_choir or ensemble.staves[event.line] in sung)
+        ]
+        own = lines_in(given)
+        bars.append(
+            NewBar(
+                *(bar.span, bar.aim, needed | own, allowed | own | lines_in(pattern), own, given),
+                pattern=pattern,
+                keeps_outline=False,
+            )
+        )
+    return bars
+
+
+def _made_as_given(bars: list[NewBar], before: Sequence[Bar], home: Key) -> list[NewBar]:
+    """Under a melody that stays, each bar is made from the one that its melody is like."""
+    if not any(bar.given & bits([SOLO, SOPRANO]) for bar in bars):
+        return bars
+    every: Sequence[Bar | NewBar] = [*before[-FURTHEST_SOURCE:], *bars]
+    tunes = [outer_notes(bar.events, melody_line(lines_in(bar.events))) for bar in every]
+    made = sources_of(tunes, [home] * len(tunes))[-len(bars) :]
+    return [
+        replace(bar, source=lag, move=move) for bar, (lag, move) in zip(bars, made, strict=True)
+    ]
+
+
+def _tied_in(
+    bar: NewBar, score: Score, before: Sequence[Bar], ensemble: Ensemble, staves: Sequence[Staff]
+) -> NewBar:
+    if not bar.span.measure or not before:
+        return replace(bar, tied_in={})
+    last = score.measures[bar.span.measure - 1]
+    notes = [
+        n
+        for n in last.notes
+        if n.tie_start and n.end == last.length and (n.part, n.staff) in staves
+    ]
+    tied = tied_pitches(notes, ensemble, before[-1].events[::-1])
+    lines = bits(list(tied))
+    return replace(bar, tied_in=tied, needed=bar.needed | lines, allowed=bar.allowed | lines)
+
+
+def _tied_out(
+    score: Score, inside: range, reading: Reading, staves: Sequence[Staff]
+) -> dict[int, tuple[int, ...]]:
+    after = [bar for bar in reading.bars if bar.span.measure == inside.stop]
+    if not after:
+        return {}
+    notes = score.measures[inside.stop].notes
+    tied = [n for n in notes if n.tie_stop and not n.onset and (n.part, n.staff) in staves]
+    return tied_pitches(tied, reading.ensemble, after[0].events)
+
+
+def _ending_on(bar: Bar, tied: dict[int, tuple[int, ...]]) -> Bar:
+    """With each line's last event at the pitches that the next bar holds on."""
+    events = list(bar.events)
+    for line, pitches in tied.items():
+        position, _, _, ticks, *_ = max(event for event in events if event.line == line)
+        held = {event.pitch for event in events if event[:2] == (position, line) and event.is_tied}
+        events = [event for event in events if event[:2] != (position, line)]
+        events += [Event(position, line, pitch, ticks, pitch in held) for pitch in pitches]
+    return replace(bar, events=in_order(events))
+
+
+def _closed(bars: list[NewBar], goal: Key, controls: Controls, ensemble: Ensemble) -> list[NewBar]:
+    """With a cadence, unless lines that stay have no room for one."""
+    last, cadence = bars[-1], "PAC" if controls.ending == "closed" else "HC"
+    stays = [event.pitch % 12 for event in last.events if event.pitch != REST]
+    if last.given and (not stays or stays[-1] != goal.pitch_class or cadence == "HC"):
+        return bars
+    is_late = ensemble.texture == "choir" and len(last.span.metre.beats) == 4
+    is_late = is_late if not last.given else stays[0] != goal.pitch_class
+    return with_cadence(bars, len(bars) - 1, goal, cadence, is_late, stops=not last.pattern)
+
+
+def _patterned(
+    bars: list[NewBar], around: Sequence[Bar], score: Score, controls: Controls
+) -> list[NewBar]:
+    """A left hand takes a pattern if it is asked to, or has nothing of its own to go by."""
+    left = bits(HANDS[2])
+    if not any(bar.allowed & ~bar.given & left for bar in bars):
+        return bars
+    metre = bars[-1].span.metre
+    if controls.like:
+        pattern = pattern_like(texture_of(controls.like), metre, hands=1)
+    elif not any(bar.plan.lines & left for bar in around):
+        pattern = usual_patterns(
+            metre, closing_tempo(score.measures[: bars[0].span.measure + 1]), 1
+        )[0]
+    else:
+        return bars
+    return [
+        bar
+        if bar.span.first or bar.pattern or bar.tied_in or bar.span.metre != metre
+        else replace(
+            bar,
+            pattern=in_bar(pattern, bar.span, [at for at, _ in bar.symbols], bool(bar.last_notes)),
+            keeps_outline=True,
+            needed=bar.needed & ~left,
+            allowed=bar.allowed & ~left | bits(list(pattern)),
+        )
+        for bar in bars
+    ]
+
+
+def _with_directions(gap: Gap, task: Task, staves: Sequence[Staff], controls: Controls) -> Gap:
+    """Only bars that end the piece may change its tempo, level or key signature."""
+    if gap.measures.stop < len(gap.score.measures):
+        if controls.to_tempo:
+            raise OptionError("only bars that end the piece can take a new tempo")
+        return gap
+    if controls.to_tempo:
+        gap = with_join(gap, "", controls)
+    if controls.energy != "same" or controls.mood != "same":
+        gap = with_levels(gap, task.bars, staves[0])
+    goal = steering.goal_key(task.home, controls)
+    is_all = not any(bar.given for bar in task.bars)
+    return (
+        with_signature(gap, gap.measures.start, task.home, goal)
+        if goal != task.home and is_all
+        else gap
+    )

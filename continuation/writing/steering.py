@@ -1,0 +1,90 @@
+"""What the controls ask of new bars: their key, style, motion and level."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import exp, log
+from statistics import fmean
+
+from continuation.controls import Controls
+from continuation.encoding.events import HANDS
+from continuation.encoding.passage import Bar
+from continuation.encoding.plan import attack_count
+from continuation.encoding.style import ERAS, GENRES, MOODS, TEXTURES, Style, tempo_class
+from continuation.task import Freedom, NewBar
+from xunpu.score import Key
+
+_RECENT = 8  # bars, against which the controls move
+_DENSITIES = {"sparser": 0.5, "same": 1.0, "denser": 1.8}
+_ENERGIES = {"down": -1.0, "same": 0.0, "up": 1.0}
+_ENERGY_OF_MOOD = {"happy": 0.5, "tense": 1.0, "sad": -0.5, "calm": -1.0}
+_MOTION_OF_ENERGY = 1.45  # times the attacks
+_USUAL_LEVEL, _SOFTEST, _LOUDEST = 4, 2, 7  # mp, pp and ff
+_ATTACKS_A_BEAT = (1.4, 1.5, 1.3)  # of each hand, where there is no reference
+_FREEDOMS = {
+    "low": Freedom(1.0, 1.0, source_bias=-6.0, most_restated=0.0),
+    "medium": Freedom(),
+    "high": Freedom(0.8, 0.75, source_bias=3.0, most_restated=0.7),
+}
+_ERA_OF_GENRE = {"rag": "popular", "jig": "folk", "reel": "folk", "sarabande": "baroque",
+                 "gavotte": "baroque", "minuet": "classical", "study": "classical"}  # fmt: skip
+
+
+def goal_key(home: Key, controls: Controls) -> Key:
+    """A sad or tense mood turns a major key to minor, and a happy one a minor key to major."""
+    is_minor = {"sad": True, "tense": True, "happy": False}.get(controls.mood, home.is_minor)
+    if controls.to_key or is_minor == home.is_minor:
+        return controls.to_key or home
+    parallel = Key(home.tonic, "minor" if is_minor else "major")
+    return Key(home.tonic - 12 * int(parallel.signature / 8), parallel.mode)
+
+
+def energy_of(controls: Controls) -> float:
+    return _ENERGIES[controls.energy] or _ENERGY_OF_MOOD.get(controls.mood, 0.0)
+
+
+def lean_of(controls: Controls) -> float:
+    """The log of how many times as many attacks are wanted."""
+    return log(_DENSITIES[controls.density]) + energy_of(controls) * log(_MOTION_OF_ENERGY)
+
+
+def freedom_of(controls: Controls) -> Freedom:
+    freedom = _FREEDOMS[controls.similarity]
+    # A bar that is restated is as busy as it was.
+    return replace(freedom, most_restated=0.0) if abs(lean_of(controls)) > 0.3 else freedom
+
+
+def style_of(texture: str, controls: Controls, is_new_piece: bool) -> Style:
+    usual = "romantic" if controls.genre else "classical"
+    era = _ERA_OF_GENRE.get(controls.genre or "", usual) if is_new_piece else ""
+    return Style(
+        TEXTURES.index(texture),
+        ERAS.index(era),
+        list(GENRES).index(controls.genre or ""),
+        MOODS.index(controls.mood) if controls.mood != "same" else 0,
+    )
+
+
+def steered(bars: Sequence[NewBar], reference: Sequence[Bar], controls: Controls) -> list[NewBar]:
+    """With the attacks, tempo and levels that the controls want."""
+    recent = [bar for bar in reference if bar.events and not bar.span.first][-_RECENT:]
+    lean, energy, result = lean_of(controls), energy_of(controls), []
+    for index, bar in enumerate(bars):
+        progress, aim = (index + 1) / len(bars), bar.aim
+        if energy:
+            level = round((aim.level or _USUAL_LEVEL) + energy * (0.6 + 1.6 * progress))
+            aim = aim._replace(level=min(max(level, _SOFTEST), _LOUDEST))
+        if controls.to_tempo:
+            aim = aim._replace(tempo=tempo_class(controls.to_tempo))
+        attacks = bar.attacks
+        if lean and not bar.last_notes:
+            share = (bar.span.last - bar.span.first) / bar.span.last
+            factor = exp(lean * (0.8 + 0.4 * progress)) * share
+            attacks = tuple(max(factor * _usual(recent, bar, h), 1.0) for h in range(len(HANDS)))
+        result.append(replace(bar, aim=aim, attacks=attacks))
+    return result
+
+
+def _usual(recent: Sequence[Bar], bar: NewBar, hand: int) -> float:
+    if not recent:
+        return _ATTACKS_A_BEAT[hand] * max(len(bar.span.metre.beats), 3)
+    return fmean(attack_count(old.plan.attacks[hand]) for old in recent)

@@ -1,0 +1,63 @@
+"""Taking notes out of some measures, and joining new ones to what stays."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from continuation.encoding.ensemble import Staff
+from xunpu.notation.spelling import with_accidentals
+from xunpu.score import Measure, Note, Score
+
+
+def cleared(score: Score, measures: range, staves: Sequence[Staff]) -> Score:
+    def emptied(measure: Measure) -> Measure:
+        notes = (note for note in measure.notes if (note.part, note.staff) not in staves)
+        return replace(measure, notes=tuple(notes))
+
+    kept = (emptied(m) if index in measures else m for index, m in enumerate(score.measures))
+    return replace(score, measures=tuple(kept))
+
+
+def stitched(new: Score, old: Score, measures: range, staves: Sequence[Staff]) -> Score:
+    """With the words and fermatas that the old notes had, and the ties into the next measure."""
+    result = list(new.measures)
+    for index in measures:
+        for staff in staves:
+            result[index] = with_words(result[index], staff, old.measures[index], staff)
+    if measures.stop < len(result):
+        last, after = result[measures[-1]], result[measures.stop]
+        held = {
+            (n.part, n.staff, n.sounding.midi): n
+            for n in after.notes
+            if n.tie_stop and not n.onset and n.sounding
+        }
+
+        def tied_on(note: Note) -> Note:
+            is_last = note.end == last.length and (note.part, note.staff) in staves
+            goal = held.get((note.part, note.staff, note.sounding.midi)) if note.sounding else None
+            if not (is_last and goal):
+                return note
+            accidental = note.accidental if note.pitch == goal.pitch else ""
+            return replace(note, tie_start=True, pitch=goal.pitch, accidental=accidental)
+
+        notes = with_accidentals([tied_on(note) for note in last.notes], last.signatures)
+        pairs = zip(notes, last.notes, strict=True)
+        own = (note if (note.part, note.staff) in staves else kept for note, kept in pairs)
+        result[measures[-1]] = replace(last, notes=tuple(own))
+    return replace(new, measures=tuple(result))
+
+
+def with_words(measure: Measure, staff: Staff, model: Measure, models_staff: Staff) -> Measure:
+    """With each syllable and fermata of the model's staff on this staff's note at that time."""
+    sung = [
+        note for note in model.notes if (note.part, note.staff) == models_staff and not note.grace
+    ]
+    words = {note.onset: note.lyric for note in sung if note.lyric}
+    held = {note.onset for note in sung if "fermata" in note.marks}
+    notes = []
+    for note in measure.notes:
+        if (note.part, note.staff) == staff and note.pitch and note.onset in {*words, *held}:
+            marks = {*note.marks, *(["fermata"] * (note.onset in held))}
+            held.discard(note.onset)
+            note = replace(note, lyric=words.pop(note.onset, ""), marks=tuple(sorted(marks)))
+        notes.append(note)
+    return replace(measure, notes=tuple(notes))

@@ -1,0 +1,109 @@
+"""Chord symbols: the user's, which new bars obey, and those that new bars print."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import cycle
+
+from continuation.encoding.events import Span, in_ticks
+from continuation.encoding.labels import Labels, fifths_moved, printed_chords, transposition_of
+from continuation.encoding.passage import Bar, chords_of
+from continuation.encoding.plan import slot_ranges
+from continuation.task import NewBar
+from xunpu.errors import OptionError
+from xunpu.notation.rhythm import GRID
+from xunpu.score import Chord, Direction, Measure, Score
+from xunpu.score.chords import parse_chart
+
+
+def symbols_in(measure: Measure) -> list[Direction]:
+    return [direction for direction in measure.directions if direction.kind == "chord"]
+
+
+def _part_with_symbols(score: Score) -> int:
+    return next((d.part for measure in score.measures for d in symbols_in(measure)), 0)
+
+
+def with_chart(score: Score, measures: range, chart: str) -> Score:
+    """With a chart's chords, as they sound, in place of the symbols of these measures.
+
+    An upbeat counts as no bar of the chart.
+    """
+    bars, result = parse_chart(chart), list(score.measures)
+    full = [index for index in measures if not score.lead_in(index)]
+    if len(bars) > len(full):
+        raise OptionError(f"there are chords for {len(bars)} bars, but only {len(full)} to write")
+    part = _part_with_symbols(score)
+    shift = -fifths_moved(transposition_of(score, part))
+    for index, chords in zip(full, cycle(bars), strict=False):
+        measure = result[index]
+        timed = zip(_onsets(measure, len(chords)), chords, [0, *chords], strict=False)
+        symbols = [
+            Direction.of_chord(onset, chord and chord.transposed(shift), part)
+            for onset, chord, before in timed
+            if chord != before and onset < measure.length
+        ]
+        others = (direction for direction in measure.directions if direction.kind != "chord")
+        result[index] = replace(measure, directions=(*others, *symbols))
+    return replace(score, measures=tuple(result))
+
+
+def _onsets(measure: Measure, count: int) -> list[Fraction]:
+    """On beats where there are enough; of an uneven share, the first chords have the more."""
+    beats = measure.metre.beats
+    if count <= len(beats):
+        return [beats[-(-index * len(beats) // count)] for index in range(count)]
+    if (measure.metre.quarters * 2 / count).denominator > 1:
+        raise OptionError(f"{count} chords don't share a bar of {measure.metre} evenly")
+    return [measure.metre.quarters * index / count for index in range(count)]
+
+
+def obeying_symbols(bars: Sequence[NewBar], score: Score, to_the_end: bool) -> list[NewBar]:
+    """With the score's symbols as their chords. A symbol holds until the next; but after the
+    last, the chords are free again from the next bar on, unless it holds `to_the_end`."""
+    printed = [(in_ticks(time), chord) for time, chord in printed_chords(score)]
+    times, result = [time for time, _ in printed], []
+    slots = chords_of([bar.span for bar in bars], Labels([], printed, {}))
+    for bar, chords in zip(bars, slots, strict=True):
+        span = bar.span
+        first, last = bisect_right(times, span.start) - 1, bisect_right(times, span.end - 1)
+        is_over = not times or (times[-1] < span.downbeat and not to_the_end)
+        own = [
+            (max(time - span.downbeat, span.first), c) for time, c in printed[max(first, 0) : last]
+        ]
+        if is_over or not any(chord for _, chord in own):
+            result.append(bar)
+            continue
+        options = tuple((chord,) if chord else () for chord in chords)
+        result.append(replace(bar, symbols=tuple(own), chords=options))
+    return result
+
+
+def with_planned_symbols(score: Score, asked: Sequence[NewBar], bars: Sequence[Bar]) -> Score:
+    """With a symbol at each change of chord, in the bars for which the user gave none."""
+    measures, starts = list(score.measures), score.starts()
+    part = _part_with_symbols(score)
+    shift = -fifths_moved(transposition_of(score, part))
+    earlier = [c for time, c in printed_chords(score) if in_ticks(time) < bars[0].span.start]
+    in_force = earlier[-1] if earlier else None
+    for new, bar in zip(asked, bars, strict=True):
+        index = bar.span.measure
+        for time, chord in [] if new.symbols else _changes(bar.span, bar.plan.chords, in_force):
+            onset = Fraction(time, GRID) - starts[index]
+            symbol = Direction.of_chord(max(onset, Fraction(0)), chord.transposed(shift), part)
+            measures[index] = replace(
+                measures[index], directions=(*measures[index].directions, symbol)
+            )
+            in_force = chord
+        in_force = new.symbols[-1][1] if new.symbols else in_force
+    return replace(score, measures=tuple(measures))
+
+
+def _changes(
+    span: Span, chords: Sequence[Chord | None], in_force: Chord | None
+) -> Iterator[tuple[int, Chord]]:
+    for slot, chord in zip(slot_ranges(span), chords, strict=True):
+        if slot and chord and chord != in_force:
+            yield span.downbeat + slot.start, chord
+            in_force = chord

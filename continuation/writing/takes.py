@@ -1,0 +1,58 @@
+"""Alternative versions of a score, each with its new music written in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from continuation.encoding.ensemble import Ensemble, Staff
+from continuation.encoding.events import HANDS, Events, outer_notes
+from continuation.encoding.passage import Bar
+from continuation.task import Task
+from continuation.writing.joining import Gap
+from continuation.writing.motifs import MotifUse, motif_uses
+from continuation.writing.notating import notated
+from continuation.writing.symbols import with_planned_symbols
+from xunpu.score import Note, Score
+
+
+@dataclass(frozen=True)
+class Take:
+    score: Score
+    bars: int  # how many whole bars are new
+    motifs: tuple[MotifUse, ...] = ()
+
+
+def take_of(
+    gap: Gap,
+    task: Task,
+    ensemble: Ensemble,
+    staves: Sequence[Staff],
+    bars: Sequence[Bar],
+    keeps_clefs: bool = False,
+) -> Take:
+    score = notated(gap, ensemble, staves, task.bars, bars, keeps_clefs)
+    if task.limits.prints_chords:
+        score = with_planned_symbols(score, task.bars, bars)
+    whole = {bar.span.measure for bar in bars if not bar.span.first}
+    written = [bar for bar in bars if not bar.given & sum(1 << n for n in (*HANDS[0], *HANDS[1]))]
+    return Take(score, len(whole), motif_uses(task.before, written))
+
+
+def tied_pitches(
+    notes: Sequence[Note], ensemble: Ensemble, beside: Events
+) -> dict[int, tuple[int, ...]]:
+    """Notes that are tied across the edge of a gap, by the line that `beside` has each in."""
+    tied: dict[int, list[int]] = {}
+    for note in notes:
+        lines = ensemble.lines_on((note.part, note.staff))
+        if note.sounding and lines:
+            own = (e.line for e in beside if e.pitch == note.sounding.midi and e.line in lines)
+            tied.setdefault(next(own, lines[0]), []).append(note.sounding.midi)
+    return {
+        line: tuple(sorted(set(pitches), reverse=line not in HANDS[2]))
+        for line, pitches in tied.items()
+    }
+
+
+def with_last_notes_marked(bar: Bar, lines: Sequence[int], touch: int) -> Bar:
+    last = {notes[-1] for line in lines if (notes := outer_notes(bar.events, line))}
+    return replace(bar, events=[e._replace(touch=touch) if e in last else e for e in bar.events])
