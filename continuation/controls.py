@@ -42,6 +42,7 @@ class Controls:
     form: str = ""  # such as "AABA"
     like: Score | None = None  # whose accompaniment's pattern is to be taken
     genre: Genre | None = None
+    phrase_ends: tuple[int, ...] | None = None  # measures, in place of those that analysis finds
 
     def __post_init__(self) -> None:
         if self.bars is not None and not 1 <= self.bars <= MOST_BARS:

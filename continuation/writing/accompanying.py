@@ -31,7 +31,12 @@ from continuation.writing.patterns import Pattern, in_bar, pattern_like, usual_p
 from continuation.writing.reading import Reading, read_passage
 from continuation.writing.realising import realise_in_step
 from continuation.writing.stitching import cleared, with_words
-from continuation.writing.symbols import obeying_symbols, with_chart, with_planned_symbols
+from continuation.writing.symbols import (
+    obeying_symbols,
+    sounding_chords,
+    with_chart,
+    with_planned_symbols,
+)
 from continuation.writing.takes import Take
 from xunpu.errors import InputError, OptionError
 from xunpu.notation import clefs
@@ -71,9 +76,10 @@ def accompany(
         check_metre(measure.metre)
     score = with_chart(melody, every, controls.chords) if controls.chords else melody
     tune = read_passage(
-        score, every, controls.key, Ensemble({SOLO: staff}, "melody"), keeps_endings=True
+        score, every, controls, Ensemble({SOLO: staff}, "melody"), keeps_endings=True
     )
     random, takes = np.random.default_rng(controls.seed), []
+    whole = sum(not bar.span.first for bar in tune.bars)
     for rank in range(count):
         asked = obeying_symbols(_under(tune.bars, SOLO), score, to_the_end=True)
         chords = harmonised(asked, tune, score, style == "choir", rank > 0, random)
@@ -83,7 +89,7 @@ def accompany(
             if style == "choir"
             else _for_piano(gap, tune, controls, rank, random)
         )
-        takes.append(Take(written, sum(not bar.span.first for bar in tune.bars)))
+        takes.append(Take(written, whole, chords=sounding_chords(written)))
     return takes
 
 

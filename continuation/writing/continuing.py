@@ -51,7 +51,7 @@ def reference_of(score: Score, controls: Controls) -> Reading:
         measures = range(controls.reference.start - 1, min(controls.reference.stop - 1, last))
     if not measures:
         raise InputError("there are no pitched notes to go on from")
-    return read_passage(score, measures[-HEARD_BARS:], controls.key)
+    return read_passage(score, measures[-HEARD_BARS:], controls)
 
 
 def fill_ending(

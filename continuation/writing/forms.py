@@ -44,6 +44,7 @@ def section_lengths(form: str, bars: int | None, first: int | None) -> dict[str,
 def in_form(opening: Take, lengths: dict[str, int], controls: Controls) -> Take:
     """`opening` is the first A; the result counts its bars as new if it does."""
     score, count = opening.score.until(last_sounding(opening.score)), opening.bars
+    chords = opening.chords
     first = reference_of(score, controls)
     sections = {"A": range(len(score.measures))}
     score = _marked(score, 0, "A")
@@ -60,13 +61,15 @@ def in_form(opening: Take, lengths: dict[str, int], controls: Controls) -> Take:
             is_to_close = is_last or controls.form[place + 1] != letter
             if letter == "A" and is_to_close and (not _is_closed(first) or own.ending == "open"):
                 closing = range(len(score.measures) - _CADENCE_BARS + 1, len(score.measures) + 1)
-                score = rewrite(replace(own, mood="same", energy="same"), score, closing)[0].score
+                closed = rewrite(replace(own, mood="same", energy="same"), score, closing)[0]
+                score, chords = closed.score, chords + closed.chords
         else:
             upbeat = score.measures[0].length if score.lead_in(0) and not is_last else _ZERO
-            score = _contrasting(score, lengths[letter], letter, first.home, own, upbeat, is_last)
+            new = _contrasting(score, lengths[letter], letter, first.home, own, upbeat, is_last)
+            score, chords = new.score, chords + new.chords
             sections[letter] = range(start, len(score.measures))
         count += lengths[letter]
-    return Take(score, count)
+    return Take(score, count, chords=chords)
 
 
 def _is_closed(section: Reading) -> bool:
@@ -88,7 +91,7 @@ def _contrasting(
     controls: Controls,
     upbeat: Fraction,
     is_last: bool,
-) -> Score:
+) -> Take:
     """A section that leaves room for `upbeat` at its end. The last must close at home, and so
     differs in its motion alone."""
     rank = (ord(letter) - ord("B")) % len(_CONTRASTS[False])
@@ -104,7 +107,7 @@ def _contrasting(
     gap = with_join(
         replace(gap, score=replace(gap.score, measures=tuple(measures))), letter, controls
     )
-    return fill_ending(gap, reference, controls, Section(is_theme=True, key=key), 1)[0].score
+    return fill_ending(gap, reference, controls, Section(is_theme=True, key=key), 1)[0]
 
 
 def _returning(score: Score, section: range, letter: str) -> Score:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from continuation.controls import Controls
 from continuation.encoding.ensemble import Ensemble, ensemble_of, strokes_of
 from continuation.encoding.events import (
     SOPRANO,
@@ -31,6 +32,7 @@ from xunpu.score import Key, Score, tones_of
 from xunpu.score.excerpts import excerpt
 
 HEARD_BARS = 66  # a little more than the furthest source, so that no cut passes for an opening
+_UNCONTROLLED = Controls()
 _USUAL_COUNTS = (1, 2, 3, 4, 6, 9, 12)
 _DENSEST = 20  # notes to the quarter
 
@@ -59,7 +61,7 @@ class Reading:
 def read_passage(
     score: Score,
     measures: range,
-    key: Key | None = None,
+    controls: Controls = _UNCONTROLLED,
     ensemble: Ensemble | None = None,
     keeps_endings: bool = False,
 ) -> Reading:
@@ -70,12 +72,16 @@ def read_passage(
         raise InputError("there are no pitched notes to go on from")
     ensemble, labels = ensemble or ensemble_of(window, tones), labels_of(window, tones)
     spans = spans_of(window) if keeps_endings else played_last(window, spans_of(window))
+    key = controls.key
     home = key or home_key(window, tones, keys_of(spans, labels, labels.keys[0][1]))
     if key:  # the analysis may have heard the whole passage in another
         labels = replace(labels, keys=[(0, key)])
     events = events_of(strokes_of(ensemble, tones, spans), spans)
     if ensemble.texture == "choir":
         labels = _phrased_by_fermatas(labels, spans, events)
+    if controls.phrase_ends is not None:
+        indices = (position - 1 - measures.start for position in controls.phrase_ends)
+        labels = replace(labels, ends={index: labels.ends.get(index, "") for index in indices})
     plans = [decode(encode(plan, home), home) for plan in plans_of(spans, events, labels, home)]
     ends = phrase_ends(window, spans, labels, [plan.key for plan in plans], home)
     ticks = in_ticks(score.starts()[measures.start])

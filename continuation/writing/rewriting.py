@@ -79,7 +79,7 @@ def rewrite(
         score = with_chart(score, inside, controls.chords)
     window = range(max(inside.start - HEARD_BARS, 0), min(inside.stop + _BARS_AFTER, total))
     ensemble, staves = _players(excerpt(score, window.start, window.stop), hand, part)
-    reading = read_passage(score, window, controls.key, ensemble, keeps_endings=True)
+    reading = read_passage(score, window, controls, ensemble, keeps_endings=True)
     gap = Gap(cleared(score, inside, staves), inside)
     task = _task(score, gap, reading, staves, controls)
     gap = _with_directions(gap, task, staves, controls)

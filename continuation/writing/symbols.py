@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import cycle
+from typing import NamedTuple
 
 from continuation.encoding.events import Span, in_ticks
 from continuation.encoding.labels import Labels, fifths_moved, printed_chords, transposition_of
@@ -15,6 +16,12 @@ from xunpu.errors import OptionError
 from xunpu.notation.rhythm import GRID
 from xunpu.score import Chord, Direction, Measure, Score
 from xunpu.score.chords import parse_chart
+
+
+class PlacedChord(NamedTuple):
+    measure: int  # counted from 1
+    onset: Fraction
+    chord: Chord  # as it sounds
 
 
 def symbols_in(measure: Measure) -> list[Direction]:
@@ -98,6 +105,28 @@ def with_planned_symbols(score: Score, asked: Sequence[NewBar], bars: Sequence[B
             in_force = chord
         in_force = new.symbols[-1][1] if new.symbols else in_force
     return replace(score, measures=tuple(measures))
+
+
+def planned_chords(
+    score: Score, asked: Sequence[NewBar], bars: Sequence[Bar]
+) -> tuple[PlacedChord, ...]:
+    """The chord that each new bar opens with, and each change within it."""
+    starts, placed = score.starts(), []
+    for new, bar in zip(asked, bars, strict=True):
+        span = bar.span
+        given = [(span.downbeat + position, chord) for position, chord in new.symbols if chord]
+        for time, chord in given or _changes(span, bar.plan.chords, None):
+            onset = max(Fraction(time, GRID) - starts[span.measure], Fraction(0))
+            placed.append(PlacedChord(span.measure + 1, onset, chord))
+    return tuple(placed)
+
+
+def sounding_chords(score: Score) -> tuple[PlacedChord, ...]:
+    starts = score.starts()
+    timed = [(bisect_right(starts, time), time, chord) for time, chord in printed_chords(score)]
+    return tuple(
+        PlacedChord(at, time - starts[at - 1], chord) for at, time, chord in timed if chord
+    )
 
 
 def _changes(

@@ -10,7 +10,7 @@ from continuation.task import Task
 from continuation.writing.joining import Gap
 from continuation.writing.motifs import MotifUse, motif_uses
 from continuation.writing.notating import notated
-from continuation.writing.symbols import with_planned_symbols
+from continuation.writing.symbols import PlacedChord, planned_chords, with_planned_symbols
 from xunpu.score import Note, Score
 
 
@@ -19,6 +19,7 @@ class Take:
     score: Score
     bars: int  # how many whole bars are new
     motifs: tuple[MotifUse, ...] = ()
+    chords: tuple[PlacedChord, ...] = ()  # that the new bars were written to
 
 
 def take_of(
@@ -34,7 +35,9 @@ def take_of(
         score = with_planned_symbols(score, task.bars, bars)
     whole = {bar.span.measure for bar in bars if not bar.span.first}
     written = [bar for bar in bars if not bar.given & sum(1 << n for n in (*HANDS[0], *HANDS[1]))]
-    return Take(score, len(whole), motif_uses(task.before, written))
+    return Take(
+        score, len(whole), motif_uses(task.before, written), planned_chords(score, task.bars, bars)
+    )
 
 
 def tied_pitches(

@@ -205,3 +205,12 @@ def test_what_cannot_be_done_gets_one_line(verb, name, options, complaint, comma
     assert code
     assert complaint in said
     assert said.count("\n") == 1
+
+
+def test_a_take_names_its_chords_and_can_be_written_to_them_again(typed):
+    (take,) = generate_takes(Controls(bars=4, chords="F | Bb | F/C C7 | F"), typed("period"))
+    named = [(bar, onset, str(chord)) for bar, onset, chord in take.chords]
+    assert named == symbols(take.score)
+    (free,) = generate_takes(Controls(bars=4), typed("period"))
+    assert [bar for bar, onset, _ in free.chords if not onset] == [9, 10, 11, 12]
+    assert str(free.chords[-1].chord) == "F"
