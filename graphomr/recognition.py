@@ -11,7 +11,8 @@ import cv2
 from graphomr.decode.assemble import decode
 from graphomr.decode.doubts import Doubt
 from graphomr.decode.openings import Opening
-from graphomr.detection import FAINTEST, Sighting, detect
+from graphomr.detect.network import FAINTEST, Sighting, detect
+from graphomr.detect.text import read_phrases
 from graphomr.graph import SymbolGraph
 from graphomr.graph.attachments import tie_all
 from graphomr.graph.build import add_sheet
@@ -21,7 +22,6 @@ from graphomr.page.staves import Staff, trace_staves
 from graphomr.page.straighten import NoStavesError, Sheet, straighten
 from graphomr.page.systems import System, find_systems
 from graphomr.symbols import STAFF_SPACE
-from graphomr.text import read_phrases
 from xunpu.errors import InputError, OptionError
 from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.inference import Array

@@ -16,7 +16,7 @@ from math import log1p
 from graphomr.decode.layout import Bar
 from graphomr.decode.pitches import accidental_chances
 from graphomr.decode.rhythm import TICKS, Reading
-from graphomr.detection import WEIGHTS
+from graphomr.detect.network import WEIGHTS
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.graph.model import Box
 from xunpu.score import Measure

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphomr.detection import Detection, Sighting
+from graphomr.detect.network import Detection, Sighting
+from graphomr.detect.strokes import bracket_share, long_rest
+from graphomr.detect.text import Phrase, read_box
 from graphomr.graph.attachments import attach_all
 from graphomr.graph.model import Box, Node, Relation, SymbolGraph
 from graphomr.graph.placing import STEPS, Placed, place
 from graphomr.graph.spans import Row, SpanBuilder
 from graphomr.graph.stems import beam_chances, find_beams, find_stems
 from graphomr.page.systems import Barline, System
-from graphomr.strokes import bracket_share, long_rest
 from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE
-from graphomr.text import Phrase, read_box
 from xunpu.inference import Array
 
 # Family -> half the width and height of its box, in staff spaces.

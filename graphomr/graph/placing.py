@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphomr.detection import Detection, Sighting
+from graphomr.detect.network import Detection, Sighting
+from graphomr.detect.text import Phrase
 from graphomr.page.staves import Staff
 from graphomr.symbols import HIGHEST_STEP, LOWEST_STEP, STAFF_SPACE
-from graphomr.text import Phrase
 from xunpu.inference import Array, softmax
 
 STEPS = np.arange(LOWEST_STEP, HIGHEST_STEP + 1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphomr.detection import Detection, Sighting
+from graphomr.detect.network import Detection, Sighting
 from graphomr.symbols import ATTRIBUTES, STAFF_SPACE, STEMS
 
 _HALF_HEAD = 0.58 * STAFF_SPACE

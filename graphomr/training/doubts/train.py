@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 
 from graphomr.decode.assemble import decode
-from graphomr.evaluation import heard_in, paired_measures
+from graphomr.evaluation.accuracy import heard_in, paired_measures
 from graphomr.graph import SymbolGraph
 from graphomr.graph.storage import graph_from
 from graphomr.training.alignment import Written, written_bars

@@ -7,7 +7,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from graphomr.detection import Sighting
+from graphomr.detect.network import Sighting
 from graphomr.page.staves import Staff
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
 from xunpu.inference import Array

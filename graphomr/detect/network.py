@@ -10,7 +10,7 @@ import numpy as np
 from graphomr.symbols import ATTRIBUTES, CELL, FAMILIES, KINDS, MASK_CELL, MASKS, REACH_UNIT
 from xunpu.inference import Array, load_network, softmax
 
-WEIGHTS = Path(__file__).parent / "weights"
+WEIGHTS = Path(__file__).parents[1] / "weights"
 FAINTEST = 0.15  # weaker peaks are not even offered to the decoder
 _BAND, _OVERLAP = 1024, 96  # rows read at once, which bounds the memory
 _FAMILY_NAMES = list(FAMILIES)

@@ -1,0 +1,1 @@
+"""What is seen on a straightened page: symbols, strokes and words."""
