@@ -76,6 +76,9 @@ class Note:
     is_cue: bool = False  # another player's note, shown small and not played
     velocity: int | None = None  # MIDI's, where the file gives this note its own
     microtone: float = 0.0  # semitones above `pitch`: a quarter tone is 0.5 or -0.5
+    # The syllables of the second verse and on, "" where one has none. Each has a hyphen on either
+    # side on which its word goes on: "hal-", "-le-", "-lu-", "-jah".
+    verses: tuple[str, ...] = ()
 
     @property
     def is_rest(self) -> bool:

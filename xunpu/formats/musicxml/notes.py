@@ -1,6 +1,8 @@
 """A <note>: made from the model, or brought up to date with it."""
 
+import re
 from collections import Counter
+from itertools import zip_longest
 
 from lxml import etree
 
@@ -64,10 +66,27 @@ def write_note(note: Note, divisions: int, is_mid_word: bool = False) -> Element
     for mark in dict.fromkeys(note.marks):
         write_mark(element, mark)
     if note.lyric:
-        lyric, goes_on = add(element, "lyric", number=1), note.lyric.endswith("-")
-        add(lyric, "syllabic", (("single", "begin"), ("end", "middle"))[is_mid_word][goes_on])
-        add(lyric, "text", note.lyric.removesuffix("-"))
+        _write_syllable(element, 1, note.lyric, is_mid_word)
+    for verse, syllable in enumerate(note.verses, 2):
+        if syllable:
+            _write_syllable(element, verse, syllable.removeprefix("-"), syllable.startswith("-"))
     return element
+
+
+def _write_syllable(element: Element, verse: int, syllable: str, is_mid_word: bool) -> None:
+    lyric, goes_on = add(element, "lyric", number=verse), syllable.endswith("-")
+    add(lyric, "syllabic", (("single", "begin"), ("end", "middle"))[is_mid_word][goes_on])
+    add(lyric, "text", syllable.removesuffix("-"))
+
+
+def lyrics_in(element: Element) -> dict[int, Element]:
+    """A note's <lyric>s by verse, from 1. Programs number them "2", "part1verse2" or not at all."""
+    found: dict[int, Element] = {}
+    for lyric in element.findall("lyric"):
+        number = re.search(r"[1-9]\d?$", lyric.get("number", ""))
+        verse = int(number[0]) if number else 1
+        found[max(found) + 1 if verse in found else verse] = lyric
+    return found
 
 
 def _ties(note: Note) -> list[str]:
@@ -127,8 +146,10 @@ def update_note(element: Element, old: Note, new: Note, made: Element) -> None:
         element.attrib.update(made.attrib)
     if old.onset != new.onset:
         element.attrib.pop("default-x", "")
-    if old.lyric != new.lyric:
-        _update_lyric(element, made)
+    sung = zip_longest((old.lyric, *old.verses), (new.lyric, *new.verses), fillvalue="")
+    for verse, (before, after) in enumerate(sung, 1):
+        if before != after:
+            _update_lyric(element, made, verse)
     _in_schema_order(element)
     _update_marks(element, old, new)
 
@@ -144,15 +165,19 @@ def _in_schema_order(element: Element) -> None:
     element[:] = sorted(element, key=lambda child: _RANKS.get(child.tag, len(_RANKS)))
 
 
-def _update_lyric(element: Element, made: Element) -> None:
-    """Of the first verse; the others stay."""
-    old, new = element.find("lyric"), made.find("lyric")
-    if old is None:
-        element.extend(made.findall("lyric"))
-    elif new is None:
-        remove(old)
-    else:
+def _update_lyric(element: Element, made: Element, verse: int) -> None:
+    """Of one verse; the others stay."""
+    present, new = lyrics_in(element), lyrics_in(made).get(verse)
+    old = present.get(verse)
+    if new is None:
+        if old is not None:
+            remove(old)
+    elif old is not None:
         old[:] = list(new)
+    elif later := [number for number in present if number > verse]:
+        present[min(later)].addprevious(new)
+    else:
+        element.append(new)
 
 
 def _update_marks(element: Element, old: Note, new: Note) -> None:

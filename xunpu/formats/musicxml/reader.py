@@ -15,6 +15,7 @@ from xunpu.formats.musicxml.durations import Ticks, number_in, quarters_of
 from xunpu.formats.musicxml.gaps import is_gap
 from xunpu.formats.musicxml.instruments import Instruments
 from xunpu.formats.musicxml.marks import marks_in
+from xunpu.formats.musicxml.notes import lyrics_in
 from xunpu.formats.musicxml.sounds import velocity_of
 from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part, Pitch, Score, Value
@@ -230,6 +231,7 @@ class _PartReader:
         marks = [name for name, _ in marks_in(element)] if "notations" in parts else []
         ties = [tie.get("type") for tie in element.iter("tie", "tied")]
         dots = len(element.findall("dot")) if "dot" in parts else 0
+        lyric, *verses = _syllables(element) if "lyric" in parts else [""]
         return Note(
             id=name,
             onset=quarters_of(onset, self._divisions),
@@ -246,13 +248,14 @@ class _PartReader:
             stem=text.get("stem") or "",
             beams=tuple(b.text or "" for b in element.iter("beam")) if "beam" in parts else (),
             marks=tuple(marks),
-            lyric=_lyric(element) if "lyric" in parts else "",
+            lyric=lyric,
             printed=element.get("print-object") != "no",
             transposition=self._transposition,
             drum=drum,
             is_cue="cue" in parts,
             velocity=velocity_of(element.get("dynamics")),
             microtone=microtone,
+            verses=tuple(verses),
         )
 
 
@@ -261,9 +264,15 @@ def _count(text: str | None) -> int:
     return min(max(whole_number(text), 1), 64)
 
 
-def _lyric(note: Element) -> str:
-    goes_on = note.findtext("lyric/syllabic") in ("begin", "middle")
-    return (note.findtext("lyric/text") or "") + "-" * goes_on
+def _syllables(note: Element) -> list[str]:
+    """Of every verse, from the first."""
+    found = {}
+    for verse, lyric in lyrics_in(note).items():
+        syllabic = lyric.findtext("syllabic")
+        before = "-" * (verse > 1 and syllabic in ("middle", "end"))
+        after = "-" * (syllabic in ("begin", "middle"))
+        found[verse] = before + (lyric.findtext("text") or "") + after
+    return [found.get(verse, "") for verse in range(1, max(found, default=1) + 1)]
 
 
 def _metre(time: Element) -> Metre | None:
