@@ -12,12 +12,12 @@ from graphomr.decode.assemble import decode
 from graphomr.decode.doubts import Doubt
 from graphomr.decode.openings import Opening
 from graphomr.detect.network import FAINTEST, Sighting, detect
-from graphomr.detect.text import read_phrases
+from graphomr.detect.text import read_words
 from graphomr.graph import SymbolGraph
-from graphomr.graph.attachments import tie_all
 from graphomr.graph.build import add_sheet
+from graphomr.graph.ties import tie_all
 from graphomr.page.glance import staves_at_a_glance
-from graphomr.page.images import load_pages
+from graphomr.page.images import Page, load_pages
 from graphomr.page.staves import Staff, trace_staves
 from graphomr.page.straighten import NoStavesError, Sheet, straighten
 from graphomr.page.systems import System, find_systems
@@ -28,7 +28,7 @@ from xunpu.inference import Array
 from xunpu.practice import at_tempo
 from xunpu.score import Score
 
-_USUAL_PRINT = 0.42  # on any legible print, most noteheads are seen more strongly
+_USUAL_PRINT = 0.72  # on any legible print, most noteheads are seen more strongly
 _MOSTLY_UNREAD = 3  # staves that a page seems to have, for each one that was found
 
 
@@ -64,7 +64,8 @@ def recognize(
     """
     graph, skipped, names = SymbolGraph(), [], []
     sheets: list[bytes] = []
-    for number, name, grey in _named_pages([Path(path) for path in paths], pages):
+    has_tablature = False
+    for number, name, (grey, letters) in _named_pages([Path(path) for path in paths], pages):
         progress(name)
         names.append(name)
         try:
@@ -80,7 +81,10 @@ def recognize(
         sheets.append(cv2.imencode(".png", sheet.ink)[1].tobytes())
         graph.pages.append(sheet.from_image.round(5).tolist())
         graph.page_numbers.append(number)
-        add_sheet(graph, len(sheets), systems, sighting, read_phrases(sighting))
+        has_tablature |= sheet.has_tablature
+        staves = [staff for system in systems for staff in system.staves]
+        layer = [letter.moved(sheet.from_image) for letter in letters if sheet.is_upright]
+        add_sheet(graph, len(sheets), systems, sighting, read_words(sighting, staves, layer))
     if not names:
         raise OptionError("none of the pages asked for exists")
     if not sheets:
@@ -93,6 +97,8 @@ def recognize(
     except InputError as error:
         raise InputError(f"{names[0]}: {error}") from error
     score = result.score.noting(*(page.notice for page in skipped))
+    if has_tablature and not any("tablature" in notice for notice in score.notices):
+        score = score.noting("The staves of tablature were left out.")
     return replace(result, score=score, sheets=tuple(sheets))
 
 
@@ -112,14 +118,14 @@ def decode_graph(graph: SymbolGraph, hints: Hints = NO_HINTS) -> Recognition:
 
 def _named_pages(
     paths: list[Path], wanted: Container[int] | None
-) -> Iterator[tuple[int, str, Array]]:
+) -> Iterator[tuple[int, str, Page]]:
     number = 0
     for path in paths:
         before = number
-        for number, grey in load_pages(path, wanted, before + 1):
-            if grey is not None:
+        for number, page in load_pages(path, wanted, before + 1):
+            if page is not None:
                 is_paged = number > before + 1 or path.suffix.lower() == ".pdf"
-                yield number, f"{path}, page {number - before}" if is_paged else str(path), grey
+                yield number, f"{path}, page {number - before}" if is_paged else str(path), page
 
 
 def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System], Sighting]:

@@ -16,14 +16,19 @@ from graphomr.decode.doubts import (
 )
 from graphomr.decode.events import Event, events_of
 from graphomr.decode.expression import with_expression
-from graphomr.decode.layout import Bar, Place, places_of, read_layout
+from graphomr.decode.instruments import is_tenor
+from graphomr.decode.layout import Bar, places_of, read_layout
 from graphomr.decode.metres import Readings, choose_metres
 from graphomr.decode.notes import notes_of, with_ties
 from graphomr.decode.openings import Opening, find_openings
+from graphomr.decode.parts import Place
 from graphomr.decode.pitches import PitchReader
+from graphomr.decode.players import with_players
+from graphomr.decode.repeats import read_endings, with_barlines, with_repeated_bars
 from graphomr.decode.rhythm import TICKS, Reading, read_rhythm
 from graphomr.decode.signatures import read_signatures
-from graphomr.decode.words import heading
+from graphomr.decode.text.heading import heading
+from graphomr.decode.text.roles import with_words
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.formats.hints import Hints
 from xunpu.notation.notate import VOICES_A_STAFF
@@ -31,7 +36,6 @@ from xunpu.score import Clef, Measure, Metre, Note, Score
 from xunpu.score.model import numbered
 
 _WRONG_LENGTH, _UPBEAT = 7.0, 0.8
-_BARLINES = {"double": "light-light", "final": "light-heavy"}
 
 
 class Decoded(NamedTuple):
@@ -52,12 +56,14 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     if hints.key:
         given = (hints.key.signature,) * len(parts)
         signatures = [given if found == signatures[0] else found for found in signatures]
-    pitches, endings = PitchReader(graph, bars), _endings(bars)
+    tenors = {index for index, part in enumerate(parts) if is_tenor(part.name)}
+    pitches, endings = PitchReader(graph, bars, tenors), read_endings(bars)
+    split = _split_by_systems(bars, free, [metre for metre, _ in metres])
     measures: list[Measure] = []
     reasons, symptoms = [], []
     for index, bar in enumerate(bars):
         metre, is_printed = metres[index]
-        may_be_short = _may_be_short(bars, index) or index in endings
+        may_be_short = _may_be_short(bars, index) or index in endings or index in split
         reading = _best_reading(events[index], free[index], metre, may_be_short)
         _record_onsets(graph, reading)
         clefs = _read_pitches(bar, reading, places, signatures[index], pitches)
@@ -67,8 +73,8 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
         measure = Measure(
             bar.node.id, "", length, metre, signatures[index], tuple(notes), (), clefs
         )
-        measure = replace(measure, metre_printed=is_printed, ending=endings.get(index, ()))
-        measures.append(_with_barlines(measure, bars, index))
+        measure = replace(measure, metre_printed=is_printed)
+        measures.append(with_barlines(measure, bars, index, endings))
         symptoms.append(symptoms_of(graph, bar, reading, measure))
         before = measures[-2] if index else None
         found = [
@@ -76,17 +82,20 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
             *likely_doubts(symptoms[-1]),
         ]
         reasons.append("; ".join(dict.fromkeys((*bar.cautions, *found))))
-    title, composer = heading(graph, bars[0])
     openings = find_openings(graph, bars)
-    spoken_for = tuple(filter(None, (title, composer, *(opening.title for opening in openings))))
-    measures = with_expression(graph, parts, bars, with_ties(graph, measures), spoken_for)
+    headings = [heading(graph, bars[i].system) for i in (0, *(o.index for o in openings))]
+    measures = with_expression(graph, bars, with_ties(graph, measures))
+    taken = frozenset(word for head in headings for word in head.words)
+    measures = with_repeated_bars(bars, with_words(graph, parts, bars, measures, taken))
     if not metres[0][1]:
         notices.append(
             f"No metre was read on the page; the bars fit {metres[0][0]}. --meter sets another."
         )
     edges = [0, *(opening.index for opening in openings), len(bars)]
     counted = [m for first, last in pairwise(edges) for m in numbered(measures[first:last])]
-    score = Score(parts, tuple(counted), title, composer, notices=tuple(notices))
+    head = headings[0]
+    score = Score(parts, tuple(counted), head.title, head.composer, notices=tuple(notices))
+    score = with_players(score, head.instrument)
     doubts = (
         Doubt(position, measure.number, reason, graph.page_number(bar.node), bar.node.box)
         for position, (bar, measure, reason) in enumerate(
@@ -120,6 +129,18 @@ def _may_be_short(bars: list[Bar], index: int) -> bool:
         index == 0 or bars[index - 1].is_closed_by_sign() or bar.node.best("opening") != "single"
     )
     return opens or bar.is_closed_by_sign()
+
+
+def _split_by_systems(bars: list[Bar], free: list[Readings], metres: list[Metre]) -> set[int]:
+    """Both halves of each bar that is broken at a system's end, as a hymn's are with its lines."""
+    lengths = [min(readings.values(), key=lambda r: r.cost).length for readings in free]
+    return {
+        half
+        for index, bar in enumerate(bars)
+        if index and bar.opens_system and lengths[index] and lengths[index - 1]
+        if lengths[index - 1] + lengths[index] == metres[index].quarters
+        for half in (index - 1, index)
+    }
 
 
 def _best_reading(events: list[Event], free: Readings, metre: Metre, may_be_short: bool) -> Reading:
@@ -190,31 +211,3 @@ def _bar_rests(bar: Bar, notes: list[Note], places: list[Place], length: Fractio
                 )
             )
     return rests
-
-
-def _endings(bars: list[Bar]) -> dict[int, tuple[int, ...]]:
-    """Bracketed bars that lead to a repeat sign are a first ending, and the next bar a second."""
-    endings: dict[int, tuple[int, ...]] = {}
-    for index, bar in enumerate(bars):
-        if bar.node.best("closing") == "repeat-end":
-            first = index + 1
-            while first > max(0, index - 4) and bars[first - 1].node.chance("bracketed", 1) > 0.7:
-                first -= 1
-            if first <= index:
-                endings |= dict.fromkeys(range(first, index + 1), (1,)) | {index + 1: (2,)}
-    return endings
-
-
-def _with_barlines(measure: Measure, bars: list[Bar], index: int) -> Measure:
-    bar = bars[index]
-    closing, before = (
-        bar.node.best("closing"),
-        bars[index - 1].node.best("closing") if index else "",
-    )
-    return replace(
-        measure,
-        barline=_BARLINES.get(closing, ""),
-        repeat_start=bool({bar.node.best("opening"), before} & {"repeat-start", "repeat-both"}),
-        repeat_times=2 * (closing in ("repeat-end", "repeat-both")),
-        new_system=bar.opens_system,
-    )

@@ -6,13 +6,15 @@ from math import exp, log
 
 import numpy as np
 
-from graphomr.decode.layout import Bar, Place
+from graphomr.decode.layout import Bar
+from graphomr.decode.parts import Place
 from graphomr.graph import Node
 from xunpu.inference import Array
 from xunpu.notation.clefs import BASS, TREBLE
 from xunpu.score import Clef
 
-_CLEFS = (TREBLE, BASS, replace(TREBLE, octave=-1), *(Clef("C", line) for line in (1, 2, 3, 4)))
+_TENOR = replace(TREBLE, octave=-1)
+_CLEFS = (TREBLE, BASS, _TENOR, *(Clef("C", line) for line in (1, 2, 3, 4)))
 _RARITY = np.array([0, 0, 2.5, 3, 4, 1, 1.5])
 _UNANNOUNCED = 2.5  # a system opens with a new clef, of which the one before gave no warning
 _UNSEEN = 5.0
@@ -35,10 +37,12 @@ def _misfits(sign: Node) -> Array:
     )
 
 
-def read_clefs(bars: list[Bar]) -> Changes:
+def read_clefs(bars: list[Bar], tenors: set[int]) -> Changes:
+    """`tenors` are the parts that sing the treble clef an octave lower, with an 8 or without."""
     changes: Changes = defaultdict(list)
     for place in {place for bar in bars for place in bar.symbols}:
         chances = _chances_to_change(bars, place)
+        clefs = [_TENOR if c == TREBLE and place[0] in tenors else c for c in _CLEFS]
         # Without any evidence, a lower staff is in the bass clef and any other in the treble.
         totals = _RARITY + 0.5 * np.array([(clef == BASS) != (place[1] > 1) for clef in _CLEFS])
         trail = []
@@ -48,10 +52,10 @@ def read_clefs(bars: list[Bar]) -> Changes:
             totals = np.minimum(stay, move)
         state = int(totals.argmin())
         for (bar, column, _, _), came_from in zip(chances[:0:-1], trail[:0:-1], strict=True):
-            if came_from[state] != state:
-                changes[bar.node, place].insert(0, (column, _CLEFS[state]))
+            if clefs[came_from[state]] != clefs[state]:
+                changes[bar.node, place].insert(0, (column, clefs[state]))
             state = int(came_from[state])
-        changes[bars[0].node, place].insert(0, (-1.0, _CLEFS[state]))
+        changes[bars[0].node, place].insert(0, (-1.0, clefs[state]))
     return changes
 
 
@@ -63,6 +67,9 @@ def _chances_to_change(bars: list[Bar], place: Place) -> list[tuple[Bar, float, 
         if bar.opens_system:
             opening = [sign for sign in signs if sign.column < min(first, bar.node.column + 6)]
             signs = [sign for sign in signs if sign not in opening]
+            # A brace or the system's first line may pass for a second, fainter clef.
+            strongest = max((sign.strength for sign in opening), default=0)
+            opening = [sign for sign in opening if sign.strength > 0.8 * strongest]
             seen = [_misfits(sign) + max(0, 10 * (0.4 - sign.strength)) for sign in opening]
             misfits = np.min([np.full(len(_CLEFS), _UNSEEN), *seen], 0)
             chances.append((bar, -1.0, misfits, misfits + _UNANNOUNCED))

@@ -14,6 +14,7 @@ from itertools import combinations
 from math import log1p
 
 from graphomr.decode.layout import Bar
+from graphomr.decode.notes import SURE_MARK
 from graphomr.decode.pitches import accidental_chances
 from graphomr.decode.rhythm import TICKS, Reading
 from graphomr.detect.network import WEIGHTS
@@ -22,6 +23,7 @@ from graphomr.graph.model import Box
 from xunpu.score import Measure
 
 LEAST_ODDS = -1.8  # logarithmic
+_CLASH = "notes a semitone apart sound together"
 Symptoms = dict[str, float]  # each reason, and how strongly it holds, from 0
 
 
@@ -67,7 +69,7 @@ def certain_doubts(
         yield "a tuplet was assumed where no numeral was seen"
     for timed in reading.events:
         for sign in graph.sources(timed.event.nodes[0], Relation.MARK_OF, "mark"):
-            if timed.value and sign.best() == "tremolo" and sign.strength > 0.36:
+            if timed.value and sign.best() == "tremolo" and sign.strength > SURE_MARK:
                 yield "a tremolo's strokes were not counted"
 
 
@@ -131,7 +133,7 @@ def symptoms_of(graph: SymbolGraph, bar: Bar, reading: Reading, measure: Measure
         "an octave line may reach further or less far": float(
             any(graph.sources(head, Relation.SHIFTS) for head in heads)
         ),
-        "notes a semitone apart sound together": _total([_clashes(measure)], 0.5),
+        _CLASH: _total([_clashes(measure)], 0.5),
         "it is crowded": _total([len(heads) / len(bar.symbols) - 4], 0.2),
     }
 
@@ -161,6 +163,8 @@ def likely_doubts(symptoms: Symptoms) -> list[str]:
     """The two weightiest reasons, if together the symptoms make an error likely enough."""
     bias, weights = _weights()
     shares = {reason: weights[reason] * strength for reason, strength in symptoms.items()}
+    # Composers write dissonances too, so one counts for no more than what is amiss in the picture.
+    shares[_CLASH] = min(shares[_CLASH], 0.99 * max(v for k, v in shares.items() if k != _CLASH))
     first, second = sorted(shares, key=lambda reason: -shares[reason])[:2]
     reasons = [first, second] if shares[second] > shares[first] / 2 else [first]
     return reasons if bias + sum(shares.values()) > LEAST_ODDS else []

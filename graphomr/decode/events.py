@@ -5,7 +5,8 @@ from fractions import Fraction
 from math import log
 from statistics import fmean, median
 
-from graphomr.decode.layout import Bar, Place
+from graphomr.decode.layout import Bar
+from graphomr.decode.parts import Place
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.score import Value
 
@@ -13,6 +14,8 @@ Ratio = tuple[int, int]
 
 SURE = 0.33  # the strength at which a symbol is as likely there as not
 _UNLIKELY = 5.5  # readings that cost more than this above the best are not tried
+_SURELY_FULL_SIZED = 2.5  # as a cost
+_SAME_COLUMN = 0.55  # staff spaces
 _OPEN_HEADS = {"half": 2, "whole": 4, "breve": 8}
 _RESTS = {"quarter": Fraction(1)} | {name: Fraction(n) for name, n in _OPEN_HEADS.items()}
 _RESTS |= {str(n): Fraction(4, n) for n in (8, 16, 32, 64, 128)}
@@ -33,6 +36,7 @@ class Event:
     beam: list["Event"] = field(default_factory=list)  # all the events under its beam
     tuplets: dict[Ratio, float] = field(default_factory=dict)  # what starting each one here costs
     has_numeral: bool = False
+    is_cue: bool = False
 
     @property
     def is_rest(self) -> bool:
@@ -45,7 +49,8 @@ def _cost(chance: float) -> float:
 
 def events_of(graph: SymbolGraph, bar: Bar) -> list[Event]:
     """From left to right."""
-    place_of = {node: place for place, nodes in bar.symbols.items() for node in nodes}
+    own = {place: nodes for place, nodes in bar.symbols.items() if not bar.of_type(place, "simile")}
+    place_of = {node: place for place, nodes in own.items() for node in nodes}
     chords: dict[Node, list[Node]] = {}  # by stem, or by the first of a stack of whole notes
     events = []
     for node, place in place_of.items():
@@ -65,6 +70,7 @@ def events_of(graph: SymbolGraph, bar: Bar) -> list[Event]:
         event.absence_cost = 16 * (strength - SURE) + 2 * support
     events.sort(key=lambda event: event.column)
     _join_beams(graph, events)
+    _find_cues(events)
     _offer_tuplets(graph, events)
     return events
 
@@ -134,6 +140,21 @@ def _join_beams(graph: SymbolGraph, events: list[Event]) -> None:
                 member.grace_cost = 0.75 * shared + 0.25 * member.grace_cost
 
 
+def _find_cues(events: list[Event]) -> None:
+    """Grace notes stand before a full-sized one. Small notes under one, or alone, keep time."""
+    for place in {event.place for event in events}:
+        own = [event for event in events if event.place == place and event.absence_cost > 0]
+        notes = [event for event in own if not event.is_rest]
+        small = [event for event in notes if event.grace_cost < 0]
+        hosts = [event.column for event in notes if event.grace_cost > _SURELY_FULL_SIZED]
+        in_column = {e for e in small if any(abs(e.column - host) < _SAME_COLUMN for host in hosts)}
+        is_resting = any(event.is_rest and event.values[0][0].base == 4 for event in own)
+        for event in small:
+            group = event.beam or [event]
+            if len(small) == len(notes) or 2 * len(in_column.intersection(group)) >= len(group):
+                event.grace_cost, event.is_cue = _SURELY_FULL_SIZED, is_resting and not hosts
+
+
 def _offer_tuplets(graph: SymbolGraph, events: list[Event]) -> None:
     numerals = {
         event: [m for node in event.nodes for m in graph.sources(node, Relation.MARK_OF, "numeral")]
@@ -143,6 +164,11 @@ def _offer_tuplets(graph: SymbolGraph, events: list[Event]) -> None:
         following = [other for other in events[index:] if other.place == event.place][:3]
         group = event.beam or following
         signs = [sign for member in group for sign in numerals[member]]
+        has_three = any(sign.chance("kind", 3) > 0.5 for sign in signs)
+        if (
+            len(event.beam) % 3 and has_three
+        ):  # only some of the beam, with the numeral at their middle
+            signs = [sign for member in following[1:2] for sign in numerals[member]]
         three = max((sign.chance("kind", 3, 6) for sign in signs), default=0.0)
         looks = fmean(node.chance("tuplet", 1) for member in group for node in member.nodes)
         size = len(event.beam)
@@ -154,7 +180,7 @@ def _offer_tuplets(graph: SymbolGraph, events: list[Event]) -> None:
         event.has_numeral = three > 0.4 or is_central
         event.tuplets[3, 2] = unmarked * (1 - 0.9 * max(three, 0.7 * looks))
         if size >= 5 and size not in (6, 8, 12, 16, 24, 32) and event is event.beam[0]:
-            event.tuplets[size, 1 << (size.bit_length() - 1)] = 2.5
+            event.tuplets[size, 1 << (size.bit_length() - 1)] = 2.5 + 2 * has_three
         for actual in (2, 4):
             if size == actual and any(sign.chance("kind", actual) > 0.6 for sign in signs):
                 event.tuplets[actual, 3] = 1.5

@@ -1,16 +1,16 @@
-"""Everything that is added to the notes: slurs, dynamics, hairpins, pedal, lines and words."""
+"""The signs that are added to the notes: slurs, dynamics, hairpins, pedal and octave lines."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from graphomr.decode.layout import Bar, Place, systems_of
-from graphomr.decode.notes import symbol_of
-from graphomr.decode.words import lyric_nodes, meanings, syllables
+from graphomr.decode.layout import Bar, systems_of
+from graphomr.decode.notes import SURE_MARK, symbol_of
+from graphomr.decode.parts import Place
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import STAFF_SPACE
-from xunpu.score import Chord, Direction, Measure, Note, Part
+from xunpu.score import Direction, Measure, Note
 
 _SIGNS = {
     "pedal-down": ("pedal", "start"),
@@ -20,25 +20,13 @@ _SIGNS = {
 }
 
 
-def with_expression(
-    graph: SymbolGraph,
-    parts: tuple[Part, ...],
-    bars: list[Bar],
-    measures: list[Measure],
-    heading: tuple[str, ...],
-) -> list[Measure]:
-    """`heading` holds the words that are spoken for already."""
+def with_expression(graph: SymbolGraph, bars: list[Bar], measures: list[Measure]) -> list[Measure]:
     marker = _Marker(graph, bars, measures)
     for system in systems_of(bars):
         for place in bars[system[0]].symbols:
-            is_sung = parts[place[0]].staves == 1
-            lyrics = lyric_nodes([bars[index] for index in system], place) if is_sung else []
-            marker.sing(lyrics, system, place)
             for index in system:
                 for node in bars[index].symbols[place]:
-                    is_taken = node.type == "text" and node.best("text").startswith(heading)
-                    if node not in lyrics and not is_taken:
-                        marker.direct(node, index, system, place)
+                    marker.direct(node, index, system, place)
     marker.slur()
     return [
         replace(
@@ -48,6 +36,16 @@ def with_expression(
         )
         for index, m in enumerate(measures)
     ]
+
+
+def _is_in_its_place(sign: Node) -> bool:
+    """A pedal stands under its staff, and a segno or a coda over it."""
+    if sign.best() not in _SIGNS:
+        return False
+    step = int(sign.best("step"))
+    if sign.best().startswith("pedal"):
+        return sign.strength > 0.36 and step < 0
+    return sign.strength > SURE_MARK and step > 9
 
 
 class _Marker:
@@ -73,28 +71,17 @@ class _Marker:
     def direct(self, node: Node, index: int, system: range, place: Place) -> None:
         left, _, right, _ = node.box
 
-        def say(kind: str, text: str, x: float, is_below: bool = False) -> None:
-            onset = self._onset(index, x, place[0])
-            direction = Direction(onset, kind, text, *place, is_below=is_below)
-            if kind == "chord":
-                direction = Direction.of_chord(onset, Chord.parse(text), place[0])
+        def say(kind: str, text: str, x: float) -> None:
+            direction = Direction(self._onset(index, x, place[0]), kind, text, *place)
             self.directions[index] += [direction] * (direction not in self.directions[index])
 
         if node.type == "dynamic" and node.strength > 0.36:
             say("dynamic", node.best(), node.centre[0])
-        elif node.type == "sign" and node.strength > 0.36 and node.best() in _SIGNS:
+        elif node.type == "sign" and _is_in_its_place(node):
             kind, text = _SIGNS[node.best()]
             if text == "start" or self._is_pedal_down or kind != "pedal":
                 say(kind, text, node.centre[0])
             self._is_pedal_down = text == "start" if kind == "pedal" else self._is_pedal_down
-        elif node.type == "text":
-            for kind, text in meanings(node, self._bars[index].system):
-                say(
-                    kind,
-                    text,
-                    left + STAFF_SPACE / 2,
-                    kind == "words" and int(node.best("step")) < 4,
-                )
         elif node.type in ("hairpin", "octave"):
             kind = "wedge" if node.type == "hairpin" else "octave"
             say(kind, node.best(), left + STAFF_SPACE / 2)
@@ -108,16 +95,6 @@ class _Marker:
             ]
             end = min(later, default=self._measures[last].length)
             self.directions[last].append(Direction(end, kind, "stop", *place))
-
-    def sing(self, line: list[Node], system: range, place: Place) -> None:
-        heads = {
-            node: n
-            for i in system
-            for node, n in self._placed(i)
-            if n.pitch and (n.part, n.staff) == place
-        }
-        for note, syllable in syllables(line, heads):
-            self.notes[note.id] = replace(self.notes[note.id], lyric=syllable)
 
     def slur(self) -> None:
         """A voice carries one slur at a time, so of nested slurs the inner ones are kept."""

@@ -1,20 +1,15 @@
-"""The parts of the score, and which staff of each system plays which."""
+"""The bars of the score, each with the symbols of every staff that is read."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import combinations, islice, pairwise
-from statistics import fmean
+from itertools import pairwise
 
+from graphomr.decode.parts import Place, cast
+from graphomr.decode.text.names import names_of
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.errors import InputError
 from xunpu.score import Part
 
-Place = tuple[int, int]  # part, and staff within it
-
-_QUARTET = (("Violin I", 40), ("Violin II", 40), ("Viola", 41), ("Cello", 42))
-_VOICE = 53
 _UNSUPPORTED = {"tab": "tablature", "percussion": "percussion notation"}
-_MOST_OPTIONS = 5000
 
 
 @dataclass(frozen=True)
@@ -23,6 +18,7 @@ class Bar:
 
     node: Node
     system: Node
+    staves: dict[Place, Node]
     symbols: dict[Place, list[Node]]
     opens_system: bool
     cautions: tuple[str, ...] = ()
@@ -63,29 +59,28 @@ def read_layout(graph: SymbolGraph) -> tuple[tuple[Part, ...], list[Bar], list[s
         raise InputError(
             f"{unsupported} cannot be read" if kinds else "no notes found on the staves"
         )
-    parts = _parts(list(kept.values()))
-    places = places_of(parts)
-    full = [staves for staves in kept.values() if len(staves) == len(places)]
-    usual = [Counter(clefs[staff] for staff in row) for row in zip(*full, strict=True)]
+    parts, places = cast(graph, list(kept.values()), clefs)
     bars = []
     for system, staves in kept.items():
-        place_of = dict(zip(staves, _likeliest_places(staves, places, clefs, usual), strict=True))
+        place_of = {staff: places[staff] for staff in staves}
+        own = {place: staff for staff, place in place_of.items()}
         ossias = [s for s in systems[system] if s not in staves and clefs[s] not in kinds]
         for index, measure in enumerate(graph.sources(system, Relation.IN_SYSTEM, "measure")):
             symbols: dict[Place, list[Node]] = {place: [] for place in place_of.values()}
             for node in sorted(graph.sources(measure, Relation.IN_MEASURE), key=lambda n: n.column):
                 for staff in set(graph.targets(node, Relation.ON_STAFF)) & place_of.keys():
                     symbols[place_of[staff]].append(node)
-            cautions = ["this system has fewer staves than others"] * (
-                not index and len(staves) < len(places)
-            )
+            is_guess = len(staves) < len(places_of(parts)) and not _is_plain(graph, own, parts)
+            cautions = ["this system has fewer staves than others"] * (not index and is_guess)
             if any(staff.box[0] < measure.centre[0] < staff.box[2] for staff in ossias):
                 cautions.append("a short extra staff, such as an ossia, was left out")
-            bars += _unfolded(Bar(measure, system, symbols, index == 0, tuple(cautions)))
+            bars += _unfolded(Bar(measure, system, own, symbols, index == 0, tuple(cautions)))
     return parts, bars, [f"The staves of {unsupported} were left out."] * bool(kinds)
 
 
 def _opening_clef(graph: SymbolGraph, staff: Node) -> str:
+    if staff.chance("lines", 6):
+        return "tab"
     clefs = [
         c for c in graph.sources(staff, Relation.ON_STAFF, "clef") if c.box[0] < staff.box[0] + 60
     ]
@@ -97,21 +92,10 @@ def _is_ossia(staff: Node, staves: list[Node]) -> bool:
     return len(staves) > 2 and staff.box[2] - staff.box[0] < 0.6 * widest
 
 
-def _likeliest_places(
-    staves: list[Node], places: list[Place], clefs: dict[Node, str], usual: list[Counter[str]]
-) -> list[Place]:
-    """By clefs and braces; of equal choices the lowest parts, since it is singers who rest."""
-
-    def fit(rows: tuple[int, ...]) -> float:
-        total = sum(
-            usual[row][clefs[s]] / usual[row].total() for s, row in zip(staves, rows, strict=True)
-        )
-        for staff, (upper, lower) in zip(staves, pairwise(rows), strict=False):
-            total += 3 * staff.chance("braced", int(places[upper][0] == places[lower][0]))
-        return total + 0.01 * sum(rows)
-
-    options = islice(combinations(range(len(places)), len(staves)), _MOST_OPTIONS)
-    return [places[row] for row in max(options, key=fit)]
+def _is_plain(graph: SymbolGraph, staves: dict[Place, Node], parts: tuple[Part, ...]) -> bool:
+    """Whether a system says who plays: by its names, or by being the keyboard's alone."""
+    is_keyboard = len(staves) == 2 and all(parts[part].staves == 2 for part, _ in staves)
+    return is_keyboard or len(names_of(graph, list(staves.values()))) == len(staves)
 
 
 def _unfolded(bar: Bar) -> list[Bar]:
@@ -121,6 +105,7 @@ def _unfolded(bar: Bar) -> list[Bar]:
     bars = [bar]
     for number in range(1, count):
         before, readings = bars[-1].node, node.readings | {"opening": plain}
+        readings.pop("ending", None)
         bars[-1] = replace(
             bars[-1], node=replace(before, readings=before.readings | {"closing": plain})
         )
@@ -128,6 +113,7 @@ def _unfolded(bar: Bar) -> list[Bar]:
             Bar(
                 replace(node, id=f"{node.id}+{number}", readings=readings),
                 bar.system,
+                bar.staves,
                 {p: [] for p in bar.symbols},
                 False,
             )
@@ -143,24 +129,3 @@ def systems_of(bars: list[Bar]) -> list[range]:
 
 def places_of(parts: tuple[Part, ...]) -> list[Place]:
     return [(index, staff + 1) for index, part in enumerate(parts) for staff in range(part.staves)]
-
-
-def _parts(systems: list[list[Node]]) -> tuple[Part, ...]:
-    count = max(map(len, systems))
-    full = [staves for staves in systems if len(staves) == count]
-    braced = [fmean(staves[row].chance("braced", 1) for staves in full) for row in range(count)]
-    if count > 2:  # what joins every staff to the next is a bracket or a barline, and no brace
-        braced = [max(chance - min(braced[:-1]), 0) for chance in braced]
-    sizes = [1]
-    for row in range(count - 1):
-        # With three staves or fewer, the lowest two are a keyboard's on little evidence.
-        needed = 0.2 if row == count - 2 and count <= 3 else 0.45
-        if braced[row] > needed and braced[row] >= braced[row + 1] and sizes[-1] == 1:
-            sizes[-1] += 1
-        else:
-            sizes.append(1)
-    if sizes == [1] * 4:
-        return tuple(Part(name, 1, program) for name, program in _QUARTET)
-    if sizes == [1, 2]:
-        return Part("Voice", 1, _VOICE), Part()
-    return tuple(Part() if size > 1 else Part(f"Part {n}", 1) for n, size in enumerate(sizes, 1))

@@ -5,13 +5,16 @@ from dataclasses import replace
 from fractions import Fraction
 from statistics import fmean
 
-from graphomr.decode.layout import Bar, Place
+from graphomr.decode.layout import Bar
+from graphomr.decode.parts import Place
 from graphomr.decode.pitches import PitchReader
 from graphomr.decode.rhythm import TICKS, Reading, Timed
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.notation.beams import beam_levels
 from xunpu.notation.notate import VOICES_A_STAFF
 from xunpu.score import Measure, Note, Value
+
+SURE_MARK = 0.5  # the strength from which an articulation or ornament is written
 
 
 def symbol_of(graph: SymbolGraph, note: Note) -> Node | None:
@@ -50,6 +53,7 @@ def notes_of(graph: SymbolGraph, bar: Bar, reading: Reading, pitches: PitchReade
                             stem=event.direction,
                             beams=beams.get(member, ()),
                             marks=marks,
+                            is_cue=event.is_cue and not place,
                         )
                     )
                     marks = ()
@@ -128,7 +132,7 @@ def _brackets(voice: list[Timed]) -> list[tuple[str, ...]]:
 
 def _marks(graph: SymbolGraph, nodes: list[Node]) -> tuple[str, ...]:
     signs = [sign for node in nodes for sign in graph.sources(node, Relation.MARK_OF, "mark")]
-    marks = dict.fromkeys(sign.best() for sign in signs if sign.strength > 0.36)
+    marks = dict.fromkeys(sign.best() for sign in signs if sign.strength > SURE_MARK)
     return tuple("tremolo-2" if mark == "tremolo" else mark for mark in marks)
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from graphomr.decode.layout import Bar
 from graphomr.decode.metres import printed_metre
-from graphomr.decode.words import heading
+from graphomr.decode.text.heading import heading
 from graphomr.graph import SymbolGraph
 from graphomr.symbols import STAFF_SPACE
 
@@ -25,7 +25,7 @@ def find_openings(graph: SymbolGraph, bars: list[Bar]) -> tuple[Opening, ...]:
             and before.node.best("closing") in ("final", "repeat-end")
             and printed_metre(bar)
         ):
-            title, _ = heading(graph, bar)
+            title = heading(graph, bar.system).title
             neighbours = [
                 s
                 for s in graph.nodes("system")

@@ -1,7 +1,8 @@
 """Pitches: a head's step, read through the clef, the key and the accidentals in force."""
 
 from graphomr.decode.clefs import read_clefs
-from graphomr.decode.layout import Bar, Place
+from graphomr.decode.layout import Bar
+from graphomr.decode.parts import Place
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import ACCIDENTALS
 from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
@@ -22,8 +23,8 @@ def accidental_chances(graph: SymbolGraph, head: Node) -> dict[str, float]:
 class PitchReader:
     """Carries clefs and tied pitches from bar to bar."""
 
-    def __init__(self, graph: SymbolGraph, bars: list[Bar]) -> None:
-        self._graph, self._signs = graph, read_clefs(bars)
+    def __init__(self, graph: SymbolGraph, bars: list[Bar], tenors: set[int]) -> None:
+        self._graph, self._signs = graph, read_clefs(bars, tenors)
         self._clefs: dict[Place, Clef] = {}
         self.pitches: dict[Node, Pitch] = {}
         self.accidentals: dict[Node, str] = {}

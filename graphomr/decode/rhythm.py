@@ -12,7 +12,7 @@ from math import inf
 from typing import NamedTuple
 
 from graphomr.decode.events import Event, Ratio
-from graphomr.decode.layout import Place
+from graphomr.decode.parts import Place
 from xunpu.score import Value
 
 TICKS = 64 * 27 * 5 * 7 * 11 * 13  # to the quarter: whole for every tuplet up to 15
@@ -212,10 +212,11 @@ def _ratios(event: Event, before: _Voice | None) -> list[tuple[Ratio | None, flo
     if before and ratio and before.end % _BINARY:
         return [(ratio, 0.0 if event.beam else 0.2)]
     if before and before.awaited is event:
-        # Under one beam, a tuplet seldom starts or stops.
+        # Under one beam, a tuplet seldom starts or stops, unless the values change there.
+        rarity = 1.0 if event.values[0][0].base == before.last.values[0][0].base else 0.3
         if ratio:
-            return [(ratio, 0.0), (None, 1.2)]
-        return [(None, 0.0), ((3, 2), 0.8 + event.tuplets[3, 2])]
+            return [(ratio, 0.0), (None, 1.2 * rarity)]
+        return [(None, 0.0), ((3, 2), 0.8 * rarity + event.tuplets[3, 2])]
     habit = 0.4 if ratio else 1.0
     return [
         (None, 0.3 * event.has_numeral),

@@ -1,12 +1,16 @@
 """Key signatures. Every system repeats them on every staff, so one misread sign is outvoted."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from graphomr.decode.layout import Bar, Place
+from graphomr.decode.layout import Bar
+from graphomr.decode.parts import Place
 from graphomr.graph import Relation, SymbolGraph
 from xunpu.inference import Array
 
 _SIGNATURES = np.arange(-7, 8)
+_NO_SIGNS = 7  # its place among them
 _WIDEST = 14  # staff spaces that a clef and seven sharps take up
 _OTHER_PARTS = 0.45  # their say: most parts share a key, but a clarinet's differs
 
@@ -41,7 +45,36 @@ def _misfits(graph: SymbolGraph, bar: Bar, place: Place) -> Array | None:
 def read_signatures(graph: SymbolGraph, bars: list[Bar], parts: int) -> list[tuple[int, ...]]:
     """Each part's signature in each bar."""
     seen = [{place: _misfits(graph, bar, place) for place in bar.symbols} for bar in bars]
+    _carry_first_line(graph, bars, seen)
     return list(zip(*(_part_signatures(bars, seen, part) for part in range(parts)), strict=True))
+
+
+def _carry_first_line(
+    graph: SymbolGraph, bars: list[Bar], seen: list[dict[Place, Array | None]]
+) -> None:
+    """Lead sheets often print the key only once. A change to C has naturals or a double bar."""
+    for index, (before, bar) in enumerate(pairwise(bars), 1):
+        misfits = [misfit for misfit in seen[index].values() if misfit is not None]
+        is_bare = all(misfit[_NO_SIGNS] < 0.5 for misfit in misfits)
+        if (
+            not bar.opens_system
+            or len(bar.symbols) > 1
+            or not is_bare
+            or before.is_closed_by_sign()
+        ):
+            continue
+        naturals = [
+            sign
+            for staff in (*before.staves.values(), *bar.staves.values())
+            for sign in graph.sources(staff, Relation.ON_STAFF, "accidental")
+            if sign.chance("kind", "natural", "key-natural") > 0.5 and sign.strength > 0.4
+            if not graph.targets(sign, Relation.ACCIDENTAL_OF)
+        ]
+        has_printed_key = (first := seen[0].get(next(iter(bar.symbols)))) is not None and first[
+            _NO_SIGNS
+        ] > 0.9
+        if has_printed_key and not naturals:
+            seen[index] = dict.fromkeys(seen[index])
 
 
 def _part_signatures(

@@ -77,7 +77,7 @@ def find_hairpins(sighting: Sighting) -> list[Stroke]:
     return hairpins
 
 
-def _along(ink: Array, staff: Staff, left: float, right: float, offsets: Array) -> Array:
+def ink_along(ink: Array, staff: Staff, left: float, right: float, offsets: Array) -> Array:
     """(offsets, columns): whether there is ink so many pixels below the staff's middle line."""
     xs = np.arange(max(int(left), 0), min(int(right), ink.shape[1]))
     ys = np.rint(np.interp(xs, staff.xs, staff.middles) + offsets[:, None]).astype(int)
@@ -105,7 +105,9 @@ def line_end(sighting: Sighting, x: float, y: float) -> float | None:
 
 def bracket_share(sighting: Sighting, staff: Staff, left: float, right: float) -> float:
     """How much of a measure lies under a level line, as a first or second ending does."""
-    band = _along(sighting.ink, staff, left, right, np.arange(-9 * STAFF_SPACE, -2.4 * STAFF_SPACE))
+    band = ink_along(
+        sighting.ink, staff, left, right, np.arange(-9 * STAFF_SPACE, -2.4 * STAFF_SPACE)
+    )
     rows = (band[4:-6] | band[5:-5] | band[6:-4]) & ~band[:-10] & ~band[10:]
     shares = rows.mean(1) if rows.size else np.zeros(1)
     is_staff_above = np.sum(shares > 0.5) > 7
@@ -114,8 +116,8 @@ def bracket_share(sighting: Sighting, staff: Staff, left: float, right: float) -
 
 def long_rest(ink: Array, staff: Staff, left: float, right: float) -> float | None:
     """The middle of the thick bar that stands for several bars' rest, if one lies here."""
-    filled = _along(ink, staff, left, right, np.array([-3, 0, 3])).all(0)
-    clear = ~_along(ink, staff, left, right, np.array([-18, 18])).any(0)
+    filled = ink_along(ink, staff, left, right, np.array([-3, 0, 3])).all(0)
+    clear = ~ink_along(ink, staff, left, right, np.array([-18, 18])).any(0)
     edges = np.flatnonzero(np.diff(np.pad(filled & clear, 1))).reshape(-1, 2)
     longest = max(edges, key=np.ptp, default=np.zeros(2))
     return left + float(longest.mean()) if np.ptp(longest) > 3 * STAFF_SPACE else None

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from graphomr.evaluation.pairing import pair_in_order
+from graphomr.pairing import pair_in_order
 from graphomr.recognition import Recognition, recognize
 from xunpu.errors import InputError
 from xunpu.files import read_table

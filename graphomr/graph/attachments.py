@@ -1,4 +1,4 @@
-"""Relating accidentals, dots, marks and ties to their notes."""
+"""Relating accidentals, dots and marks to their notes."""
 
 from graphomr.graph.model import Node, Relation, SymbolGraph
 from graphomr.symbols import ACCIDENTALS, STAFF_SPACE
@@ -73,26 +73,3 @@ def _dot(graph: SymbolGraph, dot: Node, events: list[Node]) -> None:
     ]
     if options:
         graph.relate(dot, Relation.DOT_OF, min(options, key=lambda option: option[0])[1])
-
-
-def tie_all(graph: SymbolGraph) -> None:
-    """Tie each head to the next on its line, in this system or the next, if both ends agree."""
-    carried: dict[tuple[int, str], Node] = {}
-    for system in graph.nodes("system"):
-        staves = graph.sources(system, Relation.IN_SYSTEM, "staff")
-        last: dict[tuple[int, str], Node] = {}
-        for row, staff in enumerate(reversed(staves)):
-            heads = [h for h in graph.sources(staff, Relation.ON_STAFF, "head") if h.strength > 0.3]
-            for head in sorted(heads, key=lambda head: head.column):
-                line = row, head.best("step")
-                is_opening = head.column - heads[0].column < 1.5
-                before = last.get(line) or (carried.get(line) if is_opening else None)
-                if before and abs(head.column - before.column) > 1.3:
-                    starts, stops = before.chance("tie_start", 1), head.chance("tie_stop", 1)
-                    is_drawn = set(graph.sources(before, Relation.STARTS_AT)) & set(
-                        graph.sources(head, Relation.ENDS_AT)
-                    )
-                    if starts + stops + 0.4 * bool(is_drawn) > 0.75 and min(starts, stops) > 0.04:
-                        graph.relate(before, Relation.TIED_TO, head)
-                last[line] = head
-        carried = last

@@ -2,17 +2,21 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from graphomr.detect.network import Detection, Sighting
+from graphomr.detect.reader import read_box
+from graphomr.detect.signs import bar_repeat, find_endings, has_eight_below, has_sixth_line
 from graphomr.detect.strokes import bracket_share, long_rest
-from graphomr.detect.text import Phrase, read_box
+from graphomr.detect.text import Word
 from graphomr.graph.attachments import attach_all
 from graphomr.graph.model import Box, Node, Relation, SymbolGraph
 from graphomr.graph.placing import STEPS, Placed, place
 from graphomr.graph.spans import Row, SpanBuilder
 from graphomr.graph.stems import beam_chances, find_beams, find_stems
+from graphomr.graph.ties import trace_ties
 from graphomr.page.systems import Barline, System
 from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE
 from xunpu.inference import Array
@@ -27,6 +31,7 @@ _HALF_SIZES = {
     "metre": (0.8, 1.0),
     "dynamic": (1.2, 1.0),
 }
+_WIDEST_COURTESY = 14 * STAFF_SPACE
 _ATTRIBUTES_OF = {
     "head": ("dots", "grace", "tie_start", "tie_stop", "tuplet"),
     "rest": ("dots", "tuplet"),
@@ -43,18 +48,40 @@ def add_sheet(
     page: int,
     systems: list[System],
     sighting: Sighting,
-    phrases: Sequence[Phrase] = (),
+    words: Sequence[Word] = (),
 ) -> None:
-    placed = place(sighting, [staff for system in systems for staff in system.staves], phrases)
+    placed = place(sighting, [staff for system in systems for staff in system.staves], words)
     tips = [item.detection for item in placed if item.detection.family == "tip"]
-    rows = []
+    rows: list[Row] = []
     for system in systems:
         own = [p for p in placed if p.staff in system.staves and p.detection.family != "tip"]
         if any(p.detection.family in ("head", "rest") and p.detection.strength > 0.4 for p in own):
             rows += _SystemBuilder(graph, page, system, sighting).build(own, tips)
+    for row in rows:
+        trace_ties(graph, row.node, sighting)
     spans = SpanBuilder(graph, page, [row for row in rows if row.measures])
     spans.add_lines(sighting)
-    spans.add_phrases(phrases)
+    spans.add_words(words)
+
+
+def _is_courtesy(symbols: list[Node], left: float, right: float) -> bool:
+    """Whether what follows a system's last barline only warns of the next: a metre, or a custos."""
+    after = [node for node in symbols if node.column * STAFF_SPACE > left]
+    signs = [
+        node
+        for node in after
+        if node.strength > 0.3
+        and (
+            node.type == "metre"
+            or node.chance("kind", "key-sharp", "key-flat", "key-natural") > 0.5
+        )
+    ]
+    is_explained = all(
+        any(abs(sign.column - node.column) < 1.5 for sign in signs)
+        for node in after
+        if node.type in ("head", "rest") and node.strength > 0.6
+    )
+    return right - left < (_WIDEST_COURTESY if signs and is_explained else 4 * STAFF_SPACE)
 
 
 class _SystemBuilder:
@@ -79,19 +106,21 @@ class _SystemBuilder:
         left, right = min(s.left for s in system.staves), max(s.right for s in system.staves)
         whole = self._add("system", self._box(left, right))
         staves = []
-        for row, (staff, braced) in enumerate(zip(system.staves, system.braced, strict=True)):
-            box, reading = (
-                self._box(staff.left, staff.right, row, row),
-                np.array([1 - braced, braced]),
-            )
-            staves.append(self._add("staff", box, braced=_reading((0, 1), reading)))
+        for row, staff in enumerate(system.staves):
+            joins = {"braced": system.braced[row], "barred": system.barred[row]}
+            readings = {name: _reading((0, 1), np.array([1 - c, c])) for name, c in joins.items()}
+            readings["lines"] = {"6" if has_sixth_line(self._sighting.ink, staff) else "5": 1.0}
+            box = self._box(staff.left, staff.right, row, row)
+            staves.append(self._add("staff", box, 0, 1, **readings))
         nodes = {item.detection: self._symbol(item) for item in placed}
-        measures = self._measures(list(nodes.values()), left, right)
+        similes = self._similes(placed)
+        measures = self._measures([*nodes.values(), *similes], left, right)
+        self._number_endings(measures, list(nodes.values()))
         for node in (*staves, *measures):
             graph.relate(node, Relation.IN_SYSTEM, whole)
-        for item in placed:
-            node = nodes[item.detection]
-            graph.relate(node, Relation.ON_STAFF, staves[system.staves.index(item.staff)])
+        rows = {nodes[item.detection]: system.staves.index(item.staff) for item in placed}
+        for node, row in (rows | similes).items():
+            graph.relate(node, Relation.ON_STAFF, staves[row])
             index = bisect_right(measures, node.column, key=lambda measure: measure.column) - 1
             if measures and node.column * STAFF_SPACE < measures[-1].box[2]:
                 graph.relate(node, Relation.IN_MEASURE, measures[max(index, 0)])
@@ -106,6 +135,8 @@ class _SystemBuilder:
     def _symbol(self, item: Placed) -> Node:
         found = item.detection
         readings = {"kind": _reading(FAMILIES[found.family], found.chances["kind"])}
+        if found.kind == "G" and has_eight_below(self._sighting.ink, item.staff, found.x):
+            readings["kind"] = {"G8": 1.0}
         for name in _ATTRIBUTES_OF.get(found.family, ()):
             readings[name] = _reading(range(len(found.chances[name])), found.chances[name])
         if item.steps is None:
@@ -123,7 +154,7 @@ class _SystemBuilder:
         events = [
             n.column * STAFF_SPACE
             for n in symbols
-            if n.type in ("head", "rest") and n.strength > 0.33
+            if n.type in ("head", "rest", "simile") and n.strength > 0.33
         ]
         notes = [n.column * STAFF_SPACE for n in symbols if n.type == "head" and n.strength > 0.33]
         kinds = FAMILIES["barline"]
@@ -133,8 +164,8 @@ class _SystemBuilder:
         for barline in (*self._system.barlines, Barline(right + STAFF_SPACE, plain)):
             is_blank = measures and barline.x - previous.x > 10 * STAFF_SPACE and barline.x < right
             count = sum(previous.x < x < barline.x for x in events)
-            if measures and barline.x > right and right - previous.x < 4 * STAFF_SPACE:
-                break  # courtesy signs, or a custos, after the last barline
+            if measures and barline.x > right and _is_courtesy(symbols, previous.x, right):
+                break
             is_silent = not any(previous.x < x < barline.x for x in notes)
             rested = self._bars_of_rest(previous.x, barline.x, is_silent) if count < 4 else 0
             if is_blank or count or rested:
@@ -157,6 +188,50 @@ class _SystemBuilder:
             previous = barline
         return measures
 
+    def _similes(self, placed: list[Placed]) -> dict[Node, int]:
+        """The bar-repeat signs, each with its row. One on a barline stands for two bars."""
+        found: dict[Node, int] = {}
+        for row, staff in enumerate(self._system.staves):
+            edges = [staff.left, *(barline.x for barline in self._system.barlines)]
+            notes = [
+                item.detection.x
+                for item in placed
+                if item.staff is staff and item.detection.family == "head"
+                if item.detection.strength > 0.6
+            ]
+            empty = [(a, b) for a, b in pairwise(edges) if not any(a < x < b for x in notes)]
+            for span in empty:
+                if x := bar_repeat(self._sighting.ink, staff, *span):
+                    found[self._simile(row, x, 1)] = row
+            for (left, edge), (start, right) in pairwise(empty):
+                around = edge - 4.5 * STAFF_SPACE, edge + 4.5 * STAFF_SPACE
+                if edge == start and bar_repeat(self._sighting.ink, staff, *around):
+                    found |= {self._simile(row, (edge + x) / 2, 2): row for x in (left, right)}
+        return found
+
+    def _simile(self, row: int, x: float, bars: int) -> Node:
+        box = self._box(x - STAFF_SPACE, x + STAFF_SPACE, row, row)
+        return self._add("simile", box, x, bars={str(bars): 1.0})
+
+    def _number_endings(self, measures: list[Node], symbols: list[Node]) -> None:
+        staff = self._system.staves[0]
+        above = [
+            other.box[3] + STAFF_SPACE
+            for other in self._graph.nodes("staff")
+            if other.page == self._page and other.box[3] < staff.middles.min()
+            if other.box[2] > staff.left
+        ]
+        starts = [(m.box[0] - 1.5 * STAFF_SPACE, m.box[0] + 2.5 * STAFF_SPACE) for m in measures]
+        # In a system's first bar, the bracket may start after the clef and the key.
+        first = min((node.box[2] for node in symbols if node.type in ("head", "rest")), default=0)
+        starts += [(staff.left, first)] * bool(measures)
+        for ending in find_endings(self._sighting.ink, staff, max(above, default=0), starts):
+            under = [m for m in measures if m.box[2] > ending.left + 2 * STAFF_SPACE]
+            count = max(1, sum(measure.centre[0] < ending.right for measure in under))
+            for measure in under[:1]:
+                measure.readings["ending"] = {",".join(map(str, ending.passes)): 1.0}
+                measure.readings["bars_of_ending"] = {str(count): 1.0}
+
     def _bars_of_rest(self, left: float, right: float, is_silent: bool) -> int:
         """The number over a multi-bar rest; 0 if there is no such rest, or no legible number."""
         staff, ink = self._system.staves[0], self._sighting.ink
@@ -168,8 +243,7 @@ class _SystemBuilder:
             return 0
         top = staff.middle(x) - 2 * staff.space(x)
         box = x - 2 * STAFF_SPACE, max(top - 3.5 * STAFF_SPACE, 0), x + 2 * STAFF_SPACE, top - 3
-        left, top, right, bottom = map(int, box)
-        text = read_box(ink, (max(left, 0), top, right, bottom)).text.replace(" ", "")
+        text = read_box(ink, *box)
         return int(text) if text.isdecimal() and len(text) <= 3 else 0
 
     def _stems(self, nodes: dict[Detection, Node], tips: list[Detection]) -> None:

@@ -28,7 +28,7 @@ class Relation(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A system, staff, measure, stem, curve, hairpin, octave line, text, or one of `FAMILIES`."""
+    """A system, staff, measure, stem, curve, hairpin, octave, simile, text, or of `FAMILIES`."""
 
     id: str
     type: str

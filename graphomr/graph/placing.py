@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphomr.detect.network import Detection, Sighting
-from graphomr.detect.text import Phrase
+from graphomr.detect.text import Word
 from graphomr.page.staves import Staff
 from graphomr.symbols import HIGHEST_STEP, LOWEST_STEP, STAFF_SPACE
 from xunpu.inference import Array, softmax
@@ -16,8 +16,12 @@ STEPS = np.arange(LOWEST_STEP, HIGHEST_STEP + 1)
 # Family -> how many steps from the middle line it may stand.
 _REACH = {"head": 19, "clef": 5, "metre": 4.5, "rest": 14}
 # Family -> two centres nearer than this, across and down in staff spaces, are one symbol.
-_SIZES = {"head": (0.6, 0.45), "clef": (2, 3), "metre": (0.8, 1), "rest": (0.9, 1.6),
+_SIZES = {"head": (0.55, 0.72), "clef": (2, 3), "metre": (0.8, 1), "rest": (0.9, 1.6),
           "accidental": (0.55, 1.2), "tip": (0.4, 1.2), "dynamic": (1.5, 1.5)}  # fmt: skip
+_WORD = re.compile(r"[^\W\d_]{2}|=|^[A-G]")
+_NO_DYNAMIC = re.compile(r"^(?![pfmsz]{2})[^\W\d_]*[aeiouy][^\W\d_]|^[A-E]|^[FG].")
+_SURELY_READ = 0.75
+_TRUST = 0.6  # in the network's own count of a head's lines and spaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +31,11 @@ class Placed:
     steps: Array | None = None  # of a head, the chance of each of STEPS
 
 
-def place(sighting: Sighting, staves: list[Staff], phrases: Sequence[Phrase]) -> list[Placed]:
+def place(sighting: Sighting, staves: list[Staff], words: Sequence[Word]) -> list[Placed]:
     placed = []
     heights = np.array([staff.middles.mean() for staff in staves])
     for detection in _distinct(
-        [d for d in sighting.detections if d.family != "barline" and not _is_letter(d, phrases)]
+        [d for d in sighting.detections if d.family != "barline" and not _is_letter(d, words)]
     ):
         x, y = detection.x, detection.y
         close = [staves[index] for index in np.flatnonzero(np.abs(heights - y) < 20 * STAFF_SPACE)]
@@ -39,25 +43,29 @@ def place(sighting: Sighting, staves: list[Staff], phrases: Sequence[Phrase]) ->
         nearest = sorted(beside, key=lambda staff: abs(staff.middle(x) - y))[:2]
         nearest = [s for s in nearest if abs(s.step(x, y) - 4) < _REACH.get(detection.family, 24)]
         if nearest and detection.family == "head":
-            scores = [_step_scores(detection, staff) for staff in nearest]
+            scores = [_step_scores(detection, staff, _TRUST) for staff in nearest]
             floats = [_lacks_ledger(sighting.ink, detection, staff) for staff in nearest]
             best = int(np.argmax([s.max() - 4 * f for s, f in zip(scores, floats, strict=True)]))
             head = replace(detection, strength=detection.strength * (1 - 0.6 * floats[best]))
-            placed.append(Placed(head, nearest[best], softmax(scores[best])))
+            # The network knows the staff of far ledger lines, but counts them short.
+            trust = float(np.interp(abs(nearest[best].step(x, y) - 4), (9, 12), (_TRUST, 0.15)))
+            steps = softmax(_step_scores(detection, nearest[best], trust))
+            placed.append(Placed(head, nearest[best], steps))
         elif nearest:
             placed.append(Placed(detection, nearest[0]))
     return sorted(placed, key=lambda item: item.detection.x)
 
 
-def _is_letter(detection: Detection, phrases: Sequence[Phrase]) -> bool:
-    """Whether it is part of a word. A dynamic often stands in one line with words."""
-    return detection.family != "dynamic" and any(
-        left < detection.x < right
+def _is_letter(detection: Detection, words: Sequence[Word]) -> bool:
+    """Whether it is part of a word or a chord symbol, as a 7 that looks like a rest is."""
+    return detection.family != "sign" and any(
+        left - 2 < detection.x < right + 2
         and top < detection.y < bottom
-        and re.search("[a-zA-Z]{2}|=", phrase.text)
-        for phrase in phrases
-        for left, top, right, bottom in [phrase.box]
-        if detection.family != "sign" and bottom - top < 3 * STAFF_SPACE
+        and bottom - top < 3.6 * STAFF_SPACE
+        and word.chance > _SURELY_READ
+        and (_NO_DYNAMIC if detection.family == "dynamic" else _WORD).search(word.text)
+        for word in words
+        for left, top, right, bottom in [word.box]
     )
 
 
@@ -82,7 +90,7 @@ def _distinct(detections: list[Detection]) -> list[Detection]:
     return [detection for cell in kept.values() for detection in cell]
 
 
-def _step_scores(head: Detection, staff: Staff) -> Array:
+def _step_scores(head: Detection, staff: Staff, trust: float) -> Array:
     """Height is exact within the staff, but engravers space ledger lines freely, mostly wider."""
     height = staff.step(head.x, head.y)
     beyond = max(0.0, abs(height - 4) - 5)
@@ -92,6 +100,6 @@ def _step_scores(head: Detection, staff: Staff) -> Array:
     return (
         by_height
         + np.log(on_line + 0.01)
-        + 0.6 * np.log(head.chances["step"] + 0.002)
+        + trust * np.log(head.chances["step"] + 0.002)
         - 0.1 * beyond
     )

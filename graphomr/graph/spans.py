@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from graphomr.detect.network import Sighting
 from graphomr.detect.strokes import Point, Stroke, find_curves, find_hairpins, line_end
-from graphomr.detect.text import Phrase
+from graphomr.detect.text import Word
 from graphomr.graph.model import Box, Node, Relation, SymbolGraph
 from graphomr.page.staves import Staff
 from graphomr.symbols import STAFF_SPACE
@@ -61,12 +61,11 @@ class SpanBuilder:
         box = stroke.start[0], min(ys), stroke.end[0], max(ys)
         return self._add(type_, box, row, kind={stroke.kind: 1.0})
 
-    def add_phrases(self, phrases: Sequence[Phrase]) -> None:
-        for phrase in phrases:
-            left, top, _, bottom = phrase.box
+    def add_words(self, words: Sequence[Word]) -> None:
+        for word in words:
+            left, top, _, bottom = word.box
             row = self._row_at(left, (top + bottom) / 2, lean=2.5)
-            if not row or abs(row.spaces_below(left, (top + bottom) / 2)) > 2.2:
-                self._add("text", phrase.box, row, text={phrase.text: round(phrase.chance, 3)})
+            self._add("text", word.box, row, text={word.text: round(word.chance, 3)})
 
     def add_lines(self, sighting: Sighting) -> None:
         for stroke in find_hairpins(sighting):

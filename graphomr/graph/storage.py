@@ -36,10 +36,15 @@ _READINGS: dict[str, dict[str, _Check]] = {
         "bars_of_rest": _number(0, 999),
     },
     "stem": {"direction": _one_of("up", "down"), "beams": _number(0, 5)},
+    "simile": {"bars": _number(1, 2)},
     "curve": {},
     "hairpin": {"kind": _one_of("crescendo", "diminuendo")},
     "octave": {"kind": _one_of("8va", "8vb")},
     "text": _ON_A_STAFF | {"text": bool},
+}
+_OPTIONAL_READINGS: dict[str, _Check] = {
+    "ending": lambda passes: all(map(_number(1, 9), passes.split(","))),
+    "bars_of_ending": _number(1, 99),
 }
 # Relation -> the types that it may lead from, if not all, and to.
 _ENDS: dict[Relation, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -114,6 +119,11 @@ def _node(fields: Any) -> Node:
         raise ValueError(f"{name} has the unknown type {type_}")
     for attribute, is_valid in _READINGS[type_].items():
         if not readings.get(attribute) or not all(map(is_valid, readings[attribute])):
+            raise ValueError(f"{name} has no valid reading of its {attribute}")
+    for attribute, is_valid in _OPTIONAL_READINGS.items():
+        if attribute in readings and not (
+            readings[attribute] and all(map(is_valid, readings[attribute]))
+        ):
             raise ValueError(f"{name} has no valid reading of its {attribute}")
     if not all(0 <= chance <= 1 for chances in readings.values() for chance in chances.values()):
         raise ValueError(f"{name} has a chance that is not between 0 and 1")

@@ -1,17 +1,19 @@
-"""The pages of an image or PDF file, as grey arrays."""
+"""The pages of an image or PDF file, as grey arrays, with any text that a PDF holds."""
 
 import io
 import warnings
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from graphomr.page.lost_lines import with_lost_lines
+from graphomr.page.text_layer import Letter, letters_of
 from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.files import pdfium_lock, read_input
@@ -24,9 +26,14 @@ _PREVIEW_OR_MASK = 0b101  # bits of TIFF's NewSubfileType
 _PREVIEW = 2  # the same in its older SubfileType
 
 
+class Page(NamedTuple):
+    grey: Array
+    letters: Sequence[Letter] = ()
+
+
 def load_pages(
     path: Path, wanted: Container[int] | None = None, first: int = 1
-) -> Iterator[tuple[int, Array | None]]:
+) -> Iterator[tuple[int, Page | None]]:
     """Every page's number, counted from `first`, with its pixels if it is wanted."""
     data = read_input(path)
     is_pdf = b"%PDF-" in data[:_PDF_HEADER_WITHIN]  # a file's name may be wrong about its kind
@@ -46,16 +53,18 @@ def load_pages(
         raise InputError(f"cannot read {path}: not a {kind} damaged or cut-off one") from error
 
 
-def _pdf_pages(data: bytes) -> Iterator[Callable[[], Array]]:
+def _pdf_pages(data: bytes) -> Iterator[Callable[[], Page]]:
     import pypdfium2
 
-    def draw(index: int) -> Array:
+    def draw(index: int) -> Page:
         # All is closed under the lock, or the garbage collector would do it from any thread.
         with pdfium_lock, closing(document[index]) as page:
             width, height = page.get_size()
             scale = (_PDF_PIXELS / max(width * height, 1)) ** 0.5
             with closing(page.render(scale=scale, grayscale=True)) as bitmap:
-                return np.array(bitmap.to_pil())
+                return Page(
+                    np.array(bitmap.to_pil()), letters_of(page, bitmap.width, bitmap.height)
+                )
 
     with pdfium_lock:
         document = pypdfium2.PdfDocument(data)
@@ -68,7 +77,7 @@ def _pdf_pages(data: bytes) -> Iterator[Callable[[], Array]]:
             document.close()
 
 
-def _image_pages(data: bytes) -> Iterator[Callable[[], Array]]:
+def _image_pages(data: bytes) -> Iterator[Callable[[], Page]]:
     import pillow_heif
 
     pillow_heif.register_heif_opener()
@@ -79,7 +88,7 @@ def _image_pages(data: bytes) -> Iterator[Callable[[], Array]]:
         image.seek(index)
         if image.width * image.height > limits.PIXELS:
             raise Image.DecompressionBombError
-        yield partial(_upright, image)
+        yield lambda: Page(_upright(image))
 
 
 def _tiff_pages(image: Image.Image) -> list[int]:

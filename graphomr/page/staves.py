@@ -37,8 +37,25 @@ def trace_staves(ink: Array, middle_mask: Array) -> list[Staff]:
     cells = _STRIP // MASK_CELL
     strips = middle_mask.reshape(len(middle_mask), -1, cells).mean(2) / 255
     tracks = [track for track in _link(strips) if len(track) * _STRIP >= _SHORTEST]
-    staves = [staff for track in _joined(tracks) if (staff := _fit(ink, np.array(track)))]
-    return sorted(staves, key=lambda staff: float(staff.middles.mean()))
+    fitted: dict[Staff, list[tuple[float, float]]] = {}
+    for track in _joined(tracks):
+        staff = _fit(ink, np.array(track))
+        # A faint staff is tracked in pieces, each of which is then followed along all of it.
+        twin = next((other for other in fitted if staff and _coincide(staff, other)), None)
+        if staff and twin:
+            if abs(staff.middle(track[0][0]) - twin.middle(track[0][0])) > STAFF_SPACE / 2:
+                continue
+            track = sorted(fitted.pop(twin) + track)
+            staff = _fit(ink, np.array(track)) or twin
+        if staff:
+            fitted[staff] = track
+    return sorted(fitted, key=lambda staff: float(staff.middles.mean()))
+
+
+def _coincide(staff: Staff, other: Staff) -> bool:
+    left, right = max(staff.left, other.left), min(staff.right, other.right)
+    apart = abs(staff.middle((left + right) / 2) - other.middle((left + right) / 2))
+    return right - left > _SHORTEST and apart < 3 * STAFF_SPACE
 
 
 def _link(strips: Array) -> list[list[tuple[float, float]]]:

@@ -1,6 +1,7 @@
 """A page made level, evenly lit and of the one size that the network knows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from xunpu.inference import Array
 SMALLEST_STAFF_SPACE = 5.0  # pixels
 _MOST_PIXELS = 30_000_000  # after scaling: ten pages of A4
 _BORDER = 32
+_SAY_OF_TABLATURE = 0.1
 
 
 class NoStavesError(InputError):
@@ -23,18 +25,31 @@ class NoStavesError(InputError):
 class Sheet:
     ink: Array  # 0 for paper and 255 for ink; its sides are multiples of 16
     from_image: Array  # the 2 x 3 matrix that took the image's pixels here, but for any curl
+    has_tablature: bool = False
+
+    @property
+    def is_upright(self) -> bool:
+        """Whether it lies as the image did, give or take a slight turn."""
+        return bool(self.from_image[0, 0] > 10 * abs(self.from_image[0, 1]))
 
     def upside_down(self) -> "Sheet":
         height, width = self.ink.shape
-        return Sheet(self.ink[::-1, ::-1].copy(), [[0, 0, width], [0, 0, height]] - self.from_image)
+        matrix = [[0, 0, width], [0, 0, height]] - self.from_image
+        return replace(self, ink=self.ink[::-1, ::-1].copy(), from_image=matrix)
+
+
+class _Ruling(NamedTuple):
+    space: float  # the commonest distance among five evenly spaced thin lines
+    support: float  # how much speaks for it
+    has_tablature: bool = False
 
 
 def straighten(grey: Array) -> Sheet:
     if min(grey.shape) < 4 * SMALLEST_STAFF_SPACE:
         raise NoStavesError("no staves found")
-    (space, support), (sideways_space, sideways_support) = _staff_space(grey), _staff_space(grey.T)
-    is_sideways = sideways_support > 1.5 * support
-    space = sideways_space if is_sideways else space
+    level_lines, upright_lines = _ruling(grey), _ruling(grey.T)
+    is_sideways = upright_lines.support > 1.5 * level_lines.support
+    space, _, has_tablature = upright_lines if is_sideways else level_lines
     if not space or grey.size * (STAFF_SPACE / space) ** 2 > _MOST_PIXELS:
         raise NoStavesError("no staves found")
     if space < SMALLEST_STAFF_SPACE:
@@ -51,11 +66,10 @@ def straighten(grey: Array) -> Sheet:
     matrix[:, 2] = _BORDER - np.rint(corners.min(0))
     size = (np.ptp(corners, axis=0).astype(int) + 2 * _BORDER) // 16 * 16
     level = cv2.warpAffine(ink, matrix, (int(size[0]), int(size[1])), flags=cv2.INTER_CUBIC)
-    return Sheet(uncurled(level), matrix * (scale, scale, 1))
+    return Sheet(uncurled(level), matrix * (scale, scale, 1), has_tablature)
 
 
-def _staff_space(grey: Array) -> tuple[float, float]:
-    """The commonest distance among five evenly spaced thin lines, and how much speaks for it."""
+def _ruling(grey: Array) -> _Ruling:
     stride = max(1, grey.shape[1] // 400)
     across = cv2.blur(np.ascontiguousarray(grey), (3, 1))[:, ::stride]
     columns = np.ascontiguousarray(across.T, np.float32)
@@ -64,17 +78,22 @@ def _staff_space(grey: Array) -> tuple[float, float]:
     edges = np.flatnonzero(np.diff(np.pad(dark, ((0, 0), (1, 1))).ravel()))
     gaps = np.diff(edges[::2] + edges[1::2]) / 2
     if len(gaps) < 4:
-        return 0.0, 0.0
+        return _Ruling(0.0, 0.0)
     fours = np.lib.stride_tricks.sliding_window_view(gaps, 4)
     spaces = fours.mean(1)
-    spaces = spaces[(np.ptp(fours, axis=1) <= 0.6 + 0.1 * spaces) & (spaces > 3.4) & (spaces < 150)]
+    is_even = (np.ptp(fours, axis=1) <= 0.6 + 0.1 * spaces) & (spaces > 3.4) & (spaces < 150)
+    # Six even lines are tablature, whose wider spaces must not set the scale of the notes.
+    has_sixth = (np.roll(is_even, 1) | np.roll(is_even, -1))[is_even]
+    spaces = spaces[is_even]
     if len(spaces) < 20:
-        return 0.0, 0.0
+        return _Ruling(0.0, 0.0)
+    weights = spaces * np.where(has_sixth, _SAY_OF_TABLATURE, 1)
     votes = np.convolve(
-        np.bincount(np.rint(np.log(spaces) * 30).astype(int), spaces), [1, 2, 1], "same"
+        np.bincount(np.rint(np.log(spaces) * 30).astype(int), weights), [1, 2, 1], "same"
     )
     near = spaces[np.abs(np.log(spaces) - votes.argmax() / 30) < 0.08]
-    return float(near.mean()), float(near.sum() * stride)
+    has_tablature = np.sum(has_sixth & (spaces > 1.2 * near.mean())) > 0.5 * len(near)
+    return _Ruling(float(near.mean()), float(near.sum() * stride), bool(has_tablature))
 
 
 def _ink(grey: Array) -> Array:

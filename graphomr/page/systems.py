@@ -24,6 +24,7 @@ class Barline:
 class System:
     staves: list[Staff]
     braced: list[float]  # for each staff, the chance that it shares a player with the next
+    barred: list[float]  # likewise, the share of its barlines that run on to the next
     barlines: list[Barline]
     shifts: list[Array]  # for each staff, its barlines' places and how far right of the top's
 
@@ -126,10 +127,11 @@ def _are_joined(
 def _system(
     thick: Array, sighting: Sighting, staves: list[Staff], found: dict[Staff, list[Detection]]
 ) -> System:
+    pairs = list(pairwise(staves))
+    barred = [_share_bridged(thick, upper, lower, found[upper]) for upper, lower in pairs]
     braced = [
-        min(1.0, 1.5 * _brace(sighting, upper, lower)) * 0.7
-        + 0.3 * _share_bridged(thick, upper, lower, found[upper])
-        for upper, lower in pairwise(staves)
+        min(1.0, 1.5 * _brace(sighting, upper, lower)) * 0.7 + 0.3 * share
+        for (upper, lower), share in zip(pairs, barred, strict=True)
     ]
     clusters: list[dict[int, Detection]] = []
     for row, staff in enumerate(staves):
@@ -156,4 +158,4 @@ def _system(
     barlines = [
         Barline(c[min(c)].x, np.mean([d.chances["kind"] for d in c.values()], 0)) for c in clusters
     ]
-    return System(staves, [*braced, 0.0], barlines, shifts)
+    return System(staves, [*braced, 0.0], [*barred, 0.0], barlines, shifts)

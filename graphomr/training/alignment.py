@@ -6,9 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from graphomr.decode.layout import Bar, Place
-from graphomr.evaluation.pairing import pair_in_order
+from graphomr.decode.layout import Bar
+from graphomr.decode.parts import Place
 from graphomr.graph import Node
+from graphomr.pairing import pair_in_order
 from xunpu.score import Clef, Measure, Note, Score
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from graphomr.decode.layout import Bar, Place, read_layout
+from graphomr.decode.layout import Bar, read_layout
+from graphomr.decode.parts import Place
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.graph.build import add_sheet
 from graphomr.graph.storage import to_json
@@ -46,7 +47,7 @@ def label_scan(job: tuple[Path, int, int, int]) -> Arrays:
     """From a PDF beside its kern file, a page number, and the page's first and last measure."""
     pdf, number, first, last = job
     sheet, systems, sighting = survey(
-        next(g for _, g in load_pages(pdf, [number]) if g is not None), _FAINTEST
+        next(page.grey for _, page in load_pages(pdf, [number]) if page), _FAINTEST
     )
     graph = SymbolGraph()
     add_sheet(graph, 1, systems, sighting)

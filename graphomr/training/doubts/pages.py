@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from graphomr.graph import SymbolGraph
-from graphomr.graph.attachments import tie_all
 from graphomr.graph.build import add_sheet
 from graphomr.graph.storage import to_json
+from graphomr.graph.ties import tie_all
 from graphomr.page.images import load_pages
 from graphomr.recognition import survey
 from xunpu.errors import InputError
@@ -19,7 +19,7 @@ from xunpu.training.corpus import Arrays
 def read_page(job: tuple[Path, int, int, int, int]) -> Arrays:
     """From a PDF, a page number, that page's first and last measure, and a seed."""
     pdf, number, first, last, seed = job
-    grey = next(page for _, page in load_pages(pdf, [number]) if page is not None)
+    grey = next(page.grey for _, page in load_pages(pdf, [number]) if page is not None)
     _, systems, sighting = survey(_worn(grey, np.random.default_rng(seed)))
     add_sheet(graph := SymbolGraph(), 1, systems, sighting)
     tie_all(graph)

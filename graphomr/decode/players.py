@@ -1,0 +1,51 @@
+"""What the parts' names and words say about how they sound."""
+
+from collections import Counter
+from dataclasses import replace
+
+from graphomr.decode.instruments import program_of, transposition_of
+from xunpu.formats.instruments import VOICE
+from xunpu.score import Part, Score
+
+_CONTRABASS = 43
+
+
+def with_players(score: Score, headed: str) -> Score:
+    """With programs and transpositions. `headed` is the instrument that the heading names."""
+    parts = [_player(score, index, headed) for index in range(len(score.parts))]
+    intervals = [_interval(score, index, part) for index, part in enumerate(parts)]
+    measures = (
+        replace(m, notes=tuple(replace(n, transposition=intervals[n.part]) for n in m.notes))
+        for m in score.measures
+    )
+    return replace(score, parts=tuple(parts), measures=tuple(measures))
+
+
+def _player(score: Score, index: int, headed: str) -> Part:
+    part = score.parts[index]
+    if part.staves > 1:
+        return part
+    if not part.name and headed and len(score.parts) == 1:
+        return Part(headed, 1, program_of(headed) or 0)
+    sung = {note.part for measure in score.measures for note in measure.notes if note.lyric}
+    is_hymn = len(score.parts) == 2 and sung == {0} and score.parts[1].staves == 1
+    if not part.name and index in sung and not is_hymn:
+        return Part("Voice", 1, VOICE)
+    if program_of(part.name) is None and (index in sung or is_hymn):
+        return replace(part, program=VOICE)
+    has_strings = any(other.program in (40, 41, 42) for other in score.parts)
+    if part.program == VOICE and not sung and has_strings and part.name.lower().startswith("bass"):
+        return replace(part, program=_CONTRABASS)
+    return part
+
+
+def _interval(score: Score, index: int, part: Part) -> tuple[int, int]:
+    signatures = score.measures[0].signatures
+    others = Counter(s for other, s in enumerate(signatures) if other != index).most_common(1)
+    # Horns and trumpets often go without a signature, whatever their key.
+    is_telling = others and (signatures[index] or part.program not in (56, 60))
+    steps, semitones = transposition_of(
+        part.name, signatures[index] - others[0][0] if is_telling else None
+    )
+    has_octave_clef = any(clef.octave for clef in score.measures[0].clefs if clef.part == index)
+    return (0, 0) if has_octave_clef and not semitones % 12 else (steps, semitones)

@@ -1,0 +1,1 @@
+"""What each word on the page is, by its place and its wording together."""

@@ -1,0 +1,142 @@
+"""The title and the composer. What might be either is left empty."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from graphomr.decode.instruments import is_only_an_instrument
+from graphomr.decode.text.directions import METRONOME_MARK
+from graphomr.decode.text.lines import Line, has_letters, lines_of, words_beside
+from graphomr.decode.text.terms import is_term
+from graphomr.graph import Node, Relation, SymbolGraph
+from graphomr.symbols import STAFF_SPACE
+
+_SMALLEST_TITLE = 1.9 * STAFF_SPACE  # a running head is smaller
+_LOWEST = 2.5 * STAFF_SPACE  # above the staff
+_HIGHEST_TEMPO = 6.5 * STAFF_SPACE
+_OFF_CENTRE = 0.09  # of the music's width
+_TITLE_GAP = 2.5  # between its words, in heights of its letters
+_SURELY_READ = 0.9
+# A name in the middle of the page looks like a title, unless it has initials or is one of these.
+_SURNAMES = """
+albeniz bach bartok beethoven berlioz bizet brahms bruckner burgmuller chopin clementi corelli
+couperin czerny debussy diabelli dvorak elgar faure franck grieg handel haendel haydn joplin kuhlau
+liszt mahler mendelssohn mozart mussorgsky paganini pergolesi poulenc purcell rachmaninoff rameau
+ravel rossini satie scarlatti schubert schumann scriabin strauss tchaikovsky telemann verdi vivaldi
+wagner weber
+""".split()
+_PARTICLES = "van von de der di du la le da del y and und et".split()
+_INITIALS = re.compile(r"([A-ZÀ-ÞА-Я][a-z]{0,2}\. ?-?)+[A-ZÀ-ÞА-Я][\w'’-]{2,}")
+_CREDIT = re.compile(
+    r"(?i)^(words (and|&) )?(music|musik|musique|musica|música|composed|муз\w*\.?)"
+    r"( by| von| de| di)?:? |^(by|von|par) "
+)
+_NO_COMPOSER = re.compile(
+    r"(?i)\b(arr|arranged|bearb\w*|edited|ed|rev|revised|transcr\w*|words|lyrics?|text|poem|"
+    r"paroles|letra|fingered|no|nr|vol|book|page|copyright|compo\w+|слова)\b|^(à|to|a) "
+)
+_CATALOGUE = re.compile(
+    r"(?i)[,.]? ?\b(op|opus|bwv|kv?|woo|hob|d)\b[. ]*\d.*|[(\[].*|,? \d{4} ?[-–].*"
+)
+_DEDICATION = re.compile(
+    r"(?i)dedica|gewidmet|zugeeignet|d[ée]di[ée]|^(à|a) (m\.|mr|mme|mlle|mon|mad|la c)"
+)
+_NUMBER_SIGN = re.compile(r"\bN[:?°º.o]{1,2} ?(?=\d)")
+_ROMAN = re.compile(r"[IVXLC]+\.?")
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str
+    composer: str
+    instrument: str  # of a single part, which prints its name here
+    words: frozenset[Node]  # all that stand in the heading, whatever they mean
+
+
+def heading(graph: SymbolGraph, system: Node) -> Heading:
+    _, top, right, _ = system.box
+    # A first system is indented, and its heading is centred over the others.
+    left = min(
+        s.box[0]
+        for s in graph.nodes("system")
+        if s.page == system.page and s.box[2] > system.box[0]
+    )
+    staff = graph.sources(system, Relation.IN_SYSTEM, "staff")[0]
+    words = [
+        word
+        for word in words_beside(graph, staff, is_below=False)
+        if word.box[3] < top - _LOWEST and not METRONOME_MARK.fullmatch(word.best("text"))
+    ]
+    phrases = [phrase for line in lines_of(words) for phrase in line.phrases(_TITLE_GAP)]
+    legible = [p for p in phrases if p.chance > _SURELY_READ and _is_spelled(p.text)]
+
+    def across(phrase: Line) -> float:
+        return (phrase.centre[0] - left) / (right - left)
+
+    central = [
+        phrase
+        for phrase in legible
+        if abs(across(phrase) - 0.5) < _OFF_CENTRE and not _DEDICATION.search(phrase.text)
+    ]
+    flush_right = [p for p in legible if across(p) > 0.65 and right - p.box[2] < 8 * STAFF_SPACE]
+    named = [phrase for phrase in flush_right if _name(phrase.text)]
+    known = [phrase for phrase in (*named, *central) if _is_surely_a_name(phrase.text)]
+    composer = next(iter([*known, *named]), None)
+    is_one_staff = len(graph.sources(system, Relation.IN_SYSTEM, "staff")) == 1
+    instrument = next((p for p in legible if is_one_staff and is_only_an_instrument(p.text)), None)
+    titles = [
+        phrase
+        for phrase in central
+        if phrase.height > _SMALLEST_TITLE and phrase not in (*known, instrument)
+        if not _ROMAN.fullmatch(phrase.text)
+        if phrase.box[3] < top - _HIGHEST_TEMPO or not _has_term(phrase.text)
+    ]
+    title = max(titles, key=lambda phrase: phrase.height, default=None)
+    # If the largest words could not be read, the next largest are still no title.
+    unread = [p for p in phrases if p not in legible and 0.3 < across(p) < 0.65]
+    if title and any(has_letters(p.text, 3) and p.height > 1.1 * title.height for p in unread):
+        title = None
+    credits = [
+        phrase
+        for phrase in phrases
+        if phrase in (title, composer, instrument)
+        or (title and phrase.box[3] < top - 7 * STAFF_SPACE and not _has_term(phrase.text))
+        or (composer and phrase in flush_right and not _has_term(phrase.text))
+    ]
+    return Heading(
+        _NUMBER_SIGN.sub("No. ", title.text).rstrip(".") if title else "",
+        _name(composer.text) if composer else "",
+        instrument.text.rstrip(".") if instrument else "",
+        frozenset(word for phrase in credits for word in phrase.words),
+    )
+
+
+def _has_term(text: str) -> bool:
+    return any(map(is_term, text.split()))
+
+
+def _is_spelled(text: str) -> bool:
+    """Letters that the reader doesn't know come out as a jumble of cases and digits."""
+    is_jumbled = re.search(r"[a-z][A-Z]{2}|[A-Z]{2}[a-z]{2}|[^\W\d]\d[^\W\d]|[a-z]{2}[A-Z]\b", text)
+    is_eastern = any(unicodedata.east_asian_width(letter) == "W" for letter in text)
+    is_spaced_out = re.search(r"(?<!IN )\b[B-HJ-NP-Z] [A-Z]{2}", text)
+    return (has_letters(text, 3) or is_eastern) and not is_jumbled and not is_spaced_out
+
+
+def _name(text: str) -> str:
+    """Without "Music by", an opus number and dates; empty if that leaves no person's name."""
+    name = _CATALOGUE.sub("", _CREDIT.sub("", text)).strip(" .,")
+    words = [word for word in name.split() if word not in _PARTICLES]
+    is_folk = name.lower().startswith(("trad", "anon"))
+    is_capitalised = 0 < len(words) <= 6 and all(word[0].isupper() for word in words)
+    is_other = _NO_COMPOSER.search(name) or re.search(r"\d", name) or is_only_an_instrument(name)
+    is_name = is_capitalised and has_letters(name, 3) and not is_other and not _has_term(name)
+    return name if is_folk or is_name else ""
+
+
+def _is_surely_a_name(text: str) -> bool:
+    name = _name(text)
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    is_famous = re.split(r"[ .]", plain.split(",")[0])[-1] in _SURNAMES
+    has_initials = _INITIALS.fullmatch(name) and not name.startswith(("St.", "Mr.", "Mrs.", "Dr."))
+    return bool(name and (is_famous or has_initials or _CREDIT.match(text)))

@@ -1,0 +1,74 @@
+"""Metronome marks, which are found by their equals sign: the text reader knows no notes."""
+
+import re
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from graphomr.detect.lettering import Blots
+from graphomr.detect.reader import read_box
+from graphomr.graph.model import Box
+from graphomr.symbols import STAFF_SPACE
+from xunpu.inference import Array
+
+_SOLID = 190  # of 255
+_BEFORE, _AFTER = 4.5 * STAFF_SPACE, 7 * STAFF_SPACE  # the note's and the number's room
+
+
+def find_metronome_marks(ink: Array, blots: Blots) -> Iterator[tuple[str, Box]]:
+    """Each as its beat's value and its rate: "4.=60" is sixty dotted quarters a minute."""
+    for left, y, right in _equals_signs(blots):
+        before = blots.within(left - _BEFORE, y - 1.5 * STAFF_SPACE, left, y + STAFF_SPACE)
+        tall = before[blots.height[before] > STAFF_SPACE]
+        after = blots.within(right, y - 0.6 * STAFF_SPACE, right + _AFTER, y + 0.6 * STAFF_SPACE)
+        if not len(tall) or not len(after):
+            continue
+        stem = tall[blots.x[tall].argmax()]
+        is_past = blots.left[before] > blots.right[stem] - 2
+        is_dotted = np.any(is_past & (blots.y[before] > y - 3))
+        # A thin stem may have come off its head.
+        is_head = (blots.right[before] > blots.left[stem]) & (blots.y[before] > blots.y[stem])
+        is_head &= blots.height[before] < STAFF_SPACE
+        note = [stem, *before[is_head & ~is_past]]
+        start, highest, lowest = blots.left[note].min(), blots.top[stem], blots.bottom[note].max()
+        value = _value(
+            blots.picture(ink, note, np.s_[highest:lowest, start : blots.right[note].max()])
+        )
+        top, end, bottom = blots.top[after].min(), blots.right[after].max(), blots.bottom[after]
+        rate = re.match(
+            r"[=:-]?(?:c|ca|env)?\.?(\d{2,3})", read_box(ink, right, top, end, bottom.max())
+        )
+        if value and rate:
+            box = start, min(top, highest), end, lowest
+            yield f"{value}{'.' * bool(is_dotted)}={rate[1]}", box
+
+
+def _equals_signs(blots: Blots) -> Iterator[tuple[float, float, float]]:
+    """Left end, height and right end of two like dashes, closer together than ledger lines."""
+    is_stroke = (blots.height < 0.5 * STAFF_SPACE) & (blots.width > 1.6 * blots.height)
+    is_stroke &= (blots.width > 0.35 * STAFF_SPACE) & (blots.width < 2 * STAFF_SPACE)
+    for upper in np.flatnonzero(blots.is_free & is_stroke):
+        x, y = blots.x[upper], blots.y[upper]
+        below = blots.within(x - 2, y + 1.5, x + 2, y + 0.8 * STAFF_SPACE)
+        for lower in below[is_stroke[below]][:1]:
+            yield blots.left[upper], (y + blots.y[lower]) / 2, blots.right[upper]
+
+
+def _value(ink: Array) -> int | None:
+    """2, 4 or 8, of a small note with its stem up; None for any other shape."""
+    shape = ink > 90
+    height, width = shape.shape
+    upper, head = shape[: height * 3 // 5], shape[height * 3 // 5 :]
+    if height < 1.3 * width or shape[0].sum() > 0.5 * width or not (upper.any() and head.any()):
+        return None
+    columns, under = np.flatnonzero(upper.any(0)), np.flatnonzero(head.any(0))
+    if columns[0] - under[0] < 0.25 * width:  # the head lies left of the stem
+        return None
+    if np.ptp(columns) + 1 > 0.42 * width:
+        return 8
+    solid = (ink[height * 3 // 5 :] > _SOLID).astype(np.uint8)  # a small hole is only greyer
+    outlines, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    has_hole = any(cv2.contourArea(outline, oriented=True) > 0 for outline in outlines)
+    inside = cv2.erode(head.astype(np.uint8), np.ones((4, 4), np.uint8), borderValue=0)
+    return 2 if has_hole or not inside.any() else 4

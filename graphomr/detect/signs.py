@@ -1,0 +1,107 @@
+"""Signs that the network has no class for, or seldom sees, found by their shape in the ink."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from graphomr.detect.reader import read_box
+from graphomr.detect.strokes import ink_along
+from graphomr.page.staves import Staff
+from graphomr.symbols import STAFF_SPACE
+from xunpu.inference import Array
+
+_HIGHEST_ENDING, _SHORTEST_ENDING = 12 * STAFF_SPACE, 3 * STAFF_SPACE
+_THICKEST_LINE = 0.45 * STAFF_SPACE  # a beam is thicker
+_HOOK = STAFF_SPACE
+_PASSES = re.compile(r"[1-6](?:[.,]{1,2}[1-6]|\.?[-–][1-6])*(?!\d)")
+_EIGHT_ENDS = 2.35, 3.5  # staff spaces under the staff; a plain treble clef ends higher
+
+
+@dataclass(frozen=True)
+class Ending:
+    passes: tuple[int, ...]
+    left: float
+    right: float
+
+
+def find_endings(
+    ink: Array, staff: Staff, ceiling: float, starts: Sequence[tuple[float, float]]
+) -> Iterator[Ending]:
+    """Level lines between `ceiling` and a staff, with a hook and a number where a bar `starts`."""
+    bottom = int(staff.middles.max() - 2.3 * STAFF_SPACE)
+    top = int(max(bottom - _HIGHEST_ENDING, ceiling, 0))
+    if bottom - top < 2 * _HOOK:
+        return
+    dark = (ink[top:bottom] > 70).astype(np.uint8)
+    thickened = cv2.dilate(dark, np.ones((2, 2), np.uint8))
+    level = cv2.morphologyEx(thickened, cv2.MORPH_OPEN, np.ones((1, _SHORTEST_ENDING), np.uint8))
+    _, lines, stats, _ = cv2.connectedComponentsWithStats(level)
+    for index, (left, _, width, _, area) in enumerate(stats.tolist()):
+        if not index or area > _THICKEST_LINE * width:
+            continue
+        xs = np.arange(left, left + width)
+        ys = (lines[:, xs] == index).argmax(0)
+        under = (ys + np.arange(3, 3 + _HOOK)[:, None]).clip(0, len(dark) - 1)
+        is_hook = thickened[under, xs].all(0) & ~thickened[(ys - 4).clip(0), xs].astype(bool)
+        hooks = np.flatnonzero(is_hook & (np.diff(is_hook, append=False) != 0))
+        for hook, end in zip(hooks, [*hooks[1:], width], strict=False):
+            x, y = left + hook, top + ys[hook]
+            if end - hook >= _SHORTEST_ENDING and any(a < x < b for a, b in starts):
+                box = x + 2, y + 4, x + min(end - hook - 4, 5 * STAFF_SPACE), y + 2.7 * STAFF_SPACE
+                if passes := _passes(read_box(ink, *box)):
+                    yield Ending(passes, x, left + end)
+
+
+def _passes(text: str) -> tuple[int, ...]:
+    """Of "1.", "1, 2" or "1-3"."""
+    printed = _PASSES.match(re.sub("^[Il]", "1", re.sub("^II", "2", text)))
+    numbers = sorted(set(map(int, re.findall(r"\d", printed[0])))) if printed else []
+    is_range = printed and re.search("[-–]", printed[0])
+    return tuple(range(numbers[0], numbers[-1] + 1) if is_range else numbers)
+
+
+def bar_repeat(ink: Array, staff: Staff, left: float, right: float) -> float | None:
+    """The middle of a thick slash between two dots, if one lies here."""
+    space = staff.space(left)
+    reach = round(1.5 * space)
+    dark = ink_along(ink, staff, left, right, np.arange(-reach, reach + 1))
+    xs = np.arange(2 * reach, dark.shape[1] - 2 * reach)
+
+    def at(across: float, down: float) -> Array:
+        return dark[reach + round(down * space), xs + round(across * space)]
+
+    def has_dot(side: int) -> Array:
+        return np.any([at(side * x, side * 0.5) for x in (0.5, 0.7, 0.9, 1.1, 1.3)], 0)
+
+    slashes = [
+        [at(-lean * y, y) for y in (-0.75, -0.5, -0.25, 0.25, 0.5, 0.75)] for lean in (0.8, 1.1)
+    ]
+    is_clear = ~np.any([at(x, y) for x in (-0.8, 0.8) for y in (-1.5, 1.5)], 0)
+    is_clear &= ~at(-0.2, -0.3) | ~at(0.2, 0.3) | ~at(-0.1, -0.7) | ~at(0.1, 0.7)  # no blob
+    found = xs[np.all(slashes, 1).any(0) & has_dot(-1) & has_dot(1) & is_clear]
+    return max(left, 0) + float(np.median(found)) if len(found) > 1 else None
+
+
+def has_eight_below(ink: Array, staff: Staff, x: float) -> bool:
+    """Whether the treble clef at `x` has the small 8 of a tenor or a guitar."""
+    space = staff.space(x)
+    offsets = np.arange(round(3 * space), round(6 * space))
+    dark = ink_along(ink, staff, x - 0.9 * space, x + 0.9 * space, offsets)
+    is_blank = np.convolve(dark.any(1), np.ones(3), "valid") == 0
+    end = int(is_blank.argmax())
+    depth = (offsets[end] / space - 2) * is_blank.any()
+    width = dark[max(end - round(0.7 * space), 0) : end].any(0).sum() / space
+    return bool(_EIGHT_ENDS[0] < depth < _EIGHT_ENDS[1] and 0.4 < width < 1.1)
+
+
+def has_sixth_line(ink: Array, staff: Staff) -> bool:
+    """As a guitar's tablature has."""
+    third = 3 * float(np.median(staff.spaces))
+    beside = (
+        ink_along(ink, staff, staff.left, staff.right, y + np.arange(-1, 2))
+        for y in (-third, third)
+    )
+    return any(band.any(0).mean() > 0.9 for band in beside)

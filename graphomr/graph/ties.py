@@ -1,0 +1,91 @@
+"""Ties, by what the heads look like and by the curves drawn between them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphomr.detect.network import Sighting
+from graphomr.graph.model import Node, Relation, SymbolGraph
+from graphomr.symbols import MASK_CELL, STAFF_SPACE
+
+_SAME_CHORD = 1.3  # staff spaces between columns
+_MOSTLY_DRAWN = 0.55
+_DETACHED = ("staccato", "staccatissimo", "tenuto")  # a curve over such notes is a slur
+
+
+def _heads(graph: SymbolGraph, staff: Node) -> list[Node]:
+    heads = [h for h in graph.sources(staff, Relation.ON_STAFF, "head") if h.strength > 0.3]
+    return sorted(heads, key=lambda head: head.column)
+
+
+def _successions(heads: list[Node]) -> Iterator[tuple[Node, Node | None]]:
+    """Each head with the next one on its line or space, if there is one."""
+    following: dict[str, Node] = {}
+    for head in reversed(heads):
+        yield head, following.get(head.best("step"))
+        following[head.best("step")] = head
+
+
+def trace_ties(graph: SymbolGraph, staff: Node, sighting: Sighting) -> None:
+    """Give each head a reading of whether a curve leads to its successor, or off the staff."""
+    heads = _heads(graph, staff)
+    places = np.array([head.centre for head in heads])
+    for head, successor in _successions(heads):
+        x, y = head.centre
+        end = successor.centre[0] if successor else staff.box[2] - STAFF_SPACE
+        is_between = (x + _SAME_CHORD * STAFF_SPACE < places[:, 0]) & (
+            places[:, 0] < end - _SAME_CHORD * STAFF_SPACE * bool(successor)
+        )
+        is_in_the_way = is_between & (np.abs(places[:, 1] - y) < 2.2 * STAFF_SPACE)
+        marks = [
+            m for h in (head, successor or head) for m in graph.sources(h, Relation.MARK_OF, "mark")
+        ]
+        is_detached = any(mark.best() in _DETACHED and mark.strength > 0.4 for mark in marks)
+        if not is_in_the_way.any() and not is_detached and (successor or not is_between.any()):
+            drawn = max(_drawn(sighting, x, end, y, side) for side in (-1, 1))
+            head.readings["tie_drawn"] = {"1": round(drawn, 3)}
+
+
+def _drawn(sighting: Sighting, start: float, end: float, y: float, side: int) -> float:
+    """How much of an arch between two places is under the curve mask."""
+    xs = np.arange(start + 0.6 * STAFF_SPACE, end - 0.6 * STAFF_SPACE, MASK_CELL)
+    if len(xs) < 3:
+        return 0.0
+    along = np.linspace(-1, 1, len(xs))
+    rise = min(0.3 + 0.1 * (end - start) / STAFF_SPACE, 1.6) * (1 - along**2)
+    heights = np.linspace(0.1 + 0.2 * rise, 1.25 + rise, 14) * STAFF_SPACE
+    mask = sighting.masks["curve"]
+    rows = ((y + side * heights) // MASK_CELL).astype(int).clip(0, len(mask) - 1)
+    cells = rows, (xs // MASK_CELL).astype(int).clip(0, mask.shape[1] - 1)
+    is_curve = (mask[cells] > 60).any(0)
+    if ((mask[cells] > 60) & (sighting.masks["staff_line"][cells] < 60)).any(0).mean() < 0.2:
+        return 0.0  # a heavy staff line may pass for a curve
+    # A slur that only passes by is near one end at most.
+    return float(min(half.mean() for half in np.array_split(is_curve, 2)))
+
+
+def tie_all(graph: SymbolGraph) -> None:
+    """Tie each head to the next on its line, in this system or the next, if all agrees."""
+    carried: dict[tuple[int, str], Node] = {}
+    for system in graph.nodes("system"):
+        last: dict[tuple[int, str], Node] = {}
+        for row, staff in enumerate(reversed(graph.sources(system, Relation.IN_SYSTEM, "staff"))):
+            heads = _heads(graph, staff)
+            for head in heads:
+                line = row, head.best("step")
+                is_opening = head.column - heads[0].column < 1.5
+                before = last.get(line) or (carried.get(line) if is_opening else None)
+                is_apart = before and abs(head.column - before.column) > _SAME_CHORD
+                if before and is_apart and _are_tied(graph, before, head):
+                    graph.relate(before, Relation.TIED_TO, head)
+                last[line] = head
+        carried = last
+
+
+def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
+    starts, stops = first.chance("tie_start", 1), second.chance("tie_stop", 1)
+    drawn = first.chance("tie_drawn", 1)
+    curves = set(graph.sources(first, Relation.STARTS_AT))
+    is_joined = bool(curves & set(graph.sources(second, Relation.ENDS_AT)))
+    is_seen = starts + stops + 0.4 * is_joined > 0.75 and min(starts, stops) > 0.04
+    return is_seen or (drawn + 0.4 * (starts + stops) > _MOSTLY_DRAWN and drawn > 0.2)
