@@ -12,7 +12,7 @@ from itertools import count, pairwise, takewhile
 from lxml import etree
 
 from xunpu.formats.musicxml.durations import Ticks, as_text, duration_of, number_in
-from xunpu.formats.musicxml.gaps import write_gap
+from xunpu.formats.musicxml.gaps import is_gap, write_gap
 from xunpu.formats.musicxml.notes import write_voice
 from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Note
@@ -57,6 +57,20 @@ def timed(measure: Element) -> Iterator[tuple[Element, Ticks]]:
         if child.tag == "note":
             onset = now
         now = _after(child, now)
+
+
+def as_filed(measure: Element, notes: Sequence[Note]) -> Iterator[Placed]:
+    """`notes` are those that were read from the measure, which keep its order."""
+    children = [
+        (child, onset)
+        for child, onset in timed(measure)
+        if child.tag == "note" and not is_gap(child)
+    ]
+    first = None
+    for note, (child, onset) in zip(notes, children, strict=True):
+        if first is None or child.find("chord") is None:
+            first = child
+        yield Placed(child, note, onset, first)
 
 
 def _after(child: Element, now: Ticks) -> Ticks:
@@ -262,6 +276,9 @@ def _slot_for(item: Item, slots: Sequence[_Slot], slack: float) -> _Slot | None:
     # Verovio sets a chord symbol by the staff of the note that follows it.
     staff = _staff_of(item.element)
     own = [slot for slot in (*exact, *under) if slot.staff == staff]
+    if item.element.find("numeral") is not None:
+        # Verovio keeps numerals apart only if the file has them in order of time, so in one voice.
+        own.sort(key=lambda slot: (slot.onset == slot.end, slots.index(slot)))
     return next(iter((*same, *own, *exact, *under)), None)
 
 

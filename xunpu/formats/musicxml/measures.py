@@ -7,9 +7,12 @@ from itertools import count
 from lxml import etree
 
 from xunpu.formats.musicxml import names
-from xunpu.formats.musicxml.directions import write_direction
+from xunpu.formats.musicxml.arrivals import Arrivals
+from xunpu.formats.musicxml.barlines import write_barlines
+from xunpu.formats.musicxml.directions import read_direction, write_direction
+from xunpu.formats.musicxml.durations import number_in, quarters_of
 from xunpu.formats.musicxml.layout import Item, Placed, insert, lay_out
-from xunpu.formats.musicxml.notes import write_note
+from xunpu.formats.musicxml.notes import update_note, write_note
 from xunpu.formats.musicxml.signs import put_sign, write_clefs, write_key, write_time
 from xunpu.formats.xml import Element, add
 from xunpu.score import Direction, Measure, Note, Score
@@ -17,11 +20,17 @@ from xunpu.score import Direction, Measure, Note, Score
 
 class MeasureWriter:
     def __init__(
-        self, score: Score, part: int, element: Element, divisions: int, with_ids: bool = False
+        self,
+        score: Score,
+        part: int,
+        element: Element,
+        divisions: int,
+        arrivals: Arrivals,
+        with_ids: bool,
     ) -> None:
         """`element` is the <part>. With `with_ids`, notes and measures carry their ids."""
         self.score, self.part, self.divisions = score, part, divisions
-        self._element, self._with_ids = element, with_ids
+        self._element, self._arrivals, self._with_ids = element, arrivals, with_ids
 
     def write(self, index: int) -> Element:
         measures = self.score.measures
@@ -33,60 +42,37 @@ class MeasureWriter:
             element.set("id", measure.id)
         if measure.new_system and before:
             add(element, "print", new_system="yes")
-        self.open(element, index)
         self._signs(element, measure, before)
         notes = [self.placed(note) for note in measure.notes if note.part == self.part]
         lay_out(element, notes, (), round(measure.length * self.divisions), self.divisions)
         write_clefs(element, [c for c in measure.clefs if c.part == self.part], self.divisions)
-        self.direct(element, (d for d in measure.directions if d.part == self.part))
-        self.close(element, index)
+        self.direct(element, index, (d for d in measure.directions if d.part == self.part))
+        write_barlines(element, measures, index)
         return element
-
-    def open(self, element: Element, index: int) -> None:
-        """Write the measure's opening barline."""
-        measure = self.score.measures[index]
-        is_continued = index and self.score.measures[index - 1].ending == measure.ending
-        opens_ending = measure.ending and not is_continued
-        if measure.repeat_start or opens_ending:
-            barline = add(element, "barline", location="left")
-            element.insert(len(element.findall("print")), barline)
-            if opens_ending:
-                _ending(barline, measure, "start")
-            if measure.repeat_start:
-                add(barline, "repeat", direction="forward")
-
-    def close(self, element: Element, index: int) -> None:
-        """Write the measure's closing barline."""
-        measure, *after = self.score.measures[index : index + 2]
-        closes_ending = measure.ending and not (after and after[0].ending == measure.ending)
-        if measure.barline or measure.repeat_times or closes_ending:
-            barline = add(element, "barline", location="right")
-            if measure.barline or measure.repeat_times:
-                add(barline, "bar-style", measure.barline or "light-heavy")
-            if closes_ending:
-                _ending(barline, measure, "stop" if measure.repeat_times else "discontinue")
-            if measure.repeat_times:
-                times = measure.repeat_times if measure.repeat_times != 2 else None
-                again = "yes" if measure.repeats_after_jump else None
-                add(barline, "repeat", direction="backward", times=times, after_jump=again)
 
     def placed(self, note: Note) -> Placed:
         is_mid_word = bool(note.lyric) and note in self._mid_word
         element = write_note(note, self.divisions, is_mid_word)
         if self._with_ids:
             element.set("id", note.id)
+        if arrived := self._arrivals.notes.pop(note.id, None):
+            update_note(arrived.element, arrived.note, note, element)
+            element = arrived.element
         return Placed(element, note, round(note.onset * self.divisions))
 
-    def direct(self, element: Element, directions: Iterable[Direction]) -> None:
-        items = [
-            Item(
-                write_direction(
-                    d, self._instrument, next(self._label_ids) if d.is_analysis else None
-                ),
-                round(d.onset * self.divisions),
-            )
-            for d in directions
-        ]
+    def direct(self, element: Element, index: int, directions: Iterable[Direction]) -> None:
+        """Add these to the measure at `index`, and whatever else came with its notes."""
+        wanted, items = list(directions), []
+        for item in self._arrivals.items.pop(index, []):
+            ticks = item.onset + number_in(item.element.findtext("offset"))
+            said = read_direction(item.element, quarters_of(ticks, self.divisions), self.part)
+            if all(direction in wanted for direction in said):
+                wanted = [direction for direction in wanted if direction not in said]
+                items.append(item)
+        for direction in wanted:
+            label_id = next(self._label_ids) if direction.is_analysis else None
+            written = write_direction(direction, self._instrument, label_id)
+            items.append(Item(written, round(direction.onset * self.divisions)))
         insert(element, items, self.divisions)
 
     @cached_property
@@ -135,7 +121,3 @@ class MeasureWriter:
             add(transpose, "diatonic", steps)
             add(transpose, "chromatic", semitones)
             put_sign(element, transpose)
-
-
-def _ending(barline: Element, measure: Measure, side: str) -> None:
-    add(barline, "ending", number=", ".join(map(str, measure.ending)), type=side)

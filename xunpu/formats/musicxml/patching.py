@@ -1,14 +1,14 @@
 """Changing a measure of the user's own MusicXML no more than an edit requires."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from xunpu.formats.musicxml.barlines import patch_barlines
 from xunpu.formats.musicxml.directions import read_direction, withdraw
 from xunpu.formats.musicxml.durations import number_in, quarters_of
-from xunpu.formats.musicxml.gaps import is_gap
-from xunpu.formats.musicxml.layout import Item, Placed, closing_of, insert, items_in, lay_out, timed
+from xunpu.formats.musicxml.layout import Item, Placed, as_filed, insert, items_in, lay_out, timed
 from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.formats.musicxml.measures import MeasureWriter
 from xunpu.formats.musicxml.notes import update_note
@@ -27,6 +27,7 @@ def patch(
     old, new, part = olds[-1], news[-1], writer.part
     patch_key(element, olds, news, part)
     patch_time(element, olds, news)
+    patch_barlines(element, original.measures, origin, writer.score.measures, index)
     if old == new:
         return
     if old.number != new.number:
@@ -42,8 +43,7 @@ def patch(
         element, list((Counter(new_clefs) - Counter(old_clefs)).elements()), writer.divisions
     )
     insert(element, moved, writer.divisions)
-    writer.direct(element, added.elements())
-    _patch_barlines(element, old, index, writer)
+    writer.direct(element, index, added.elements())
 
 
 def _withdraw_directions(
@@ -79,25 +79,11 @@ def _timing(note: Note) -> tuple[Fraction, Fraction, int, int, bool]:
     return note.onset, note.duration, note.voice, note.grace, note.is_rest
 
 
-def _as_filed(element: Element, notes: Sequence[Note]) -> Iterator[Placed]:
-    """`notes` are those that were read from the measure, which keep its order."""
-    children = [
-        (child, onset)
-        for child, onset in timed(element)
-        if child.tag == "note" and not is_gap(child)
-    ]
-    first = None
-    for note, (child, onset) in zip(notes, children, strict=True):
-        if first is None or child.find("chord") is None:
-            first = child
-        yield Placed(child, note, onset, first)
-
-
 def _patch_notes(element: Element, old: Measure, new: Measure, writer: MeasureWriter) -> None:
     olds, news = ([note for note in m.notes if note.part == writer.part] for m in (old, new))
     if olds == news and old.length == new.length:
         return
-    filed = {placed.note.id: placed for placed in _as_filed(element, olds)}
+    filed = {placed.note.id: placed for placed in as_filed(element, olds)}
     items, pitches = items_in(element), {note.id: note.pitch for note in olds}
     staying = {note.id for note in news}
     gone = [placed for name, placed in filed.items() if name not in staying]
@@ -174,16 +160,3 @@ def _outside_groups(
             whole += marks[first : index + 1]
             first = None
     return [mark for mark in marks if mark not in whole]
-
-
-def _patch_barlines(element: Element, old: Measure, index: int, writer: MeasureWriter) -> None:
-    new = writer.score.measures[index]
-    if (old.repeat_start, old.ending) != (new.repeat_start, new.ending):
-        for barline in element.findall("barline[@location='left']"):
-            remove(barline)
-        writer.open(element, index)
-    was, now = ((m.barline, m.repeat_times, m.repeats_after_jump, m.ending) for m in (old, new))
-    if was != now:
-        for barline in closing_of(element):
-            remove(barline)
-        writer.close(element, index)

@@ -13,6 +13,7 @@ _SIGNS = (
     "footnote level divisions key time staves part-symbol instruments clef staff-details "
     "transpose for-part directive measure-style"
 )
+_SETTINGS = ("divisions", "staves", "part-symbol", "instruments", "staff-details", "transpose")
 _RANKS = {tag: rank for rank, tag in enumerate(_SIGNS.split())}
 
 
@@ -70,6 +71,20 @@ def put_sign(measure: Element, sign: Element) -> None:
     block[:] = sorted(block, key=lambda sign: _RANKS.get(sign.tag, len(_RANKS)))
 
 
+def carry_settings(dropped: Sequence[Element], measure: Element) -> None:
+    """Give a measure what the dropped ones before it stated, and the model does not restate."""
+    latest = {
+        (sign.tag, sign.get("number")): sign
+        for stating in (*dropped, measure)
+        for block in (stating if stating is not measure else opening_of(measure))
+        if block.tag == "attributes"
+        for sign in block.iterchildren(*_SETTINGS)
+    }
+    for sign in latest.values():
+        if measure not in sign.iterancestors():
+            put_sign(measure, sign)
+
+
 def remove_sign(sign: Element) -> None:
     block = sign.getparent()
     remove(sign)
@@ -84,7 +99,7 @@ def patch_key(element: Element, old: Sequence[Measure], new: Sequence[Measure], 
         return
     (signature, mode), keys = now[-1], element.findall("attributes/key")
     is_needed = len(now) == 1 or now[0] != now[1]
-    is_outdated = not is_needed and was[0] != was[-1]
+    is_outdated = not is_needed and (len(was) == 1 or was[0] != was[-1])
     if is_outdated or any(key.find("fifths") is None for key in keys):
         for key in keys:
             remove_sign(key)

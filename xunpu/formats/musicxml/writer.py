@@ -3,17 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 
 from lxml import etree
 
 from xunpu.formats.musicxml.abbreviations import Abbreviations
+from xunpu.formats.musicxml.arrivals import arrivals_in
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.durations import make_room
+from xunpu.formats.musicxml.heading import patch_heading
 from xunpu.formats.musicxml.measures import MeasureWriter
 from xunpu.formats.musicxml.notes import drum_id
 from xunpu.formats.musicxml.patching import patch
 from xunpu.formats.musicxml.reader import read_tree
-from xunpu.formats.musicxml.signs import put_sign, remove_sign
+from xunpu.formats.musicxml.signs import carry_settings, put_sign, remove_sign
 from xunpu.formats.musicxml.spanners import Spanners, close_lines
 from xunpu.formats.xml import Element, add
 from xunpu.score import Measure, Score
@@ -26,6 +29,7 @@ def write_musicxml(score: Score, *, with_ids: bool = False) -> bytes:
     """`with_ids` gives the notes and measures that are written anew their ids in the score."""
     root = load(score.source) if score.source else _blank_document(score)
     original = read_tree(root)
+    patch_heading(root, original, score)
     for index in range(len(original.parts), len(score.parts)):
         _add_part(root, score, index)
     if (score.measures, score.parts) != (original.measures, original.parts):
@@ -42,8 +46,6 @@ def _origins(score: Score, original: Score) -> dict[int, int]:
     latest = -1
     for index, measure in enumerate(score.measures):
         origin = filed.get(measure.id, -1)
-        if not index and origin:
-            break  # without the first measure, the signs that the others rest on are missing
         if origin > latest:
             origins[index] = latest = origin
     return origins
@@ -64,7 +66,9 @@ def _write_part(
     ]
     spanners, abbreviations = Spanners(part), Abbreviations(part)
     divisions = make_room(part, _divisions_needed(olds, score.measures, number))
-    writer = MeasureWriter(score, number, part, divisions, with_ids)
+    arrivals = arrivals_in(filed, original.measures, score.measures, number, divisions)
+    receiving = list(arrivals.items)
+    writer = MeasureWriter(score, number, part, divisions, arrivals, with_ids)
     elements, changed, rewritten = [], set(), set()
     for index, (old, new) in enumerate(zip(olds, score.measures, strict=True)):
         element = filed[origins[index]] if old else writer.write(index)
@@ -76,7 +80,10 @@ def _write_part(
             rewritten.add(element)
         elements.append(element)
     if origins and not (olds[-1] and elements[-1] is filed[-1]):
-        close_lines(elements[: max(origins) + 1])
+        close_lines(elements[: max([*origins, *receiving]) + 1])
+    for before, origin in pairwise([-1, *origins.values()]):
+        if origin > before + 1:
+            carry_settings(filed[before + 1 : origin], filed[origin])
     part[:] = elements
     if origins and score.parts[number].staves > original.parts[number].staves:
         for stated in part.findall("measure/attributes/staves"):

@@ -1,0 +1,81 @@
+"""The title, the composer and the parts' names and instruments, changed where they stand."""
+
+from xunpu.formats.xml import Element, add, remove
+from xunpu.score import Part, Score
+
+# The order that the schema gives to the children of each element that is changed here.
+_ORDERS = {
+    "score-partwise": "work movement-number movement-title identification defaults credit "
+    "part-list part",
+    "work": "work-number work-title opus",
+    "identification": "creator rights encoding source relation miscellaneous",
+    "score-part": "identification part-link part-name part-name-display part-abbreviation "
+    "part-abbreviation-display group score-instrument player midi-device midi-instrument",
+    "midi-instrument": "midi-channel midi-name midi-bank midi-program midi-unpitched volume pan "
+    "elevation",
+}
+_OTHER_NAMES = ("part-name-display", "part-abbreviation", "part-abbreviation-display")
+
+
+def patch_heading(root: Element, old: Score, new: Score) -> None:
+    if old.title != new.title:
+        movement = root.find("movement-title")
+        if movement is not None and (movement.text or "").strip() == old.title:
+            _write(movement, new.title)
+        if root.findtext("work/work-title") or movement is None or not movement.text:
+            _write(_child(_child(root, "work"), "work-title"), new.title)
+        _patch_credits(root, old.title, new.title)
+    if old.composer != new.composer:
+        creator = root.find("identification/creator[@type='composer']")
+        if creator is None:
+            creator = _added(_child(root, "identification"), "creator", type="composer")
+        _write(creator, new.composer)
+        _patch_credits(root, old.composer, new.composer)
+    listings = {listing.get("id"): listing for listing in root.iterfind("part-list/score-part")}
+    for element, was, now in zip(root.findall("part"), old.parts, new.parts, strict=False):
+        if (listing := listings.get(element.get("id"))) is not None:
+            _patch_part(listing, was, now)
+
+
+def _patch_credits(root: Element, old: str, new: str) -> None:
+    """What the first page prints is stated apart from what the file is called."""
+    for words in root.iterfind("credit/credit-words"):
+        if old and (words.text or "").strip() == old:
+            _write(words, new)
+
+
+def _patch_part(listing: Element, old: Part, new: Part) -> None:
+    if old.name != new.name:
+        _write(_child(listing, "part-name"), new.name)
+        for outdated in list(listing.iterchildren(*_OTHER_NAMES)):
+            remove(outdated)
+    if old.program != new.program:
+        instrument = _child(listing, "score-instrument", id=f"{listing.get('id')}-I1")
+        if not len(instrument):
+            add(instrument, "instrument-name", new.name)
+        # Other programs go by this name of a sound rather than by the program.
+        for sound in instrument.findall("instrument-sound"):
+            remove(sound)
+        midi = _child(listing, "midi-instrument", id=instrument.get("id"))
+        _write(_child(midi, "midi-program"), str(new.program + 1))
+
+
+def _child(parent: Element, tag: str, **attributes: object) -> Element:
+    """Made, with these attributes, if there is none."""
+    found = parent.find(tag)
+    return _added(parent, tag, **attributes) if found is None else found
+
+
+def _added(parent: Element, tag: str, **attributes: object) -> Element:
+    order = _ORDERS[parent.tag].split()
+    later = next((child for child in parent if child.tag in order[order.index(tag) + 1 :]), None)
+    made = add(parent, tag, None, **attributes)
+    if later is not None:
+        later.addprevious(made)
+    return made
+
+
+def _write(element: Element, text: str) -> None:
+    written = add(element, "text", text)  # which leaves out what XML cannot hold
+    element.text = written.text
+    remove(written)
