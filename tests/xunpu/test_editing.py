@@ -1,8 +1,12 @@
+from dataclasses import replace
+from fractions import Fraction
+
 import pytest
 
 from tests.facts import kern
-from xunpu import Metre, editing
-from xunpu.score import Clef
+from xunpu import Metre, OptionError, editing
+from xunpu.score import Clef, tones_of
+from xunpu.score.repeats import playing_order
 
 
 @pytest.fixture
@@ -59,3 +63,43 @@ def test_a_note_that_is_moved_in_time_keeps_marks_that_the_model_does_not_know(
     )
     longer, _ = editing.add_note(marked, note(marked, 3, 0), "before")
     assert reread(longer).source.count(b"<fingering>") == 1
+
+
+def test_a_clef_inside_a_bar_governs_only_what_follows(tune, reread):
+    result = reread(editing.set_clef(tune, 1, Clef("F", 4, onset=Fraction(2))))
+    assert names(result)[0] == ["F4", "G4", "A2", "C3"]
+    assert names(editing.set_clef(result, 1, Clef("G", 2, onset=Fraction(2)))) == names(tune)
+
+
+def test_a_tie_carries_its_accidental_over_the_barline(from_text, reread):
+    score = reread(from_text(kern("2c 2f#", "2f 2g")))
+    tied = reread(editing.set_tie(score, note(score, 1, 1)))
+    assert [tone.duration for tone in tones_of(tied.measures)] == [2, 4, 2]
+    assert not editing.set_tie(tied, note(tied, 1, 1), False).measures[1].notes[0].tie_stop
+    with pytest.raises(OptionError, match="a tie needs the same note"):
+        editing.set_tie(score, note(score, 1, 0))
+
+
+def test_a_slur_or_hairpin_is_taken_away_with_both_its_ends(tune, reread):
+    first, last = note(tune, 1, 0), note(tune, 2, 2)
+    marked = reread(
+        editing.set_hairpin(editing.set_slur(tune, first, last), first, "crescendo", last)
+    )
+    assert (marked.source.count(b"<slur"), marked.source.count(b"<wedge")) == (2, 2)
+    first = note(marked, 1, 0)
+    plain = reread(editing.set_hairpin(editing.set_slur(marked, first, is_on=False), first, ""))
+    assert b"<slur" not in plain.source and b"<wedge" not in plain.source
+
+
+def test_words_that_ask_for_a_jump_are_obeyed_until_they_go(tune, reread):
+    score = reread(editing.set_direction(tune, note(tune, 3, 0), "words", "D.C."))
+    assert playing_order(score.measures) == [0, 1, 2] * 2
+    score = reread(editing.set_direction(score, note(score, 3, 0), "words", ""))
+    assert playing_order(score.measures) == [0, 1, 2]
+
+
+def test_a_voice_that_ends_early_is_a_misfit(tune):
+    first = tune.measures[0]
+    inner = replace(first.notes[0], id="inner", voice=2, duration=Fraction(3))
+    score = replace(tune, measures=(replace(first, notes=(*first.notes, inner)),))
+    assert editing.misfit(score, 1) == "voice 2 ends before the bar does"

@@ -14,7 +14,7 @@ from xunpu.score.pitch import signature_alter
 _Change = Callable[[int, Measure], Measure]
 
 
-def _reread(score: Score, indices: Iterable[int], change: _Change) -> Score:
+def reread(score: Score, indices: Iterable[int], change: _Change) -> Score:
     """Change what is printed in these measures, then work out anew what their notes sound as."""
     changed: dict[int, Measure] = {}
     for index in indices:
@@ -67,7 +67,7 @@ def _tied_with(score: Score, note_id: str) -> dict[str, int]:
 
 
 def _change_notes(score: Score, chain: dict[str, int], change: Callable[[Note], Note]) -> Score:
-    return _reread(
+    return reread(
         score,
         dict.fromkeys(chain.values()),
         lambda _, m: replace(m, notes=tuple(change(n) if n.id in chain else n for n in m.notes)),
@@ -110,11 +110,11 @@ def set_signature(score: Score, measure: int, sharps: int) -> Score:
     span = takewhile(
         lambda i: score.measures[i].signatures == old, range(first, len(score.measures))
     )
-    return _reread(score, span, lambda _, m: replace(m, signatures=new))
+    return reread(score, span, lambda _, m: replace(m, signatures=new))
 
 
 def set_clef(score: Score, measure: int, clef: Clef) -> Score:
-    """On the clef's part and staff, from the start of this measure to the next clef."""
+    """On the clef's part and staff, from its onset in this measure to the next clef."""
     first, place = index_of(score, measure), (clef.part, clef.staff)
     if not (0 <= clef.part < len(score.parts) and 1 <= clef.staff <= score.parts[clef.part].staves):
         raise OptionError("the score has no such staff")
@@ -122,21 +122,25 @@ def set_clef(score: Score, measure: int, clef: Clef) -> Score:
     def own(clefs: Iterable[Clef]) -> list[Clef]:
         return [other for other in clefs if (other.part, other.staff) == place]
 
-    stated = [other for other in own(score.measures[first].clefs) if not other.onset]
-    before = score.until(first).closing_clefs().get(place)
+    stated = [other for other in own(score.measures[first].clefs) if other.onset == clef.onset]
+    earlier = [other for other in own(score.measures[first].clefs) if other.onset < clef.onset]
+    opening = score.until(first).closing_clefs().get(place)
+    before = max(earlier, key=lambda other: other.onset, default=opening)
     steps = clef.bottom_line - next(iter(stated), before or Clef("G", 2)).bottom_line
     later = [
         (i, c.onset)
         for i, m in enumerate(score.measures)
         for c in own(m.clefs)
-        if (i, c.onset) > (first, 0)
+        if (i, c.onset) > (first, clef.onset)
     ]
     end = min(later, default=(len(score.measures) - 1, 10**6))
     is_needed = not before or before.bottom_line != clef.bottom_line or before.sign != clef.sign
 
     def change(index: int, old: Measure) -> Measure:
         notes = (
-            _moved(n, steps) if (n.part, n.staff) == place and (index, n.onset) < end else n
+            _moved(n, steps)
+            if (n.part, n.staff) == place and (first, clef.onset) <= (index, n.onset) < end
+            else n
             for n in old.notes
         )
         clefs = (
@@ -144,6 +148,7 @@ def set_clef(score: Score, measure: int, clef: Clef) -> Score:
             if index == first
             else old.clefs
         )
-        return replace(old, notes=tuple(notes), clefs=clefs)
+        in_order = sorted(clefs, key=lambda other: other.onset)
+        return replace(old, notes=tuple(notes), clefs=tuple(in_order))
 
-    return _reread(score, range(first, end[0] + 1), change)
+    return reread(score, range(first, end[0] + 1), change)

@@ -3,36 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, count, takewhile
+from itertools import takewhile
 from typing import TypeVar
 
 from xunpu.editing.grouping import regrouped
 from xunpu.editing.pitches import set_accidental
-from xunpu.editing.places import find_note, index_of, with_measures
+from xunpu.editing.places import chord_of, find_note, free_id, index_of, voice_of, with_measures
 from xunpu.errors import OptionError
+from xunpu.notation.rhythm import split
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Pitch, Score, Value
+from xunpu.score.model import ROUNDING
 
 _Sign = TypeVar("_Sign", Clef, Direction)
 _QUARTER = Value(Fraction(1))
 _BASES = [Fraction(2) ** power for power in range(-5, 4)]
-
-
-def _voice(notes: Sequence[Note], member: Note) -> list[Note]:
-    """The notes of its voice, which may cross staves; some files have a voice 1 on each."""
-    same = [note for note in notes if (note.part, note.voice) == (member.part, member.voice)]
-    is_shared = any(
-        a.staff != b.staff
-        and a.onset < b.end
-        and b.onset < a.end
-        and ((a.onset, a.end) != (b.onset, b.end) or a.is_rest or b.is_rest)
-        for a, b in combinations(same, 2)
-    )
-    return [note for note in same if note.staff == member.staff or not is_shared]
-
-
-def _chord(score: Score, index: int, note: Note) -> list[Note]:
-    voice = _voice(score.measures[index].notes, note)
-    return [n for n in voice if (n.onset, n.grace) == (note.onset, note.grace)]
 
 
 def _shifted(voice: Sequence[Note], after: Fraction, shift: Fraction) -> list[Note]:
@@ -53,7 +37,7 @@ def _rewritten(
     measure = score.measures[index]
     edited = {note.id: note for note in measure.notes}
     for member in {note.voice: note for note in (*new, at)}.values():
-        before = _voice(measure.notes, member)
+        before = voice_of(measure.notes, member)
         after = [note for note in before if note not in old]
         if member is at:
             after = _shifted(after, at.onset, shift)
@@ -108,7 +92,7 @@ def set_value(
     )
     if value.base not in _BASES or not 0 <= value.dots <= 3:
         raise OptionError("there is no such note value")
-    chord, duration = _chord(score, index, note), value.quarters * (not note.grace)
+    chord, duration = chord_of(score, index, note), value.quarters * (not note.grace)
     new = [replace(member, value=value, duration=duration, played=None) for member in chord]
     return _rewritten(score, index, note, chord, new, duration - note.duration)
 
@@ -117,7 +101,7 @@ def set_voice(score: Score, note_id: str, voice: int) -> Score:
     """The note keeps its place in time, so that voice must be free or have a like chord there."""
     index, note = find_note(score, note_id)
     moved = replace(note, voice=voice, stem="", beams=())
-    others = [n for n in _voice(score.measures[index].notes, moved) if n is not note]
+    others = [n for n in voice_of(score.measures[index].notes, moved) if n is not note]
     if any(
         n.onset < note.end
         and note.onset < n.end
@@ -139,12 +123,17 @@ def delete_note(score: Score, note_id: str) -> Score:
     rest = Note(
         note.id, Fraction(0), note.duration, part=note.part, staff=note.staff, voice=note.voice
     )
-    chord = _chord(score, index, note)
+    chord = chord_of(score, index, note)
     if len(chord) == 1:
         return _rewritten(score, index, note, [note], [rest] * is_last, -note.duration)
     heir, *others = (member for member in chord if member is not note)
     marks = (*heir.marks, *(mark for mark in note.marks if mark not in heir.marks))
-    heir = replace(heir, marks=marks, lyric=heir.lyric or note.lyric, beams=chord[0].beams)
+    heir = replace(
+        heir,
+        marks=marks,
+        lyric=heir.lyric or note.lyric,
+        beams=chord[0].beams,
+    )
     return _rewritten(score, index, note, chord, [heir, *others], Fraction(0))
 
 
@@ -162,14 +151,9 @@ def add_note(
         raise OptionError("only a note can be added to a chord, and only to a note")
     if note.grace and where != "above":
         raise OptionError("add it beside a full-size note")
-    measure = score.measures[index]
-    name = next(
-        n
-        for n in (f"{measure.id}.added{number}" for number in count())
-        if all(old.id != n for old in measure.notes)
-    )
-    clef = score.until(index + 1).closing_clefs().get((note.part, note.staff), Clef("G", 2))
-    line = note.pitch.diatonic + 2 * (where == "above") if note.pitch else clef.bottom_line + 4
+    name = free_id(score, f"{score.measures[index].id}.added")
+    middle = _middle_line(score, index, note)
+    line = note.pitch.diatonic + 2 * (where == "above") if note.pitch else middle
     value = note.value or _QUARTER
     new = Note(
         name,
@@ -204,6 +188,31 @@ def add_note(
     return (score if is_rest else set_accidental(score, name, None)), name
 
 
+def _middle_line(score: Score, index: int, note: Note) -> int:
+    clef = score.until(index + 1).closing_clefs().get((note.part, note.staff), Clef("G", 2))
+    return clef.bottom_line + 4
+
+
+def set_rest(score: Score, note_id: str, is_rest: bool = True) -> Score:
+    """Turn a note's chord into a rest of its value, or a rest into a note on the middle line."""
+    index, note = find_note(score, note_id)
+    if note.is_rest == is_rest:
+        return score
+    if note.grace:
+        raise OptionError("a grace note cannot be a rest")
+    value = (
+        note.value
+        or next(iter(split((note.onset, note.end), score.measures[index].metre, (), False))).value
+    )
+    pitch = None if is_rest else Pitch.at(_middle_line(score, index, note))
+    new = Note(
+        *(note.id, note.onset, value.quarters, pitch, value, note.part, note.staff, note.voice),
+        transposition=note.transposition,
+    )
+    score = _rewritten(score, index, note, chord_of(score, index, note), [new], Fraction(0))
+    return score if is_rest else set_accidental(score, note_id, None)
+
+
 def set_metre(score: Score, measure: int, metre: Metre) -> Score:
     """From this measure, counted from 1, to the next change. No barline moves."""
     first = index_of(score, measure)
@@ -234,4 +243,11 @@ def misfit(score: Score, measure: int) -> str:
     for place in {(note.part, note.staff) for note in own.notes}:
         if max(ends[n.part, n.voice] for n in own.notes if (n.part, n.staff) == place) < own.length:
             return "one staff ends before the bar does"
+    starts = {(n.part, n.voice): n.onset for n in sorted(own.notes, key=lambda note: -note.onset)}
+    for (part, voice), end in ends.items():
+        # A voice may hand its line on to another, or be there for only a part of the bar.
+        is_handed_on = any(key[0] == part and start == end for key, start in starts.items())
+        is_throughout = not starts[part, voice] and end > own.length / 2
+        if own.length - end > ROUNDING and is_throughout and not is_handed_on:
+            return f"voice {voice} ends before the bar does"
     return ""

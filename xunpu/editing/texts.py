@@ -1,0 +1,89 @@
+"""Correcting dynamics, words, chord symbols, lyrics and parts. An empty text takes one away."""
+
+from dataclasses import replace
+
+from xunpu.editing.places import chord_of, find_note, with_measures, with_note
+from xunpu.errors import OptionError
+from xunpu.formats.musicxml.names import DYNAMICS
+from xunpu.formats.musicxml.sounds import FASTEST, SLOWEST
+from xunpu.score import Chord, Direction, Measure, Note, Score
+from xunpu.score.repeats import jump_in
+
+
+def directions_at(measure: Measure, note: Note, kind: str) -> list[Direction]:
+    """Those of a kind that stand at a note. A tempo or rehearsal mark holds for all parts."""
+
+    def is_its_own(direction: Direction) -> bool:
+        if kind in ("tempo", "rehearsal"):
+            return True
+        return direction.part == note.part and (kind != "words" or direction.staff == note.staff)
+
+    return [
+        d for d in measure.directions if (d.kind, d.onset) == (kind, note.onset) and is_its_own(d)
+    ]
+
+
+def _said(score: Score, index: int, old: list[Direction], new: list[Direction]) -> Score:
+    measure = score.measures[index]
+    others = (direction for direction in measure.directions if direction not in old)
+    return with_measures(score, {index: replace(measure, directions=(*others, *new))})
+
+
+def set_direction(score: Score, note_id: str, kind: str, text: str) -> Score:
+    """The "dynamic", "words", "rehearsal" mark or "tempo", in quarters a minute, at a note.
+
+    Words such as "D.C. al Fine" are obeyed in playing.
+    """
+    index, note = find_note(score, note_id)
+    measure, text = score.measures[index], text.strip()
+    if kind not in ("dynamic", "words", "rehearsal", "tempo"):
+        raise OptionError(f"a note has no {kind!r}")
+    if text and kind == "dynamic" and text not in DYNAMICS:
+        raise OptionError(f"{text!r} is not a dynamic: write it like p, mf or sfz")
+    if text and kind == "tempo" and not (text.isdecimal() and SLOWEST <= int(text) <= FASTEST):
+        raise OptionError("a tempo is a number of quarter notes a minute, such as 96")
+    old = directions_at(measure, note, kind)
+    place = (0, 1) if kind in ("tempo", "rehearsal") else (note.part, note.staff)
+    new = [Direction(note.onset, kind, text, *place)] if text else []
+    if kind == "words":
+        meant = {jump_in(words.text) for words in old}
+        old += [jump for jump in directions_at(measure, note, "jump") if jump.text in meant]
+        if jump := jump_in(text):
+            new.append(Direction(note.onset, "jump", jump, *place, printed=False))
+    return _said(score, index, old, new)
+
+
+def set_chord_symbol(score: Score, note_id: str, text: str) -> Score:
+    """Such as "F#m7" or "N.C.", over a note."""
+    index, note = find_note(score, note_id)
+    text = text.strip()
+    is_chord = text.upper() not in ("", "N.C.", "NC")
+    chord = Chord.parse(text[0].upper() + text[1:]) if is_chord else None
+    new = [Direction.of_chord(note.onset, chord, note.part)] if text else []
+    return _said(score, index, directions_at(score.measures[index], note, "chord"), new)
+
+
+def set_lyric(score: Score, note_id: str, text: str) -> Score:
+    """The first verse's syllable under a note's chord, which ends in "-" if its word goes on."""
+    index, note = find_note(score, note_id)
+    text = text.strip().lstrip("-")
+    if note.is_rest and text:
+        raise OptionError("a rest has no syllable")
+    chord = chord_of(score, index, note)
+    note = next((member for member in chord if member.lyric), chord[0])
+    return with_note(score, index, replace(note, lyric=text))
+
+
+def set_part(score: Score, part: int, name: str | None = None, program: int | None = None) -> Score:
+    """`part` counts from 1, and the General MIDI `program` from 0. What is None stays."""
+    if not 1 <= part <= len(score.parts):
+        raise OptionError(f"the score has no part {part}")
+    if program is not None and not 0 <= program < 128:
+        raise OptionError("there is no such instrument")
+    old = score.parts[part - 1]
+    new = replace(
+        old,
+        name=old.name if name is None else name.strip(),
+        program=old.program if program is None else program,
+    )
+    return replace(score, parts=(*score.parts[: part - 1], new, *score.parts[part:]))
