@@ -1,7 +1,7 @@
 """The studio's recordings and song texts, in the same file as its pieces."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from pathlib import PurePosixPath
 
@@ -17,13 +17,23 @@ class Archive:
 
     def add_recording(
         self, name: str, digest: str, sound: bytes, peaks: list[float], segments: list[Json]
-    ) -> int:
-        """The same file again renews its automatic segments alone."""
-        return self._database.one(
-            "INSERT INTO recordings (name, digest, peaks, automatic, sound) VALUES (?, ?, ?, ?, ?) "
-            "ON CONFLICT (digest) DO UPDATE SET automatic = excluded.automatic RETURNING id",
-            *(name, digest, json.dumps(peaks), json.dumps(segments), sound),
-        )["id"]
+    ) -> tuple[str, bool]:
+        """The name that it is kept under, and whether it is new.
+
+        The same file again renews its automatic segments alone.
+        """
+        with self._database.transaction() as database:
+            query = "UPDATE recordings SET automatic = ? WHERE digest = ? RETURNING name"
+            if known := database.execute(query, (json.dumps(segments), digest)).fetchall():
+                return known[0]["name"], False
+            taken = {row["name"] for row in database.execute("SELECT name FROM recordings")}
+            name = next(own for own in _numbered(name) if own not in taken)
+            database.execute(
+                "INSERT INTO recordings (name, digest, peaks, automatic, sound) "
+                "VALUES (?, ?, ?, ?, ?)",
+                (name, digest, json.dumps(peaks), json.dumps(segments), sound),
+            )
+        return name, True
 
     def recordings(self) -> list[Json]:
         query = "SELECT id, name, automatic, review, is_reviewed FROM recordings ORDER BY name, id"
@@ -48,33 +58,34 @@ class Archive:
                 "This recording was changed in another tab, so your change was not made."
             )
 
-    def delete_recording(self, recording: int) -> None:
-        self._database.all("DELETE FROM recordings WHERE id = ?", recording)
-
-    def add_texts(self, source: str, texts: Sequence[Text]) -> None:
-        """Another file of the same name gets a number. The same file again adds nothing."""
-        suffix = PurePosixPath(source).suffix
-        stem = source.removesuffix(suffix)
+    def add_texts(self, source: str, texts: Sequence[Text]) -> tuple[str, bool]:
+        """The name that they are kept under, and whether they are new."""
         with self._database.transaction() as database:
             database.execute("BEGIN IMMEDIATE")
-            for name in chain([source], (f"{stem} ({number}){suffix}" for number in count(2))):
+            for name in _numbered(source):
                 # The one text of a .txt file has the file's name for its id.
                 rows = [(name, name if t.id == source else t.id, t.text, t.title) for t in texts]
                 query = "SELECT * FROM texts WHERE source = ? ORDER BY rowid"
                 there = list(map(tuple, database.execute(query, (name,))))
-                if not there:
-                    database.executemany("INSERT INTO texts VALUES (?, ?, ?, ?)", rows)
                 if there in ([], rows):
-                    return
-
-    def delete_texts(self, source: str) -> None:
-        self._database.all("DELETE FROM texts WHERE source = ?", source)
+                    break
+            if not there:
+                database.executemany("INSERT INTO texts VALUES (?, ?, ?, ?)", rows)
+        return name, not there
 
     def sources(self) -> list[Json]:
         return self._database.all("SELECT source, count(*) AS texts FROM texts GROUP BY source")
 
-    def texts(self) -> list[Text]:
-        return [Text(**row) for row in self._database.all("SELECT id, text, title FROM texts")]
+    def texts(self) -> tuple[tuple[str, Text], ...]:
+        """Each with the name of its file."""
+        rows = self._database.all("SELECT * FROM texts ORDER BY rowid")
+        return tuple((row.pop("source"), Text(**row)) for row in rows)
+
+
+def _numbered(name: str) -> Iterator[str]:
+    """The name, and then those for other files that have it: "song (2).mp3" and so on."""
+    suffix = PurePosixPath(name).suffix
+    return chain([name], (f"{name.removesuffix(suffix)} ({n}){suffix}" for n in count(2)))
 
 
 def _parsed(row: Json, *columns: str) -> Json:

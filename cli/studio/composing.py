@@ -1,88 +1,187 @@
-"""The routes for composing takes, and for seeing and hearing them in the piece as it stands."""
+"""From what the page asks for to a round of takes: going on, rewriting or accompanying."""
 
-from functools import lru_cache
-from pathlib import Path
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import Literal
 
-from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+import continuation
+from cli import places
 from cli.steering import controls_from
-from cli.studio import views
-from cli.studio.database import Json
-from cli.studio.guard import Id
+from cli.studio.edits.base import Words
 from cli.studio.takes import Take, sounding_until
-from cli.studio.workbench import Workbench
-from continuation import generate_takes, regenerate
+from cli.studio.wording import plain
+from cli.studio.workbench import Piece
 from continuation.controls import Density, Energy, Mood, Similarity
-from xunpu import InputError
-from xunpu.editing.places import index_of
-from xunpu.formats.writing import render
+from xunpu import Chord, InputError, Key, Score
+from xunpu.editing.places import index_of, indices_of
+from xunpu.score import Measure
 from xunpu.score.marks import closing_tempo
 
 _ALTERNATIVES = 3
-_MANNERS = ("similarity", "energy", "density", "mood")
+_MANNERS = ("similarity", "energy", "density", "mood", "form")
 
 
 class Wish(BaseModel, extra="forbid"):
-    revision: int
-    after: int  # the measure to go on from
-    redo: int | None = None  # in place of that: how many measures to write anew
-    reference: tuple[int, int] | None = None
-    prompt: str = ""
+    task: Literal["continue", "rewrite", "accompany"] = "continue"
+    after: int | None = None  # the measure to go on from; by default the last
     bars: int | None = None
+    reference: tuple[int, int] | None = None
+    form: Words | None = None
+    span: tuple[int, int] | None = None  # the first and last measure to rewrite; by default all
+    hand: Literal["left", "right"] | None = None
+    part: int | None = None
+    style: Literal["piano", "choir"] | None = None
+    chords: str | None = None
+    prompt: Words = ""
     similarity: Similarity | None = None
     energy: Energy | None = None
     density: Density | None = None
     mood: Mood | None = None
 
 
-def take_routes(bench: Workbench) -> APIRouter:
-    routes = APIRouter(prefix="/pieces/{piece}/takes")
+@dataclass(frozen=True)
+class Round:
+    summary: str
+    takes: list[Take]
+    notices: list[str]
 
-    @routes.get("")
-    def takes(piece: Id) -> list[Json]:
-        return bench.store.takes(piece)
 
-    @routes.post("")
-    def compose(piece: Id, wish: Wish) -> Json:
-        state = bench.current(piece, wish.revision).state
-        score = state.score
-        after = 1 + index_of(score, len(score.measures) - wish.redo if wish.redo else wish.after)
-        if not (kept := sounding_until(score, after)):
+def compose(piece: Piece, wish: Wish) -> Round:
+    wish = _as_the_words_say(wish, piece.score)
+    score, names = piece.score, piece.state.names
+    if wish.task == "continue":
+        kept = sounding_until(score, 1 + index_of(score, wish.after or len(names)))
+        if not kept:
             raise InputError("There are no notes to go on from.")
-        given = wish.model_dump(include=set(_MANNERS)) | {
-            "bars": wish.redo or wish.bars,
-            "reference": wish.reference and range(wish.reference[0], wish.reference[1] + 1),
-        }
-        controls, said = controls_from(given, wish.prompt, closing_tempo(score.measures[:kept]))
+        first, (controls, said) = kept, _controls(piece, wish, kept, kept)
         # Empty bars at the end may hold chord symbols to follow.
-        prefix = score if sounding_until(score, len(score.measures)) == kept else score.until(kept)
-        made = (
-            regenerate(controls, score, _ALTERNATIVES)
-            if wish.redo
-            else generate_takes(controls, prefix, _ALTERNATIVES)
-        )
-        asked = [f"{name} {given[name]}" for name in _MANNERS if given[name]]
-        place = f"{made[0].bars} bars after bar {score.measures[kept - 1].number}"
-        bench.add_takes(
-            piece,
-            ", ".join(filter(None, [place, *asked, wish.prompt])),
-            [Take.cut_from(t.score, score, state.names, kept, bool(wish.redo)) for t in made],
-        )
-        return {"notices": [*said, *made[0].score.notices]}
+        prefix = score if sounding_until(score, len(names)) == kept else score.until(kept)
+        made = continuation.generate_takes(controls, prefix, _ALTERNATIVES)
+        takes = [Take.following(take.score, score, names, kept) for take in made]
+        what = f"{made[0].bars} bars after bar {score.measures[kept - 1].number}"
+    else:
+        span = indices_of(score, *wish.span or (1, len(names)))
+        first, (controls, said) = span.start, _controls(piece, wish, span.start, span.stop)
+        made, what = _written_over(score, wish, controls, span)
+        takes = [Take.written_over(take.score, score, names, span) for take in made]
+    asked = [
+        *([f"in the manner of {_bars(score, *wish.reference)}"] if wish.reference else []),
+        *(f"{name} {value}" for name in _MANNERS if (value := getattr(wish, name))),
+        "to your chords" * bool(controls.chords),
+        wish.prompt,
+    ]
+    # A form lays its own chords, so it cannot be written again to others.
+    again = None if controls.form else wish.model_dump() | {"bars": made[0].bars or None}
+    for rank, (take, own) in enumerate(zip(takes, made, strict=True)):
+        stop = first + len(take.document.measures) - take.placement.context
+        told = {"chords": _chart(own, range(first, stop), bool(controls.form)), "wish": again}
+        takes[rank] = replace(take, placement=take.placement.model_copy(update=told))
+    notices = [*said, *(n for n in made[0].score.notices if n not in score.notices)]
+    return Round(", ".join(filter(None, [what, *asked])), takes, list(map(plain, notices)))
 
-    @routes.get("/{take}")
-    def show(piece: Id, take: Id) -> Json:
-        return views.take_view(bench.trying(bench.open(piece), take))
 
-    @lru_cache(maxsize=2 * _ALTERNATIVES)
-    def played(piece: int, revision: int, take: int) -> bytes:
-        heard = views.audible_part(bench.trying(bench.open(piece), take))
-        (sound,) = render(heard, [Path("take.wav")]).values()
-        return sound
+def _as_the_words_say(wish: Wish, score: Score) -> Wish:
+    """Words such as "rewrite the left hand of bars 3-4" or "for choir" choose the task."""
+    request = continuation.parse_prompt(wish.prompt)
+    if wish.task == "accompany":
+        return wish.model_copy(update={"style": request.style or wish.style, "span": None})
+    if not (request.bars or request.hand):
+        return wish
+    span = places.span(score, request.bars) if request.bars else None
+    return wish.model_copy(
+        update={
+            "task": "rewrite",
+            "span": (span[0], span[-1]) if span else wish.span,
+            "hand": request.hand or wish.hand,
+        }
+    )
 
-    @routes.get("/{take}/sound")
-    def sound(piece: Id, take: Id) -> Response:
-        return Response(played(piece, bench.open(piece).revision, take), media_type="audio/wav")
 
-    return routes
+def _controls(
+    piece: Piece, wish: Wish, before: int, until: int
+) -> tuple[continuation.Controls, list[str]]:
+    """For music that follows so many measures, and is to be in the key of measure `until`."""
+    corrections = piece.state.corrections
+    given = wish.model_dump(include={*_MANNERS, "chords"}) | {
+        "bars": wish.bars if wish.task == "continue" else None,
+        "reference": wish.reference and range(wish.reference[0], wish.reference[1] + 1),
+        "key": _known_key(piece, until, is_rewritten=wish.task == "rewrite"),
+    }
+    if corrections.boundaries:
+        given["phrase_ends"] = tuple(end.after for end in piece.analysis().boundaries)
+    # "Slower" is slower than what comes before the new bars, however often they are written.
+    tempo = closing_tempo(piece.score.measures[: before or 1])
+    controls, said = controls_from(given, wish.prompt, tempo)
+    return controls, [re.sub(r" --([a-z-]+)", _as_words, line).replace(":,", ":") for line in said]
+
+
+def _as_words(option: re.Match[str]) -> str:
+    return ", " + option[1].replace("-", " ")
+
+
+def _known_key(piece: Piece, measure: int, is_rewritten: bool) -> Key | None:
+    """The one that the user gave it, or that bars to be rewritten have modulated to."""
+    score = piece.score
+    own = score.measures[measure - 1]
+    has_modulated = is_rewritten and own.signatures != score.measures[0].signatures
+    said = [key for at, _, key in piece.state.corrections.keys if at <= measure]
+    if not (said or has_modulated):
+        return None
+    harmony = piece.analysis().harmony
+    key = next((h.key for h in reversed(harmony) if h.measure <= measure), harmony[0].key)
+    if key in said or (has_modulated and key.signature == own.signatures[-1]):
+        return key
+    return Key.of_signature(own.signatures[-1], own.mode or key.mode) if has_modulated else None
+
+
+def _written_over(
+    score: Score, wish: Wish, controls: continuation.Controls, span: range
+) -> tuple[list[continuation.Take], str]:
+    """And what they are, in words."""
+    if wish.task == "accompany":
+        style = wish.style or "piano"
+        return continuation.accompany(
+            controls, score, style, _ALTERNATIVES
+        ), f"{style} accompaniment"
+    measures = range(span.start + 1, span.stop + 1)
+    made = continuation.rewrite(controls, score, measures, wish.hand, wish.part, _ALTERNATIVES)
+    part = wish.part and (score.parts[wish.part - 1].name or f"part {wish.part}")
+    whose = f"{wish.hand} hand of " if wish.hand else f"{part} in " if part else ""
+    return made, f"{whose}{_bars(score, measures[0], measures[-1])} rewritten"
+
+
+def _bars(score: Score, first: int, last: int) -> str:
+    one, other = (score.measures[index_of(score, measure)].number for measure in (first, last))
+    return f"bar {one}" if first == last else f"bars {one} to {other}"
+
+
+def _chart(take: continuation.Take, new: range, is_form: bool) -> tuple[tuple[int, str], ...]:
+    """The chords of each new bar but an upbeat, as a chart that gives the same again.
+
+    The bars that return in a form are copies, and have no planned chords.
+    """
+    planned = {measure - 1 for measure, _, _ in take.chords}
+    return tuple(
+        (index - new.start, _in_bar(take.score.measures[index], index + 1, take.chords))
+        for index in new
+        if planned and not take.score.lead_in(index) and (index in planned or not is_form)
+    )
+
+
+def _in_bar(measure: Measure, position: int, chords: Sequence[tuple[int, Fraction, Chord]]) -> str:
+    """One chord, or one to each half of the bar, or else one to each beat."""
+    names = [
+        next((str(c) for m, at, c in reversed(chords) if (m, at) <= (position, beat)), "N.C.")
+        for beat in measure.metre.beats
+    ]
+    first, second = names[: len(names) // 2], names[len(names) // 2 :]
+    if len(set(names)) == 1:
+        return names[0]
+    if len(first) == len(second) and len(set(first)) == len(set(second)) == 1:
+        return f"{first[0]} {second[0]}"
+    return " ".join("/" if name == before else name for before, name in pairwise(["", *names]))

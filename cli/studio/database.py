@@ -38,13 +38,19 @@ CREATE TABLE texts (
     """
 ALTER TABLE edits ADD COLUMN outcome BLOB;
 UPDATE edits SET (outcome, edit) = (
-    SELECT musicxml, json_object('kind', 'accepted', 'take', NULL, 'first', kept, 'removed', NULL)
+    SELECT musicxml, json_object(
+        'kind', 'accepted', 'take', id, 'first', kept, 'removed', NULL, 'is_migrated', 1)
     FROM takes WHERE id = json_extract(edit, '$.take'))
 WHERE json_extract(edit, '$.kind') = 'accept';
 ALTER TABLE takes ADD COLUMN placement TEXT NOT NULL DEFAULT '';
 UPDATE takes SET placement = json_object(
     'version', 1, 'after', CAST(kept AS TEXT), 'position', kept, 'context', kept);
 ALTER TABLE takes DROP COLUMN kept;
+ALTER TABLE pieces ADD COLUMN corrected_title TEXT;
+UPDATE recordings SET name = recordings.name || ' (' || namesakes.place || ')'
+FROM (SELECT id, row_number() OVER (PARTITION BY name ORDER BY id) AS place FROM recordings)
+    AS namesakes
+WHERE namesakes.id = recordings.id AND namesakes.place > 1;
 """,
 )
 

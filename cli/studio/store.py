@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from cli.studio.database import ConflictError, Database, Json
 
-CHANGED_ELSEWHERE = "This piece was changed in another tab, so your change was not made."
+CHANGED_ELSEWHERE = "This piece was changed in another tab. This one has caught up, so try again."
 
 
 class Store:
@@ -18,7 +18,8 @@ class Store:
 
     def pieces(self) -> list[Json]:
         return self._database.all(
-            "SELECT id, title, changed FROM pieces ORDER BY changed DESC, id DESC"
+            "SELECT id, ifnull(corrected_title, title) AS title, changed FROM pieces "
+            "ORDER BY changed DESC, id DESC"
         )
 
     def add_piece(self, title: str, musicxml: bytes, reading: Json, sheets: Sequence[bytes]) -> int:
@@ -31,8 +32,11 @@ class Store:
             )
         return piece
 
-    def delete_piece(self, piece: int) -> None:
-        self._database.all("DELETE FROM pieces WHERE id = ?", piece)
+    def retitle(self, piece: int, title: str) -> None:
+        """For the list. Without a title, it has the one again that it was imported under."""
+        self._database.all(
+            "UPDATE pieces SET corrected_title = ? WHERE id = ?", title or None, piece
+        )
 
     def original(self, piece: int) -> tuple[bytes, Json]:
         row = self._database.one("SELECT musicxml, reading FROM pieces WHERE id = ?", piece)

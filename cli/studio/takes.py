@@ -7,9 +7,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cli.studio.splicing import completed, spliced, with_parts_of
-from xunpu import Score
-from xunpu.score import Measure
+from cli.studio.database import Json
+from xunpu import InputError, Score
+from xunpu.editing.overlaying import changes_from, overlaid
+from xunpu.editing.splicing import completed, spliced, with_parts_of
+from xunpu.score import Direction, Measure
 from xunpu.score.excerpts import excerpt
 
 _FIRST_VERSIONS_MARK = "Continuation"  # stood over the first new note
@@ -22,11 +24,17 @@ class Placement(BaseModel, frozen=True):
     """
 
     version: Literal[1, 2] = 2
-    after: str  # the bar that it follows
-    position: int  # where that bar stood, for when it is gone
+    after: str = ""  # the bar that it follows
+    position: int = 0  # where that bar stood, for when it is gone
     context: int = 1  # how many of the document's measures, up to that bar, are not new
     completes_from: Fraction | None = None  # where new notes start in that bar, if it was short
-    replaces: tuple[str, ...] = ()
+    opening_mark: str = ""  # the rehearsal mark that a form puts over the piece's first bar
+    # Of a take that is written over bars that stay: those bars, and its parts and staves in them.
+    over: tuple[str, ...] = ()
+    staves: tuple[tuple[int, int], ...] = ()
+    sets_signatures: bool = False
+    chords: tuple[tuple[int, str], ...] = ()  # a new bar's index among the new, and its chords
+    wish: Json | None = None  # that it was written to
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,7 @@ class Applied:
     first: int
     added: int
     removed: int
+    is_in_place: bool = False  # they are the same bars, with other notes
 
     @property
     def later(self) -> int:
@@ -49,50 +58,92 @@ class Take:
     placement: Placement
 
     @classmethod
-    def cut_from(
-        cls, longer: Score, score: Score, names: Sequence[str], kept: int, is_redone: bool
-    ) -> "Take":
+    def following(cls, longer: Score, score: Score, names: Sequence[str], kept: int) -> "Take":
         """What `longer` has after the `kept` measures of `score`, which `names` are of."""
         old, join = score.measures[kept - 1], longer.measures[kept - 1]
         placement = Placement(
             after=names[kept - 1],
             position=kept,
             completes_from=old.length if join.length > old.length else None,
-            replaces=tuple(names[kept:]) if is_redone else (),
+            opening_mark="" if _opening_mark(score) else _opening_mark(longer),
         )
         return cls(excerpt(longer, kept - 1), placement)
+
+    @classmethod
+    def written_over(
+        cls, changed: Score, score: Score, names: Sequence[str], span: range
+    ) -> "Take":
+        """What `changed` has otherwise than `score` at these indices."""
+        measures, staves = changes_from(score, changed, span)
+        pairs = zip(measures, score.measures[span.start : span.stop], strict=True)
+        placement = Placement(
+            context=min(span.start, 1),
+            over=tuple(names[span.start : span.stop]),
+            staves=staves,
+            sets_signatures=any(
+                a.signatures[: len(b.signatures)] != b.signatures for a, b in pairs
+            ),
+        )
+        document = replace(changed, measures=(*changed.measures[: span.start], *measures))
+        return cls(excerpt(document, span.start - placement.context), placement)
 
     def applied_to(
         self, score: Score, names: Sequence[str], replace_later: bool = False
     ) -> Applied:
         place = self.placement
+        if place.over:
+            return self._applied_in_place(score, names)
         first = (
             names.index(place.after) + 1
             if place.after in names
             else min(place.position, len(names))
         )
         join, *new = map(_renamed, self.document.measures[place.context - 1 :])
-        removed = len(names) - first if replace_later else self._written_over(score, names, first)
+        removed = len(names) - first if replace_later else _empty_bars(score, first, len(new))
         score = with_parts_of(score, self.document)
         measures = list(score.measures)
         if (start := self._completes_from(join)) is not None:
             measures[first - 1] = completed(measures[first - 1], join, start)
+        if place.opening_mark and not _opening_mark(score):
+            mark = Direction(Fraction(0), "rehearsal", place.opening_mark)
+            measures[0] = replace(measures[0], directions=(*measures[0].directions, mark))
         score = spliced(replace(score, measures=tuple(measures)), first, removed, join, new)
         return Applied(score, first, len(new), removed)
 
-    def _written_over(self, score: Score, names: Sequence[str], first: int) -> int:
-        """The bars that it was asked to replace, or else the empty ones at the end of the piece."""
-        later, own = score.measures[first:], len(self.document.measures) - self.placement.context
-        if all(measure.is_silent for measure in later):
-            return min(own, len(later)) if any(m.directions for m in later[own:]) else len(later)
-        others = (n for n, name in enumerate(names[first:]) if name not in self.placement.replaces)
-        return next(others, len(later))
+    def _applied_in_place(self, score: Score, names: Sequence[str]) -> Applied:
+        place = self.placement
+        new = list(map(_renamed, self.document.measures[place.context :]))
+        first = names.index(place.over[0]) if place.over[0] in names else len(names)
+        bars = [(name, m.length) for name, m in zip(names, score.measures, strict=True)]
+        if bars[first : first + len(new)] != [
+            (n, m.length) for n, m in zip(place.over, new, strict=True)
+        ]:
+            raise InputError("These bars have changed in length or order since. Write them again.")
+        parts = zip(score.parts, self.document.parts, strict=False)
+        if any(own.staves != takes.staves for own, takes in parts):
+            raise InputError("The piece has another accompaniment by now. Undo that first.")
+        score = with_parts_of(score, self.document)
+        score = overlaid(score, first, new, place.staves, place.sets_signatures)
+        return Applied(score, first, len(new), len(new), is_in_place=True)
 
     def _completes_from(self, join: Measure) -> Fraction | None:
         if self.placement.version > 1:
             return self.placement.completes_from
         marks = (d.onset for d in join.directions if d.text.startswith(_FIRST_VERSIONS_MARK))
         return max(marks, default=None) or None
+
+
+def _empty_bars(score: Score, first: int, new: int) -> int:
+    """How many of those that end the piece, from index `first`, so many new bars write over."""
+    later = score.measures[first:]
+    if not all(measure.is_silent for measure in later):
+        return 0
+    return min(new, len(later)) if any(m.directions for m in later[new:]) else len(later)
+
+
+def _opening_mark(score: Score) -> str:
+    marks = (d for d in score.measures[0].directions if d.kind == "rehearsal" and not d.onset)
+    return next((mark.text for mark in marks), "")
 
 
 def sounding_until(score: Score, measure: int) -> int:

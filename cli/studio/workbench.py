@@ -6,7 +6,10 @@ from functools import lru_cache
 from threading import RLock
 
 from cli.studio.database import ConflictError, Json
-from cli.studio.edits import EDITS, Accept, Accepted, Edit, State
+from cli.studio.edits import EDITS, Edit
+from cli.studio.edits.accepting import Accept, Accepted
+from cli.studio.scans import BarScan
+from cli.studio.state import State
 from cli.studio.store import CHANGED_ELSEWHERE, Store
 from cli.studio.takes import Applied, Placement, Take
 from structure import analyze
@@ -25,6 +28,7 @@ class Piece:
     can_undo: bool
     can_redo: bool
     state: State
+    imported: Score
     reading: Json  # notices, and for each scanned measure its place, notes and doubt
 
     @property
@@ -34,10 +38,8 @@ class Piece:
     def analysis(self) -> Analysis:
         return self.state.corrections.applied_to(_analysed(self.score))
 
-    def scan_of(self, measure: int) -> Json:
-        """What was read on the page for this measure; nothing if it is not from there."""
-        index = self.state.origins[measure - 1].scanned
-        return {} if index is None else self.reading["measures"][index]
+    def scan_of(self, measure: int) -> BarScan:
+        return BarScan(self.reading["measures"], self.state.origins[measure - 1].scanned)
 
 
 _analysed = lru_cache(maxsize=_PIECES_KEPT)(analyze)
@@ -47,7 +49,7 @@ class Workbench:
     def __init__(self, store: Store) -> None:
         self.store, self._lock = store, RLock()
         self._replayed = lru_cache(maxsize=_PIECES_KEPT)(self._original)
-        self._takes = lru_cache(maxsize=_TAKES_KEPT)(self._take)
+        self.take = lru_cache(maxsize=_TAKES_KEPT)(self._take)
 
     def _original(self, piece: int) -> tuple[Json, list[tuple[Json, State]]]:
         """The list grows to hold the state after each edit, so that none is replayed twice."""
@@ -63,7 +65,7 @@ class Workbench:
         self.store.add_takes(piece, summary, stored)
 
     def trying(self, piece: Piece, take: int, replace_later: bool = False) -> Applied:
-        return self._takes(piece.id, take).applied_to(piece.score, piece.state.names, replace_later)
+        return self.take(piece.id, take).applied_to(piece.score, piece.state.names, replace_later)
 
     def open(self, piece: int) -> Piece:
         with self._lock:
@@ -75,11 +77,12 @@ class Workbench:
                     states[position:] = [(edit, self._after(before, edit, piece, position))]
             return Piece(
                 piece,
-                history["title"],
+                states[cursor][1].score.title or history["title"],
                 history["revision"],
                 cursor > 0,
                 cursor < len(history["edits"]),
                 states[cursor][1],
+                states[0][1].score,
                 reading,
             )
 
@@ -104,17 +107,29 @@ class Workbench:
             found, position = self.current(piece, revision), self.store.history(piece)["cursor"] + 1
             if isinstance(edit, Accept):
                 made = self.trying(found, edit.take, edit.replace_later)
-                done = Accepted(take=edit.take, first=made.first, removed=made.removed)
+                removed = 0 if made.is_in_place else made.removed  # those bars keep their names
+                done = Accepted(take=edit.take, first=made.first, removed=removed)
                 self.store.move(
                     piece, revision, position, done.model_dump(), write_musicxml(made.score)
                 )
             else:
-                edit.apply(found.state)  # an impossible one is not stored
+                edit = edit.as_stored()
+                state = edit.apply(
+                    replace(found.state, added="")
+                )  # or an error, and none is stored
                 self.store.move(piece, revision, position, edit.model_dump())
-            return self.open(piece)
+                self._replayed(piece)[1][position:] = [(edit.model_dump(), state)]
+            return self._reopened(found)
 
     def step(self, piece: int, revision: int, by: int) -> Piece:
         """Undo with -1, and redo with 1."""
-        history = self.store.history(piece)
-        self.store.move(piece, revision, min(max(history["cursor"] + by, 0), len(history["edits"])))
-        return self.open(piece)
+        with self._lock:
+            found, history = self.current(piece, revision), self.store.history(piece)
+            cursor = min(max(history["cursor"] + by, 0), len(history["edits"]))
+            self.store.move(piece, revision, cursor)
+            return self._reopened(found)
+
+    def _reopened(self, before: Piece) -> Piece:
+        if (now := self.open(before.id)).title != before.title:
+            self.store.retitle(now.id, now.score.title)
+        return now

@@ -2,6 +2,7 @@
 
 export const $ = (selector) => document.querySelector(selector);
 export const $$ = (selector) => [...document.querySelectorAll(selector)];
+export const sleep = (seconds) => new Promise((resume) => setTimeout(resume, 1000 * seconds));
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -25,21 +26,36 @@ export function rectangle([left, top, right, bottom], className) {
   });
 }
 
-export function say(text) {
-  $("#message span").textContent = text;
-  $("#message").hidden = !text;
-}
-
-$("#message button").onclick = () => say("");
-addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
-  say(event.reason.message);
-});
-
+/** Scrolls the pane that holds a node, but never the page, until the node is in view. */
 export function reveal(node) {
-  node?.scrollIntoView({ block: "nearest" });
+  const pane = node?.closest(".pane");
+  if (!pane) return;
+  const [box, view] = [node.getBoundingClientRect(), pane.getBoundingClientRect()];
+  // With a margin, so that the next line is seen coming; its start shows if it cannot all fit.
+  function shift(start, end, size) {
+    const margin = Math.max(Math.min(size / 6, (size - end + start) / 2), 0);
+    return Math.min(start - margin, Math.max(end + margin - size, 0));
+  }
+  pane.scrollBy(
+    shift(box.left - view.left, box.right - view.left, pane.clientWidth),
+    shift(box.top - view.top, box.bottom - view.top, pane.clientHeight),
+  );
 }
 
+/** A cell may be given as [heading, content], for narrow pages that show no table head. */
 export function row(...cells) {
-  return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
+  function made(cell) {
+    const [heading, content] = Array.isArray(cell) ? cell : ["", cell];
+    const td = element("td", {}, content);
+    if (heading) td.dataset.heading = heading;
+    return td;
+  }
+  return element("tr", {}, ...cells.map(made));
+}
+
+/** Of buttons of which one is pressed: the one whose `data-${name}` has this value. */
+export function press(name, value) {
+  for (const button of $$(`button[data-${name}]`)) {
+    button.ariaPressed = String(button.dataset[name] === value);
+  }
 }

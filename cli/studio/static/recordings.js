@@ -1,24 +1,21 @@
 // The collection of recordings: importing, progress, and which one is open.
 
-import { api, upload } from "./api.js";
+import { api } from "./api.js";
 import { $, element, row } from "./dom.js";
-import { onFiles, tryEach } from "./files.js";
+import { say } from "./message.js";
 import { closeReview, openReview } from "./review.js";
+import { deleteButton } from "./trash.js";
+import { takeUploads } from "./uploads.js";
 
 function entry({ id, name, is_reviewed, sections, moved, added, deleted, seconds_moved }) {
-  async function remove() {
-    if (!confirm(`Delete "${name}" from the studio, with its review?`)) return;
-    await api(`recordings/${id}`, "DELETE");
-    await showCollection();
-  }
   return row(
     element("a", { href: `#${id}` }, name),
     is_reviewed ? "reviewed" : "to review",
-    sections,
-    moved ? `${moved}, by ${(seconds_moved / moved).toFixed(1)} s` : 0,
-    added,
-    deleted,
-    element("button", { onclick: remove, ariaLabel: `Delete ${name}` }, "Delete"),
+    ["Sections", sections],
+    ["Moved", moved ? `${moved}, by ${(seconds_moved / moved).toFixed(1)} s` : 0],
+    ["Added", added],
+    ["Deleted", deleted],
+    deleteButton(name, ", with its review", `recordings/${id}`, showCollection),
   );
 }
 
@@ -26,7 +23,7 @@ async function showCollection() {
   const all = await api("recordings");
   const total = (name) => all.reduce((sum, recording) => sum + recording[name], 0);
   const [done, moved] = [total("is_reviewed"), total("moved")];
-  Object.assign($("progress"), { max: all.length || 1, value: done });
+  Object.assign($("#progress"), { max: all.length || 1, value: done });
   $("#totals").textContent = `${done} of ${all.length} reviewed.` +
     (moved
       ? ` Boundaries moved: ${moved}, by ${
@@ -41,6 +38,7 @@ async function route() {
   await closeReview();
   [$("#collection").hidden, $("#review").hidden] = [Boolean(id), !id];
   if (!id) return showCollection();
+  say("");
   await openReview(id).catch((error) => {
     location.hash = "";
     throw error;
@@ -53,17 +51,6 @@ $("#next").onclick = async () => {
   const others = [...all.slice(here + 1), ...all.slice(0, here)];
   location.hash = others.find(({ is_reviewed }) => !is_reviewed)?.id ?? "";
 };
-onFiles(async (files) => {
-  let isCancelled = false;
-  $("#importing button").onclick = () => isCancelled = true;
-  $("#importing").hidden = false;
-  await tryEach(files, async (file, index) => {
-    if (isCancelled) return;
-    $("#importing span").textContent = `Segmenting ${file.name}, ${index + 1} of ${files.length}`;
-    await upload("recordings", file);
-    await showCollection();
-  });
-  $("#importing").hidden = true;
-});
+takeUploads("recordings", showCollection);
 addEventListener("hashchange", route);
 route();

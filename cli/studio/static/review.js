@@ -1,18 +1,26 @@
 // Reviewing one recording. Every change is saved at once, in the order in which it was made.
 
 import { api } from "./api.js";
-import { $, element, row } from "./dom.js";
+import { $, element, reveal, row } from "./dom.js";
+import { isComposing, onKeys } from "./keys.js";
+import { say } from "./message.js";
 import { Waveform } from "./waveform.js";
 
 const CLOSEST = 0.2; // seconds between two boundaries
 const waveform = new Waveform($("#wave"), move, pick);
 const { wave } = waveform;
-let [recording, sections, chosen, seconds, undone] = [null, [], 0, 0, []];
+let [recording, sections, chosen, seconds] = [null, [], 0, 0];
+let [earlier, undone] = [[], []]; // states of the review, to undo and to redo
 let [saving, unsent, typingIn] = [Promise.resolve(), null, null];
 
 export async function openReview(id) {
   const opened = await api(`recordings/${id}`);
-  [sections, chosen, undone] = [structuredClone(opened.review ?? opened.automatic), 0, []];
+  [sections, chosen, earlier, undone] = [
+    structuredClone(opened.review ?? opened.automatic),
+    0,
+    [],
+    [],
+  ];
   seconds = opened.automatic.at(-1).end;
   document.title = $("#title").textContent = opened.name;
   [$("#reviewed").checked, $("#saved").textContent] = [opened.is_reviewed, ""];
@@ -54,7 +62,7 @@ function save() {
     unsent = null;
     Object.assign(own, await send(own, mine.review));
     if (saving === settled) {
-      $("#saved").textContent = $("#sections :invalid") ? "Not saved" : "Saved";
+      $("#saved").textContent = $("#sections [aria-invalid=true]") ? "Not saved" : "Saved";
     }
   });
   const settled = saving = saved.catch(() => $("#saved").textContent = "Not saved");
@@ -64,8 +72,14 @@ function save() {
   });
 }
 
+function remember(isReviewed = $("#reviewed").checked) {
+  earlier.push({ sections: structuredClone(sections), isReviewed });
+  undone = [];
+  say("");
+}
+
 function change(edit) {
-  undone.push(structuredClone(sections));
+  remember();
   edit();
   show();
   save();
@@ -73,12 +87,22 @@ function change(edit) {
 
 /** Each key is saved, and all that is typed in one visit to a field is undone at once. */
 function type(index, field) {
+  field.ariaInvalid = String(!field.checkValidity());
   if (!field.checkValidity()) return void ($("#saved").textContent = "Not saved");
-  if (typingIn !== field) undone.push(structuredClone(sections));
+  if (typingIn !== field) remember();
   typingIn = field;
   sections[index][field.name] = field.name === "label" ? field.value : field.valueAsNumber;
   sections[index].is_automatic &&= field.name === "label";
   highlight();
+  save();
+}
+
+/** A number that was refused gives way to the one that is saved. */
+function leave(index, field) {
+  typingIn = null;
+  if (field.ariaInvalid !== "true") return;
+  Object.assign(field, { value: sections[index][field.name], ariaInvalid: "false" });
+  say(`The ${field.name} runs from -1 to 1, so it stays at ${field.value}.`);
   save();
 }
 
@@ -123,6 +147,7 @@ function highlight() {
       " · ",
     );
   });
+  reveal($("#sections").rows[chosen]);
   $("#position").textContent = `Section ${chosen + 1} starts at ${
     sections[chosen].start.toFixed(1)
   } s`;
@@ -136,17 +161,16 @@ function show() {
       ariaLabel: `${name} of section ${index + 1}`,
       onfocus: () => choose(index),
       oninput: ({ target }) => type(index, target),
-      onchange: ({ target }) => target.reportValidity(),
-      onblur: () => typingIn = null,
+      onblur: ({ target }) => leave(index, target),
       ...properties,
     });
-  const feeling = { type: "number", min: -1, max: 1, step: 0.01, required: true };
+  const feeling = { type: "number", min: -1, max: 1, step: "any", required: true };
   $("#sections").replaceChildren(...sections.map(({ start }, index) =>
     row(
       `${Math.floor(start / 60)}:${(start % 60).toFixed(1).padStart(4, "0")}`,
       field(index, "label", { maxLength: 200 }),
-      field(index, "valence", feeling),
-      field(index, "arousal", feeling),
+      ["Valence", field(index, "valence", feeling)],
+      ["Arousal", field(index, "arousal", feeling)],
       "",
     )
   ));
@@ -162,9 +186,11 @@ function add() {
   change(() => sections.splice(chosen, 0, { ...sections[chosen - 1], start }));
 }
 
-function undo() {
-  if (!undone.length) return;
-  sections = undone.pop();
+/** Back to the last state `from` one list, while the present one goes `to` the other. */
+function restore(from, to) {
+  if (!from.length) return;
+  to.push({ sections, isReviewed: $("#reviewed").checked });
+  ({ sections, isReviewed: $("#reviewed").checked } = from.pop());
   chosen = Math.min(chosen, sections.length - 1);
   show();
   save();
@@ -179,8 +205,9 @@ const ACTIONS = {
   enter: [() => waveform.playAcross(sections[chosen].start), "Play across the boundary"],
   a: [add, "Add a boundary here"],
   delete: [() => chosen && change(() => sections.splice(chosen--, 1)), "Delete the boundary"],
-  z: [undo, "Undo"],
-  backspace: [() => ACTIONS.delete[0]()],
+  z: [() => restore(earlier, undone), "Undo"],
+  "ctrl+z": [() => restore(earlier, undone)],
+  "ctrl+shift+z": [() => restore(undone, earlier)],
   arrowup: [() => choose(chosen - 1)],
   arrowdown: [() => choose(chosen + 1)],
   arrowleft: [nudge(-1)],
@@ -193,21 +220,22 @@ const ACTIONS = {
   n: [() => $("#next").click()],
 };
 
-const act = (action, event) => recording && Promise.resolve(event).then(action);
+const act = (action) => recording && Promise.resolve().then(action);
 for (const [key, [action, name]] of Object.entries(ACTIONS).filter(([, [, name]]) => name)) {
   const title = `Key: ${key.trim() || "space"}`;
   $("#actions").append(element("button", { title, onclick: () => act(action) }, name));
 }
-$("#wave").onkeydown = (event) => {
-  const [action] = ACTIONS[event.key.toLowerCase()] ?? [];
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+onKeys((key) => recording && ACTIONS[key.toLowerCase()]?.[0]);
+$("#sections").onkeydown = (event) => {
+  if (isComposing(event) || !["Enter", "Escape"].includes(event.key)) return;
   event.preventDefault();
-  act(action, event);
+  $("#wave").focus();
 };
-$("#sections").onkeydown = ({ key }) => {
-  if (["Enter", "Escape"].includes(key)) $("#wave").focus();
+$("#reviewed").onchange = ({ target }) => {
+  if (!recording) return;
+  remember(!target.checked);
+  save();
 };
-$("#reviewed").onchange = () => recording && save();
 $("#sections").onclick = ({ target }) => {
   if (target.matches("input") || !target.closest("tr")) return;
   choose(target.closest("tr").sectionRowIndex);

@@ -1,61 +1,16 @@
-// The engraved score, in stretches that are fetched as they come into view or change.
+// The selection, the doubts and the playing cursor, in the engraved score.
 
-import { $, $$, element, reveal } from "./dom.js";
-import { showEngraving } from "./engraving.js";
-import { announce, ask, on, select, selectedRange, session } from "./session.js";
+import { $, $$, reveal } from "./dom.js";
+import { cursorIn } from "./engraving.js";
+import { announce, barAt, inTurn, on, select, selectedRange, session } from "./session.js";
+import { barOf, notesOf, redraw } from "./stretches.js";
 
-let stretches = [];
-const watcher = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) {
-    const stretch = stretches.find(({ node }) => node === target);
-    if (stretch && (stretch.isVisible = isIntersecting)) load(stretch);
-  }
-}, { root: $("#score"), rootMargin: "400px" });
-
-function load(stretch) {
-  const isAnalysed = session.mode === "understand";
-  const stamp = isAnalysed ? session.piece.revision : session.piece.stamps[stretch.index];
-  if (stretch.stamp !== stamp) {
-    stretch.stamp = stamp;
-    stretch.loading = ask(`stretches/${stretch.index}?analysed=${isAnalysed}`).then(
-      ({ svg, notes }) => {
-        if (stretch.stamp !== stamp || !stretches.includes(stretch)) return;
-        Object.assign(stretch, { notes, bars: showEngraving(stretch.node, svg) });
-        followSelection(stretch);
-        paint();
-      },
-    );
-  }
-  return stretch.loading;
-}
-
-/** After an edit, the selection stays on its note, or goes to a new one or a neighbour. */
-function followSelection({ notes }) {
-  const old = session.note;
-  if (!old || !notes.some(({ measure }) => measure === old.measure)) return;
-  const withId = (wanted) => notes.find(({ id }) => id === wanted);
-  session.note = withId(session.piece.added) ?? withId(old.id) ??
-    notes.find((note) => note.measure === old.measure && note.staff === old.staff) ?? null;
-  session.piece.added = "";
-  announce("selection");
-}
-
-export async function notesOf(measure) {
-  const stretch = stretches[Math.floor((measure - 1) / session.piece.stretch)];
-  if (stretch) await load(stretch);
-  return stretch?.notes.filter((note) => note.measure === measure) ?? [];
-}
-
-export function barOf(measure) {
-  const { stretch } = session.piece;
-  return stretches[Math.floor((measure - 1) / stretch)]?.bars[(measure - 1) % stretch];
-}
+const drawingOf = (note) => note && $(`#score [id="${CSS.escape(note.id)}"]`);
+const headOf = (note) => drawingOf(note)?.querySelector(".notehead") ?? drawingOf(note);
+let cursor = null;
 
 export function tint(bar, measure) {
-  const [{ doubt, problem }, [first, last]] = [
-    session.piece.measures[measure - 1],
-    selectedRange(),
-  ];
+  const [{ doubt, problem }, [first, last]] = [barAt(measure), selectedRange()];
   bar?.classList.toggle("chosen", first <= measure && measure <= last);
   bar?.classList.toggle("doubted", session.mode === "correct" && Boolean(doubt));
   bar?.classList.toggle("wrong", session.mode === "correct" && Boolean(problem));
@@ -64,84 +19,73 @@ export function tint(bar, measure) {
 function paint() {
   session.piece.measures.forEach((_, index) => tint(barOf(index + 1), index + 1));
   for (const chosen of $$("#score g.chosen")) chosen.classList.remove("chosen");
-  if (session.note && session.mode === "correct") {
-    $(`#score [id="${session.note.id}"]`)?.classList.add("chosen");
+  if (session.mode !== "correct") return;
+  for (const note of [session.note, session.anchorNote]) drawingOf(note)?.classList.add("chosen");
+}
+
+/** A moved barline may have put it into the bar beside. */
+async function noteNear(measure, wanted) {
+  for (const near of wanted ? [measure, measure + 1, measure - 1] : []) {
+    const found = (await notesOf(near)).find(({ id }) => id === wanted);
+    if (found) return found;
   }
 }
 
-export async function goToBar(measure, extend = false) {
+/** The note that has taken the place of one that is gone, or else the one before. */
+async function heirOf(old, measure) {
   const notes = await notesOf(measure);
-  const same = notes.find(({ part, staff }) =>
-    part === session.note?.part && staff === session.note?.staff
+  const staff = notes.filter(({ part, staff }) => part === old.part && staff === old.staff);
+  const line = [staff.filter(({ voice }) => voice === old.voice), staff, notes].find((l) =>
+    l.length
   );
-  if (notes.length) select(measure, same ?? notes[0], extend);
+  return line?.find(({ onset }) => onset >= old.onset) ?? line?.at(-1);
 }
 
-async function goToNote(by) {
-  const { note, measure } = session;
-  if (!note) return goToBar(measure || 1);
-  const around = (await Promise.all([-1, 0, 1].map((offset) => notesOf(measure + offset)))).flat();
-  const line = around.filter(({ part, staff }) => part === note.part && staff === note.staff);
-  const next = line[line.findIndex(({ id }) => id === note.id) + by];
-  if (next) select(next.measure, next);
+/** After an edit, the selection goes to a new note, stays on its own, or goes to a neighbour. */
+async function followSelection() {
+  const { note: old, measure, piece } = session;
+  const added = piece.added;
+  piece.added = "";
+  if (!old) return;
+  const note = await noteNear(measure, added) ?? await noteNear(measure, old.id) ??
+    await heirOf(old, measure) ?? null;
+  if (session.note !== old) return;
+  const isAlone = session.anchorNote?.id === old.id || note?.id !== old.id;
+  Object.assign(session, { note, measure: note?.measure ?? measure });
+  if (isAlone) Object.assign(session, { anchorNote: note, anchor: session.measure });
 }
 
-async function goToNextStaff() {
-  const notes = await notesOf(session.measure || 1);
-  const rank = ({ part, staff }) => 100 * part + staff;
-  const next = notes.find((note) => session.note && rank(note) > rank(session.note)) ?? notes[0];
-  select(next.measure, next);
-}
-
-$("#score").addEventListener("keydown", (event) => {
-  const by = { ArrowLeft: -1, ArrowRight: 1, PageUp: -1, PageDown: 1 }[event.key];
-  if (event.ctrlKey || event.metaKey || event.altKey || !(by || event.key === "s")) return;
-  event.preventDefault();
-  if (!by) goToNextStaff();
-  else if (event.key.startsWith("Arrow") && !event.shiftKey && session.mode === "correct") {
-    goToNote(by);
-  } else goToBar(Math.max(1, session.measure + by), event.shiftKey);
-});
-
-$("#score").addEventListener("click", async ({ target, clientX, clientY, shiftKey }) => {
-  const measure = 1 +
-    session.piece.measures.findIndex(({ id }) => id === target.closest("g.measure")?.id);
-  const distance = ({ id }) => {
-    const drawn = $(`#score [id="${id}"]`);
-    const box = (drawn?.querySelector(".notehead") ?? drawn)?.getBoundingClientRect();
+$("#score").addEventListener("click", ({ target, clientX, clientY, shiftKey }) => {
+  const name = target.closest("g.measure")?.id;
+  const distance = (note) => {
+    const box = headOf(note)?.getBoundingClientRect();
     return box
       ? Math.hypot(box.x + box.width / 2 - clientX, box.y + box.height / 2 - clientY)
       : Infinity;
   };
-  if (measure) {
-    select(
-      measure,
-      (await notesOf(measure)).sort((a, b) => distance(a) - distance(b))[0],
-      shiftKey,
-    );
-  }
+  inTurn(async () => {
+    const measure = 1 + session.piece.measures.findIndex(({ id }) => id === name);
+    const [nearest] = (await notesOf(measure)).sort((a, b) => distance(a) - distance(b));
+    if (measure) select(measure, nearest, shiftKey);
+  });
 });
 
-on("opened", () => {
-  watcher.disconnect();
-  stretches = [];
-  $("#score").replaceChildren();
+on("drawn", paint);
+on("selection", paint);
+on("chosen", () => reveal(barOf(session.measure)));
+on("piece", async () => {
+  await redraw(session.measure || 1);
+  await followSelection();
+  if (session.piece) announce("selection");
 });
-
-on("piece", () => {
-  const count = session.piece.stamps.length;
-  for (const { node } of stretches.splice(count)) node.remove();
-  while (stretches.length < count) {
-    const node = $("#score").appendChild(element("div", { className: "stretch" }));
-    stretches.push({ index: stretches.length, node, notes: [], bars: [] });
-    watcher.observe(node);
-  }
-  if (session.measure > session.piece.measures.length) select(0);
-  stretches.filter(({ isVisible }) => isVisible).forEach(load);
-  paint();
-});
-
-on("selection", () => {
-  paint();
-  reveal(barOf(session.measure));
+on("playing", async () => {
+  const { playing } = session;
+  const notes = playing && !playing.take ? await notesOf(playing.measure) : null;
+  if (playing !== session.playing) return;
+  cursor?.remove();
+  const bar = notes && barOf(playing.measure);
+  if (!bar) return;
+  const struck = notes.find(({ onset, base }) => onset === playing.onset && base);
+  cursor = cursorIn(bar, headOf(struck)?.getBBox().x ?? bar.x.baseVal.value + 60, 50);
+  reveal(bar);
 });

@@ -1,10 +1,19 @@
-// Asking for a continuation.
+// Asking for new music: going on from a bar, rewriting some, or accompanying a tune.
 
-import { $, $$ } from "./dom.js";
-import { ask, barName, on, selectedRange, session } from "./session.js";
-import { showTakes } from "./takes.js";
+import { $, $$, press } from "./dom.js";
+import { goToBar } from "./moving.js";
+import { barName, inTurn, on, selectedRange, session } from "./session.js";
+import { compose } from "./takes.js";
 
+const LAST_BARS = 4; // that are rewritten if none is selected
 const form = $("#wish");
+let task = "continue";
+let [revisionShown, placeBeforeClick] = ["", ""];
+
+function chooseTask(name) {
+  press("task", task = name);
+  for (const field of $$("#wish [data-tasks]")) field.hidden = !field.dataset.tasks.includes(task);
+}
 
 function offerPlace(measure, remark) {
   const options = [...form.after.options];
@@ -15,62 +24,94 @@ function offerPlace(measure, remark) {
   );
 }
 
-async function compose(redo = null) {
-  const [first, last] = selectedRange();
-  const wish = {
-    revision: session.piece.revision,
-    after: Number(form.after.value),
-    redo,
-    reference: first < last ? [first, last] : null,
-  };
-  for (const name of ["bars", "similarity", "energy", "density", "mood", "prompt"]) {
-    wish[name] = form[name].value || undefined;
+function offerPlaces() {
+  const { piece: { measures, parts }, analysis } = session;
+  const usual = analysis?.last_boundary ?? measures.length;
+  form.after.replaceChildren();
+  offerPlace(measures.length, ", the end");
+  for (const { after } of [...(analysis?.boundaries ?? []), { after: usual }]) {
+    offerPlace(after, ", a phrase end");
   }
-  $("#wish-status").textContent = "Composing…";
-  form.ariaBusy = "true";
-  try {
-    const { notices } = await ask("takes", "POST", wish);
-    $("#wish-status").textContent = notices.join(" ");
-    await showTakes();
-  } catch (error) {
-    $("#wish-status").textContent = "";
-    throw error;
-  } finally {
-    form.ariaBusy = "false";
+  form.after.value = placeBeforeClick = usual;
+  for (const menu of [form.first, form.last]) {
+    menu.replaceChildren(...measures.map(({ number }, index) => new Option(number, index + 1)));
   }
+  const whose = form.whose.value;
+  const hands = parts.some(({ staves }) => staves > 1) || parts.length === 2
+    ? ["left", "right"]
+    : [];
+  form.whose.replaceChildren(
+    new Option("everything", ""),
+    ...hands.map((hand) => new Option(`${hand} hand`, hand)),
+    ...(parts.length > 1
+      ? parts.map(({ name }, i) => new Option(name || `part ${i + 1}`, i + 1))
+      : []),
+  );
+  form.whose.value = [...form.whose.options].some(({ value }) => value === whose) ? whose : "";
+}
+
+function showRange() {
+  const [[first, last], total] = [selectedRange(), session.piece.measures.length];
+  form.first.value = first || Math.max(total - LAST_BARS + 1, 1);
+  form.last.value = last || total;
+  $("#reference").textContent = first < last
+    ? `In the manner of bars ${barName(first)} to ${barName(last)}.`
+    : "";
+}
+
+function wish() {
+  const [[first, last], whose] = [selectedRange(), form.whose.value];
+  const asked = { task };
+  for (const field of $$("#wish [data-asks]")) {
+    if (field.value && !field.closest("[hidden]")) asked[field.name] = field.value;
+  }
+  if (task === "continue" && first < last) asked.reference = [first, last];
+  if (task === "rewrite") {
+    asked.span = [form.first.value, form.last.value].map(Number).sort((a, b) => a - b);
+    if (whose) asked[Number(whose) ? "part" : "hand"] = whose;
+  }
+  return asked;
 }
 
 for (const menu of $$("#wish [data-values]")) {
-  menu.append(
-    new Option("default", ""),
-    ...menu.dataset.values.split(" ").map((value) => new Option(value)),
-  );
+  const values = menu.dataset.values.split(" ").map((value) => new Option(value));
+  menu.append(new Option(menu.dataset.usual ?? "as it is", ""), ...values);
 }
+for (const button of $$("button[data-task]")) {
+  button.onclick = () => chooseTask(button.dataset.task);
+}
+form.after.onchange = () => placeBeforeClick = form.after.value;
+form.first.onchange = form.last.onchange = ({ target }) => {
+  let [first, last] = [Number(form.first.value), Number(form.last.value)];
+  if (first > last) first = last = Number(target.value);
+  inTurn(async () => {
+    await goToBar(first);
+    await goToBar(last, true);
+  });
+};
 form.onsubmit = (event) => {
   event.preventDefault();
-  if (form.ariaBusy !== "true") compose();
+  inTurn(() => void compose(wish()));
 };
-$("#regenerate").onclick = () => form.ariaBusy !== "true" && compose(Number(form.redo.value));
+chooseTask(task);
 
-on("piece", async () => {
-  if (session.mode !== "continue") return;
-  form.after.replaceChildren();
-  offerPlace(session.piece.measures.length, ", the end");
-  const { boundaries, last_boundary } = await ask("analysis");
-  for (const after of [...boundaries.map(({ after }) => after), last_boundary]) {
-    offerPlace(after, ", a phrase end");
-  }
-  form.after.value = last_boundary;
+on("opened", () => form.reset());
+// They have been obeyed, and "slower" must not slow the same bars again.
+on("accepted", () => form.prompt.value = form.chords.value = "");
+on("piece", () => {
+  const revision = [session.piece.id, session.piece.revision].join();
+  if (session.mode !== "continue" || revision === revisionShown) return;
+  revisionShown = revision;
+  offerPlaces();
+  showRange();
 });
-
+on("selection", () => session.mode === "continue" && showRange());
 on("chosen", () => {
   const [first, last] = selectedRange();
   if (session.mode !== "continue" || !last) return;
-  if (first === last) {
-    offerPlace(last, "");
-    form.after.value = last;
-  }
-  $("#wish-status").textContent = first < last
-    ? `In the manner of bars ${barName(first)} to ${barName(last)}.`
-    : "";
+  // A range starts with a click on one bar, which then was not meant as the place to go on from.
+  if (first < last) return form.after.value = placeBeforeClick;
+  placeBeforeClick = form.after.value;
+  offerPlace(last, "");
+  form.after.value = last;
 });

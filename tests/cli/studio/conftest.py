@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import xunpu
+from xunpu.formats.musicxml import read_musicxml
 
 expect.set_options(timeout=60_000)
 
@@ -82,12 +83,12 @@ def opened(page, tmp_path):
 
 @pytest.fixture
 def exported():
-    def download(page):
-        page.locator("#export").evaluate("menu => menu.open = true")
+    def download(page, name="MusicXML"):
+        """A score, or else the file's bytes."""
+        page.get_by_text("Export", exact=True).click()
         with page.expect_download() as waiting:
-            page.get_by_role("link", name="MusicXML").click()
-        page.locator("#export").evaluate("menu => menu.open = false")
-        path = waiting.value.path()
-        return xunpu.read(path.rename(path.with_suffix(".musicxml")))
+            page.get_by_role("link", name=name, exact=True).click()
+        content = waiting.value.path().read_bytes()
+        return read_musicxml(content) if "MusicXML" in name else content
 
     return download

@@ -39,8 +39,8 @@ def test_a_review_outlives_a_restart_and_a_new_run(page, server, tmp_path):
     server.kill()
     server.start()
     page.goto(server.address + "recordings.html")
-    with page.expect_response(lambda response: response.request.method == "POST"):
-        page.get_by_label("Add recordings").set_input_files(song)
+    page.get_by_label("Add recordings").set_input_files(song)
+    expect(page.get_by_role("alert")).to_contain_text("was here already")
     expect(page.locator("#rows td")).to_have_text(
         ["=song.wav", "reviewed", "4", "1, by 1.0 s", "1", "1", "Delete"]
     )
@@ -98,6 +98,14 @@ def test_all_that_was_typed_in_a_field_is_undone_at_once(review):
     review.get_by_label("label of section 1").select_text()
     review.keyboard.type("intro\nz")
     expect(review.get_by_label("label of section 1")).to_have_value("A")
+    review.keyboard.press("Control+Shift+z")
+    expect(review.get_by_label("label of section 1")).to_have_value("intro")
+    valence = review.get_by_label("valence of section 1")
+    saved_value = valence.input_value()
+    valence.fill("7")
+    valence.press("Enter")
+    expect(review.get_by_role("alert")).to_contain_text("from -1 to 1")
+    expect(valence).to_have_value(saved_value)
 
 
 def test_no_lyrics_are_lost_to_a_namesake_or_a_bad_file(page, server):
@@ -115,6 +123,11 @@ def test_no_lyrics_are_lost_to_a_namesake_or_a_bad_file(page, server):
     page.get_by_label("Words, a line").fill("moon")
     page.get_by_role("button", name="Search").click()
     expect(page.locator("#hits mark")).to_have_count(3)
+    page.on("dialog", lambda question: question.accept())
+    page.get_by_label("Delete more.txt").click()
+    expect(page.locator("#hits mark")).to_have_count(2)
+    page.keyboard.press("Control+z")
+    expect(page.locator("#hits mark")).to_have_count(3)
 
 
 def test_lyrics_are_searched_and_stay_text(page):
@@ -128,6 +141,13 @@ def test_lyrics_are_searched_and_stay_text(page):
     page.get_by_label("Words, a line").fill("开花")
     page.get_by_role("button", name="Search").click()
     expect(page.locator("#hits mark")).to_have_text("山丹丹開花 <b>")
+    expect(page.locator("#hits small")).to_have_text("in a.csv")
+
+
+def test_recordings_of_one_name_are_told_apart(tmp_path):
+    archive = Archive(Database(tmp_path))
+    added = [archive.add_recording("take.wav", digest, b"", [], []) for digest in "aba"]
+    assert added == [("take.wav", True), ("take (2).wav", True), ("take.wav", False)]
 
 
 def test_a_store_of_the_first_version_opens_whole(tmp_path):

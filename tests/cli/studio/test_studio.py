@@ -6,23 +6,8 @@ from playwright.sync_api import expect
 
 import xunpu
 from fixtures import pages
+from tests.cli.studio.acting import click, compose, keys, press
 from tests.facts import written
-
-
-def press(page, key, selection):
-    page.locator("#score g.note").first.wait_for()
-    page.locator("#score").press(key)
-    expect(page.locator("#selection")).to_contain_text(selection)
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def compose(page, number):
-    click(page, "Compose three")
-    expect(page.locator("#round")).to_have_value(str(number))
-    expect(page.locator("#wish")).to_have_attribute("aria-busy", "false")
 
 
 def test_import_a_page_fix_a_note_and_see_it_in_the_export(page, exported, minuet):
@@ -30,20 +15,22 @@ def test_import_a_page_fix_a_note_and_see_it_in_the_export(page, exported, minue
     page.locator("#score g.note .notehead").first.click(force=True)
     expect(page.locator("#selection")).to_contain_text("D5 quarter")
     expect(page.locator("#scan .symbol")).to_be_visible()
+    click(page, "Play")
+    expect(page.locator("#scan .cursor")).to_be_attached()
+    expect(page.locator("#score .cursor")).to_be_attached()
     press(page, "ArrowUp", "E5 quarter")
-    press(page, "-", "Eb5 quarter")
+    press(page, "-", "E♭5 quarter")
     press(page, "Control+z", "E5 quarter")
     result = written(exported(page))
     assert result[0][0][4] == "E5"
     assert result[1:] == written(minuet)[1:]
-
-
-def test_a_bar_that_does_not_add_up_says_so_at_once(opened, minuet):
-    page = opened(minuet)
-    press(page, "ArrowRight", "D5")
-    press(page, "ArrowRight", "G5")
-    press(page, ".", "dotted")
-    expect(page.locator("#doubt")).to_contain_text("come to 3.5")
+    # What the page showed is the first reading offered for a bar that no longer adds up.
+    keys(page, "PageDown 6")
+    expect(page.locator("#readings button").first).to_contain_text("G5 quarter for G5 half")
+    keys(page, "q ArrowRight")
+    expect(page.locator("#scan .bar.wrong")).to_have_count(0)
+    keys(page, "Home PageDown ArrowRight |")
+    expect(page.locator("#scan .bar")).to_have_count(len(minuet.measures) + 1)
 
 
 def test_continue_choose_b_chain_and_export(opened, exported, minuet):
@@ -57,6 +44,7 @@ def test_continue_choose_b_chain_and_export(opened, exported, minuet):
     expect(page.locator("#later-bars")).to_contain_text("The 2 later bars will follow")
     page.get_by_label("Replace instead").check()
     click(page, "Accept B")
+    expect(page.get_by_label("Take B")).to_contain_text("Accepted")
     expect(page.get_by_label("Go on after")).to_have_value("22")
     first = exported(page)
     compose(page, 2)
@@ -71,7 +59,10 @@ def test_the_scan_stays_linked_to_the_bars_after_a_take(page, exported, minuet):
     click(page, "Continue")
     expect(page.get_by_label("Go on after")).to_have_value("18")
     page.get_by_label("Bars", exact=True).fill("2")
+    press(page, "Home", "Bar 0")
+    press(page, "Shift+PageDown", "Bar 1")
     compose(page, 1)
+    expect(page.locator("#round")).to_contain_text("in the manner of bars 0 to 1")
     click(page, "Accept A")
     expect(page.locator("#score g.measure")).to_have_count(22)
     assert written(exported(page))[20:] == written(minuet)[18:]
@@ -84,14 +75,13 @@ def test_the_scan_stays_linked_to_the_bars_after_a_take(page, exported, minuet):
 
 def test_a_numeral_that_is_being_typed_outlives_a_reload(opened, minuet):
     page = opened(minuet)
-    for is_typed in (False, True):
-        press(page, "ArrowRight", "D5")
-        click(page, "Understand")
-        if not is_typed:
-            page.get_by_label("Chord 1").select_text()
-            page.keyboard.type("bII")
-            page.reload()
-    expect(page.get_by_label("Chord 1")).to_have_value("bII")
+    press(page, "ArrowRight", "D5")
+    click(page, "Understand")
+    page.get_by_label("Numeral 1").select_text()
+    page.keyboard.type("bII")
+    page.reload()
+    press(page, "ArrowRight", "D5")
+    expect(page.get_by_label("Numeral 1")).to_have_value("bII")
 
 
 def test_dropped_images_are_one_piece_in_the_order_of_their_numbers(page, exported, saved_image):
@@ -128,8 +118,8 @@ def test_everything_outlives_a_killed_server(opened, exported, server, minuet):
     press(page, "ArrowRight", "D5")
     press(page, "ArrowDown", "C5")
     click(page, "Understand")
-    page.get_by_label("Chord 1").fill("bII")
-    page.get_by_label("Chord 1").press("Enter")
+    page.get_by_label("Numeral 1").fill("bII")
+    page.get_by_label("Numeral 1").press("Enter")
     page.get_by_label("A phrase ends here").check()
     expect(page.locator("#reasons")).to_contain_text("your correction")
     click(page, "Continue")
@@ -138,12 +128,11 @@ def test_everything_outlives_a_killed_server(opened, exported, server, minuet):
     server.kill()
     server.start()
     page.reload()
+    expect(page.locator(".card")).to_have_count(3)
     press(page, "ArrowRight", "C5")
     click(page, "Understand")
-    expect(page.get_by_label("Chord 1")).to_have_value("bII")
+    expect(page.get_by_label("Numeral 1")).to_have_value("bII")
     expect(page.get_by_label("A phrase ends here")).to_be_checked()
-    click(page, "Continue")
-    expect(page.locator(".card")).to_have_count(3)
 
 
 def test_a_second_tab_never_overwrites_the_first(opened, exported, minuet):
@@ -156,6 +145,8 @@ def test_a_second_tab_never_overwrites_the_first(opened, exported, minuet):
     press(other, "ArrowDown", "E5")
     expect(other.get_by_role("alert")).to_contain_text("another tab")
     assert written(exported(page))[0][0][4] == "E5"
+    press(other, "ArrowUp", "F♯5")
+    expect(other.get_by_role("alert")).to_be_hidden()
 
 
 def test_a_title_with_markup_stays_text_and_deleting_asks_first(opened, exported, minuet):
@@ -171,12 +162,15 @@ def test_a_title_with_markup_stays_text_and_deleting_asks_first(opened, exported
     page.on("dialog", lambda question: question.accept())
     entry.get_by_role("button").click()
     expect(entry).to_have_count(0)
+    page.keyboard.press("Control+z")
+    entry.get_by_role("link").click()
+    assert written(exported(page)) == written(minuet)
 
 
 def test_a_bad_upload_gives_a_message_and_the_studio_goes_on(page, opened, minuet):
     file = {"name": "scan.png", "mimeType": "image/png", "buffer": b"not an image"}
     page.get_by_label("Choose a file").set_input_files(file)
-    expect(page.get_by_role("alert")).to_contain_text("cannot read scan.png")
+    expect(page.get_by_role("alert")).to_contain_text("Cannot read scan.png")
     expect(opened(minuet).locator("#title")).to_have_text("Minuet")
 
 
@@ -185,8 +179,8 @@ def test_a_bad_upload_gives_a_message_and_the_studio_goes_on(page, opened, minue
     [
         ("GET", "/api/pieces", {}, 200),
         ("GET", "/api/pieces", {"Host": "studio.example"}, 403),
-        ("POST", "/api/imports?name=a.png", {"Origin": "http://studio.example"}, 403),
-        ("POST", "/api/imports?name=a.png", {"Content-Length": "999999999"}, 413),
+        ("POST", "/api/uploads/pieces?name=a.png", {"Origin": "http://studio.example"}, 403),
+        ("POST", "/api/uploads/pieces?name=a.png", {"Content-Length": "999999999"}, 413),
         ("GET", "/../store.py", {}, 404),
     ],
 )

@@ -1,4 +1,4 @@
-"""Takes, asked for as the page does."""
+"""Takes and sound, asked for as the page does."""
 
 import json
 import shutil
@@ -9,7 +9,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from tests.facts import kern, written
+from tests.facts import kern, symbols, written
 from xunpu.formats.musicxml import read_musicxml, write_musicxml
 from xunpu.score.marks import closing_tempo
 
@@ -33,15 +33,18 @@ class Piece:
     def post(self, path, **body):
         fetch(self._address + path, body | {"revision": self.get()["revision"]})
 
+    def hear(self, **asked):
+        return json.loads(fetch(self._address + "/sound", asked))
+
     def edit(self, kind, **fields):
         self.post("/edits", edit={"kind": kind, **fields})
 
     def compose(self, **wish):
-        self.post("/takes", **wish)
+        self.post("/takes", wish=wish)
         return self.get("/takes")[0]["id"]
 
     def notes(self):
-        return self.get("/stretches/0")["notes"]
+        return self.get("/stretches/1")["notes"]
 
     def note(self, measure, index=0):
         return [note["id"] for note in self.notes() if note["measure"] == measure][index]
@@ -53,12 +56,11 @@ class Piece:
 @pytest.fixture
 def imported(server):
     def piece_of(score):
-        job = json.loads(fetch(f"{server.address}api/imports?name=a.xml", write_musicxml(score)))
-        address = f"{server.address}api/imports/{job['job']}"
-        while not (state := json.loads(fetch(address)))["piece"]:
-            assert not state["error"]
+        address = f"{server.address}api/uploads/pieces"
+        fetch(f"{address}?name=a.xml", write_musicxml(score))
+        while not (job := json.loads(fetch(address))[-1])["is_done"]:
             time.sleep(0.05)
-        return Piece(server, state["piece"])
+        return Piece(server, job["made"])
 
     return piece_of
 
@@ -100,7 +102,7 @@ def test_later_bars_are_replaced_if_that_is_chosen(imported, from_text):
 
 def test_a_take_stays_with_its_bar_when_another_is_put_in_before(imported, from_text):
     piece = imported(from_text(kern(*AIR, *AIR)))
-    ending = piece.compose(after=8, redo=2)
+    ending = piece.compose(task="rewrite", span=[7, 8])
     piece.edit("accept", take=ending)
     wanted = written(piece.score())
     piece.post("/history/undo")
@@ -156,15 +158,69 @@ def test_a_part_that_a_take_adds_rests_in_the_other_bars(imported, from_text):
     assert not score.measures[4].is_silent and not score.measures[9].is_silent
 
 
+def test_a_rewritten_hand_leaves_the_other_as_it_was_corrected_since(imported, minuet):
+    piece = imported(minuet)
+    take = piece.compose(task="rewrite", span=[3, 4], hand="left", chords="Em | Am D")
+    piece.edit("move", note=piece.note(3), steps=1)
+    before = written(piece.score())
+    piece.edit("accept", take=take)
+    after = written(piece.score())
+    assert after[:2] + after[4:] == before[:2] + before[4:]
+    assert [[n for n in bar if n[1] == 1] for bar in after] == [
+        [n for n in bar if n[1] == 1] for bar in before
+    ]
+    assert [text for _, _, text in symbols(piece.score())] == ["Em", "Am", "D"]
+
+
+def test_slower_bars_that_are_rewritten_are_no_slower_again(imported, from_text):
+    piece = imported(from_text(kern(*AIR, head="*clefG2 *M4/4 *MM120")))
+    piece.edit("accept", take=piece.compose(after=4, bars=2, prompt="slower, to E major"))
+    signatures = [measure.signatures for measure in piece.score().measures]
+    piece.edit("accept", take=piece.compose(task="rewrite", span=[5, 6], prompt="slower"))
+    assert closing_tempo(piece.score().measures) == 96
+    assert [measure.signatures for measure in piece.score().measures] == signatures
+    assert signatures[-1] == (4,)
+
+
+def test_a_phrase_end_that_was_moved_is_where_to_go_on(imported, minuet):
+    piece = imported(minuet)
+    piece.edit("boundary", remove=piece.get("/analysis")["last_boundary"], add=19)
+    assert piece.get("/analysis")["last_boundary"] == 19
+    assert piece.get(f"/takes/{piece.compose(after=19, bars=1)}")["new"] == [20, 20]
+
+
+def test_a_take_after_a_first_ending_is_shown_with_its_lead_in(imported, from_text):
+    piece = imported(from_text(kern(*AIR, "1c", head="*clefF4 *M4/4")))
+    piece.edit("ending", first=3, last=4, passes=[1])
+    piece.edit("barline", measure=4, name="repeat")
+    view = piece.get(f"/takes/{piece.compose(after=4, bars=1)}")
+    assert view["heard"] == [3, 5]
+    assert "E062" in view["svg"]  # the bass clef
+
+
+def test_the_sound_takes_repeats_and_obeys_tempo_range_and_mutes(imported, from_text):
+    piece = imported(from_text(kern(*AIR, head="*clefG2 *M4/4 *MM120")))
+    piece.edit("barline", measure=2, name="repeat")
+    opening = piece.hear(first=2)
+    later = piece.hear(first=2, step=opening["next"])
+    bars = [bar for _, bar, onset in opening["marks"] + later["marks"] if not onset]
+    assert (bars, later["next"]) == ([2, 1, 2, 3, 4], None)
+    assert opening["sound"] and opening["seconds"] == pytest.approx(4)
+    muted = piece.hear(first=2, last=2, pace=0.5, muted=[[0, 1]])
+    assert (muted["sound"], muted["next"], muted["seconds"]) == (None, None, pytest.approx(4))
+
+
 def test_a_library_of_version_2_opens_with_its_takes_and_history(start_server, tmp_path):
     shutil.copy(FILES / "version-2.sqlite3", tmp_path / "studio.sqlite3")
     history = json.loads((FILES / "version-2-history.json").read_bytes())
     piece = Piece(server := start_server(tmp_path), 1)
 
     def shown():
-        return [f"{note['measure']} {note['staff']} {note['name']}" for note in piece.notes()]
+        named = (f"{note['measure']} {note['staff']} {note['name']}" for note in piece.notes())
+        return [name.replace("♯", "#").replace("♭", "b") for name in named]
 
     assert shown() == history[-2]
+    assert piece.get()["accepted"] == [2, 4]
     assert "bII" in [chord["numeral"] for chord in piece.get("/analysis")["harmony"]]
     assert json.loads(fetch(f"{server.address}api/lyrics"))[0]["source"] == "lyrics.txt"
     piece.post("/history/redo")

@@ -1,26 +1,21 @@
-"""The routes for reviewing recordings and searching their words."""
+"""Adding recordings, and the routes for reviewing their sections."""
 
 import hashlib
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
-from functools import cache
 from itertools import pairwise
-from pathlib import Path, PurePosixPath
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from cli.studio.archive import Archive
 from cli.studio.database import Json
 from cli.studio.guard import Id
+from cli.studio.trash import Trash
+from cli.studio.uploads import Added, Upload
 from structure.audio import segment
 from structure.audio.review import changes
-from structure.lyrics import Index, read_collection
-from xunpu import InputError, XunpuError
+from xunpu import InputError
 from xunpu.audio.recording import as_mp3
 from xunpu.reporting.tables import as_csv
 
@@ -43,32 +38,22 @@ class Review(BaseModel):
     overtakes: bool = False  # the page is closing, and its previous save may not have arrived
 
 
-@contextmanager
-def _uploaded(name: str, data: bytes) -> Iterator[Path]:
-    """As a file, whose errors speak of the user's own name for it."""
-    with tempfile.TemporaryDirectory() as folder:
-        suffix = PurePosixPath(name).suffix
-        path = Path(folder, "upload" + suffix * (suffix[1:].isalnum() and len(suffix) < 9))
-        path.write_bytes(data)
-        try:
-            yield path
-        except XunpuError as error:
-            raise InputError(str(error).replace(str(path), name)) from error
+def add_recording(archive: Archive, upload: Upload) -> Added:
+    upload.report("Finding its sections")
+    result, sound = segment(upload.first), as_mp3(upload.first)
+    upload.report("Saving")
+    kept_as, is_new = archive.add_recording(
+        upload.job.name,
+        hashlib.sha256(upload.first.read_bytes()).hexdigest(),
+        sound,
+        (result.peaks.astype(float) / result.peaks.max()).round(2).tolist(),
+        list(map(asdict, result.segments)),
+    )
+    return Added(remark=upload.remark_on(kept_as, is_new) + " Your review stays." * (not is_new))
 
 
-def recording_routes(archive: Archive) -> APIRouter:
+def recording_routes(archive: Archive, trash: Trash) -> APIRouter:
     routes = APIRouter(prefix="/recordings")
-
-    def add(name: str, data: bytes) -> int:
-        with _uploaded(name, data) as path:
-            result, sound = segment(path), as_mp3(path)
-        peaks = (result.peaks.astype(float) / result.peaks.max()).round(2).tolist()
-        segments = list(map(asdict, result.segments))
-        return archive.add_recording(name, hashlib.sha256(data).hexdigest(), sound, peaks, segments)
-
-    @routes.post("")
-    async def upload(request: Request, name: str) -> Json:
-        return {"id": await run_in_threadpool(add, name, await request.body())}
 
     @routes.get("")
     def collection() -> list[Json]:
@@ -126,41 +111,7 @@ def recording_routes(archive: Archive) -> APIRouter:
         return {"revision": revisions.stop}
 
     @routes.delete("/{recording}")
-    def delete(recording: Id) -> None:
-        archive.delete_recording(recording)
-
-    return routes
-
-
-def lyrics_routes(archive: Archive) -> APIRouter:
-    routes = APIRouter(prefix="/lyrics")
-
-    @cache
-    def index() -> Index:
-        if not (texts := archive.texts()):
-            raise InputError("Add some texts first.")
-        return Index(texts)
-
-    def add(name: str, data: bytes) -> None:
-        with _uploaded(name, data) as path:
-            archive.add_texts(name, read_collection(path, name))
-        index.cache_clear()
-
-    @routes.post("")
-    async def upload(request: Request, name: str) -> None:
-        await run_in_threadpool(add, name, await request.body())
-
-    @routes.get("")
-    def sources() -> list[Json]:
-        return archive.sources()
-
-    @routes.delete("")
-    def remove(name: str) -> None:
-        archive.delete_texts(name)
-        index.cache_clear()
-
-    @routes.post("/search")
-    def search(query: Annotated[str, Body(embed=True)]) -> list[Json]:
-        return index().shown(query, 20, whole=True)
+    def delete(recording: Id) -> str:
+        return trash.delete("recording", recording)
 
     return routes

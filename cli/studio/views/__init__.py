@@ -1,0 +1,1 @@
+"""What the page is told of a piece, its notation, its analysis and its takes."""

@@ -1,0 +1,26 @@
+"""What a user does on the page."""
+
+from playwright.sync_api import expect
+
+
+def press(page, key, selection):
+    page.locator("#score g.note").first.wait_for()
+    page.locator("#score").press(key)
+    expect(page.locator("#selection")).to_contain_text(selection)
+
+
+def keys(page, names):
+    """One after another, with no wait for what they do."""
+    for name in names.split():
+        page.keyboard.press(name)
+
+
+def click(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).click()
+
+
+def compose(page, number):
+    click(page, "Compose three")
+    expect(page.locator("#round")).to_have_value(str(number))
+    expect(page.locator("#wish")).to_have_attribute("aria-busy", "false")
