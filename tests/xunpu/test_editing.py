@@ -91,6 +91,12 @@ def test_a_slur_or_hairpin_is_taken_away_with_both_its_ends(tune, reread):
     assert b"<slur" not in plain.source and b"<wedge" not in plain.source
 
 
+def test_a_word_of_a_further_verse_is_hyphenated_on_both_sides(tune, reread):
+    score = editing.set_lyric(tune, note(tune, 1, 1), "men", verse=2)
+    score = reread(editing.set_lyric(score, note(tune, 1, 0), "A-", verse=2))
+    assert [n.verses for n in score.measures[0].notes[:2]] == [("A-",), ("-men",)]
+
+
 def test_words_that_ask_for_a_jump_are_obeyed_until_they_go(tune, reread):
     score = reread(editing.set_direction(tune, note(tune, 3, 0), "words", "D.C."))
     assert playing_order(score.measures) == [0, 1, 2] * 2

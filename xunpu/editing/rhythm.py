@@ -132,6 +132,7 @@ def delete_note(score: Score, note_id: str) -> Score:
         heir,
         marks=marks,
         lyric=heir.lyric or note.lyric,
+        verses=heir.verses or note.verses,
         beams=chord[0].beams,
     )
     return _rewritten(score, index, note, chord, [heir, *others], Fraction(0))

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
-from xunpu.editing.places import chord_of, find_note, with_measures, with_note
+from xunpu.editing.places import chord_of, find_note, later_in_voice, with_measures, with_note
 from xunpu.errors import OptionError
 from xunpu.formats.musicxml.names import DYNAMICS
 from xunpu.formats.musicxml.sounds import FASTEST, SLOWEST
 from xunpu.score import Chord, Direction, Measure, Note, Score
 from xunpu.score.repeats import jump_in
+
+MOST_VERSES = 20
 
 
 def directions_at(measure: Measure, note: Note, kind: str) -> list[Direction]:
@@ -63,15 +65,53 @@ def set_chord_symbol(score: Score, note_id: str, text: str) -> Score:
     return _said(score, index, directions_at(score.measures[index], note, "chord"), new)
 
 
-def set_lyric(score: Score, note_id: str, text: str) -> Score:
-    """The first verse's syllable under a note's chord, which ends in "-" if its word goes on."""
+def syllable_of(note: Note, verse: int) -> str:
+    """It ends in "-" if its word goes on. Verses count from 1."""
+    if verse == 1:
+        return note.lyric
+    return note.verses[verse - 2].removeprefix("-") if verse - 2 < len(note.verses) else ""
+
+
+def set_lyric(score: Score, note_id: str, text: str, verse: int = 1) -> Score:
+    """The syllable under a note's chord, which ends in "-" if its word goes on."""
     index, note = find_note(score, note_id)
     text = text.strip().lstrip("-")
+    if not 1 <= verse <= MOST_VERSES:
+        raise OptionError(f"verses are numbered from 1 to {MOST_VERSES}")
     if note.is_rest and text:
         raise OptionError("a rest has no syllable")
     chord = chord_of(score, index, note)
-    note = next((member for member in chord if member.lyric), chord[0])
-    return with_note(score, index, replace(note, lyric=text))
+    note = next((member for member in chord if member.lyric or any(member.verses)), chord[0])
+    if verse == 1:
+        return with_note(score, index, replace(note, lyric=text))
+    # In a further verse, a syllable also says whether its word began before it.
+    is_mid_word = _follows_hyphen(score, index, note, verse)
+    score = with_note(score, index, _singing(note, verse, text, is_mid_word))
+    for place, later in later_in_voice(score, index, note):
+        if syllable := syllable_of(later, verse):
+            goes_on = text.endswith("-") if text else is_mid_word
+            return with_note(score, place, _singing(later, verse, syllable, goes_on))
+    return score
+
+
+def _follows_hyphen(score: Score, index: int, note: Note, verse: int) -> bool:
+    sung = [
+        ((place, other.onset), syllable)
+        for place, measure in enumerate(score.measures[: index + 1])
+        for other in measure.notes
+        if (other.part, other.voice) == (note.part, note.voice)
+        and (syllable := syllable_of(other, verse))
+        and (place, other.onset) < (index, note.onset)
+    ]
+    return bool(sung) and max(sung)[1].endswith("-")
+
+
+def _singing(note: Note, verse: int, syllable: str, is_mid_word: bool) -> Note:
+    verses = [*note.verses, *[""] * (verse - 1 - len(note.verses))]
+    verses[verse - 2] = syllable and "-" * is_mid_word + syllable
+    while verses and not verses[-1]:
+        verses.pop()
+    return replace(note, verses=tuple(verses))
 
 
 def set_part(score: Score, part: int, name: str | None = None, program: int | None = None) -> Score:

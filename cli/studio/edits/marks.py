@@ -78,9 +78,10 @@ class Lyric(BaseEdit):
     kind: Literal["lyric"]
     note: str
     text: Words
+    verse: int = 1
 
     def change(self, score: Score) -> Score:
-        return editing.set_lyric(score, self.note, self.text)
+        return editing.set_lyric(score, self.note, self.text, self.verse)
 
 
 class Heading(BaseEdit):

@@ -19,7 +19,7 @@ let kind = "chord";
 let [isTyped, waiting] = [false, 0];
 
 function textAt(note) {
-  if (kind === "lyric") return note?.lyric ?? "";
+  if (kind === "lyric") return note?.lyrics[$("#verse").value - 1] ?? "";
   return note?.said[kind]?.join(" ") ?? "";
 }
 
@@ -32,7 +32,7 @@ function show() {
 function chooseKind(name) {
   kind = name;
   press("text", kind);
-  $("#text-hint").textContent = HINTS[kind];
+  [$("#text-hint").textContent, $("#verse").parentNode.hidden] = [HINTS[kind], kind !== "lyric"];
 }
 
 export function startTyping(name) {
@@ -44,8 +44,9 @@ export function startTyping(name) {
 
 /** Saves what was typed; and then goes so many notes on. */
 function finish(ending = "", by = 0) {
+  const verse = kind === "lyric" ? { verse: Number($("#verse").value) } : {};
   const text = ending && field.value ? field.value.replace(/-?$/, ending) : field.value;
-  const change = (isTyped || text !== field.value) && { kind, text };
+  const change = (isTyped || text !== field.value) && { kind, text, ...verse };
   isTyped = false;
   if (by) field.value = "";
   waiting++;
@@ -80,5 +81,7 @@ field.onkeydown = (event) => {
   show();
 };
 for (const button of $$("[data-text]")) button.onclick = () => startTyping(button.dataset.text);
+for (let verse = 1; verse <= 8; verse++) $("#verse").add(new Option(verse));
+$("#verse").onchange = () => startTyping("lyric");
 chooseKind(kind);
 on("selection", show);

@@ -10,7 +10,7 @@ from cli.studio.scans import BarScan
 from cli.studio.workbench import Piece
 from xunpu import Score, annotate
 from xunpu.editing.places import index_of
-from xunpu.editing.texts import directions_at
+from xunpu.editing.texts import directions_at, syllable_of
 from xunpu.engraving import engrave
 from xunpu.formats.musicxml.names import TYPE_OF_BASE
 from xunpu.score import Measure, Note
@@ -77,6 +77,7 @@ def _note_view(note: Note, measure: Measure, scan: BarScan) -> Json:
         == (note.part, note.voice, note.staff, note.grace)
         and other.onset == note.onset
     ]
+    verses = range(1, 2 + max(len(member.verses) for member in chord))
     said = {kind: directions_at(measure, note, kind) for kind in _SAID if measure.directions}
     return {
         **{n: getattr(note, n) for n in ("id", "part", "staff", "voice", "grace", "accidental")},
@@ -88,7 +89,7 @@ def _note_view(note: Note, measure: Measure, scan: BarScan) -> Json:
         "is_rest": note.is_rest,
         "is_tied": note.tie_start,
         "marks": [mark for member in chord for mark in member.marks],
-        "lyric": max(member.lyric for member in chord),
+        "lyrics": [max(syllable_of(member, verse) for member in chord) for verse in verses],
         "said": {kind: [d.text for d in own] for kind, own in said.items() if own},
         "place": symbol and {"page": symbol["page"], "box": symbol["box"]},
     }

@@ -22,6 +22,9 @@ def test_notes_marks_and_words(opened, exported, from_text):
     click(page, "Trill", "Fermata", "pp")
     keys(page, "c Home y")
     page.keyboard.type("Hal-le-lu jah\n")
+    keys(page, "Home")
+    page.get_by_label("Verse").select_option("2")
+    page.keyboard.type("A-men\n")
     keys(page, "Home k")
     page.keyboard.type("C G7/B\n")
     keys(page, "W")
@@ -37,6 +40,7 @@ def test_notes_marks_and_words(opened, exported, from_text):
         ("C4", 0.5, "Hal-"), ("D#4", 0.5, "le-"), ("D#4", 1, "lu"),
         ("F4", 1, "jah"), ("None", 1, ""),
     ]  # fmt: skip
+    assert [n.verses for n in first.notes[:3]] == [("A-",), ("-men",), ()]
     assert [(n.tie_start, n.tie_stop) for n in second.notes] == [(True, False), (False, True)]
     assert [n.marks for n in third.notes] == [("slur-start",), (), ("slur-stop",), ()]
     assert [(d.onset, d.text) for d in third.directions] == [(0, "crescendo"), (2, "stop")]

@@ -119,7 +119,7 @@ def _interval(old: Pitch | None, new: Pitch | None) -> int:
 def _inherit_verses(placed: Placed, gone: list[Placed]) -> None:
     """A note that takes over the syllable of one that is gone takes all of its verses."""
     givers = [other for other in gone if other.note.lyric == placed.note.lyric]
-    if placed.note.lyric and givers:
+    if placed.note.lyric and givers and not placed.note.verses:
         giver = min(givers, key=lambda other: abs(other.note.onset - placed.note.onset))
         gone[gone.index(giver)] = replace(giver, note=replace(giver.note, lyric=""))
         for lyric in placed.element.findall("lyric")[:1]:
