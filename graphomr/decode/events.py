@@ -110,11 +110,14 @@ def _values(
 ) -> list[tuple[Value, float]]:
     seen = [len(graph.sources(node, Relation.DOT_OF)) for node in nodes]
     is_shared = any(len(graph.sources(node, Relation.STEM_OF)) > 1 for node in nodes)
+    is_clear = any(d.strength > 0.6 for n in nodes for d in graph.sources(n, Relation.DOT_OF))
     dots = []
     for count in range(3):
         by_heads = fmean(node.chance("dots", count) for node in nodes)
         by_dots = fmean(number == count for number in seen)
-        dots.append(0.65 * _cost(by_heads + 0.001) + 0.6 * _cost(by_dots + 0.06))
+        # A head doesn't see a dot that stands far from it, as in old prints.
+        unseen = 0.03 if count and by_dots and is_clear else 0.001
+        dots.append(0.65 * _cost(by_heads + unseen) + 0.6 * _cost(by_dots + 0.06))
     if is_shared:  # the dot may be the other voice's
         dots[0] = min(dots[0], min(dots) + 0.3)
     options = (

@@ -67,8 +67,12 @@ def _value(ink: Array) -> int | None:
         return None
     if np.ptp(columns) + 1 > 0.42 * width:
         return 8
-    solid = (ink[height * 3 // 5 :] > _SOLID).astype(np.uint8)  # a small hole is only greyer
-    outlines, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    has_hole = any(cv2.contourArea(outline, oriented=True) > 0 for outline in outlines)
+    # A small hole may be no more than greyer than the outline, and a thin outline may be broken.
+    is_hollow = _has_hole(head) or _has_hole(ink[height * 3 // 5 :] > _SOLID)
     inside = cv2.erode(head.astype(np.uint8), np.ones((4, 4), np.uint8), borderValue=0)
-    return 2 if has_hole or not inside.any() else 4
+    return 2 if is_hollow or not inside.any() else 4
+
+
+def _has_hole(shape: Array) -> bool:
+    regions, _ = cv2.connectedComponents((~np.pad(shape, 1)).astype(np.uint8), connectivity=4)
+    return regions > 2  # the shape itself, and the paper around it

@@ -19,12 +19,22 @@ def attach_all(graph: SymbolGraph, symbols: list[Node]) -> None:
     """For the symbols of one system."""
     heads = [node for node in symbols if node.type == "head"]
     events = heads + [node for node in symbols if node.type == "rest"]
-    _accidentals(graph, [node for node in symbols if node.type == "accidental"], heads)
+    numerals = [node for node in symbols if node.type == "numeral"]
+    signs = [n for n in symbols if n.type == "accidental" and not _is_fingering(n, numerals)]
+    _accidentals(graph, signs, heads)
     for node in symbols:
         if node.type == "dot" and node.strength > 0.25:
             _dot(graph, node, events)
         elif node.type in ("mark", "numeral") and node.strength > 0.3:
             _mark(graph, node, events)
+
+
+def _is_fingering(sign: Node, numerals: list[Node]) -> bool:
+    """A 4 before a head looks like a sharp or a natural, but more like a numeral."""
+    return any(
+        abs(dx) < 0.5 and abs(dy) < 0.8 and numeral.strength > sign.strength
+        for numeral, dx, dy in _near(sign, numerals, 1)
+    )
 
 
 def _mark(graph: SymbolGraph, mark: Node, events: list[Node]) -> None:
