@@ -25,6 +25,7 @@ _RUNS_APART = 0.55  # when read together, in heights of the line
 _LONGEST_LINE = 30  # that is read at once, likewise
 _SPACE = 0.17  # the least gap between a PDF's words, in their font's size
 _NARROWEST_SPACE, _FAINTEST_SPACE = 0.13, 0.003  # in heights of the line; as a chance
+_OFF_THE_STAVES = 0.6  # the share of a text font that is; of a music font, far less
 _SAMPLE = 12  # letters of a font that are compared with the ink
 
 
@@ -151,7 +152,8 @@ def _stated_letters(ink: Array, blots: Blots, layer: Sequence[Letter]) -> dict[i
         fonts[letter.font].append((letter, labels[blots.is_free[labels] & is_level]))
     stated: dict[int, list[Letter]] = defaultdict(list)
     for letters in fonts.values():
-        if _is_honest(ink, [letter for letter, own in letters if len(own)]):
+        free = [letter for letter, own in letters if len(own)]
+        if len(free) > _OFF_THE_STAVES * len(letters) and _is_honest(ink, free):
             for letter, own in letters:
                 for blot in own.tolist():
                     stated[blot].append(letter)
@@ -163,7 +165,7 @@ def _is_honest(ink: Array, letters: list[Letter]) -> bool:
     lines = [list(line) for _, line in groupby(letters, key=lambda letter: round(letter.baseline))]
     sample = max(lines, key=lambda line: sum(c.text.isalpha() for c in line), default=[])[:_SAMPLE]
     said = "".join(letter.text for letter in sample)
-    if not any(map(str.isalpha, said)):
+    if not any(letter.isalpha() and letter not in "pfmsz" for letter in said):  # or dynamics
         return False
     if any(unicodedata.name(letter, "").startswith(("CYRILLIC", "GREEK")) for letter in said):
         return True  # which the reader cannot confirm, and no font's codes are by chance
@@ -183,11 +185,12 @@ def _characters(run: Run, blots: Blots, stated: dict[int, list[Letter]]) -> list
     letters = {letter for blot in run.blots for letter in stated.get(blot, ())}
     # A hyphen between syllables is often drawn as a line.
     hyphens = [blots.x[blot] for blot in run.blots if blots.is_dash[blot] and blot not in stated]
-    characters, end = [], np.inf
+    characters: list[Character] = []
+    end = order = np.inf
     for letter in sorted(letters, key=lambda letter: (letter.start, letter.order)):
-        if letter.start - end > _SPACE * letter.size:
+        if letter.start - end > _SPACE * letter.size or (characters and letter.order != order + 1):
             characters += [Character("-", x, 1.0) for x in hyphens if end < x < letter.start][:1]
             characters.append(Character(" ", letter.start, 1.0))
         characters.append(Character(letter.text, (letter.box[0] + letter.box[2]) / 2, 1.0))
-        end = letter.end
+        end, order = letter.end, letter.order
     return characters + [Character("-", x, 1.0) for x in hyphens if end < x][:1]

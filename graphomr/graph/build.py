@@ -60,7 +60,7 @@ def add_sheet(
     for row in rows:
         trace_ties(graph, row.node, sighting)
     spans = SpanBuilder(graph, page, [row for row in rows if row.measures])
-    spans.add_lines(sighting)
+    spans.add_lines(sighting, words)
     spans.add_words(words)
 
 

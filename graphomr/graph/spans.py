@@ -12,6 +12,7 @@ from graphomr.symbols import STAFF_SPACE
 
 _FURTHEST = 9.5  # staff spaces from a middle line at which a mark still belongs to its staff
 _WORST_END = 4.5
+_LIKE_8VA = "SsBgv"  # what the text reader may take its start for
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,13 @@ class Row:
 
     def spaces_below(self, x: float, y: float) -> float:
         return (y - self.staff.middle(x)) / STAFF_SPACE
+
+
+def _is_syllable_at(word: Word, x: float, y: float) -> bool:
+    """A held syllable, with its line, looks like an octave sign."""
+    left, top, right, bottom = word.box
+    is_word = word.text[0].isalpha() and word.chance > 0.9 and word.text[0] not in _LIKE_8VA
+    return is_word and left < x < right and top < y < bottom
 
 
 class SpanBuilder:
@@ -67,7 +75,7 @@ class SpanBuilder:
             row = self._row_at(left, (top + bottom) / 2, lean=2.5)
             self._add("text", word.box, row, text={word.text: round(word.chance, 3)})
 
-    def add_lines(self, sighting: Sighting) -> None:
+    def add_lines(self, sighting: Sighting, words: Sequence[Word]) -> None:
         for stroke in find_hairpins(sighting):
             if row := self._row_at(*stroke.middle, lean=3):
                 self._add_stroke("hairpin", stroke, row)
@@ -75,7 +83,8 @@ class SpanBuilder:
             if row := self._row_at(*stroke.start):
                 self._curve(stroke, row)
         for sign in sighting.detections:
-            if (sign.family, sign.kind) in (("sign", "octave"), ("numeral", "8")):
+            is_eight = (sign.family, sign.kind) in (("sign", "octave"), ("numeral", "8"))
+            if is_eight and not any(_is_syllable_at(word, sign.x, sign.y) for word in words):
                 self._octave_line(sighting, sign.x, sign.y)
 
     def _octave_line(self, sighting: Sighting, x: float, y: float) -> None:

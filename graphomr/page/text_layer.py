@@ -19,7 +19,7 @@ class Letter:
 
     text: str
     font: str
-    order: int
+    order: int  # in the file, counting spaces
     box: tuple[float, float, float, float]
     start: float
     end: float

@@ -42,6 +42,7 @@ _DEDICATION = re.compile(
     r"(?i)dedica|gewidmet|zugeeignet|d[ée]di[ée]|^(à|a) (m\.|mr|mme|mlle|mon|mad|la c)"
 )
 _NUMBER_SIGN = re.compile(r"\bN[:?°º.o]{1,2} ?(?=\d)")
+_LIFE_DATES = re.compile(r"\d{4} ?[-–] ?\d{4}")
 _ROMAN = re.compile(r"[IVXLC]+\.?")
 
 
@@ -88,7 +89,7 @@ def heading(graph: SymbolGraph, system: Node) -> Heading:
         phrase
         for phrase in central
         if phrase.height > _SMALLEST_TITLE and phrase not in (*known, instrument)
-        if not _ROMAN.fullmatch(phrase.text)
+        if not _ROMAN.fullmatch(phrase.text) and not _LIFE_DATES.search(phrase.text)
         if phrase.box[3] < top - _HIGHEST_TEMPO or not _has_term(phrase.text)
     ]
     title = max(titles, key=lambda phrase: phrase.height, default=None)
