@@ -14,7 +14,8 @@ from graphomr.symbols import STAFF_SPACE
 _SMALLEST_TITLE = 1.9 * STAFF_SPACE  # a running head is smaller
 _LOWEST = 2.5 * STAFF_SPACE  # above the staff
 _HIGHEST_TEMPO = 6.5 * STAFF_SPACE
-_OFF_CENTRE = 0.09  # of the music's width
+# Of the music's width. A word or two off the centre are likely a scrap of a longer line.
+_OFF_CENTRE, _LINE_OFF_CENTRE = 0.09, 0.15
 _TITLE_GAP = 2.5  # between its words, in heights of its letters
 _SURELY_READ = 0.9
 # A name in the middle of the page looks like a title, unless it has initials or is one of these.
@@ -77,7 +78,8 @@ def heading(graph: SymbolGraph, system: Node) -> Heading:
     central = [
         phrase
         for phrase in legible
-        if abs(across(phrase) - 0.5) < _OFF_CENTRE and not _DEDICATION.search(phrase.text)
+        if abs(across(phrase) - 0.5) < (_LINE_OFF_CENTRE if len(phrase.words) > 2 else _OFF_CENTRE)
+        and not _DEDICATION.search(phrase.text)
     ]
     flush_right = [p for p in legible if across(p) > 0.65 and right - p.box[2] < 8 * STAFF_SPACE]
     named = [phrase for phrase in flush_right if _name(phrase.text)]
