@@ -15,7 +15,9 @@ _RIVAL = 0.6  # of the time on the final: more on a major or minor tonic makes t
 _TONIC_AND_FIFTH = 0.4  # of a modal tune's time, the least spent on these two
 
 
-def home_key(score: Score, tones: Sequence[Tone], keys: Sequence[Key], at: int = -1) -> Key:
+def home_key(
+    score: Score, tones: Sequence[Tone], keys: Sequence[Key], at: int = -1, is_tune: bool = False
+) -> Key:
     """The key that the signature of measure `at` stands for; failing that, the one last heard.
 
     `keys` are those that the analysis hears, bar by bar. It knows only major and minor.
@@ -28,12 +30,32 @@ def home_key(score: Score, tones: Sequence[Tone], keys: Sequence[Key], at: int =
         return Key.of_signature(signature, measure.mode)
     if modal := _church_mode(tones):
         return modal
+    if is_tune and (key := _of_a_tune(tones, signature, keys)):
+        return key
     for tolerance in (0, 1):  # old signatures lack a flat
         heard = [*keys, *_OPENING_WEIGHT * list(keys[:4])]
         fitting = Counter(key for key in heard if abs(key.signature - signature) <= tolerance)
         if fitting and fitting.most_common(1)[0][1] > _HEARD_SHARE * len(keys):
             return fitting.most_common(1)[0][0]
     return keys[-1]
+
+
+def _of_a_tune(tones: Sequence[Tone], signature: int, keys: Sequence[Key]) -> Key | None:
+    """A tune alone often misleads the analysis, so its signature is trusted if its notes fit."""
+    major, minor = (Key.of_signature(signature, mode) for mode in ("major", "minor"))
+    places = Counter(tone.fifths for tone in tones if tone.fifths is not None)
+    # The notes that the neighbouring signatures would alter.
+    is_fitting = (
+        places[signature - 1] >= places[signature + 6]
+        and places[signature + 5] >= places[signature - 2]
+    )
+    if not is_fitting:
+        return None
+    is_heard_minor = sum(key == minor for key in keys) > sum(key == major for key in keys)
+    has_leading_note = places[minor.tonic + 5] > places[minor.tonic - 2] / 2
+    return (
+        minor if is_heard_minor and (has_leading_note or tones[-1].fifths == minor.tonic) else major
+    )
 
 
 def _church_mode(tones: Sequence[Tone]) -> Key | None:

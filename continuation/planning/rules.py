@@ -34,6 +34,7 @@ from xunpu.score import Key
 
 _ATTACK_PULL = 2.5  # nats for each class by which a hand misses the attacks that are asked for
 _BASS_NOTES = 5  # semitones above a pattern's first note, within which its notes are basses
+_CLASH = 2.5  # nats, for a chord that has none of the given notes
 _RARE_BASS = -3.0  # for a printed chord over a note that is not its root
 
 
@@ -123,11 +124,23 @@ class Rules:
             return _only(np.any([values == code[:, None] for code, _ in options], 0))
         if self._is_held(slot):
             return _only(values == bars.own(field - 2)[:, None])
-        if scale := task.limits.scale and task.home.scale:
-            return np.stack(
-                [_within(key_of(c, task.home), task.home, scale) for c in bars.own(KEY).tolist()]
-            )
-        return _only(values >= 12)
+        keys = [key_of(code, task.home) for code in bars.own(KEY).tolist()]
+        is_modal = task.limits.scale or task.home.mode not in ("major", "minor")
+        allowed = {
+            key: _within(key, task.home) if is_modal else _only(values >= 12) for key in keys
+        }
+        biases = {key: own - _CLASH * self._clashing(slot, key) for key, own in allowed.items()}
+        return np.stack([biases[key] for key in keys])
+
+    def _clashing(self, slot: int, key: Key) -> Array:
+        """For each chord, the share of the given notes that it lacks, until it may change."""
+        slots, times = slot_ranges(self._bar.span), np.zeros(12)
+        is_long = slot + 1 < SLOTS and slots[slot + 1] and self._is_held(slot + 1)
+        start, stop = slots[slot].start, slots[slot + bool(is_long)].stop
+        for position, _, pitch, ticks, *_ in self._bar.events:
+            overlap = min(position + ticks, stop) - max(position, start)
+            times[(pitch - key.pitch_class) % 12] += max(overlap, 0) * (pitch > 0)
+        return _foreign_classes() @ times / max(times.sum(), stop - start)
 
     def _bass(self, field: int, bars: Bars, values: Array) -> Array:
         slot, chord = (field - CHORDS) // 2, bars.own(field - 1)
@@ -177,10 +190,17 @@ def _only(is_allowed: Array) -> Array:
 
 
 @cache
-def _within(key: Key, home: Key, scale: tuple[int, ...]) -> Array:
-    classes = {(home.pitch_class + degree) % 12 for degree in scale}
+def _within(key: Key, home: Key) -> Array:
+    classes = {(home.pitch_class + degree) % 12 for degree in home.scale}
     chords = (chord_of(code, 0, key) for code in range(FIELD_SIZES["chord"]))
     return _only(np.array([bool(chord and chord.pitch_classes <= classes) for chord in chords]))
+
+
+@cache
+def _foreign_classes() -> Array:
+    """(chords, degrees)."""
+    chords = (chord_of(code, 0, Key(0)) for code in range(FIELD_SIZES["chord"]))
+    return np.array([[not c or n not in c.pitch_classes for n in range(12)] for c in chords], float)
 
 
 @cache

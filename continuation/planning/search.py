@@ -13,16 +13,19 @@ import numpy as np
 
 from continuation.encoding.events import HANDS, SOLO, SOPRANO
 from continuation.encoding.passage import Bar
-from continuation.encoding.plan import FIELDS, decode, encode
+from continuation.encoding.plan import FIELDS, chord_codes, decode, encode
 from continuation.encoding.plan_rows import Bars, default, given_classes, settings_of
 from continuation.models import WEIGHTS, Memory, Model, draw, resampled
 from continuation.planning.rules import Rules, counts_as_restated
 from continuation.task import FORBIDDEN, NewBar, Task
+from structure.harmony import best_path
 from xunpu.inference import Array
+from xunpu.score import Key
 
 _FLOOR = 0.01  # of the likeliest value's chance
 _MOST_SURPRISE = 9.0  # nats: one forced choice costs a plan no more, since a label may be wrong
-_WIDE_GROUP, _SELF_WEIGHT = 64, 0.5
+# Of a bar's agreement: the share that needs more than the root, and what a change of plan costs.
+_WHOLE_CHORD, _SWITCH_COST = 0.25, 0.08
 _RIGHT_HAND = sum(1 << line for line in (SOLO, *HANDS[1]))
 _LEFT_HAND = sum(1 << line for line in HANDS[2])
 
@@ -44,26 +47,22 @@ def search(task: Task, count: int, group: int, random: np.random.Generator) -> l
     return plans.survivors()
 
 
-def likeliest(task: Task, is_drawn: bool, random: np.random.Generator) -> list[Bar]:
-    """One plan from a wide search. Unless it `is_drawn` by chance, plans also gain weight by how
-    likely their own chords are."""
-    plans = _Search(task, 1, _WIDE_GROUP, random, 0.0 if is_drawn else _SELF_WEIGHT)
-    for index in range(len(task.bars)):
-        plans.choose(index)
-        plans.weed()
-    return plans.survivors()[0].bars
+def consensus(plans: Sequence[Planned]) -> list[Bar]:
+    """The chords that most plans agree on, taken in stretches from one plan or another."""
+    chords = np.array([[_chord_codes(bar) for bar in plan.bars] for plan in plans])
+    is_same = chords[:, None] == chords  # (plans, plans, bars, slots, root and whole chord)
+    agreement = is_same.mean((1, 3)) @ (1 - _WHOLE_CHORD, _WHOLE_CHORD)
+    path = best_path(agreement.T, np.full(chords.shape[1], _SWITCH_COST))
+    return [plans[plan].bars[index] for index, plan in enumerate(path)]
+
+
+def _chord_codes(bar: Bar) -> list[tuple[int, int]]:
+    codes = (chord_codes(chord, Key(0)) for chord in bar.plan.chords)
+    return [(code % 12, 12 * code + bass) for code, bass in codes]
 
 
 class _Search:
-    def __init__(
-        self,
-        task: Task,
-        count: int,
-        group: int,
-        random: np.random.Generator,
-        self_weight: float = 0.0,
-    ) -> None:
-        self._self_weight = self_weight
+    def __init__(self, task: Task, count: int, group: int, random: np.random.Generator) -> None:
         self._task, self._group, self._random = task, group, random
         self._model, self._first = Model(WEIGHTS / "planner"), len(task.before)
         self._settings = _settings(task)
@@ -98,10 +97,6 @@ class _Search:
                 drawn, kept = draw(chances, bias, temperature, _FLOOR, self._random)
                 codes[applies] = drawn[applies]
                 self._weigh(np.where(kept < FORBIDDEN / 2, -_MOST_SURPRISE, kept) * applies)
-                if kind in ("chord", "bass"):
-                    self._weights += (
-                        self._self_weight * chances[np.arange(len(drawn)), drawn] * applies
-                    )
         self._restated += counts_as_restated(bars, index)
 
     def follow(self, index: int) -> None:

@@ -11,12 +11,13 @@ from continuation.encoding.passage import Bar
 from continuation.encoding.plan import SLOTS
 from continuation.encoding.style import ERAS, TEXTURES, Style
 from continuation.planning.phrasing import with_cadence
-from continuation.planning.search import likeliest
-from continuation.task import Freedom, NewBar, Task
+from continuation.planning.search import consensus, search
+from continuation.task import NewBar, Task
 from continuation.writing.habits import CHOIR_RANGES, bits, limits_of
 from continuation.writing.reading import Reading
 from xunpu.score import Key, Score
 
+_PLANS, _FEW_PLANS, _GROUP = 24, 2, 3
 _HYMN_SHARE = 0.75  # of a hymn tune's notes, that last a beat or more and are in its key
 _PLAIN_SHARE = 0.985  # of a folk tune's notes, that are in its key
 
@@ -31,7 +32,7 @@ def harmonised(
 ) -> list[Bar]:
     """The tune's bars with chords in their plans; none if it has symbols throughout.
 
-    The first harmony is the likeliest found, and `is_another` asks for one drawn more freely.
+    The first harmony is what many plans agree on; `is_another` asks for what only a few do.
     """
     if all(bar.symbols or bar.span.first or not bar.events for bar in bars):
         return []
@@ -52,12 +53,14 @@ def harmonised(
     )
     limits = limits_of(tune.ensemble, [], home, is_busier=False, is_wider=False)
     if is_for_choir and min(slow, in_key) > _HYMN_SHARE and in_key > _PLAIN_SHARE:
-        bars, style = [_as_a_soprano(bar) for bar in bars], Style(TEXTURES.index("choir"))
+        bars, styles = [_as_a_soprano(bar) for bar in bars], [Style(TEXTURES.index("choir"))]
     else:
-        era = ERAS.index("folk" if in_key > _PLAIN_SHARE else "popular")
-        style, limits = Style(TEXTURES.index("melody"), era), replace(limits, prints_chords=True)
-    freedom = Freedom(plan_temperature=1.0 if is_another else 0.7)
-    planned = likeliest(Task([], bars, [], home, style, limits, freedom), is_another, random)
+        eras = ("popular", "folk" if in_key > _PLAIN_SHARE else "romantic")
+        styles = [Style(TEXTURES.index("melody"), ERAS.index(era)) for era in eras]
+        limits = replace(limits, prints_chords=True)
+    tasks = [Task([], bars, [], home, style, limits) for style in styles]
+    count = _FEW_PLANS if is_another else _PLANS // len(tasks)
+    planned = consensus([plan for task in tasks for plan in search(task, count, _GROUP, random)])
     # An upbeat is left bare.
     bare = replace(planned[0], plan=replace(planned[0].plan, chords=(None,) * SLOTS))
     return [bare, *planned[1:]] if bars[0].span.first and not is_for_choir else planned

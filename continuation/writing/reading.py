@@ -72,8 +72,8 @@ def read_passage(
         raise InputError("there are no pitched notes to go on from")
     ensemble, labels = ensemble or ensemble_of(window, tones), labels_of(window, tones)
     spans = spans_of(window) if keeps_endings else played_last(window, spans_of(window))
-    key = controls.key
-    home = key or home_key(window, tones, keys_of(spans, labels, labels.keys[0][1]))
+    key, heard = controls.key, keys_of(spans, labels, labels.keys[0][1])
+    home = key or home_key(window, tones, heard, is_tune=ensemble.texture == "melody")
     if key:  # the analysis may have heard the whole passage in another
         labels = replace(labels, keys=[(0, key)])
     events = events_of(strokes_of(ensemble, tones, spans), spans)
