@@ -54,8 +54,9 @@ class Limits:
 
 @dataclass(frozen=True)
 class Freedom:
-    plan_temperature: float = 0.9
+    plan_temperature: float = 1.0  # any lower, and the likeliest chord, the same again, gains
     temperature: float = 0.9
+    steadiness: float = 0.6  # how firmly the texture is held to the reference's
     source_bias: float = 0.0  # in nats, for making a bar from one of the reference's
     most_restated: float = 0.5  # the share of new bars that may restate one of the reference's
 

@@ -25,7 +25,7 @@ def test_the_python_examples_run(name, command):
 def test_the_first_steps_run(command):
     shutil.copy(pages.EXAMPLE, ".")
     lines = "".join(blocks(ROOT / "docs/first-steps.md", "console")).splitlines()
-    assert [command(*shlex.split(line)[2:])[0] for line in lines] == [0] * 8
+    assert [command(*shlex.split(line)[2:])[0] for line in lines] == [0] * 16
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

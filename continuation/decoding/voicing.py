@@ -141,6 +141,8 @@ class Voicing:
             bias += self._closing()
         if self._is_accompanying():
             bias += self._obeying()
+        if self._must_sound_the_bass():
+            bias += self._the_bass()
         if pattern and self._new.keeps_outline:
             bias += self._following(pattern[0].pitch)
         elif self._is_choir() and not pattern:
@@ -219,8 +221,6 @@ class Voicing:
             )
             bias[REST] = 2 * AVOIDED * (not has_sounded or cursor.anchor % 12 not in allowed)
             bias += 3 * AVOIDED * _outside(allowed) * (cursor.position >= new.last_attack)
-            if self._line == BASS and has_arrived and cursor.position == self._chord_start:
-                bias += 3 * AVOIDED * _outside(allowed)
         return bias
 
     def _is_accompanying(self) -> bool:
@@ -228,14 +228,27 @@ class Voicing:
         is_stated = self._limits.prints_chords or self._new.symbols or self._new.pattern
         return bool(is_stated and self._chord and self._line != self._cursor.outlook.melody)
 
+    def _must_sound_the_bass(self) -> bool:
+        """Where a chord starts that is printed, spelled out, or part of a cadence."""
+        cursor, new = self._cursor, self._new
+        if self._line != BASS or cursor.chord or cursor.position != self._chord_start:
+            return False
+        slots = zip(slot_ranges(new.span), new.chords, strict=True)
+        is_asked = any(options for slot, options in slots if slot.stop > cursor.position)
+        return self._chord is not None and (self._is_accompanying() or is_asked)
+
+    def _the_bass(self) -> Array:
+        assert self._chord
+        bias = 2 * AVOIDED * _outside(frozenset([7 * self._chord.lowest % 12]))
+        bias[REST] = AVOIDED * self._is_accompanying()
+        return bias
+
     def _obeying(self) -> Array:
         cursor, chord = self._cursor, self._chord
         assert chord
         is_bass = self._line == BASS and not cursor.chord
         if is_bass and cursor.position == self._chord_start:
-            bias = 2 * AVOIDED * _outside(frozenset([7 * chord.lowest % 12]))
-            bias[REST] = AVOIDED
-            return bias
+            return np.zeros(len(_PITCHES))
         is_strong = cursor.position % cursor.outlook.beat == 0 or cursor.chord or self._new.pattern
         bias = (AVOIDED if is_strong else _OFF_THE_BEAT) * _outside(self._chord_classes)
         heard = {p % 12 for own in (cursor.chord, *self._others.values()) for p in own}

@@ -34,6 +34,10 @@ from xunpu.score import Key
 
 _ATTACK_PULL = 2.5  # nats for each class by which a hand misses the attacks that are asked for
 _BASS_NOTES = 5  # semitones above a pattern's first note, within which its notes are basses
+_NEW_IDEA = -0.6  # nats: the model's new ideas are weaker than what it makes of old ones
+_RECENT = 12  # bars
+_UNHEARD = 0.02  # the share that a texture is taken to have which the reference lacks
+_ATTACK_BLUR = 0.3  # how much a count of attacks speaks for its neighbours
 _CLASH = 2.5  # nats, for a chord that has none of the given notes
 _RARE_BASS = -3.0  # for a printed chord over a note that is not its root
 
@@ -43,6 +47,7 @@ class Rules:
         """For the new bar at `index`."""
         self._task, self._index, self._bar = task, index, task.bars[index]
         bar = self._bar
+        self._recent = [old for old in task.before if old.events and not old.span.first][-_RECENT:]
         fixed = [*bar.events, *bar.pattern]
         plan = measured(fixed, bar.span, task.home, (None,) * SLOTS, (0, 0))
         self._fixed_codes, self._fixed_lines = encode(plan, task.home), lines_in(fixed)
@@ -68,7 +73,8 @@ class Rules:
             is_possible[lag] = is_alike and lines and lag not in bar.barred_sources
         is_old, is_possible[0] = lags > self._index, True
         has_had_enough = restated[:, None] >= task.freedom.most_restated * len(task.bars)
-        return _only(is_possible & ~(has_had_enough & is_old)) + task.freedom.source_bias * is_old
+        leaning = task.freedom.source_bias * is_old + _NEW_IDEA * (lags == 0)
+        return _only(is_possible & ~(has_had_enough & is_old)) + leaning
 
     def _move(self, _: int, __: Bars, values: Array) -> Array:
         move = self._bar.move
@@ -86,7 +92,19 @@ class Rules:
         for outer, *inner in HANDS:  # a hand's second voice does not stand alone
             if inner and bar.allowed >> outer & 1:
                 is_fine &= values >> inner[0] & 1 <= values >> outer & 1
-        return _only(is_fine & ((values > 0) | (bar.allowed == 0)))
+        usual = self._usual([old.plan.lines for old in self._recent], values, blur=0)
+        return _only(is_fine & ((values > 0) | (bar.allowed == 0))) + usual
+
+    def _usual(self, heard: list[int], values: Array, blur: float) -> Array:
+        """A bias towards what the reference's recent bars have; the more, the steadier they are.
+
+        The planner sees no notes, and so changes texture more readily than a composer would.
+        """
+        if not heard or self._bar.span.first or self._bar.last_notes:
+            return np.zeros(len(values))
+        distances = np.abs(values - np.array(heard)[:, None])
+        shares = (blur**distances).mean(0)
+        return self._task.freedom.steadiness * np.log(shares / shares.max() + _UNHEARD)
 
     def _is_fixed(self, hand: int) -> bool:
         own = sum(1 << line for line in HANDS[hand])
@@ -100,8 +118,9 @@ class Rules:
         most = -(-(span.last - span.first) // min(limits.grid, limits.triplet_grid))
         bias = _only(values <= attack_class(most))
         if wanted is not None:
-            bias -= _ATTACK_PULL * np.abs(values - attack_class(wanted))
-        return bias
+            return bias - _ATTACK_PULL * np.abs(values - attack_class(wanted))
+        heard = [old.plan.attacks[field - ATTACKS] for old in self._recent]
+        return bias + self._usual([*filter(None, heard)], values, _ATTACK_BLUR)
 
     def _options(self, slot: int, bars: Bars) -> list[tuple[Array, int]]:
         """The codes in each plan's key, and the basses, of the chords that the slot may have."""

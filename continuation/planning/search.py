@@ -22,7 +22,7 @@ from structure.harmony import best_path
 from xunpu.inference import Array
 from xunpu.score import Key
 
-_FLOOR = 0.01  # of the likeliest value's chance
+_FLOOR = 0.004  # of the likeliest value's chance
 _MOST_SURPRISE = 9.0  # nats: one forced choice costs a plan no more, since a label may be wrong
 # Of a bar's agreement: the share that needs more than the root, and what a change of plan costs.
 _WHOLE_CHORD, _SWITCH_COST = 0.25, 0.08

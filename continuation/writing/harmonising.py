@@ -12,12 +12,13 @@ from continuation.encoding.plan import SLOTS
 from continuation.encoding.style import ERAS, TEXTURES, Style
 from continuation.planning.phrasing import with_cadence
 from continuation.planning.search import consensus, search
-from continuation.task import NewBar, Task
+from continuation.task import Freedom, NewBar, Task
 from continuation.writing.habits import CHOIR_RANGES, bits, limits_of
 from continuation.writing.reading import Reading
 from xunpu.score import Key, Score
 
 _PLANS, _FEW_PLANS, _GROUP = 24, 2, 3
+_FREEDOM = Freedom(plan_temperature=0.9)
 _HYMN_SHARE = 0.75  # of a hymn tune's notes, that last a beat or more and are in its key
 _PLAIN_SHARE = 0.985  # of a folk tune's notes, that are in its key
 
@@ -58,7 +59,7 @@ def harmonised(
         eras = ("popular", "folk" if in_key > _PLAIN_SHARE else "romantic")
         styles = [Style(TEXTURES.index("melody"), ERAS.index(era)) for era in eras]
         limits = replace(limits, prints_chords=True)
-    tasks = [Task([], bars, [], home, style, limits) for style in styles]
+    tasks = [Task([], bars, [], home, style, limits, _FREEDOM) for style in styles]
     count = _FEW_PLANS if is_another else _PLANS // len(tasks)
     planned = consensus([plan for task in tasks for plan in search(task, count, _GROUP, random)])
     # An upbeat is left bare.
