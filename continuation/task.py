@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 
 from continuation.encoding.events import Events, Span
 from continuation.encoding.passage import Bar
@@ -35,6 +36,7 @@ class NewBar:
     # Line -> the pitch classes that it may end on, with no attack after `last_attack`.
     last_notes: Mapping[int, frozenset[int]] = field(default_factory=dict)
     last_attack: int = 0
+    opens_on_the_beat: bool = False  # whether the melody must
     tied_in: Mapping[int, tuple[int, ...]] | None = None  # by line; None if any note may be
 
 
@@ -49,6 +51,8 @@ class Limits:
     touches: frozenset[int]
     is_keyboard: bool = True  # or else each line is a voice of its own
     scale: frozenset[int] | None = None  # pitch classes, of music that never leaves them
+    widest_leap: int = 24  # semitones, of the melody
+    longest_chord: float = inf  # ticks for which one root may last
     prints_chords: bool = False  # then they change at most twice a bar, and the notes obey them
 
 

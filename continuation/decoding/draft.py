@@ -75,7 +75,9 @@ class Draft:
         if self._pattern and not self._pattern[0].pitch:
             return only([REST])
         if self._pattern and self._pattern[0].is_tied and (held := self._just_ended(own=True)):
-            return only([held[min(len(self.cursor.chord), len(held) - 1)]])
+            pitch = held[min(len(self.cursor.chord), len(held) - 1)]
+            if self._voicing.may_hold(pitch):
+                return only([pitch])
         return self._voicing.bias(self._pattern)
 
     def tick_bias(self, pitch: int) -> Array:
@@ -92,6 +94,10 @@ class Draft:
             ends = position + _TICKS
             if position < new.last_attack and not may_stop:
                 return bias + FORBIDDEN * (ends > new.last_attack)
+            if position == new.last_attack and (
+                position == new.span.first or not limits.is_keyboard
+            ):
+                return _only_ticks(min(last - position, LONGEST_EVENT))
             # The last note is no passing one.
             is_short = (ends > new.last_attack) & (ends < min(position + cursor.outlook.beat, last))
             return bias + FORBIDDEN / 2 * is_short * (pitch != REST)

@@ -34,6 +34,7 @@ _LONGEST_CLASH = 12  # ticks that a note may last which is in neither the key no
 _DOUBLING = -3.0  # for a chord's note that sounds already, while one is missing
 _OFF_THE_BEAT = -2.5  # for an accompanying note outside a printed chord, between beats
 _OUTLINE_PULL = 0.5  # for each semitone by which a pattern's interval is missed
+_LEAP_COST = 0.3  # for each semitone by which a choir's inner voice moves
 _REGISTER_PULL = 0.25
 
 
@@ -123,6 +124,10 @@ class Voicing:
             (free & ~self._crossing() & ~_outside(self._chord_classes or self._at_home)).any()
         )
 
+    def may_hold(self, pitch: int) -> bool:
+        """A tune may be tied into a new chord, but what accompanies it must belong there."""
+        return not self._is_accompanying() or pitch % 12 in self._chord_classes
+
     def against_dwelling(self, pitch: int, ticks: Array) -> Array | float:
         is_foreign = pitch and pitch % 12 not in self._at_home
         return (
@@ -135,9 +140,11 @@ class Voicing:
         """`pattern` has the events of the task's pattern that are still to come at this place."""
         bias = np.where(self._free, 0.0, FORBIDDEN)
         bias[REST] = FORBIDDEN if self._cursor.chord else AVOIDED * 2 * bool(pattern)
+        is_opening = self._cursor.position == self._new.span.first and self._new.opens_on_the_beat
+        bias[REST] += AVOIDED * (is_opening and self._line == self._cursor.outlook.melody)
         for is_faulty in self._faults():
             bias[1:] += AVOIDED * is_faulty[1:]
-        if self._new.last_notes:
+        if self._new.last_notes and not pattern:
             bias += self._closing()
         if self._is_accompanying():
             bias += self._obeying()
@@ -145,6 +152,8 @@ class Voicing:
             bias += self._the_bass()
         if pattern and self._new.keeps_outline:
             bias += self._following(pattern[0].pitch)
+        elif pattern and self._is_choir() and self._line in (ALTO, TENOR) and self._cursor.anchor:
+            bias[1:] -= _LEAP_COST * np.abs(_PITCHES[1:] - self._cursor.anchor)
         elif self._is_choir() and not pattern:
             bias[REST] += AVOIDED * self._must_sing()
         return bias
@@ -160,10 +169,12 @@ class Voicing:
             )
         if cursor.chord or self._line in (TENOR, ALTO):
             yield _outside(self._at_home) & (np.abs(_PITCHES - cursor.outer[self._line]) != 1)
+        if not cursor.chord and self._line == cursor.outlook.melody and cursor.anchor:
+            yield np.abs(_PITCHES - cursor.anchor) > self._limits.widest_leap
         if not cursor.chord and self._must_resolve():
             yield np.abs(_PITCHES - cursor.anchor) > 2
         if not self._limits.is_keyboard:
-            yield self._in_parallel()
+            yield from self._in_parallel()
 
     def _must_resolve(self) -> bool:
         """A note outside both key and chord goes on by step."""
@@ -194,9 +205,10 @@ class Voicing:
             return bool(self._new.last_notes) and self._cursor.position <= self._new.last_attack
         return bool(self._others[SOPRANO])
 
-    def _in_parallel(self) -> Array:
-        """Consecutive fifths and octaves, with the voices that have moved here already."""
-        cursor, is_faulty = self._cursor, np.zeros(len(_PITCHES), bool)
+    def _in_parallel(self) -> Iterator[Array]:
+        """Consecutive fifths and octaves, with the voices that have moved here already. They count
+        once by contrary motion, and three times by similar."""
+        cursor = self._cursor
         own = cursor.outer[self._line]
         for line, pitches in self._others.items():
             has_moved = cursor.struck[line] == cursor.position
@@ -204,8 +216,8 @@ class Voicing:
                 continue
             before = cursor.before[line] if has_moved else cursor.outer[line]
             if before and pitches[0] != before and abs(own - before) % 12 in (0, 7):
-                is_faulty |= (_PITCHES - own - pitches[0] + before) % 12 == 0
-        return is_faulty
+                beside = _PITCHES - own - pitches[0] + before
+                yield from (beside % 12 == 0, beside == 0, beside == 0)
 
     def _closing(self) -> Array:
         cursor, new = self._cursor, self._new
@@ -240,6 +252,9 @@ class Voicing:
     def _the_bass(self) -> Array:
         assert self._chord
         bias = 2 * AVOIDED * _outside(frozenset([7 * self._chord.lowest % 12]))
+        if self._is_choir() and self._chord.bass is None and not self._new.last_notes:
+            # A first inversion is better than consecutive octaves.
+            bias[~_outside(frozenset([7 * self._chord.tones[1] % 12]))] = AVOIDED / 2
         bias[REST] = AVOIDED * self._is_accompanying()
         return bias
 

@@ -10,6 +10,7 @@ from xunpu.score.pitch import MODES
 _HEARD_SHARE = 0.2  # of the bars, for a key to be the one that a signature stands for
 _OPENING_WEIGHT = 3  # more times that the first four bars count
 _RARE = 0.015  # of a tune's notes: no more than this may lie outside its mode
+_ALTERED = 0.5  # as often as a signature's own note: more, and the signature is not the key's
 _OPENING_NOTES = 4
 _RIVAL = 0.6  # of the time on the final: more on a major or minor tonic makes that the key
 _TONIC_AND_FIFTH = 0.4  # of a modal tune's time, the least spent on these two
@@ -45,11 +46,8 @@ def _of_a_tune(tones: Sequence[Tone], signature: int, keys: Sequence[Key]) -> Ke
     major, minor = (Key.of_signature(signature, mode) for mode in ("major", "minor"))
     places = Counter(tone.fifths for tone in tones if tone.fifths is not None)
     # The notes that the neighbouring signatures would alter.
-    is_fitting = (
-        places[signature - 1] >= places[signature + 6]
-        and places[signature + 5] >= places[signature - 2]
-    )
-    if not is_fitting:
+    rivals = (signature - 1, signature + 6), (signature + 5, signature - 2)
+    if any(places[altered] > _ALTERED * places[own] for own, altered in rivals):
         return None
     is_heard_minor = sum(key == minor for key in keys) > sum(key == major for key in keys)
     has_leading_note = places[minor.tonic + 5] > places[minor.tonic - 2] / 2

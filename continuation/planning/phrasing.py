@@ -79,6 +79,14 @@ def restating(bars: Sequence[NewBar], first: int, count: int, lag: int) -> list[
     ]
 
 
+def opening_on_the_tonic(bars: Sequence[NewBar], first: int, key: Key) -> list[NewBar]:
+    return [_choosing(bar, 0, (_tonic(key),)) if i == first else bar for i, bar in enumerate(bars)]
+
+
+def _tonic(key: Key) -> Chord:
+    return Chord(key.tonic, "m" if key.is_minor else "")
+
+
 def with_cadence(
     bars: Sequence[NewBar], last: int, key: Key, cadence: str, arrives_late: bool, stops: bool
 ) -> list[NewBar]:
@@ -87,19 +95,20 @@ def with_cadence(
     The goal chord `arrives_late` in the middle of the bar. If the music `stops`, so do its lines.
     """
     result, bar = list(bars), bars[last]
-    tonic = Chord(key.tonic, "m" if key.is_minor else "")
     is_tonal = key.mode in ("major", "minor")
     dominant = Chord(key.tonic + 1, "" if is_tonal or key.scale[6] == 11 else "m")
     if key.scale[4] != 7 or key.scale[1] == 1:  # such a mode has no triad on its fifth
         dominant = Chord(key.tonic - 1, "m")
-    goal = tonic if cadence == "PAC" else dominant
+    goal = _tonic(key) if cadence == "PAC" else dominant
     second_half = halves(bar.span)[1]
+    # A half cadence may lean on a six-four, where a bar has room for two chords.
+    is_late = arrives_late or (cadence == "HC" and len(bar.span.metre.beats) != 3)
     if bar.symbols:
         goal = bar.symbols[-1][1] or goal
     else:
         slots = [(i, s) for i in range(max(last - 1, 0), last + 1) for s, ticks in
                  enumerate(slot_ranges(bars[i].span)) if ticks]  # fmt: skip
-        start = second_half.start if second_half and (arrives_late or cadence == "HC") else 0
+        start = second_half.start if second_half and is_late else 0
         arrived = [
             (i, s) for i, s in slots if i == last and slot_ranges(bar.span)[s].start >= start
         ]

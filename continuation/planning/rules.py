@@ -1,10 +1,11 @@
 """What a task asks of a bar's plan, as a bias on each of its fields."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from continuation.encoding.events import BASS, HANDS, lines_in, melody_line, outer_notes
+from continuation.encoding.events import BASS, HANDS, Span, lines_in, melody_line, outer_notes
 from continuation.encoding.plan import (
     ACTIVE,
     ATTACKS,
@@ -13,6 +14,7 @@ from continuation.encoding.plan import (
     FIELDS,
     FURTHEST_MOVE,
     KEY,
+    MOVE,
     REGISTERS,
     SKELETON,
     SLOTS,
@@ -33,13 +35,45 @@ from xunpu.inference import Array
 from xunpu.score import Key
 
 _ATTACK_PULL = 2.5  # nats for each class by which a hand misses the attacks that are asked for
-_BASS_NOTES = 5  # semitones above a pattern's first note, within which its notes are basses
+_BASS_NOTES = 3  # semitones above a pattern's first note, within which its notes are basses
 _NEW_IDEA = -0.6  # nats: the model's new ideas are weaker than what it makes of old ones
+_STALE = -4.0  # nats, for a root that outlasts the longest that the task allows
+_ARRIVAL = 2.0  # nats, for a melody that reaches its last note with the last chord
+_RESTATING = 3.0  # nats, for keeping to the plan of a bar that is to be stated again
 _RECENT = 12  # bars
 _UNHEARD = 0.02  # the share that a texture is taken to have which the reference lacks
 _ATTACK_BLUR = 0.3  # how much a count of attacks speaks for its neighbours
 _CLASH = 2.5  # nats, for a chord that has none of the given notes
 _RARE_BASS = -3.0  # for a printed chord over a note that is not its root
+
+
+@dataclass
+class SoFar:
+    """What each of several plans has done."""
+
+    restated: Array  # how many of its bars are the reference's, at their own pitch
+    root: Array  # of its latest chord, above the home tonic
+    root_ticks: Array  # for how long that has sounded
+
+    @classmethod
+    def nothing(cls, plans: int) -> "SoFar":
+        return cls(np.zeros(plans, int), np.full(plans, -1), np.zeros(plans, int))
+
+    def note(self, field: int, bars: Bars, index: int, span: Span) -> None:
+        """Take in a field that has been chosen for the new bar at `index`."""
+        if field == MOVE:
+            self.restated += (bars.own(SOURCE) > index) & (
+                (bars.own(MOVE) - FURTHEST_MOVE) % 7 == 0
+            )
+        elif FIELDS[field] == "chord":
+            root, ticks = (
+                (bars.own(field) + bars.own(KEY)) % 12,
+                len(slot_ranges(span)[(field - CHORDS) // 2]),
+            )
+            self.root, self.root_ticks = root, self.root_ticks * (root == self.root) + ticks
+
+    def of(self, plans: Array) -> "SoFar":
+        return SoFar(self.restated[plans], self.root[plans], self.root_ticks[plans])
 
 
 class Rules:
@@ -52,12 +86,16 @@ class Rules:
         plan = measured(fixed, bar.span, task.home, (None,) * SLOTS, (0, 0))
         self._fixed_codes, self._fixed_lines = encode(plan, task.home), lines_in(fixed)
 
-    def bias(self, field: int, bars: Bars, restated: Array) -> Array:
-        """(plans, values) or (values,). `restated` counts each plan's restatements so far."""
-        kind = FIELDS[field]
+    def bias(self, field: int, bars: Bars, so_far: SoFar) -> Array:
+        """(plans, values) or (values,)."""
+        kind, self._so_far = FIELDS[field], so_far
         if kind == "source":
-            return self._source(restated)
-        return getattr(self, f"_{kind}")(field, bars, np.arange(FIELD_SIZES[kind]))
+            return self._source(so_far.restated)
+        values = np.arange(FIELD_SIZES[kind])
+        bias = getattr(self, f"_{kind}")(field, bars, values)
+        if self._bar.source and self._bar.move == 0 and field > MOVE:
+            return bias + _RESTATING * (values == bars.source[:, field, None])
+        return bias
 
     def _source(self, restated: Array) -> Array:
         task, bar, lags = self._task, self._bar, np.arange(FIELD_SIZES["source"])
@@ -149,7 +187,10 @@ class Rules:
             key: _within(key, task.home) if is_modal else _only(values >= 12) for key in keys
         }
         biases = {key: own - _CLASH * self._clashing(slot, key) for key, own in allowed.items()}
-        return np.stack([biases[key] for key in keys])
+        so_far, slot_ticks = self._so_far, len(slot_ranges(self._bar.span)[slot])
+        is_same = (values + bars.own(KEY)[:, None]) % 12 == so_far.root[:, None]
+        is_stale = so_far.root_ticks + slot_ticks > task.limits.longest_chord
+        return np.stack([biases[key] for key in keys]) + _STALE * (is_same & is_stale[:, None])
 
     def _clashing(self, slot: int, key: Key) -> Array:
         """For each chord, the share of the given notes that it lacks, until it may change."""
@@ -189,7 +230,9 @@ class Rules:
         is_settled = halves(bar.span)[field - SKELETON].start >= bar.last_attack
         if line in bar.last_notes and is_settled:
             is_fine &= np.isin(pitches % 12, list(bar.last_notes[line]))
-        return _only(is_fine | (values == 0))
+        arriving = bar.last_notes.get(line, ())
+        bias = _ARRIVAL * np.isin(pitches % 12, list(arriving)) * (values > 0)
+        return bias + _only(is_fine | ((values == 0) & (not bar.opens_on_the_beat)))
 
     def _register(self, field: int, _: Bars, values: Array) -> Array:
         hand = 1 + field - REGISTERS
@@ -197,11 +240,6 @@ class Rules:
         if self._is_fixed(hand) and (is_given or self._bar.keeps_outline):
             return _only(values == self._fixed_codes[field])
         return _only(values > 0)
-
-
-def counts_as_restated(bars: Bars, index: int) -> Array:
-    """Whether each plan's new bar at `index` is one of the reference's, at its own pitch."""
-    return (bars.own(SOURCE) > index) & ((bars.own(SOURCE + 1) - FURTHEST_MOVE) % 7 == 0)
 
 
 def _only(is_allowed: Array) -> Array:

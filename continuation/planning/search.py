@@ -16,7 +16,7 @@ from continuation.encoding.passage import Bar
 from continuation.encoding.plan import FIELDS, chord_codes, decode, encode
 from continuation.encoding.plan_rows import Bars, default, given_classes, settings_of
 from continuation.models import WEIGHTS, Memory, Model, draw, resampled
-from continuation.planning.rules import Rules, counts_as_restated
+from continuation.planning.rules import Rules, SoFar
 from continuation.task import FORBIDDEN, NewBar, Task
 from structure.harmony import best_path
 from xunpu.inference import Array
@@ -76,7 +76,7 @@ class _Search:
         self._codes = np.tile(known, (count * group, 1, 1))
         self._memory = Memory(self._model, heard, count * group)
         self._weights, self._fits = np.zeros(count * group), np.zeros(count * group)
-        self._restated = np.zeros(count * group, int)
+        self._so_far = SoFar.nothing(count * group)
 
     def _open(self, index: int) -> tuple[Bars, Array]:
         plans, length, _ = self._codes.shape
@@ -93,17 +93,17 @@ class _Search:
             codes[:] = default(field)
             if applies.any():
                 chances = self._model.log_chances(kind, states, bars.hints(field))
-                bias = rules.bias(field, bars, self._restated)
+                bias = rules.bias(field, bars, self._so_far)
                 drawn, kept = draw(chances, bias, temperature, _FLOOR, self._random)
                 codes[applies] = drawn[applies]
                 self._weigh(np.where(kept < FORBIDDEN / 2, -_MOST_SURPRISE, kept) * applies)
-        self._restated += counts_as_restated(bars, index)
+                self._so_far.note(field, bars, index, self._task.bars[index].span)
 
     def follow(self, index: int) -> None:
         """Weigh the plans by how well a bar that stands after them follows."""
         bars, states = self._open(index)
         for field, kind in enumerate(FIELDS):
-            if kind in ("key", "chord", "bass", "skeleton", "attacks", "register"):
+            if kind != "lines":
                 chances = self._model.log_chances(kind, states, bars.hints(field))
                 self._weigh(chances[np.arange(len(states)), bars.own(field)] * bars.applies(field))
 
@@ -119,7 +119,7 @@ class _Search:
                 kept[own], self._weights[own] = first + survivors, 0
         if (kept != np.arange(len(kept))).any():
             self._memory.keep(kept)
-            self._codes, self._restated = self._codes[kept], self._restated[kept]
+            self._codes, self._so_far = self._codes[kept], self._so_far.of(kept)
             self._fits = self._fits[kept]
 
     def survivors(self) -> list[Planned]:

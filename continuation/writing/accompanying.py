@@ -12,11 +12,14 @@ from continuation.encoding.ensemble import Ensemble, Staff, keyboard
 from continuation.encoding.events import (
     ALTO,
     BASS,
+    LONGEST_EVENT,
     SOLO,
     SOPRANO,
     TENOR,
+    Event,
     Events,
     in_order,
+    in_ticks,
     outer_notes,
 )
 from continuation.encoding.passage import Bar
@@ -187,7 +190,11 @@ def _for_choir(gap: Gap, tune: Reading, random: np.random.Generator) -> Score:
     # Under a low tune, the alto must go lower than is usual.
     ranges = CHOIR_RANGES | {ALTO: (min(CHOIR_RANGES[ALTO][0], lowest - 2), CHOIR_RANGES[ALTO][1])}
     limits = replace(limits, ranges={**limits.ranges, **ranges}, is_keyboard=False)
-    bars = _patterned(bars, [_in_the_tunes_rhythm(bar) for bar in bars], keeps_outline=False)
+    bars = _patterned(
+        bars,
+        [_in_the_tunes_rhythm(bar, _syllables(gap.score, bar)) for bar in bars],
+        keeps_outline=False,
+    )
     task, added = _task(bars, tune, ensemble, limits), [staves[line] for line in _VOICES]
     score = notated(
         gap, ensemble, added, task.bars, realise_in_step(task, random), keeps_clefs=True
@@ -199,20 +206,29 @@ def _for_choir(gap: Gap, tune: Reading, random: np.random.Generator) -> Score:
     return replace(score, measures=tuple(measures))
 
 
-def _in_the_tunes_rhythm(bar: NewBar) -> Events:
-    """So that all sing the same words; but a chord that changes under a held note is sung too."""
+def _syllables(score: Score, bar: NewBar) -> set[int]:
+    """The positions at which the choir sings anew: with each syllable, or else on each beat."""
+    measure, lead_in = score.measures[bar.span.measure], score.lead_in(bar.span.measure)
+    onsets = [note.onset + lead_in for note in measure.notes if note.lyric]
+    return set(map(in_ticks, onsets or measure.metre.beats))
+
+
+def _in_the_tunes_rhythm(bar: NewBar, syllables: set[int]) -> Events:
+    """The lower voices hold through the tune's other notes, and move with each change of chord."""
     changes = [position for position, _ in bar.symbols]
-    top = {event.position: event for event in reversed(bar.events)}.values()
-    events = []
-    for event in top:
+    events: list[Event] = []
+    for event in sorted({event.position: event for event in reversed(bar.events)}.values()):
         inner = [at for at in changes if event.position < at < event.position + event.ticks]
         edges = [event.position, *(inner if event.pitch else ()), event.position + event.ticks]
-        events += [
-            event._replace(
-                position=at, ticks=end - at, is_tied=event.is_tied and at == event.position, touch=0
+        for at, end in pairwise(edges):
+            is_held = (
+                event.pitch and events and events[-1].pitch and at not in {*syllables, *changes}
             )
-            for at, end in pairwise(edges)
-        ]
+            if is_held and end - events[-1].position <= LONGEST_EVENT:
+                events[-1] = events[-1]._replace(ticks=end - events[-1].position)
+            else:
+                is_tied = event.is_tied and at == event.position
+                events.append(event._replace(position=at, ticks=end - at, is_tied=is_tied, touch=0))
     return [event._replace(line=line) for event in events for line in _VOICES]
 
 

@@ -89,7 +89,7 @@ def compose(
         return [in_form(take, lengths, own) for take, own in zip(openings, seeded, strict=True)]
     gap = blank_score(bars or _charted(controls) or USUAL_BARS, metre, key)
     gap = with_join(_with_chords(gap, controls), "", controls)
-    return fill_ending(gap, blank_reading(key), controls, Section(is_theme=True), count)
+    return fill_ending(gap, blank_reading(key), controls, Section(is_theme=True, pattern=0), count)
 
 
 def _bars(controls: Controls, metre: Metre, tempo: float) -> int | None:

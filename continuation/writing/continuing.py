@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from continuation.controls import Controls
-from continuation.encoding.ensemble import keyboard
+from continuation.encoding.ensemble import Ensemble, keyboard
 from continuation.encoding.events import BASS, SOLO, SOPRANO, TOUCHES
 from continuation.encoding.passage import Bar
-from continuation.encoding.plan import FURTHEST_SOURCE, key_code
+from continuation.encoding.plan import FURTHEST_SOURCE, key_code, slot_ranges
 from continuation.encoding.style import Aim, PhraseEnd, aimed, tempo_class
 from continuation.planning import phrasing
 from continuation.task import NewBar, Task
@@ -17,18 +17,29 @@ from continuation.writing import steering
 from continuation.writing.directions import with_levels, with_signature
 from continuation.writing.habits import RECENT, bits, limits_of, lines_of
 from continuation.writing.joining import Gap, last_sounding, with_part
-from continuation.writing.patterns import Pattern, in_bar, pattern_like, usual_patterns
+from continuation.writing.patterns import (
+    Pattern,
+    in_bar,
+    named_pattern,
+    pattern_like,
+    usual_patterns,
+)
 from continuation.writing.reading import HEARD_BARS, Reading, has_fermata, read_passage
 from continuation.writing.realising import realise
 from continuation.writing.symbols import obeying_symbols, symbols_in
 from continuation.writing.takes import Take, take_of, tied_pitches, with_last_notes_marked
 from xunpu.errors import InputError
-from xunpu.score import Key, Metre, Part, Score
+from xunpu.notation.rhythm import GRID
+from xunpu.score import Key, Part, Score
 from xunpu.score.marks import closing_tempo
 
 _THEME_PHRASE = 4  # bars
-_OOM_PAH = ("waltz", "march", "polka", "rag")
-_FAST_ENOUGH = 200  # quarters a minute, at which any metre's usual pattern is bass and chords
+_THEME_CHORD = 1.5  # the most bars for which a theme keeps one root
+_PATTERNS = {
+    "nocturne": "open", "study": "alberti", "minuet": "walking", "gavotte": "walking",
+    "sarabande": "walking",
+}  # fmt: skip
+_DOTTED = ("march", "mazurka", "polonaise", "polka", "rag", "nocturne", "study")  # need sixteenths
 _SIMPLE_RANGES = {SOPRANO: (60, 86), BASS: (36, 65)}  # of a piece from nothing
 
 
@@ -38,6 +49,7 @@ class Section:
 
     is_theme: bool = False  # stated, varied and closed, from ideas of its own
     key: Key | None = None  # throughout, under the key signature that there is
+    pattern: int | None = None  # the rank, among the usual ones, of the left hand's
 
 
 def blank_reading(key: Key) -> Reading:
@@ -96,8 +108,8 @@ def _task(
     bars = _in_key(bars, reference, goal, section, is_modulation=bool(controls.to_key))
     before, bars, ends = _phrased(reference, bars, controls, section, goal)
     bars = steering.steered(bars, before, controls)
-    if pattern := _pattern(controls, bars[-1].span.metre, reference):
-        bars = [_with_pattern(bar, pattern) for bar in bars]
+    if pattern := _pattern(controls, section, score, ensemble):
+        bars = [_with_pattern(bar, pattern, bar is bars[-1]) for bar in bars]
     lean, energy = steering.lean_of(controls), steering.energy_of(controls)
     home = goal if goal.mode not in ("major", "minor") or not before else reference.home
     limits = limits_of(ensemble, before, goal, is_busier=lean > 0.1, is_wider=energy > 0)
@@ -106,6 +118,10 @@ def _task(
     if not before:
         sizes = {**limits.chord_sizes, SOPRANO: 1}
         limits = replace(limits, ranges={**limits.ranges, **_SIMPLE_RANGES}, chord_sizes=sizes)
+        is_quick = controls.genre in _DOTTED or lean > 0 or bars[-1].span.last <= 2 * GRID
+        limits = limits if is_quick else replace(limits, grid=GRID // 2, triplet_grid=GRID // 2)
+    if section.is_theme:
+        limits = replace(limits, longest_chord=_THEME_CHORD * bars[0].span.last)
     style = steering.style_of(ensemble.texture, controls, is_new_piece=not before)
     return Task(before, bars, (), home, style, limits, steering.freedom_of(controls)), ends
 
@@ -152,7 +168,7 @@ def _phrased(
     before = [replace(bar, aim=aim) for bar, aim in zip(before, aims, strict=False)]
     bars = [replace(bar, aim=aim) for bar, aim in zip(bars, aims[len(before) :], strict=True)]
     if section.is_theme:
-        bars = _as_a_theme(bars, lengths, upbeat)
+        bars = phrasing.opening_on_the_tonic(_as_a_theme(bars, lengths, upbeat), upbeat, goal)
     elif answers and not any(bar.symbols for bar in bars) and not steering.lean_of(controls):
         bars = phrasing.restating(bars, upbeat, min(whole, lengths[0]) // 2, whole + upbeat)
     if not section.is_theme and controls.similarity != "high":
@@ -163,8 +179,15 @@ def _phrased(
         if is_last or section.is_theme or is_sung or (answers and end is ends[0]):
             is_late = is_sung and len(bars[index].span.metre.beats) == 4
             bars = phrasing.with_cadence(
-                bars, index, goal, end.cadence, is_late, is_last or is_sung
+                bars, index, goal, end.cadence, is_late, is_last or is_sung or section.is_theme
             )
+    if (
+        section.is_theme
+        and len(bars[-1].symbols) < 2
+        and controls.ending == "closed"
+        and not is_sung
+    ):
+        bars[-1] = replace(bars[-1], last_attack=bars[-1].span.first)
     return before, bars, indices
 
 
@@ -175,7 +198,10 @@ def _as_a_theme(bars: list[NewBar], lengths: Sequence[int], upbeat: int) -> list
         older = frozenset(range(index + 1, FURTHEST_SOURCE + 1))
         # The first idea has two bars, and the phrase after a closed period is something new.
         is_new = index in (upbeat, upbeat + 1) or (index in starts[2:3] and len(starts) > 3)
-        bars[index] = replace(bar, barred_sources=older, source=0 if is_new else None)
+        bar = replace(bar, barred_sources=older, source=0 if is_new else None)
+        bars[index] = replace(
+            bar, tied_in=bar.tied_in or {}, opens_on_the_beat=index in starts and not bar.tied_in
+        )
     for start in {*starts[1:2], *starts[1:][-1:]}:
         if start <= FURTHEST_SOURCE and not any(bar.symbols for bar in bars):
             bars = phrasing.restating(bars, start, _THEME_PHRASE // 2, start - upbeat)
@@ -197,22 +223,35 @@ def _not_starting_over(
     return bars
 
 
-def _pattern(controls: Controls, metre: Metre, reference: Reading) -> Pattern | None:
-    if BASS not in reference.ensemble.staves or reference.ensemble.texture == "choir":
+def _pattern(
+    controls: Controls, section: Section, score: Score, ensemble: Ensemble
+) -> Pattern | None:
+    metre = score.measures[-1].metre
+    if BASS not in ensemble.staves or ensemble.texture in ("choir", "ensemble"):
         return None
     if controls.like:
-        hands = 1 + (SOLO in reference.ensemble.staves)
-        return pattern_like(texture_of(controls.like), metre, hands)
-    return usual_patterns(metre, _FAST_ENOUGH, 1)[0] if controls.genre in _OOM_PAH else None
+        return pattern_like(texture_of(controls.like), metre, 1 + (SOLO in ensemble.staves))
+    if controls.genre:
+        return named_pattern(_PATTERNS.get(controls.genre, "oom-pah"), metre)
+    if section.pattern is None:
+        return None
+    if controls.density == "sparser" or steering.energy_of(controls) < 0:
+        return named_pattern("walking", metre)
+    usual = usual_patterns(metre, closing_tempo(score.measures), hands=1)
+    return usual[section.pattern % len(usual)]
 
 
 def texture_of(score: Score) -> list[Bar]:
     return read_passage(score, range(min(last_sounding(score), HEARD_BARS))).bars
 
 
-def _with_pattern(bar: NewBar, pattern: Pattern) -> NewBar:
-    if bar.span.first or bar.last_notes or bar.tied_in:
+def _with_pattern(bar: NewBar, pattern: Pattern, is_last: bool) -> NewBar:
+    if bar.span.first or bar.tied_in:
         return bar
+    slots = list(zip(slot_ranges(bar.span), bar.chords, [(), *bar.chords], strict=False))
+    changes = [at for at, _ in bar.symbols] or [
+        s.start for s, now, before in slots if s and now and now != before
+    ]
     others = bits([line for line in (SOLO, SOPRANO) if line not in pattern])
-    events = in_bar(pattern, bar.span, [position for position, _ in bar.symbols])
+    events = in_bar(pattern, bar.span, changes, is_last)
     return replace(bar, pattern=events, allowed=bar.allowed & others | bits(list(pattern)))

@@ -65,7 +65,9 @@ def in_form(opening: Take, lengths: dict[str, int], controls: Controls) -> Take:
                 score, chords = closed.score, chords + closed.chords
         else:
             upbeat = score.measures[0].length if score.lead_in(0) and not is_last else _ZERO
-            new = _contrasting(score, lengths[letter], letter, first.home, own, upbeat, is_last)
+            new = _contrasting(
+                score, lengths[letter], letter, first.home, own, upbeat, is_last, bool(opening.bars)
+            )
             score, chords = new.score, chords + new.chords
             sections[letter] = range(start, len(score.measures))
         count += lengths[letter]
@@ -91,6 +93,7 @@ def _contrasting(
     controls: Controls,
     upbeat: Fraction,
     is_last: bool,
+    is_all_new: bool,
 ) -> Take:
     """A section that leaves room for `upbeat` at its end. The last must close at home, and so
     differs in its motion alone."""
@@ -107,7 +110,8 @@ def _contrasting(
     gap = with_join(
         replace(gap, score=replace(gap.score, measures=tuple(measures))), letter, controls
     )
-    return fill_ending(gap, reference, controls, Section(is_theme=True, key=key), 1)[0]
+    section = Section(is_theme=True, key=key, pattern=1 + rank if is_all_new else None)
+    return fill_ending(gap, reference, controls, section, 1)[0]
 
 
 def _returning(score: Score, section: range, letter: str) -> Score:

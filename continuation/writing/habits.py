@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from math import gcd
+from itertools import groupby, pairwise
+from math import gcd, inf
 
 from continuation.encoding.ensemble import Ensemble
 from continuation.encoding.events import (
@@ -16,8 +17,12 @@ from continuation.encoding.events import (
     TENOR,
     TOUCHES,
     Event,
+    in_ticks,
+    melody_line,
+    outer_notes,
 )
 from continuation.encoding.passage import Bar
+from continuation.encoding.plan import slot_ranges
 from continuation.task import Limits
 from xunpu.notation.rhythm import GRID
 from xunpu.score import Key
@@ -29,6 +34,8 @@ _RANGES = {SOLO: (57, 81), SOPRANO: (57, 86), ALTO: (53, 81), TENOR: (43, 69), B
 _CHORD_SIZES = {SOLO: 1, SOPRANO: 3, ALTO: 2, TENOR: 2, BASS: 3}
 _REACH, _MELODY_REACH = 6, 3  # semitones beyond the reference's range
 _NEEDED_SHARE, _ALLOWED_SHARE = 0.85, 0.12  # of recent bars, in which a line sounds
+_RESTFUL_BARS = 2.5  # for which any music may keep one chord
+_SUNG_LEAP, _PLAYED_LEAP = 9, 12  # semitones that any melody may leap
 _HABIT_SHARE = 0.02  # of notes, for a rhythm to be a habit and not a slip
 _PENTATONIC_NOTES = 24  # a tune must have so many before its gaps mean anything
 
@@ -69,7 +76,28 @@ def limits_of(
         touches=frozenset({0, *touches} if notes else (0, 3, 4, 5)),
         is_keyboard=is_keyboard,
         scale=_scale(notes, home, ensemble),
+        widest_leap=_widest_leap(bars, is_sung=ensemble.texture in ("choir", "melody")),
+        longest_chord=_longest_chord(bars[-2 * RECENT :]) if bars else inf,
     )
+
+
+def _widest_leap(bars: Sequence[Bar], is_sung: bool) -> int:
+    tune = [
+        note.pitch for bar in bars for note in outer_notes(bar.events, melody_line(bar.plan.lines))
+    ]
+    return max([_SUNG_LEAP if is_sung else _PLAYED_LEAP, *(abs(b - a) for a, b in pairwise(tune))])
+
+
+def _longest_chord(bars: Sequence[Bar]) -> int:
+    """So that harmony moves at the reference's pace: its longest root, or a few bars."""
+    slots = [
+        (chord.root % 12, len(slot))
+        for bar in bars
+        for slot, chord in zip(slot_ranges(bar.span), bar.plan.chords, strict=True)
+        if chord
+    ]
+    runs = (sum(ticks for _, ticks in run) for _, run in groupby(slots, lambda slot: slot[0]))
+    return max([round(_RESTFUL_BARS * in_ticks(bars[-1].span.metre.quarters)), *runs])
 
 
 def _range(

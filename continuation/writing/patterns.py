@@ -26,50 +26,59 @@ Figure = Sequence[tuple[int, ...]]  # what is struck at each pulse; () rests, an
 HOLD = (-1,)
 _LOW, _CHORD, _LEFT_CHORD = (43,), (59, 62, 67), (50, 55, 59)
 _BROKEN, _ALBERTI = ((59,), (62,), (67,), (62,)), ((48,), (55,), (52,), (55,))
-_OPEN = ((43,), (50,), (59,), (50,))
+_OPEN, _WALKING = ((43,), (50,), (59,), (50,)), ((48,), (55,), (52,))
 _SLOW, _FAST = 84, 116  # beats a minute
 
 
 def usual_patterns(metre: Metre, tempo: float, hands: int) -> list[Pattern]:
     """For both hands under a tune, or for the left alone; the best suited to the pace first."""
-    length, beats = in_ticks(metre.quarters), len(metre.beats)
-    count = metre.count if beats == 1 or length % beats else beats  # 3/8 and 7/8 go by eighths
-    is_compound = metre.is_compound and beats > 1
-    pace = tempo * count / metre.quarters * (1.5 if is_compound else 1)
-    pulses = count * (3 if is_compound else 2)
-    # The bass strikes once for each group of pulses: two or three beats, or one compound beat.
-    group = 3 if is_compound else 6 if count % 3 == 0 else 4 if count % 2 == 0 else pulses
-    if count == 2 and not is_compound and pace < _FAST + _SLOW / 2:
-        group = 2
-    per_beat = 1 if is_compound or group == 2 else 2
+    beats, _, group = _pulses(metre)
+    pace = tempo * beats / metre.quarters * (1.5 if metre.is_compound else 1)
+    best = 0 if pace < _SLOW else 2 if pace >= _FAST or group == 6 else 1
+    names = ("open", "alberti", "oom-pah") if hands == 1 else ("broken", "repeated", "after-beats")
+    ranked = sorted(range(len(names)), key=lambda index: abs(index - best))
+    return [named_pattern(names[index], metre) for index in ranked]
 
-    def held(pitches: tuple[int, ...], span: int) -> list[tuple[int, ...]]:
-        return [pitches, *[HOLD] * (span - 1)]
+
+def _pulses(metre: Metre) -> tuple[int, int, int]:
+    """A bar's beats, its pulses, and the pulses from one note of the bass to the next."""
+    beats = len(metre.beats)
+    if metre.is_compound and beats > 1:
+        return beats, 3 * beats, 3
+    if beats == 1 or in_ticks(metre.quarters) % beats:  # 3/8 and 7/8 go by eighths
+        beats = metre.count
+    return beats, 2 * beats, 6 if beats % 3 == 0 else 2 * beats if beats % 2 else min(beats, 4)
+
+
+def named_pattern(name: str, metre: Metre) -> Pattern:
+    beats, pulses, group = _pulses(metre)
+    beat = pulses // beats
+    stride = beat if group > beat else 1  # from the bass to the chords after it
+
+    def held(pitches: tuple[int, ...], length: int) -> list[tuple[int, ...]]:
+        return [pitches, *[HOLD] * (length - 1)]
 
     def after_beats(first: tuple[int, ...], chord: tuple[int, ...]) -> Figure:
-        return held(first, per_beat) + held(chord, per_beat) * (group // per_beat - 1)
+        return held(first, stride) + held(chord, stride) * (group // stride - 1)
 
     def broken(notes: Figure) -> Figure:
-        return notes[:3] if is_compound else notes if pulses % 4 == 0 else [*notes, *notes[2:]]
+        return notes[:3] if beat == 3 else notes if pulses % 4 == 0 else [*notes, *notes[2:]]
 
-    bass = held(_LOW, group)
-    figures: list[dict[int, Figure]] = [
-        {SOPRANO: broken(_BROKEN), BASS: held(_LOW, max(group, 4 - is_compound))},
-        {SOPRANO: held(_CHORD, 3 if is_compound else 2), BASS: bass},
-        {SOPRANO: after_beats((), _CHORD), BASS: bass},
-    ]
-    if hands == 1:
-        figures = [
-            {BASS: broken(_OPEN)},
-            {BASS: broken(_ALBERTI)},
-            {BASS: after_beats(_LOW, _LEFT_CHORD)},
-        ]
-    best = 0 if pace < _SLOW else 2 if pace >= _FAST or group == 6 else 1
-    ranked = sorted(range(len(figures)), key=lambda index: abs(index - best))
-    return [
-        {line: _strokes(figure, pulses, length) for line, figure in figures[index].items()}
-        for index in ranked
-    ]
+    figures: dict[str, dict[int, Figure]] = {
+        "broken": {SOPRANO: broken(_BROKEN), BASS: held(_LOW, 3 if beat == 3 else max(group, 4))},
+        "repeated": {SOPRANO: held(_CHORD, beat), BASS: held(_LOW, group)},
+        "after-beats": {SOPRANO: after_beats((), _CHORD), BASS: held(_LOW, group)},
+        "open": {BASS: broken(_OPEN)},
+        "alberti": {BASS: broken(_ALBERTI)},
+        "oom-pah": {BASS: after_beats(_LOW, _LEFT_CHORD)},
+        "walking": {
+            BASS: [
+                pulse for note in _WALKING[: 3 if beats == 3 else 2] for pulse in held(note, beat)
+            ]
+        },
+    }
+    length = in_ticks(metre.quarters)
+    return {line: _strokes(figure, pulses, length) for line, figure in figures[name].items()}
 
 
 def _strokes(figure: Figure, pulses: int, length: int) -> list[Stroke]:

@@ -19,7 +19,7 @@ _PLANS_ACROSS_A_GAP = 24  # since few of them meet the bar after it
 def realise(task: Task, count: int, random: np.random.Generator) -> list[list[Bar]]:
     """Alternatives for the task's new bars, the best first."""
     group = _PLANS_ACROSS_A_GAP if task.after else _PLANS_A_DRAFT
-    plans = search(task, max(_DRAFTS, 2 * count), group, random)
+    plans = search(task, max(_DRAFTS, 3 * count), group, random)
     drafts = write_drafts(task, [plan.bars for plan in plans], random)
     return [_bars(draft) for draft in best_of(drafts, [plan.fit for plan in plans], count)]
 
@@ -27,7 +27,9 @@ def realise(task: Task, count: int, random: np.random.Generator) -> list[list[Ba
 def realise_in_step(task: Task, random: np.random.Generator) -> list[Bar]:
     """For a task whose chords and rhythms are all settled, so that only voicings are sought."""
     plan = search(task, 1, 1, random)[0]
-    drafts = write_drafts(task, [plan.bars] * _DRAFTS, random)
+    drafts = write_drafts(
+        task, [plan.bars] * (_DRAFTS if task.limits.is_keyboard else 2 * _DRAFTS), random
+    )
     return _bars(min(drafts, key=lambda draft: draft.strain))
 
 

@@ -23,9 +23,9 @@ from continuation.encoding.events import (
 from continuation.encoding.passage import Bar
 from continuation.encoding.plan import FURTHEST_SOURCE, key_code
 from continuation.encoding.sources import sources_of
-from continuation.encoding.style import PhraseEnd, aimed
+from continuation.encoding.style import Aim, PhraseEnd, aimed
 from continuation.planning.phrasing import with_cadence
-from continuation.task import NewBar, Task
+from continuation.task import Freedom, NewBar, Task
 from continuation.writing import steering
 from continuation.writing.continuing import texture_of
 from continuation.writing.directions import with_join, with_levels, with_signature
@@ -44,6 +44,7 @@ from xunpu.score.marks import closing_tempo
 
 Hand = Literal["left", "right"]
 _BARS_AFTER = 8  # that are read, for the manner and the phrase's end
+_FITTING = 0.7  # a temperature
 _BARS_MET = 2  # of those, that a plan must lead into
 
 
@@ -87,7 +88,7 @@ def rewrite(
     takes = []
     for bars in realise(task, count, np.random.default_rng(controls.seed)):
         bars[-1] = _ending_on(bars[-1], tied_out)
-        take = take_of(gap, task, ensemble, staves, bars, keeps_clefs=inside.stop < total)
+        take = take_of(gap, task, ensemble, staves, bars)
         takes.append(replace(take, score=stitched(take.score, score, inside, staves)))
     return takes
 
@@ -124,7 +125,11 @@ def _task(
     lines = bits([line for line, staff in ensemble.staves.items() if staff in staves])
     ends_the_piece = inside.stop == len(score.measures)
     goal = steering.goal_key(reading.home, controls)
-    bars = _aimed_at_the_end(reading, goal, controls) if ends_the_piece else reading.bars
+    bars = (
+        _aimed_at_the_end(reading, goal, controls)
+        if ends_the_piece
+        else _aimed(reading, score, inside)
+    )
     before = [bar for bar in bars if bar.span.measure < inside.start]
     old = [bar for bar in bars if bar.span.measure in inside]
     after = [bar for bar in bars if bar.span.measure >= inside.stop]
@@ -153,9 +158,27 @@ def _task(
         reading.home,
         steering.style_of(ensemble.texture, controls, is_new_piece=False),
         replace(limits, prints_chords=has_symbols),
-        # Between bars that stay, a restatement may be just what fits.
-        replace(steering.freedom_of(controls), most_restated=1.0 * (controls.similarity != "low")),
+        _freedom(controls, is_enclosed=bool(after) or any(bar.given for bar in new)),
     )
+
+
+def _freedom(controls: Controls, is_enclosed: bool) -> Freedom:
+    """Music that stays asks for what fits it rather than for ideas, even if it is a restatement."""
+    freedom = steering.freedom_of(controls)
+    if not is_enclosed or controls.similarity == "low":
+        return freedom
+    most = 1.0 if freedom.most_restated else 0.0
+    return replace(freedom, plan_temperature=_FITTING, temperature=_FITTING, most_restated=most)
+
+
+def _aimed(reading: Reading, score: Score, inside: range) -> list[Bar]:
+    """The silence of bars that are yet to be written is no sign that a phrase has ended."""
+    if not all(score.measures[index].is_silent for index in inside):
+        return reading.bars
+    near = range(inside.start - 1, inside.stop)
+    ends = [end for end in reading.ends if reading.bars[end.bar].span.measure not in near]
+    aims = aimed([Aim(tempo=bar.aim.tempo, level=bar.aim.level) for bar in reading.bars], ends)
+    return [replace(bar, aim=aim) for bar, aim in zip(reading.bars, aims, strict=True)]
 
 
 def _aimed_at_the_end(reading: Reading, goal: Key, controls: Controls) -> list[Bar]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from continuation.encoding.ensemble import Staff
 from xunpu.notation.spelling import with_accidentals
@@ -11,19 +12,27 @@ from xunpu.score import Measure, Note, Score
 def cleared(score: Score, measures: range, staves: Sequence[Staff]) -> Score:
     def emptied(measure: Measure) -> Measure:
         notes = (note for note in measure.notes if (note.part, note.staff) not in staves)
-        return replace(measure, notes=tuple(notes))
+        # A score's first clefs stay, since all that follows rests on them.
+        is_first = measure is score.measures[0]
+        clefs = (
+            c
+            for c in measure.clefs
+            if (c.part, c.staff) not in staves or (is_first and not c.onset)
+        )
+        return replace(measure, notes=tuple(notes), clefs=tuple(clefs))
 
     kept = (emptied(m) if index in measures else m for index, m in enumerate(score.measures))
     return replace(score, measures=tuple(kept))
 
 
 def stitched(new: Score, old: Score, measures: range, staves: Sequence[Staff]) -> Score:
-    """With the words and fermatas that the old notes had, and the ties into the next measure."""
+    """With the words and fermatas that the old notes had, and the next measure's ties and clefs."""
     result = list(new.measures)
     for index in measures:
         for staff in staves:
             result[index] = with_words(result[index], staff, old.measures[index], staff)
     if measures.stop < len(result):
+        result[measures.stop] = _in_its_old_clefs(new, old, measures.stop)
         last, after = result[measures[-1]], result[measures.stop]
         held = {
             (n.part, n.staff, n.sounding.midi): n
@@ -44,6 +53,20 @@ def stitched(new: Score, old: Score, measures: range, staves: Sequence[Staff]) -
         own = (note if (note.part, note.staff) in staves else kept for note, kept in pairs)
         result[measures[-1]] = replace(last, notes=tuple(own))
     return replace(new, measures=tuple(result))
+
+
+def _in_its_old_clefs(new: Score, old: Score, index: int) -> Measure:
+    measure = new.measures[index]
+    stated = {(clef.part, clef.staff) for clef in measure.clefs if not clef.onset}
+    now, then = (
+        {
+            staff: replace(clef, onset=Fraction(0))
+            for staff, clef in score.until(index).closing_clefs().items()
+        }
+        for score in (new, old)
+    )
+    restored = (clef for staff, clef in then.items() if now[staff] != clef and staff not in stated)
+    return replace(measure, clefs=(*restored, *measure.clefs))
 
 
 def with_words(measure: Measure, staff: Staff, model: Measure, models_staff: Staff) -> Measure:

@@ -28,9 +28,8 @@ def take_of(
     ensemble: Ensemble,
     staves: Sequence[Staff],
     bars: Sequence[Bar],
-    keeps_clefs: bool = False,
 ) -> Take:
-    score = notated(gap, ensemble, staves, task.bars, bars, keeps_clefs)
+    score = notated(gap, ensemble, staves, task.bars, bars)
     if task.limits.prints_chords:
         score = with_planned_symbols(score, task.bars, bars)
     whole = {bar.span.measure for bar in bars if not bar.span.first}

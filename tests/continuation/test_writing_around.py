@@ -43,8 +43,9 @@ def test_rewriting_fills_its_bars_and_changes_nothing_else(minuet, reread, first
 
     new = reread(rewrite(Controls(seed=first), score, inside, hand)[0].score)
     assert notes(new, stays) == notes(score, stays)
+    assert new.closing_clefs() == score.closing_clefs() or inside.stop > 20
     for position, (old, own) in enumerate(zip(score.measures, new.measures, strict=True), 1):
-        assert replace(own, notes=()) == replace(old, notes=())
+        assert replace(own, notes=(), clefs=()) == replace(old, notes=(), clefs=())
         for staff in staves if position in inside else ():
             assert max(note.end for note in own.notes if note.staff == staff) == old.length
 

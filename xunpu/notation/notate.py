@@ -79,8 +79,10 @@ def notate(
         ids = (name for n in count(len(taken)) if (name := f"{measure.id}.{n}") not in taken)
         named = [replace(note, id=next(ids)) for note in new]
         marked = with_accidentals([*measure.notes, *named], measure.signatures)
+        replaced = {(clef.part, clef.staff, clef.onset) for clef in changes}
+        staying = (c for c in measure.clefs if (c.part, c.staff, c.onset) not in replaced)
         every = (*measure.notes, *marked[len(measure.notes) :])
-        result.append(replace(measure, notes=every, clefs=(*measure.clefs, *changes)))
+        result.append(replace(measure, notes=every, clefs=(*staying, *changes)))
     return result
 
 
