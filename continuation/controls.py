@@ -19,6 +19,7 @@ Genre = Literal[
 ]  # fmt: skip
 
 USUAL_BARS, MOST_BARS = 8, 256
+MOST_WRITTEN_AROUND = 512  # bars that are rewritten or accompanied
 MOST_ALTERNATIVES = 12
 _MOST_SECTIONS = 12
 

@@ -18,9 +18,13 @@ _LIKENESS = 4.0  # for being the same as a take that is chosen already
 _RUT_BARS = 3
 
 
-def best_of(drafts: Sequence[Draft], plan_fits: Sequence[float], count: int) -> list[Draft]:
-    """The best, and then those that are good and unlike it."""
+def best_of(
+    drafts: Sequence[Draft], plan_fits: Sequence[float], count: int, old: Sequence[Events] = ()
+) -> list[Draft]:
+    """The best, and then those that are good and unlike it. The `old` bars again come last."""
     merits = {d: _merit(d, fit) for d, fit in zip(drafts, plan_fits, strict=True)}
+    for draft in drafts:
+        merits[draft] -= _LIKENESS * (_attacks(draft.written) == _attacks(old))
     chosen: list[Draft] = []
     while len(chosen) < count:
         likeness = {d: max((_overlap(d, other) for other in chosen), default=0) for d in merits}
@@ -92,8 +96,9 @@ def _ruts(bars: Sequence[Events]) -> int:
 
 def _overlap(first: Draft, second: Draft) -> float:
     """The share of attacks that two drafts have in common."""
-    a, b = (
-        {(i, e.position, e.pitch) for i, bar in enumerate(draft.written) for e in bar if e.pitch}
-        for draft in (first, second)
-    )
+    a, b = _attacks(first.written), _attacks(second.written)
     return len(a & b) / max(len(a), len(b), 1)
+
+
+def _attacks(bars: Sequence[Events]) -> set[tuple[int, int, int]]:
+    return {(index, e.position, e.pitch) for index, bar in enumerate(bars) for e in bar if e.pitch}

@@ -7,14 +7,16 @@ import numpy as np
 
 from continuation.decoding.draft import Draft
 from continuation.encoding.cursor import Cursor
-from continuation.encoding.events import lines_in
-from continuation.encoding.note_rows import CHOICES, SHOWN, hints_for
+from continuation.encoding.events import SOPRANO, lines_in
+from continuation.encoding.note_rows import CHOICES, COLUMNS, SHOWN, hints_for
 from continuation.encoding.passage import Bar
+from continuation.encoding.plan import FURTHEST_MOVE
 from continuation.models import WEIGHTS, Memory, Model, draw, resampled
 from continuation.task import AVOIDED, Task
 from xunpu.inference import Array
 
 _FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
+_SEQUENCING = 1.5  # nats; the model alone drifts from a figure that it was to repeat
 _HEARD = 320  # events of the reference; the bars before them are seen only as sources
 
 
@@ -86,6 +88,7 @@ def _step(
         chances = model.log_chances(
             choice, states[free], hints_for(choice, rows[free], chosen[free])
         )
+        bias = bias + _SEQUENCING * _follows_the_source(choice, rows[free], bias.shape[1])
         drawn, kept = draw(chances, bias, own[0].task.freedom.temperature, _FLOOR, random)
         chosen[free, column] = drawn
         if choice == "pitch":
@@ -97,6 +100,18 @@ def _step(
     for draft, event in zip(drafts, chosen.tolist(), strict=True):
         draft.cursor.add(*event)
     return kept_within
+
+
+def _follows_the_source(choice: str, rows: Array, size: int) -> Array:
+    """In a bar that is planned as another at a new pitch, the value that keeps to that one."""
+    row = dict(zip(COLUMNS, rows.T, strict=True))
+    is_moved = (row["source"] > 0) & ((row["move"] - 1 - FURTHEST_MOVE) % 7 > 0)
+    pitch = np.where(
+        row["source_moved_pitch"] > 0, row["source_moved_pitch"], row["restated_pitch"]
+    )
+    is_melody = row["line"] <= SOPRANO
+    wanted = {"pitch": pitch * is_melody, "ticks": row["source_ticks"]}.get(choice, 0) * is_moved
+    return (np.arange(size) == wanted[:, None]) & (wanted[:, None] > 0)
 
 
 def _bias(draft: Draft, choice: str, pitch: int) -> Array:

@@ -14,8 +14,8 @@ from continuation.encoding.events import (
     SOLO,
     SOPRANO,
     TENOR,
+    Sonority,
     Span,
-    Stroke,
     in_ticks,
     touch_of,
 )
@@ -116,9 +116,9 @@ def _is_hymn(tones: Sequence[Tone], staves: tuple[Staff, Staff]) -> bool:
     return fmean(count == [2, 2] for count in counts) > _FOUR_PART_SHARE
 
 
-def strokes_of(
+def sonorities_of(
     ensemble: Ensemble, tones: Sequence[Tone], spans: Sequence[Span]
-) -> dict[int, list[Stroke]]:
+) -> dict[int, list[Sonority]]:
     """What each line plays."""
     timed = [_timed_in_ticks(tone) for tone in tones if _is_played(tone)]
     if ensemble.is_reduction:
@@ -135,7 +135,7 @@ def strokes_of(
             continue
         _number_voices(own, starts, -1 if outer == BASS else 1, ensemble.texture == "choir")
         for line, voice in zip((outer, *inner), separate_voices(own), strict=True):
-            lines[line] = [_stroke(chord, chord[0].end) for chord in voice]
+            lines[line] = [_sonority(chord, chord[0].end) for chord in voice]
     return lines
 
 
@@ -150,15 +150,15 @@ def _timed_in_ticks(tone: Tone) -> Tone:
     return Tone(onset, length, tone.midi, tone.part, tone.staff, tone.voice, marks=tone.marks)
 
 
-def _stroke(chord: Sequence[Tone], end: Any) -> Stroke:
-    return Stroke(int(chord[0].onset), int(end), tuple(t.midi for t in chord), touch_of(chord))
+def _sonority(chord: Sequence[Tone], end: Any) -> Sonority:
+    return Sonority(int(chord[0].onset), int(end), tuple(t.midi for t in chord), touch_of(chord))
 
 
-def _one_line(tones: list[Tone]) -> list[Stroke]:
+def _one_line(tones: list[Tone]) -> list[Sonority]:
     chords = [list(chord) for _, chord in groupby(tones, lambda tone: tone.onset)]
     ends = [max(tone.end for tone in chord) for chord in chords]
     following = [chord[0].onset for chord in chords[1:]] + ends[-1:]
-    return list(map(_stroke, chords, map(min, ends, following)))
+    return list(map(_sonority, chords, map(min, ends, following)))
 
 
 def _number_voices(tones: list[Tone], starts: list[int], outwards: int, is_choir: bool) -> None:

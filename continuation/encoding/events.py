@@ -56,7 +56,7 @@ class Span(NamedTuple):
         return self.downbeat + self.last
 
 
-class Stroke(NamedTuple):
+class Sonority(NamedTuple):
     """What one line strikes at once, in the piece's time."""
 
     start: int
@@ -113,36 +113,36 @@ def in_order(events: Iterable[Event]) -> list[Event]:
 _INWARDS = (-1, -1, 1, 1, -1)
 
 
-def events_of(lines: dict[int, list[Stroke]], spans: Sequence[Span]) -> list[list[Event]]:
-    """Each span's events. A line's strokes are in order, and don't overlap."""
+def events_of(lines: dict[int, list[Sonority]], spans: Sequence[Span]) -> list[list[Event]]:
+    """Each span's events. A line's sonorities are in order, and don't overlap."""
     starts = [span.start for span in spans]
-    cut: list[dict[int, list[Stroke]]] = [defaultdict(list) for _ in spans]
-    for line, strokes in lines.items():
-        for stroke in strokes:
-            index = max(bisect_right(starts, stroke.start) - 1, 0)
-            while index < len(spans) and starts[index] < stroke.end:
-                if stroke.start < spans[index].end:
-                    cut[index][line].append(stroke)
+    cut: list[dict[int, list[Sonority]]] = [defaultdict(list) for _ in spans]
+    for line, sonorities in lines.items():
+        for sonority in sonorities:
+            index = max(bisect_right(starts, sonority.start) - 1, 0)
+            while index < len(spans) and starts[index] < sonority.end:
+                if sonority.start < spans[index].end:
+                    cut[index][line].append(sonority)
                 index += 1
     return [
-        in_order(e for line, strokes in bar.items() for e in _filling(line, strokes, span))
+        in_order(e for line, sonorities in bar.items() for e in _filling(line, sonorities, span))
         for bar, span in zip(cut, spans, strict=True)
     ]
 
 
-def _filling(line: int, strokes: list[Stroke], span: Span) -> Iterator[Event]:
+def _filling(line: int, sonorities: list[Sonority], span: Span) -> Iterator[Event]:
     now = span.first
-    for stroke in strokes:
-        start = max(stroke.start - span.downbeat, now)
-        end = min(stroke.end - span.downbeat, span.last)
+    for sonority in sonorities:
+        start = max(sonority.start - span.downbeat, now)
+        end = min(sonority.end - span.downbeat, span.last)
         for at in range(now, start, LONGEST_EVENT):
             yield Event(at, line, REST, min(start - at, LONGEST_EVENT))
-        pitches = sorted(set(map(_on_the_keyboard, stroke.pitches)), reverse=_INWARDS[line] < 0)
+        pitches = sorted(set(map(_on_the_keyboard, sonority.pitches)), reverse=_INWARDS[line] < 0)
         for at in range(start, end, LONGEST_EVENT):
-            is_held = at + span.downbeat > stroke.start
+            is_held = at + span.downbeat > sonority.start
             for depth, pitch in enumerate(pitches):
-                touch = 0 if is_held or depth else stroke.touch
-                is_tied = is_held or pitch in stroke.tied
+                touch = 0 if is_held or depth else sonority.touch
+                is_tied = is_held or pitch in sonority.tied
                 yield Event(at, line, pitch, min(end - at, LONGEST_EVENT), is_tied, touch)
         now = end
     for at in range(now, span.last, LONGEST_EVENT):

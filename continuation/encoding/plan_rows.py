@@ -175,7 +175,11 @@ class Bars:
 
     def hints(self, field: int) -> Hints:
         kind = FIELDS[field]
-        clues, near, classes = getattr(self, f"_{kind}")(field)
+        clues, near, classes = {
+            "source": self._source, "move": self._move, "key": self._key, "lines": self._lines,
+            "attacks": self._attacks, "chord": self._chord, "bass": self._bass,
+            "skeleton": self._skeleton, "register": self._register,
+        }[kind](field)  # fmt: skip
         place = np.full(len(self._index), field - FIELDS.index(kind)), 2 * SLOTS
         return Hints(FIELD_SIZES[kind], [place, *clues], near, classes)
 
@@ -248,7 +252,7 @@ class Bars:
             )
         return held
 
-    def _moved(self, pitches: Array) -> Array:
+    def moved(self, pitches: Array) -> Array:
         """Pitches of the source bar, as the plan moves them."""
         table = _moves(), self.source[:, KEY], self.own(KEY), self.own(MOVE)
         return np.where(pitches > 0, table[0][*table[1:], pitches % 12] + pitches, 0)
@@ -256,7 +260,7 @@ class Bars:
     def _source_chords(self, field: int) -> tuple[Array, Array]:
         """The source's chord in this slot: where it was, and with its root moved."""
         chord = self.source[:, field]
-        root = self._moved(_MIDDLE_C + (chord + self.source[:, KEY]) % 12)
+        root = self.moved(_MIDDLE_C + (chord + self.source[:, KEY]) % 12)
         carried = np.where(chord > 0, chord // 12 * 12 + (root - self.own(KEY)) % 12, 0)
         return self._in_key(chord, self.source[:, KEY]), carried
 
@@ -305,8 +309,8 @@ class Bars:
         (chord, bass), (other, other_bass) = held[2 * half], held[2 - 2 * half]
         last = np.where(half * self.own(SKELETON) > 0, self.own(SKELETON), self._last_note(1))
         before_last = self._last_note(1) if half else self.previous[:, SKELETON]
-        restated = self._moved(self.source[:, field])
-        expected = self._moved(self.source[:, SKELETON])
+        restated = self.moved(self.source[:, field])
+        expected = self.moved(self.source[:, SKELETON])
         was_restated = expected == self.own(SKELETON) if half else np.zeros(len(key), bool)
         root = np.where(chord > 0, _MIDDLE_C + (chord + key) % 12, 0)
         clues = [

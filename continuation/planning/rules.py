@@ -40,6 +40,7 @@ _NEW_IDEA = -0.6  # nats: the model's new ideas are weaker than what it makes of
 _STALE = -4.0  # nats, for a root that outlasts the longest that the task allows
 _ARRIVAL = 2.0  # nats, for a melody that reaches its last note with the last chord
 _RESTATING = 3.0  # nats, for keeping to the plan of a bar that is to be stated again
+_SEQUENCING = 1.2  # and of one that is to be stated at another pitch
 _RECENT = 12  # bars
 _UNHEARD = 0.02  # the share that a texture is taken to have which the reference lacks
 _ATTACK_BLUR = 0.3  # how much a count of attacks speaks for its neighbours
@@ -92,9 +93,18 @@ class Rules:
         if kind == "source":
             return self._source(so_far.restated)
         values = np.arange(FIELD_SIZES[kind])
-        bias = getattr(self, f"_{kind}")(field, bars, values)
+        bias = {
+            "move": self._move, "key": self._key, "lines": self._lines, "attacks": self._attacks,
+            "chord": self._chord, "bass": self._bass, "skeleton": self._skeleton,
+            "register": self._register,
+        }[kind](field, bars, values)  # fmt: skip
         if self._bar.source and self._bar.move == 0 and field > MOVE:
             return bias + _RESTATING * (values == bars.source[:, field, None])
+        if kind in ("attacks", "skeleton"):
+            source = bars.source[:, field]
+            is_moved = ((bars.own(MOVE) - FURTHEST_MOVE) % 7 > 0) & (source > 0)
+            wanted = bars.moved(source) if kind == "skeleton" else source
+            return bias + _SEQUENCING * ((values == wanted[:, None]) & is_moved[:, None])
         return bias
 
     def _source(self, restated: Array) -> Array:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.encoding.ensemble import Ensemble, ensemble_of, strokes_of
+from continuation.encoding.ensemble import Ensemble, ensemble_of, sonorities_of
 from continuation.encoding.events import (
     BASS,
     SOLO,
     SOPRANO,
     TENOR,
+    Sonority,
     Span,
-    Stroke,
     events_of,
     in_ticks,
     spans_of,
@@ -66,7 +66,7 @@ def _versions(row: Row, index: int) -> Iterator[Arrays]:
     ensemble, spans = ensemble_of(score, tones), played_last(score, spans_of(score))
     opening = keys_of(spans, labels, labels.keys[0][1])
     home = home_key(score, tones, opening, at=0)
-    lines = strokes_of(ensemble, tones, spans)
+    lines = sonorities_of(ensemble, tones, spans)
     style = Style(
         era=ERAS.index(row["era"]),
         genre=genre_of(f"{score.title} {Path(row['file']).stem} {row['work']}"),
@@ -82,8 +82,8 @@ def _versions(row: Row, index: int) -> Iterator[Arrays]:
 
 
 def _textures(
-    ensemble: Ensemble, lines: dict[int, list[Stroke]], row: Row, index: int
-) -> Iterator[tuple[str, dict[int, list[Stroke]], float]]:
+    ensemble: Ensemble, lines: dict[int, list[Sonority]], row: Row, index: int
+) -> Iterator[tuple[str, dict[int, list[Sonority]], float]]:
     """The piece as it is, and perhaps its tune alone, or as a soloist's over the left hand."""
     yield ensemble.texture, lines, 1.0
     top = [s._replace(pitches=(max(s.pitches),)) for s in lines.get(SOLO, lines.get(SOPRANO, []))]
@@ -99,7 +99,7 @@ def _textures(
 def _arrays(
     score: Score,
     spans: Sequence[Span],
-    lines: dict[int, list[Stroke]],
+    lines: dict[int, list[Sonority]],
     labels: Labels,
     home: Key,
     is_whole: bool,

@@ -42,7 +42,7 @@ class Settings:
 
 
 DEFAULTS = {
-    "planner": Settings(192, 4, 4, context=96, batch=24, steps=4000, validation=300, dropout=25),
+    "planner": Settings(192, 4, 4, context=96, batch=24, steps=2500, validation=300, dropout=25),
     "notes": Settings(320, 6, 5, context=512, batch=16, steps=24_000, validation=240),
 }
 _RECIPE = Recipe(

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from continuation.controls import Controls, check_count
+from continuation.controls import MOST_WRITTEN_AROUND, Controls, check_count
 from continuation.encoding.ensemble import Ensemble, Staff, keyboard
 from continuation.encoding.events import (
     ALTO,
@@ -48,7 +48,6 @@ from xunpu.score.marks import closing_tempo
 
 Accompaniment = Literal["piano", "choir"]
 
-MOST_BARS = 512
 _CHOIR = 52  # General MIDI
 _VOICES = {
     ALTO: (Part("Alto", 1, _CHOIR), clefs.TREBLE),
@@ -72,8 +71,8 @@ def accompany(
     check_count(count)
     if style not in ("piano", "choir"):
         raise OptionError("the style must be piano or choir")
-    if len(melody.measures) > MOST_BARS:
-        raise InputError(f"a tune to accompany may have at most {MOST_BARS} bars")
+    if len(melody.measures) > MOST_WRITTEN_AROUND:
+        raise InputError(f"a tune to accompany may have at most {MOST_WRITTEN_AROUND} bars")
     every, staff = range(len(melody.measures)), _tunes_staff(melody)
     for measure in melody.measures:
         check_metre(measure.metre)

@@ -27,7 +27,8 @@ from continuation.writing.patterns import (
 from continuation.writing.reading import HEARD_BARS, Reading, has_fermata, read_passage
 from continuation.writing.realising import realise
 from continuation.writing.symbols import obeying_symbols, symbols_in
-from continuation.writing.takes import Take, take_of, tied_pitches, with_last_notes_marked
+from continuation.writing.takes import Take, take_of, with_last_notes_marked
+from continuation.writing.ties import tied_from_before
 from xunpu.errors import InputError
 from xunpu.notation.rhythm import GRID
 from xunpu.score import Key, Part, Score
@@ -104,7 +105,7 @@ def _task(
     aim = Aim(tempo=carried.tempo, level=carried.level)
     bars = [NewBar(span, aim, needed, allowed) for span in gap.spans()]
     bars = obeying_symbols(bars, score, to_the_end=False)
-    bars[0] = _tied_from_before(bars[0], gap, reference)
+    bars[0] = tied_from_before(bars[0], gap, before, ensemble, ensemble.staves.values())
     bars = _in_key(bars, reference, goal, section, is_modulation=bool(controls.to_key))
     before, bars, ends = _phrased(reference, bars, controls, section, goal)
     bars = steering.steered(bars, before, controls)
@@ -124,16 +125,6 @@ def _task(
         limits = replace(limits, longest_chord=_THEME_CHORD * bars[0].span.last)
     style = steering.style_of(ensemble.texture, controls, is_new_piece=not before)
     return Task(before, bars, (), home, style, limits, steering.freedom_of(controls)), ends
-
-
-def _tied_from_before(bar: NewBar, gap: Gap, reference: Reading) -> NewBar:
-    if not reference.bars:
-        return bar
-    last = gap.score.measures[gap.measures.start - (not gap.filled)]
-    notes = [n for n in last.notes if n.tie_start and n.end == (gap.filled or last.length)]
-    tied = tied_pitches(notes, reference.ensemble, reference.bars[-1].events[::-1])
-    lines = bits(list(tied))
-    return replace(bar, tied_in=tied, needed=bar.needed | lines, allowed=bar.allowed | lines)
 
 
 def _in_key(

@@ -36,7 +36,7 @@ _REACH, _MELODY_REACH = 6, 3  # semitones beyond the reference's range
 _NEEDED_SHARE, _ALLOWED_SHARE = 0.85, 0.12  # of recent bars, in which a line sounds
 _RESTFUL_BARS = 2.5  # for which any music may keep one chord
 _SUNG_LEAP, _PLAYED_LEAP = 9, 12  # semitones that any melody may leap
-_HABIT_SHARE = 0.02  # of notes, for a rhythm to be a habit and not a slip
+_HABIT_SHARE = 0.02  # of notes, for a rhythm or a chord to be a habit
 _PENTATONIC_NOTES = 24  # a tune must have so many before its gaps mean anything
 
 
@@ -64,14 +64,13 @@ def limits_of(
 ) -> Limits:
     notes = [event for bar in bars[-2 * RECENT :] for event in bar.events if event.pitch]
     is_keyboard = ensemble.texture not in ("choir", "ensemble")
-    sizes = Counter((i, *e[:2]) for i, bar in enumerate(bars) for e in bar.events if e.pitch)
-    largest = {
-        line: max((n for at, n in sizes.items() if at[2] == line), default=0) for line in _RANGES
-    }
     touches = {event.touch for event in notes} - {TOUCHES.index("fermata")}
     return Limits(
         {line: _range(line, notes, ensemble, is_wider) for line in _RANGES},
-        {line: n or (_CHORD_SIZES[line] if is_keyboard else 1) for line, n in largest.items()},
+        {
+            line: _chord_size(bars, line) or (usual if is_keyboard else 1)
+            for line, usual in _CHORD_SIZES.items()
+        },
         *_grids([event for bar in bars[-RECENT:] for event in bar.events], is_busier),
         touches=frozenset({0, *touches} if notes else (0, 3, 4, 5)),
         is_keyboard=is_keyboard,
@@ -79,6 +78,18 @@ def limits_of(
         widest_leap=_widest_leap(bars, is_sung=ensemble.texture in ("choir", "melody")),
         longest_chord=_longest_chord(bars[-2 * RECENT :]) if bars else inf,
     )
+
+
+def _chord_size(bars: Sequence[Bar], line: int) -> int:
+    """The most notes that the line is in the habit of striking at once; 0 if it has no notes."""
+    struck = Counter(
+        (i, e.position)
+        for i, bar in enumerate(bars)
+        for e in bar.events
+        if e.pitch and e.line == line
+    )
+    sizes = sorted(struck.values(), reverse=True)
+    return sizes[int(_HABIT_SHARE * len(sizes))] if sizes else 0
 
 
 def _widest_leap(bars: Sequence[Bar], is_sung: bool) -> int:

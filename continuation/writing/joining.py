@@ -25,8 +25,10 @@ class Gap:
     filled: Fraction = _ZERO  # what the first of them holds already
 
     def spans(self) -> list[Span]:
-        first, *rest = (span for span in spans_of(self.score) if span.measure in self.measures)
-        return [first._replace(first=first.first + in_ticks(self.filled)), *rest]
+        spans = [span for span in spans_of(self.score) if span.measure in self.measures]
+        start = spans[0].start + in_ticks(self.filled)
+        # A very long measure is several spans, and may be filled beyond the first.
+        return [s._replace(first=max(s.first, start - s.downbeat)) for s in spans if s.end > start]
 
 
 def last_sounding(score: Score) -> int:

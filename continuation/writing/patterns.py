@@ -11,8 +11,8 @@ from continuation.encoding.events import (
     SOPRANO,
     Event,
     Events,
+    Sonority,
     Span,
-    Stroke,
     events_of,
     in_ticks,
 )
@@ -20,7 +20,7 @@ from continuation.encoding.passage import Bar
 from xunpu.errors import OptionError
 from xunpu.score import Metre
 
-Pattern = dict[int, list[Stroke]]  # by line, timed from the downbeat
+Pattern = dict[int, list[Sonority]]  # by line, timed from the downbeat
 Figure = Sequence[tuple[int, ...]]  # what is struck at each pulse; () rests, and HOLD holds
 
 HOLD = (-1,)
@@ -78,18 +78,18 @@ def named_pattern(name: str, metre: Metre) -> Pattern:
         },
     }
     length = in_ticks(metre.quarters)
-    return {line: _strokes(figure, pulses, length) for line, figure in figures[name].items()}
+    return {line: _sonorities(figure, pulses, length) for line, figure in figures[name].items()}
 
 
-def _strokes(figure: Figure, pulses: int, length: int) -> list[Stroke]:
-    strokes: list[Stroke] = []
+def _sonorities(figure: Figure, pulses: int, length: int) -> list[Sonority]:
+    sonorities: list[Sonority] = []
     for pulse, pitches in zip(range(pulses), cycle(figure), strict=False):
         start, end = pulse * length // pulses, (pulse + 1) * length // pulses
         if pitches == HOLD:
-            strokes[-1] = strokes[-1]._replace(end=end)
+            sonorities[-1] = sonorities[-1]._replace(end=end)
         else:
-            strokes.append(Stroke(start, end, pitches))
-    return [stroke for stroke in strokes if stroke.pitches]
+            sonorities.append(Sonority(start, end, pitches))
+    return [sonority for sonority in sonorities if sonority.pitches]
 
 
 def pattern_like(bars: Sequence[Bar], metre: Metre, hands: int) -> Pattern:
@@ -119,7 +119,7 @@ def pattern_like(bars: Sequence[Bar], metre: Metre, hands: int) -> Pattern:
     pattern, length = pattern_of(events), in_ticks(metre.quarters)
     pattern = _restarted(pattern, range(0, length, bar.span.last), length)
     if hands == 2 and SOPRANO not in pattern:
-        pattern[SOPRANO] = [Stroke(0, length, _CHORD)]
+        pattern[SOPRANO] = [Sonority(0, length, _CHORD)]
     return pattern
 
 
@@ -128,7 +128,7 @@ def pattern_of(events: Iterable[Event]) -> Pattern:
     for position, line, pitch, ticks, *_ in events:
         own = pattern.setdefault(line, []) if pitch else []
         struck = own.pop().pitches if own and own[-1].start == position else ()
-        own.append(Stroke(position, position + ticks, (*struck, pitch)))
+        own.append(Sonority(position, position + ticks, (*struck, pitch)))
     return pattern
 
 
@@ -136,12 +136,12 @@ def _restarted(pattern: Pattern, starts: Sequence[int], end: int) -> Pattern:
     stretches = list(zip(starts, [*starts[1:], end], strict=True))
     return {
         line: [
-            stroke._replace(start=first + stroke.start, end=min(first + stroke.end, last))
+            sonority._replace(start=first + sonority.start, end=min(first + sonority.end, last))
             for first, last in stretches
-            for stroke in strokes
-            if first + stroke.start < last
+            for sonority in sonorities
+            if first + sonority.start < last
         ]
-        for line, strokes in pattern.items()
+        for line, sonorities in pattern.items()
     }
 
 
@@ -156,16 +156,18 @@ def in_bar(
     lines: Pattern = {line: [] for line in pattern}
     for first, last in zip(starts, [*starts[1:], span.last], strict=True):
         part = _restarted(pattern, [first], last)
-        classes = {pitch % 12 for strokes in part.values() for s in strokes for pitch in s.pitches}
+        classes = {
+            pitch % 12 for sonorities in part.values() for s in sonorities for pitch in s.pitches
+        }
         is_block = len(classes) < 2 + (len(pattern) > 1) or (is_last and last == span.last)
-        for line, strokes in (
+        for line, sonorities in (
             dict(_block(pattern, first, last)).items() if is_block else part.items()
         ):
-            lines[line] += strokes
+            lines[line] += sonorities
     return events_of(lines, [span._replace(downbeat=0)])[0]
 
 
-def _block(pattern: Pattern, first: int, last: int) -> Iterator[tuple[int, list[Stroke]]]:
+def _block(pattern: Pattern, first: int, last: int) -> Iterator[tuple[int, list[Sonority]]]:
     if SOPRANO in pattern:
-        yield SOPRANO, [Stroke(first, last, _CHORD)]
-    yield BASS, [Stroke(first, last, _LOW if SOPRANO in pattern else (48, 52, 55))]
+        yield SOPRANO, [Sonority(first, last, _CHORD)]
+    yield BASS, [Sonority(first, last, _LOW if SOPRANO in pattern else (48, 52, 55))]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from continuation.controls import Controls
-from continuation.encoding.ensemble import Ensemble, ensemble_of, strokes_of
+from continuation.encoding.ensemble import Ensemble, ensemble_of, sonorities_of
 from continuation.encoding.events import (
     SOPRANO,
     TOUCHES,
@@ -76,7 +76,7 @@ def read_passage(
     home = key or home_key(window, tones, heard, is_tune=ensemble.texture == "melody")
     if key:  # the analysis may have heard the whole passage in another
         labels = replace(labels, keys=[(0, key)])
-    events = events_of(strokes_of(ensemble, tones, spans), spans)
+    events = events_of(sonorities_of(ensemble, tones, spans), spans)
     if ensemble.texture == "choir":
         labels = _phrased_by_fermatas(labels, spans, events)
     if controls.phrase_ends is not None:

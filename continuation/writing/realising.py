@@ -1,5 +1,6 @@
 """The one path from a task to music: plan, draft, and keep the best."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from continuation.decoding.draft import Draft
 from continuation.decoding.ranking import best_of
 from continuation.decoding.sampling import write_drafts
+from continuation.encoding.events import Events
 from continuation.encoding.passage import Bar
 from continuation.planning.search import search
 from continuation.task import Task
@@ -16,12 +18,14 @@ _PLANS_A_DRAFT = 8
 _PLANS_ACROSS_A_GAP = 24  # since few of them meet the bar after it
 
 
-def realise(task: Task, count: int, random: np.random.Generator) -> list[list[Bar]]:
-    """Alternatives for the task's new bars, the best first."""
+def realise(
+    task: Task, count: int, random: np.random.Generator, unlike: Sequence[Events] = ()
+) -> list[list[Bar]]:
+    """Alternatives for the task's new bars, the best first. `unlike` are bars that they replace."""
     group = _PLANS_ACROSS_A_GAP if task.after else _PLANS_A_DRAFT
     plans = search(task, max(_DRAFTS, 3 * count), group, random)
     drafts = write_drafts(task, [plan.bars for plan in plans], random)
-    return [_bars(draft) for draft in best_of(drafts, [plan.fit for plan in plans], count)]
+    return [_bars(draft) for draft in best_of(drafts, [plan.fit for plan in plans], count, unlike)]
 
 
 def realise_in_step(task: Task, random: np.random.Generator) -> list[Bar]:

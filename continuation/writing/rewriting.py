@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from itertools import takewhile
 
 import numpy as np
 
-from continuation.controls import USUAL_BARS, Controls, check_count
-from continuation.encoding.ensemble import Ensemble, Staff, ensemble_of, with_soloist
+from continuation.controls import MOST_WRITTEN_AROUND, USUAL_BARS, Controls, check_count
+from continuation.encoding.ensemble import Ensemble, Staff
 from continuation.encoding.events import (
-    BASS,
     HANDS,
     REST,
     SOLO,
     SOPRANO,
-    Event,
-    in_order,
     lines_in,
     melody_line,
     outer_notes,
@@ -32,17 +29,18 @@ from continuation.writing.directions import with_join, with_levels, with_signatu
 from continuation.writing.habits import bits, limits_of, lines_of
 from continuation.writing.joining import Gap
 from continuation.writing.patterns import in_bar, pattern_like, usual_patterns
+from continuation.writing.players import Hand, players
 from continuation.writing.reading import HEARD_BARS, Reading, read_passage
 from continuation.writing.realising import realise
 from continuation.writing.stitching import cleared, stitched
 from continuation.writing.symbols import obeying_symbols, symbols_in, with_chart
-from continuation.writing.takes import Take, take_of, tied_pitches
+from continuation.writing.takes import Take, take_of
+from continuation.writing.ties import ending_on, tied_from_before, tied_on
 from xunpu.errors import OptionError
-from xunpu.score import Key, Score, tones_of
+from xunpu.score import Key, Score
 from xunpu.score.excerpts import excerpt
 from xunpu.score.marks import closing_tempo
 
-Hand = Literal["left", "right"]
 _BARS_AFTER = 8  # that are read, for the manner and the phrase's end
 _FITTING = 0.7  # a temperature
 _BARS_MET = 2  # of those, that a plan must lead into
@@ -73,49 +71,27 @@ def rewrite(
     total = len(score.measures)
     if not measures or measures.start < 1 or measures.stop > total + 1:
         raise OptionError(f"the measures to rewrite must lie from 1 to {total}")
+    if len(measures) > MOST_WRITTEN_AROUND:
+        raise OptionError(f"at most {MOST_WRITTEN_AROUND} bars can be rewritten at once")
     if controls.form:
         raise OptionError("a form is for new sections: give it to continue or compose")
     inside = range(measures.start - 1, measures.stop - 1)
     if controls.chords:
         score = with_chart(score, inside, controls.chords)
     window = range(max(inside.start - HEARD_BARS, 0), min(inside.stop + _BARS_AFTER, total))
-    ensemble, staves = _players(excerpt(score, window.start, window.stop), hand, part)
+    ensemble, staves = players(excerpt(score, window.start, window.stop), hand, part)
     reading = read_passage(score, window, controls, ensemble, keeps_endings=True)
     gap = Gap(cleared(score, inside, staves), inside)
     task = _task(score, gap, reading, staves, controls)
     gap = _with_directions(gap, task, staves, controls)
-    tied_out = _tied_out(score, inside, reading, staves)
+    tied_out = tied_on(gap, task.after, ensemble, staves)
     takes = []
-    for bars in realise(task, count, np.random.default_rng(controls.seed)):
-        bars[-1] = _ending_on(bars[-1], tied_out)
+    old = [bar.events for bar in reading.bars if bar.span.measure in inside]
+    for bars in realise(task, count, np.random.default_rng(controls.seed), unlike=old):
+        bars[-1] = ending_on(bars[-1], tied_out)
         take = take_of(gap, task, ensemble, staves, bars)
         takes.append(replace(take, score=stitched(take.score, score, inside, staves)))
     return takes
-
-
-def _players(score: Score, hand: Hand | None, part: int | None) -> tuple[Ensemble, list[Staff]]:
-    """Who plays the models' lines, and the staves that are to be written."""
-    if part is not None and not 1 <= part <= len(score.parts):
-        raise OptionError(f"the part must be from 1 to {len(score.parts)}")
-    if part is not None and score.parts[part - 1].is_drums:
-        raise OptionError("a drum part cannot be rewritten")
-    tones = [tone for tone in tones_of(score.measures) if not tone.is_drum]
-    if not tones:
-        raise OptionError("there are no notes around these bars to go on from")
-    ensemble = ensemble_of(score, tones)
-    if part is not None and all(own != part - 1 for own, _ in ensemble.staves.values()):
-        ensemble = with_soloist(ensemble, score, part - 1)
-    elif ensemble.is_reduction:
-        raise OptionError(f"the score has {len(score.parts)} parts: name the one to rewrite")
-    staves = sorted(set(ensemble.staves.values()))
-    staves = [staff for staff in staves if part is None or staff[0] == part - 1]
-    if hand:
-        hands = [ensemble.staves.get(line) for line in (SOPRANO, BASS)]
-        has_two = len(set(ensemble.staves.values()) - {ensemble.staves.get(SOLO)}) == 2
-        staves = [staff for staff in staves if staff == hands[hand == "left"] and has_two]
-        if not staves:
-            raise OptionError(f"there is no {hand} hand: the music is not on two staves")
-    return ensemble, staves
 
 
 def _task(
@@ -140,10 +116,9 @@ def _task(
     new = _made_as_given(new, before, reading.home)
     has_symbols = any(symbols_in(score.measures[bar.span.measure]) for bar in reading.bars)
     new = obeying_symbols(new, gap.score, to_the_end=not ends_the_piece) if has_symbols else new
-    new[0] = _tied_in(new[0], score, before, ensemble, staves)
-    new[-1] = replace(
-        new[-1], needed=new[-1].needed | bits(list(_tied_out(score, inside, reading, staves)))
-    )
+    new[0] = tied_from_before(new[0], gap, before, ensemble, staves)
+    held_on = bits(list(tied_on(gap, after, ensemble, staves)))
+    new[-1] = replace(new[-1], needed=new[-1].needed | held_on)
     if goal != reading.home:
         new = [replace(bar, key=goal) for bar in new]
     if ends_the_piece:
@@ -154,7 +129,7 @@ def _task(
     return Task(
         before,
         new,
-        [bar for bar in after[:_BARS_MET] if bar.events],
+        list(takewhile(lambda bar: bar.events, after[:_BARS_MET])),
         reading.home,
         steering.style_of(ensemble.texture, controls, is_new_piece=False),
         replace(limits, prints_chords=has_symbols),
@@ -234,44 +209,6 @@ def _made_as_given(bars: list[NewBar], before: Sequence[Bar], home: Key) -> list
     return [
         replace(bar, source=lag, move=move) for bar, (lag, move) in zip(bars, made, strict=True)
     ]
-
-
-def _tied_in(
-    bar: NewBar, score: Score, before: Sequence[Bar], ensemble: Ensemble, staves: Sequence[Staff]
-) -> NewBar:
-    if not bar.span.measure or not before:
-        return replace(bar, tied_in={})
-    last = score.measures[bar.span.measure - 1]
-    notes = [
-        n
-        for n in last.notes
-        if n.tie_start and n.end == last.length and (n.part, n.staff) in staves
-    ]
-    tied = tied_pitches(notes, ensemble, before[-1].events[::-1])
-    lines = bits(list(tied))
-    return replace(bar, tied_in=tied, needed=bar.needed | lines, allowed=bar.allowed | lines)
-
-
-def _tied_out(
-    score: Score, inside: range, reading: Reading, staves: Sequence[Staff]
-) -> dict[int, tuple[int, ...]]:
-    after = [bar for bar in reading.bars if bar.span.measure == inside.stop]
-    if not after:
-        return {}
-    notes = score.measures[inside.stop].notes
-    tied = [n for n in notes if n.tie_stop and not n.onset and (n.part, n.staff) in staves]
-    return tied_pitches(tied, reading.ensemble, after[0].events)
-
-
-def _ending_on(bar: Bar, tied: dict[int, tuple[int, ...]]) -> Bar:
-    """With each line's last event at the pitches that the next bar holds on."""
-    events = list(bar.events)
-    for line, pitches in tied.items():
-        position, _, _, ticks, *_ = max(event for event in events if event.line == line)
-        held = {event.pitch for event in events if event[:2] == (position, line) and event.is_tied}
-        events = [event for event in events if event[:2] != (position, line)]
-        events += [Event(position, line, pitch, ticks, pitch in held) for pitch in pitches]
-    return replace(bar, events=in_order(events))
 
 
 def _closed(bars: list[NewBar], goal: Key, controls: Controls, ensemble: Ensemble) -> list[NewBar]:

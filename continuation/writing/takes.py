@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from continuation.encoding.ensemble import Ensemble, Staff
-from continuation.encoding.events import HANDS, Events, outer_notes
+from continuation.encoding.events import HANDS, outer_notes
 from continuation.encoding.passage import Bar
 from continuation.task import Task
 from continuation.writing.joining import Gap
 from continuation.writing.motifs import MotifUse, motif_uses
 from continuation.writing.notating import notated
 from continuation.writing.symbols import PlacedChord, planned_chords, with_planned_symbols
-from xunpu.score import Note, Score
+from xunpu.score import Score
 
 
 @dataclass(frozen=True)
@@ -37,22 +37,6 @@ def take_of(
     return Take(
         score, len(whole), motif_uses(task.before, written), planned_chords(score, task.bars, bars)
     )
-
-
-def tied_pitches(
-    notes: Sequence[Note], ensemble: Ensemble, beside: Events
-) -> dict[int, tuple[int, ...]]:
-    """Notes that are tied across the edge of a gap, by the line that `beside` has each in."""
-    tied: dict[int, list[int]] = {}
-    for note in notes:
-        lines = ensemble.lines_on((note.part, note.staff))
-        if note.sounding and lines:
-            own = (e.line for e in beside if e.pitch == note.sounding.midi and e.line in lines)
-            tied.setdefault(next(own, lines[0]), []).append(note.sounding.midi)
-    return {
-        line: tuple(sorted(set(pitches), reverse=line not in HANDS[2]))
-        for line, pitches in tied.items()
-    }
 
 
 def with_last_notes_marked(bar: Bar, lines: Sequence[int], touch: int) -> Bar:

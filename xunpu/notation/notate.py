@@ -125,8 +125,14 @@ def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Attack]) -> l
             frame, voice, replace(blank, voice=(first_voice, second_voice)[rank], stem=stem)
         )
         is_hidden = frame.style.hides_inner_rests and len(used) > 1 and voice is voices[1]
-        notes += [replace(n, printed=False) if is_hidden and n.is_rest else n for n in own]
+        notes += [_unseen(note) if is_hidden else note for note in own]
     return notes
+
+
+def _unseen(note: Note) -> Note:
+    """A rest that is not needed to count a tuplet."""
+    is_needed = not note.is_rest or (note.value and note.value.tuplet)
+    return note if is_needed else replace(note, printed=False)
 
 
 def _voice_bar(frame: _Frame, chords: list[Attack], blank: Note) -> list[Note]:

@@ -27,6 +27,7 @@ HAS_BFLOAT16 = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("a
 PROGRESS_FILE = "training.json"  # beside the weights
 _WARM_UP_STEPS = 40  # while new optimisers find their scale
 _PATIENCE = 8  # validations without a better figure, after which a run stops
+_SAME_FIGURE = 0.002  # the share by which 16-bit weights may change a validation
 _AVERAGED_EVERY = 4  # steps
 
 
@@ -105,6 +106,8 @@ def fit(
         return progress.step / run.steps if run.steps else progress.minutes / last_minute
 
     saved_at, is_over = time.monotonic(), share_done() >= 1 or not run.minutes
+    if not is_over:
+        trainer.check_the_yardstick(validate)
     while not is_over:
         with _counted(progress):
             for name, loss in trainer.descend(batch_losses, random, share_done()).items():
@@ -197,6 +200,19 @@ class _Trainer:
             for name, weight in model.state_dict().items():
                 self.averaged[name].lerp_(weight, share)
         return totals
+
+    def check_the_yardstick(self, validate: Callable[[], dict[str, float]]) -> None:
+        """Data that was prepared anew gives other figures, beside which the old mean nothing."""
+        if not self.best:
+            return
+        model, latest, curve = self._model.eval(), _copied(self._model), self.progress.curve
+        model.load_state_dict(self.best)
+        with torch.no_grad():
+            loss = validate()["val"]
+        model.load_state_dict(latest)
+        step, recorded = min(curve, key=lambda point: point[1])
+        if abs(loss - recorded) > _SAME_FIGURE * abs(recorded):
+            self.progress.curve = [(step, round(loss, 4))]
 
     def checkpoint(
         self, validate: Callable[[], dict[str, float]], on_better: Callable[[], None]
