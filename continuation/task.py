@@ -31,6 +31,7 @@ class NewBar:
     move: int | None = None
     barred_sources: frozenset[int] = frozenset()  # in bars back
     attacks: tuple[float | None, ...] = (None, None, None)  # about so many, for each hand
+    spread: float = 0.0  # above 0 for the hands to lie further apart, and below for closer
     pattern: Events = ()  # whose rhythm their lines are to keep
     keeps_outline: bool = True  # whether they are also to rise and fall as it does
     # Line -> the pitch classes that it may end on, with no attack after `last_attack`.
@@ -51,6 +52,7 @@ class Limits:
     touches: frozenset[int]
     is_keyboard: bool = True  # or else each line is a voice of its own
     scale: frozenset[int] | None = None  # pitch classes, of music that never leaves them
+    avoided: frozenset[int] = frozenset()  # pitch classes, such as the third of a mode that is left
     widest_leap: int = 24  # semitones, of the melody
     longest_chord: float = inf  # ticks for which one root may last
     prints_chords: bool = False  # then they change at most twice a bar, and the notes obey them

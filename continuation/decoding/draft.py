@@ -48,6 +48,11 @@ class Draft:
     def _new(self) -> NewBar:
         return self.task.bars[self.cursor.index - len(self.task.before)]
 
+    @property
+    def is_restating(self) -> bool:
+        """Whether the task itself asks for this bar to be an earlier one again."""
+        return bool(self._new.source) and self._new.move == 0
+
     def _here(self, events: Events) -> list[int]:
         """The indices of those at this place, less as many as the chord has notes so far."""
         place = self.cursor.position, self.cursor.line

@@ -16,7 +16,7 @@ from continuation.task import AVOIDED, Task
 from xunpu.inference import Array
 
 _FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
-_SEQUENCING = 1.5  # nats; the model alone drifts from a figure that it was to repeat
+_SEQUENCING, _RESTATING = 1.5, 5.0  # nats; the model alone drifts from what it was to repeat
 _HEARD = 320  # events of the reference; the bars before them are seen only as sources
 
 
@@ -88,7 +88,7 @@ def _step(
         chances = model.log_chances(
             choice, states[free], hints_for(choice, rows[free], chosen[free])
         )
-        bias = bias + _SEQUENCING * _follows_the_source(choice, rows[free], bias.shape[1])
+        bias = bias + _towards_the_source(choice, own, rows[free], bias.shape[1])
         drawn, kept = draw(chances, bias, own[0].task.freedom.temperature, _FLOOR, random)
         chosen[free, column] = drawn
         if choice == "pitch":
@@ -102,16 +102,19 @@ def _step(
     return kept_within
 
 
-def _follows_the_source(choice: str, rows: Array, size: int) -> Array:
-    """In a bar that is planned as another at a new pitch, the value that keeps to that one."""
+def _towards_the_source(choice: str, drafts: Sequence[Draft], rows: Array, size: int) -> Array:
+    """In a bar that is to be another again, or at a new pitch, for the value that keeps to it."""
     row = dict(zip(COLUMNS, rows.T, strict=True))
     is_moved = (row["source"] > 0) & ((row["move"] - 1 - FURTHEST_MOVE) % 7 > 0)
+    is_restated = np.array([draft.is_restating for draft in drafts])
     pitch = np.where(
-        row["source_moved_pitch"] > 0, row["source_moved_pitch"], row["restated_pitch"]
+        is_moved & (row["source_moved_pitch"] > 0), row["source_moved_pitch"], row["restated_pitch"]
     )
-    is_melody = row["line"] <= SOPRANO
-    wanted = {"pitch": pitch * is_melody, "ticks": row["source_ticks"]}.get(choice, 0) * is_moved
-    return (np.arange(size) == wanted[:, None]) & (wanted[:, None] > 0)
+    wanted = {"pitch": pitch * (row["line"] <= SOPRANO), "ticks": row["source_ticks"]}.get(
+        choice, 0 * pitch
+    )
+    nats = (_SEQUENCING * is_moved + _RESTATING * is_restated) * (wanted > 0)
+    return nats[:, None] * (np.arange(size) == wanted[:, None])
 
 
 def _bias(draft: Draft, choice: str, pitch: int) -> Array:

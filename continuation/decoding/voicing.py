@@ -27,12 +27,14 @@ from xunpu.score import Chord, Key
 _PITCHES = np.arange(HIGHEST + 1)
 _UPWARDS = (BASS, TENOR, ALTO, SOPRANO)
 _HAND_SPAN, _FINGERS = 12, 4
+_THIRD = 4
 _MUDDY = 46  # under this pitch, the notes of a chord lie at least a fifth apart
 _VOICE_GAP = 2  # semitones that are left for each voice between two others
 _LONGEST_CLASH = 12  # ticks that a note may last which is in neither the key nor the chord
 # In nats.
 _DOUBLING = -3.0  # for a chord's note that sounds already, while one is missing
 _OFF_THE_BEAT = -2.5  # for an accompanying note outside a printed chord, between beats
+_CROWDING = -1.5  # for each semitone that the rest of a chord would lack
 _OUTLINE_PULL = 0.5  # for each semitone by which a pattern's interval is missed
 _LEAP_COST = 0.3  # for each semitone by which a choir's inner voice moves
 _REGISTER_PULL = 0.25
@@ -151,7 +153,7 @@ class Voicing:
         if self._must_sound_the_bass():
             bias += self._the_bass()
         if pattern and self._new.keeps_outline:
-            bias += self._following(pattern[0].pitch)
+            bias += self._following(pattern[0].pitch) + self._leaving_room(len(pattern) - 1)
         elif pattern and self._is_choir() and self._line in (ALTO, TENOR) and self._cursor.anchor:
             bias[1:] -= _LEAP_COST * np.abs(_PITCHES[1:] - self._cursor.anchor)
         elif self._is_choir() and not pattern:
@@ -161,6 +163,8 @@ class Voicing:
     def _faults(self) -> Iterator[Array]:
         cursor = self._cursor
         yield self._crossing()
+        if avoided := self._limits.avoided - (self._chord_classes if self._new.symbols else set()):
+            yield ~_outside(avoided)
         if self._limits.scale:
             yield _outside(
                 self._limits.scale | self._chord_classes
@@ -274,6 +278,13 @@ class Voicing:
         if self._new.pattern and missing and not (is_bass and not self._limits.is_keyboard):
             bias += _DOUBLING * _outside(missing)
         return bias
+
+    def _leaving_room(self, notes: int) -> Array | float:
+        """For so many more notes of a left hand's chord, under the right hand."""
+        if not notes or self._line != BASS:
+            return 0.0
+        highest = _PITCHES[self._free & ~self._crossing()].max(initial=0)
+        return _CROWDING * (_PITCHES - highest + _THIRD * notes).clip(0)
 
     def _following(self, pitch: int) -> Array:
         """Towards the pattern's own rise and fall, or at a bar's start, its register."""

@@ -13,7 +13,7 @@ _RARE = 0.015  # of a tune's notes: no more than this may lie outside its mode
 _ALTERED = 0.5  # as often as a signature's own note: more, and the signature is not the key's
 _OPENING_NOTES = 4
 _RIVAL = 0.6  # of the time on the final: more on a major or minor tonic makes that the key
-_TONIC_AND_FIFTH = 0.4  # of a modal tune's time, the least spent on these two
+_TONIC_AND_FIFTH = 0.33  # of a modal tune's time, the least spent on these two
 
 
 def home_key(
@@ -74,8 +74,10 @@ def _church_mode(tones: Sequence[Tone]) -> Key | None:
     # A phrase that stops on its dominant or its second is not for that in a mode.
     bass = min(pitched[:_OPENING_NOTES], key=lambda tone: tone.midi).fifths
     opens_there = bass == final or (bass == final + 1 and pitched[1].fifths == final)
+    # Dorian tunes dwell much on the note below their final.
+    rival = 1.0 if mode == "dorian" else _RIVAL
     is_rival = any(
-        times[own] > _RIVAL * times[final] for own in {places[1], places[4]} - {final + 1}
+        times[own] > rival * times[final] for own in {places[1], places[4]} - {final + 1}
     )
     dwells_there = times[final] + times[final + 1] > _TONIC_AND_FIFTH * total
     return Key(final, mode) if opens_there and dwells_there and not is_rival else None

@@ -15,6 +15,7 @@ from continuation.encoding.plan import (
     FURTHEST_MOVE,
     KEY,
     MOVE,
+    REGISTER,
     REGISTERS,
     SKELETON,
     SLOTS,
@@ -39,8 +40,9 @@ _BASS_NOTES = 3  # semitones above a pattern's first note, within which its note
 _NEW_IDEA = -0.6  # nats: the model's new ideas are weaker than what it makes of old ones
 _STALE = -4.0  # nats, for a root that outlasts the longest that the task allows
 _ARRIVAL = 2.0  # nats, for a melody that reaches its last note with the last chord
-_RESTATING = 3.0  # nats, for keeping to the plan of a bar that is to be stated again
+_RESTATING = 4.0  # nats, for keeping to the plan of a bar that is to be stated again
 _SEQUENCING = 1.2  # and of one that is to be stated at another pitch
+_SPREADING, _WIDEST_SPREAD = 0.1, 36  # nats a semitone; semitones
 _RECENT = 12  # bars
 _UNHEARD = 0.02  # the share that a texture is taken to have which the reference lacks
 _ATTACK_BLUR = 0.3  # how much a count of attacks speaks for its neighbours
@@ -196,6 +198,9 @@ class Rules:
         allowed = {
             key: _within(key, task.home) if is_modal else _only(values >= 12) for key in keys
         }
+        for key, own in allowed.items():
+            degrees = [(pitch - key.pitch_class) % 12 for pitch in task.limits.avoided]
+            allowed[key] = own + AVOIDED * (1 - _foreign_classes()[:, degrees]).sum(1)
         biases = {key: own - _CLASH * self._clashing(slot, key) for key, own in allowed.items()}
         so_far, slot_ticks = self._so_far, len(slot_ranges(self._bar.span)[slot])
         is_same = (values + bars.own(KEY)[:, None]) % 12 == so_far.root[:, None]
@@ -233,6 +238,7 @@ class Rules:
             task.limits.ranges.get(line, (0, 127)),
         )
         is_fine = (lowest <= pitches) & (pitches <= highest)
+        is_fine &= ~np.isin(pitches % 12, list(task.limits.avoided))
         if task.limits.scale:
             is_fine &= np.isin(pitches % 12, list(task.limits.scale))
         if (tied := (bar.tied_in or {}).get(line)) and field == SKELETON:
@@ -242,6 +248,7 @@ class Rules:
             is_fine &= np.isin(pitches % 12, list(bar.last_notes[line]))
         arriving = bar.last_notes.get(line, ())
         bias = _ARRIVAL * np.isin(pitches % 12, list(arriving)) * (values > 0)
+        bias = bias + self._spreading(pitches - (lowest + highest) / 2) * (values > 0)
         return bias + _only(is_fine | ((values == 0) & (not bar.opens_on_the_beat)))
 
     def _register(self, field: int, _: Bars, values: Array) -> Array:
@@ -249,7 +256,11 @@ class Rules:
         is_given = self._bar.given >> HANDS[hand][0] & 1
         if self._is_fixed(hand) and (is_given or self._bar.keeps_outline):
             return _only(values == self._fixed_codes[field])
-        return _only(values > 0)
+        outwards = REGISTER * values * (1 if hand == 1 else -1)
+        return _only(values > 0) + self._spreading(outwards - outwards.mean())
+
+    def _spreading(self, semitones: Array) -> Array:
+        return _SPREADING * self._bar.spread * semitones.clip(-_WIDEST_SPREAD, _WIDEST_SPREAD)
 
 
 def _only(is_allowed: Array) -> Array:

@@ -116,6 +116,8 @@ def _task(
     limits = limits_of(ensemble, before, goal, is_busier=lean > 0.1, is_wider=energy > 0)
     recent = score.measures[max(gap.measures.start - RECENT, 0) : gap.measures.stop]
     limits = replace(limits, prints_chords=any(map(symbols_in, recent)))
+    if not controls.to_key:
+        limits = replace(limits, avoided=steering.left_behind(reference.home, goal))
     if not before:
         sizes = {**limits.chord_sizes, SOPRANO: 1}
         limits = replace(limits, ranges={**limits.ranges, **_SIMPLE_RANGES}, chord_sizes=sizes)

@@ -132,7 +132,9 @@ def _task(
         list(takewhile(lambda bar: bar.events, after[:_BARS_MET])),
         reading.home,
         steering.style_of(ensemble.texture, controls, is_new_piece=False),
-        replace(limits, prints_chords=has_symbols),
+        replace(
+            limits, prints_chords=has_symbols, avoided=steering.left_behind(reading.home, goal)
+        ),
         _freedom(controls, is_enclosed=bool(after) or any(bar.given for bar in new)),
     )
 

@@ -17,7 +17,7 @@ _RECENT = 8  # bars, against which the controls move
 _DENSITIES = {"sparser": 0.5, "same": 1.0, "denser": 1.8}
 _ENERGIES = {"down": -1.0, "same": 0.0, "up": 1.0}
 _ENERGY_OF_MOOD = {"happy": 0.5, "tense": 1.0, "sad": -0.5, "calm": -1.0}
-_MOTION_OF_ENERGY = 1.45  # times the attacks
+_MOTION_OF_ENERGY = 1.6  # times the attacks
 _USUAL_LEVEL, _SOFTEST, _LOUDEST = 4, 2, 7  # mp, pp and ff
 _ATTACKS_A_BEAT = (1.4, 1.5, 1.3)  # of each hand, where there is no reference
 _FREEDOMS = {
@@ -36,6 +36,12 @@ def goal_key(home: Key, controls: Controls) -> Key:
         return controls.to_key or home
     parallel = Key(home.tonic, "minor" if is_minor else "major")
     return Key(home.tonic - 12 * int(parallel.signature / 8), parallel.mode)
+
+
+def left_behind(home: Key, goal: Key) -> frozenset[int]:
+    """The old third, where the mode changes on one tonic."""
+    is_recoloured = home.pitch_class == goal.pitch_class and home.is_minor != goal.is_minor
+    return frozenset([(home.pitch_class + home.scale[2]) % 12] if is_recoloured else [])
 
 
 def energy_of(controls: Controls) -> float:
@@ -80,7 +86,7 @@ def steered(bars: Sequence[NewBar], reference: Sequence[Bar], controls: Controls
             share = (bar.span.last - bar.span.first) / bar.span.last
             factor = exp(lean * (0.8 + 0.4 * progress)) * share
             attacks = tuple(max(factor * _usual(recent, bar, h), 1.0) for h in range(len(HANDS)))
-        result.append(replace(bar, aim=aim, attacks=attacks))
+        result.append(replace(bar, aim=aim, attacks=attacks, spread=energy))
     return result
 
 

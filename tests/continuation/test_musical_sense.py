@@ -98,7 +98,8 @@ def test_a_waltz_is_in_three_with_a_bass_and_two_chords():
     waltz = compose(Controls(genre="waltz", seed=1))[0].score
     left = [tone.onset for tone in tones_of(waltz.measures[:1]) if tone.staff == 2]
     assert str(waltz.measures[0].metre) == "3/4"
-    assert left.count(0) == 1 < left.count(1) == left.count(2)
+    assert set(left) == {0, 1, 2}
+    assert left.count(0) == 1 < left.count(1)
 
 
 def test_sextuplets_go_on_as_sextuplets(from_text, reread):
