@@ -154,7 +154,7 @@ class Voicing:
             bias += self._the_bass()
         if pattern and self._new.keeps_outline:
             bias += self._following(pattern[0].pitch) + self._leaving_room(len(pattern) - 1)
-        elif pattern and self._is_choir() and self._line in (ALTO, TENOR) and self._cursor.anchor:
+        elif pattern and self._is_choir() and self._should_keep_still():
             bias[1:] -= _LEAP_COST * np.abs(_PITCHES[1:] - self._cursor.anchor)
         elif self._is_choir() and not pattern:
             bias[REST] += AVOIDED * self._must_sing()
@@ -179,6 +179,10 @@ class Voicing:
             yield np.abs(_PITCHES - cursor.anchor) > 2
         if not self._limits.is_keyboard:
             yield from self._in_parallel()
+        if self._is_choir() and self._line != SOPRANO:
+            leading = (cursor.bar.plan.key.pitch_class - 1) % 12
+            if any(pitch % 12 == leading for own in self._others.values() for pitch in own):
+                yield leading == _PITCHES % 12  # which is not doubled
 
     def _must_resolve(self) -> bool:
         """A note outside both key and chord goes on by step."""
@@ -202,6 +206,12 @@ class Voicing:
 
     def _is_choir(self) -> bool:
         return not self._limits.is_keyboard and self._new.needed >> TENOR & 1 == 1
+
+    def _should_keep_still(self) -> bool:
+        """The inner voices, and the bass within a chord."""
+        is_within_chord = self._cursor.position > self._chord_start
+        is_inner = self._line in (ALTO, TENOR) or (self._line == BASS and is_within_chord)
+        return is_inner and bool(self._cursor.anchor)
 
     def _must_sing(self) -> bool:
         """A choir rests together, and not before its cadence."""
