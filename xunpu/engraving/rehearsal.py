@@ -31,7 +31,8 @@ def _fitted(markup: str, left: float, right: float) -> str:
     if text is None or box is None or not runs or mark.find("text//tspan[@y]") is not None:
         return markup
     ems = [float(run.get("font-size", "0").removesuffix("px")) for run in runs]
-    length = sum(em * _ems(run.text or "") for em, run in zip(ems, runs, strict=True))
+    lengths = [em * _ems(run.text or "") for em, run in zip(ems, runs, strict=True)]
+    length = sum(lengths)
     old_width, middle = _extent(box)
     # A round frame must clear the text's corners.
     width = (length + 2 * _PADDING * max(ems)) * (1 if box.tag == "rect" else 1.15)
@@ -46,9 +47,10 @@ def _fitted(markup: str, left: float, right: float) -> str:
         box.set(name, f"{value:.0f}")
     text.set("x", f"{middle:.0f}")
     text.set("text-anchor", "middle")
-    # Whatever font stands in for ours, the text keeps this length.
-    text.set("textLength", f"{length:.0f}")
-    text.set("lengthAdjust", "spacingAndGlyphs")
+    # Whatever font stands in for ours, the text keeps this length. resvg reads it from each run.
+    for element, own in zip((text, *runs), (length, *lengths), strict=True):
+        element.set("textLength", f"{own:.0f}")
+        element.set("lengthAdjust", "spacingAndGlyphs")
     for element in text.iter():
         element.text, element.tail = element.text if element in runs else None, None
     return etree.tostring(mark, encoding="unicode")
