@@ -208,7 +208,7 @@ def _for_choir(gap: Gap, tune: Reading, random: np.random.Generator) -> Score:
 def _syllables(score: Score, bar: NewBar) -> set[int]:
     """The positions at which the choir sings anew: with each syllable, or else on each beat."""
     measure, lead_in = score.measures[bar.span.measure], score.lead_in(bar.span.measure)
-    onsets = [note.onset + lead_in for note in measure.notes if note.lyric]
+    onsets = [note.onset + lead_in for note in measure.notes if note.lyric or note.verses]
     return set(map(in_ticks, onsets or measure.metre.beats))
 
 

@@ -74,13 +74,14 @@ def with_words(measure: Measure, staff: Staff, model: Measure, models_staff: Sta
     sung = [
         note for note in model.notes if (note.part, note.staff) == models_staff and not note.grace
     ]
-    words = {note.onset: note.lyric for note in sung if note.lyric}
+    words = {note.onset: (note.lyric, note.verses) for note in sung if note.lyric or note.verses}
     held = {note.onset for note in sung if "fermata" in note.marks}
     notes = []
     for note in measure.notes:
         if (note.part, note.staff) == staff and note.pitch and note.onset in {*words, *held}:
             marks = {*note.marks, *(["fermata"] * (note.onset in held))}
             held.discard(note.onset)
-            note = replace(note, lyric=words.pop(note.onset, ""), marks=tuple(sorted(marks)))
+            lyric, verses = words.pop(note.onset, ("", ()))
+            note = replace(note, lyric=lyric, verses=verses, marks=tuple(sorted(marks)))
         notes.append(note)
     return replace(measure, notes=tuple(notes))
