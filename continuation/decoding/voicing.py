@@ -182,7 +182,7 @@ class Voicing:
         if self._is_choir() and self._line != SOPRANO:
             leading = (cursor.bar.plan.key.pitch_class - 1) % 12
             if any(pitch % 12 == leading for own in self._others.values() for pitch in own):
-                yield leading == _PITCHES % 12  # which is not doubled
+                yield ~_outside(frozenset([leading]))  # which is not doubled
 
     def _must_resolve(self) -> bool:
         """A note outside both key and chord goes on by step."""

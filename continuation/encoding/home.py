@@ -10,7 +10,7 @@ from xunpu.score.pitch import MODES
 _HEARD_SHARE = 0.2  # of the bars, for a key to be the one that a signature stands for
 _OPENING_WEIGHT = 3  # more times that the first four bars count
 _RARE = 0.015  # of a tune's notes: no more than this may lie outside its mode
-_ALTERED = 0.5  # as often as a signature's own note: more, and the signature is not the key's
+_ALTERED = 0.5  # times as often as a signature's own note
 _OPENING_NOTES = 4
 _RIVAL = 0.6  # of the time on the final: more on a major or minor tonic makes that the key
 _TONIC_AND_FIFTH = 0.33  # of a modal tune's time, the least spent on these two
@@ -31,8 +31,8 @@ def home_key(
         return Key.of_signature(signature, measure.mode)
     if modal := _church_mode(tones):
         return modal
-    if is_tune and (key := _of_a_tune(tones, signature, keys)):
-        return key
+    if is_tune:
+        return _of_a_tune(tones, signature, keys)
     for tolerance in (0, 1):  # old signatures lack a flat
         heard = [*keys, *_OPENING_WEIGHT * list(keys[:4])]
         fitting = Counter(key for key in heard if abs(key.signature - signature) <= tolerance)
@@ -41,19 +41,21 @@ def home_key(
     return keys[-1]
 
 
-def _of_a_tune(tones: Sequence[Tone], signature: int, keys: Sequence[Key]) -> Key | None:
-    """A tune alone often misleads the analysis, so its signature is trusted if its notes fit."""
-    major, minor = (Key.of_signature(signature, mode) for mode in ("major", "minor"))
+def _of_a_tune(tones: Sequence[Tone], signature: int, keys: Sequence[Key]) -> Key:
+    """A tune alone often misleads the analysis, so its signature and its notes count for more."""
     places = Counter(tone.fifths for tone in tones if tone.fifths is not None)
-    # The notes that the neighbouring signatures would alter.
-    rivals = (signature - 1, signature + 6), (signature + 5, signature - 2)
-    if any(places[altered] > _ALTERED * places[own] for own, altered in rivals):
-        return None
-    is_heard_minor = sum(key == minor for key in keys) > sum(key == major for key in keys)
-    has_leading_note = places[minor.tonic + 5] > places[minor.tonic - 2] / 2
-    return (
-        minor if is_heard_minor and (has_leading_note or tones[-1].fifths == minor.tonic) else major
+    heard = Counter(keys).most_common(1)[0][0].signature
+    # A signature may be missing: the analysis wins if the tune often alters a note its way.
+    own, altered = (
+        (signature - 1, signature + 6) if heard > signature else (signature + 5, signature - 2)
     )
+    if places[altered] > _ALTERED * places[own]:
+        signature = heard
+    major, minor = (Key.of_signature(signature, mode) for mode in ("major", "minor"))
+    is_heard_minor = sum(key == minor for key in keys) > sum(key == major for key in keys)
+    has_leading_note = places[minor.tonic + 5] > places[minor.tonic - 2]
+    ends_there = tones[-1].fifths == minor.tonic
+    return minor if is_heard_minor and (has_leading_note or ends_there) else major
 
 
 def _church_mode(tones: Sequence[Tone]) -> Key | None:

@@ -25,7 +25,7 @@ from xunpu.score import Key
 _FLOOR = 0.004  # of the likeliest value's chance
 _MOST_SURPRISE = 9.0  # nats: one forced choice costs a plan no more, since a label may be wrong
 # Of a bar's agreement: the share that needs more than the root, and what a change of plan costs.
-_WHOLE_CHORD, _SWITCH_COST = 0.25, 0.08
+_WHOLE_CHORD, _SWITCH_COST = 0.25, 0.2
 _RIGHT_HAND = sum(1 << line for line in (SOLO, *HANDS[1]))
 _LEFT_HAND = sum(1 << line for line in HANDS[2])
 

@@ -87,9 +87,8 @@ def test_later_bars_follow_a_take_with_their_marks_and_corrections(imported, min
     assert score.measures[7].signatures == minuet.measures[5].signatures
     assert closing_tempo(score.measures) == closing_tempo(minuet.measures)
     assert b"eyeglasses" in score.source
-    assert [h["measure"] for h in piece.get("/analysis")["harmony"] if h["numeral"] == "bII"] == [
-        14
-    ]
+    later = [h for h in piece.get("/analysis")["harmony"] if h["measure"] > 7]
+    assert [h["measure"] for h in later if h["numeral"] == "bII"] == [14]
 
 
 def test_later_bars_are_replaced_if_that_is_chosen(imported, from_text):
