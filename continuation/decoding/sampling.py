@@ -13,7 +13,7 @@ from continuation.encoding.passage import Bar
 from continuation.encoding.plan import FURTHEST_MOVE
 from continuation.models import WEIGHTS, Memory, Model, draw, resampled
 from continuation.task import AVOIDED, Task
-from xunpu.inference import Array
+from xunpu.inference import Array, log_softmax
 
 _FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
 _SEQUENCING, _RESTATING = 1.5, 5.0  # nats; the model alone drifts from what it was to repeat
@@ -88,7 +88,7 @@ def _step(
         chances = model.log_chances(
             choice, states[free], hints_for(choice, rows[free], chosen[free])
         )
-        bias = bias + _towards_the_source(choice, own, rows[free], bias.shape[1])
+        chances = log_softmax(chances + _towards_the_source(choice, own, rows[free], bias.shape[1]))
         drawn, kept = draw(chances, bias, own[0].task.freedom.temperature, _FLOOR, random)
         chosen[free, column] = drawn
         if choice == "pitch":

@@ -95,19 +95,24 @@ class Rules:
         if kind == "source":
             return self._source(so_far.restated)
         values = np.arange(FIELD_SIZES[kind])
-        bias = {
+        return {
             "move": self._move, "key": self._key, "lines": self._lines, "attacks": self._attacks,
             "chord": self._chord, "bass": self._bass, "skeleton": self._skeleton,
             "register": self._register,
         }[kind](field, bars, values)  # fmt: skip
+
+    def leaning(self, field: int, bars: Bars) -> Array | float:
+        """Towards the source bar's plan. Unlike a bias, it makes no plan seem to fit better."""
+        kind = FIELDS[field]
+        values = np.arange(FIELD_SIZES[kind])
         if self._bar.source and self._bar.move == 0 and field > MOVE:
-            return bias + _RESTATING * (values == bars.source[:, field, None])
-        if kind in ("attacks", "skeleton"):
-            source = bars.source[:, field]
-            is_moved = ((bars.own(MOVE) - FURTHEST_MOVE) % 7 > 0) & (source > 0)
-            wanted = bars.moved(source) if kind == "skeleton" else source
-            return bias + _SEQUENCING * ((values == wanted[:, None]) & is_moved[:, None])
-        return bias
+            return _RESTATING * (values == bars.source[:, field, None])
+        if kind not in ("attacks", "skeleton"):
+            return 0.0
+        source = bars.source[:, field]
+        is_moved = ((bars.own(MOVE) - FURTHEST_MOVE) % 7 > 0) & (source > 0)
+        wanted = bars.moved(source) if kind == "skeleton" else source
+        return _SEQUENCING * ((values == wanted[:, None]) & is_moved[:, None])
 
     def _source(self, restated: Array) -> Array:
         task, bar, lags = self._task, self._bar, np.arange(FIELD_SIZES["source"])

@@ -19,7 +19,7 @@ from continuation.models import WEIGHTS, Memory, Model, draw, resampled
 from continuation.planning.rules import Rules, SoFar
 from continuation.task import FORBIDDEN, NewBar, Task
 from structure.harmony import best_path
-from xunpu.inference import Array
+from xunpu.inference import Array, log_softmax
 from xunpu.score import Key
 
 _FLOOR = 0.004  # of the likeliest value's chance
@@ -93,6 +93,7 @@ class _Search:
             codes[:] = default(field)
             if applies.any():
                 chances = self._model.log_chances(kind, states, bars.hints(field))
+                chances = log_softmax(chances + rules.leaning(field, bars))
                 bias = rules.bias(field, bars, self._so_far)
                 drawn, kept = draw(chances, bias, temperature, _FLOOR, self._random)
                 codes[applies] = drawn[applies]
