@@ -57,7 +57,18 @@ class _Case:
         return generate_composition(Controls(**controls), self.reference)
 
     def followed_by(self, bars: Iterable[Measure]) -> Score:
-        return replace(self.reference, measures=(*self.reference.measures, *bars), source=None)
+        """Bars of another piece may have more parts, whose notes go to the last."""
+        signatures = self.reference.measures[-1].signatures
+        fitted = (
+            replace(
+                bar,
+                signatures=signatures,
+                notes=tuple(replace(n, part=min(n.part, len(signatures) - 1)) for n in bar.notes),
+                directions=tuple(d for d in bar.directions if d.part < len(signatures)),
+            )
+            for bar in bars
+        )
+        return replace(self.reference, measures=(*self.reference.measures, *fitted), source=None)
 
 
 def _cases(files: Iterable[Path]) -> Iterator[_Case]:
