@@ -6,7 +6,7 @@ from math import inf
 
 from continuation.encoding.events import Events, Span
 from continuation.encoding.passage import Bar
-from continuation.encoding.plan import SLOTS
+from continuation.encoding.plan import SLOTS, Plan, slot_ranges
 from continuation.encoding.style import Aim, Style
 from xunpu.score import Chord, Key
 
@@ -39,6 +39,11 @@ class NewBar:
     last_attack: int = 0
     opens_on_the_beat: bool = False  # whether the melody must
     tied_in: Mapping[int, tuple[int, ...]] | None = None  # by line; None if any note may be
+
+    def harmony(self, plan: Plan) -> Sequence[tuple[int, Chord | None]]:
+        """The user's chords, or else the plan's, each from its position."""
+        planned = zip(slot_ranges(self.span), plan.chords, strict=True)
+        return self.symbols or [(slot.start, chord) for slot, chord in planned if slot]
 
 
 @dataclass(frozen=True)

@@ -60,9 +60,8 @@ def _classes_of(key: Key) -> frozenset[int]:
 
 def chord_at(new: NewBar, cursor: Cursor) -> tuple[Chord | None, int]:
     """The chord in force, and the position at which it starts."""
-    planned = zip(slot_ranges(new.span), cursor.bar.plan.chords, strict=True)
     chord, start = None, new.span.first
-    for position, named in new.symbols or [(slot.start, c) for slot, c in planned if slot]:
+    for position, named in new.harmony(cursor.bar.plan):
         if position <= cursor.position and named != chord:
             chord, start = named, position
     return chord, start

@@ -91,13 +91,17 @@ def touch_of(tones: Iterable[Tone]) -> int:
     return next((i for i, name in enumerate(TOUCHES) if name in marks), 0) if marks else 0
 
 
+def bits(lines: Iterable[int]) -> int:
+    return sum({1 << line for line in lines})
+
+
 def melody_line(lines: int) -> int:
     """Of a set of lines, as bits."""
     return SOLO if lines & 1 << SOLO else SOPRANO
 
 
 def lines_in(events: Events) -> int:
-    return sum({1 << event.line for event in events})
+    return bits(event.line for event in events)
 
 
 def outer_notes(events: Events, line: int) -> list[Event]:

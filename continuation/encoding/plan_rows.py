@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from continuation.encoding.events import HANDS, LINES, LONGEST_BAR, SOLO, SOPRANO, Span
+from continuation.encoding.events import HANDS, LINES, LONGEST_BAR, SOLO, SOPRANO, Span, bits
 from continuation.encoding.hints import ABSENT, Hints, degree, flags, if_present, leap
 from continuation.encoding.outlook import metre_columns
 from continuation.encoding.plan import (
@@ -53,7 +53,7 @@ SETTING = {
 LAGS = ("opening_lag", "phrase_lag", "two_phrases_lag")
 _COLUMN = {name: index for index, name in enumerate((*SETTING, *LAGS))}
 SHOWN = (*SETTING.values(), *(FIELD_SIZES[kind] for kind in FIELDS), *[13] * (SLOTS + 2), 26, 26)
-_HAND_BITS = [sum(1 << line for line in hand) for hand in HANDS]
+_HAND_BITS = [bits(hand) for hand in HANDS]
 
 
 def settings_of(

@@ -51,6 +51,11 @@ def _last_chord(bar: Bar) -> Chord | None:
     return next((chord for chord in reversed(bar.plan.chords) if chord), None)
 
 
+def ends_on_the_tonic(bars: Sequence[Bar], home: Key) -> bool:
+    chord = _last_chord(bars[-1]) if bars else None
+    return chord is not None and (chord.root - home.tonic) % 12 == 0
+
+
 def is_antecedent(reference: Sequence[Bar], home: Key) -> bool:
     """Whether it is an opening of four or eight bars that stops on the dominant."""
     full = [bar for bar in reference if not bar.span.first]
@@ -61,8 +66,7 @@ def is_antecedent(reference: Sequence[Bar], home: Key) -> bool:
 
 def opening_bars(reference: Sequence[Bar], home: Key) -> set[int]:
     """If the reference is a theme that has closed, its first two bars and their restatements."""
-    chord = _last_chord(reference[-1]) if reference else None
-    if len(reference) > _LONGEST_THEME or not chord or (chord.root - home.tonic) % 12:
+    if len(reference) > _LONGEST_THEME or not ends_on_the_tonic(reference, home):
         return set()
     opening = set(range(2 + bool(reference[0].span.first)))
     for index, bar in enumerate(reference):

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from continuation.encoding.events import BASS, HANDS, Span, lines_in, melody_line, outer_notes
+from continuation.encoding.events import BASS, HANDS, Span, bits, lines_in, melody_line, outer_notes
 from continuation.encoding.plan import (
     ACTIVE,
     ATTACKS,
@@ -162,7 +162,7 @@ class Rules:
         return self._task.freedom.steadiness * np.log(shares / shares.max() + _UNHEARD)
 
     def _is_fixed(self, hand: int) -> bool:
-        own = sum(1 << line for line in HANDS[hand])
+        own = bits(HANDS[hand])
         return not self._bar.allowed & own & ~self._fixed_lines
 
     def _attacks(self, field: int, _: Bars, values: Array) -> Array:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from continuation.encoding.events import HANDS, SOLO, SOPRANO
+from continuation.encoding.events import HANDS, SOLO, SOPRANO, bits
 from continuation.encoding.passage import Bar
 from continuation.encoding.plan import FIELDS, chord_codes, decode, encode
 from continuation.encoding.plan_rows import Bars, default, given_classes, settings_of
@@ -26,8 +26,8 @@ _FLOOR = 0.004  # of the likeliest value's chance
 _MOST_SURPRISE = 9.0  # nats: one forced choice costs a plan no more, since a label may be wrong
 # Of a bar's agreement: the share that needs more than the root, and what a change of plan costs.
 _WHOLE_CHORD, _SWITCH_COST = 0.25, 0.2
-_RIGHT_HAND = sum(1 << line for line in (SOLO, *HANDS[1]))
-_LEFT_HAND = sum(1 << line for line in HANDS[2])
+_RIGHT_HAND = bits((SOLO, *HANDS[1]))
+_LEFT_HAND = bits(HANDS[2])
 
 
 @dataclass(frozen=True)

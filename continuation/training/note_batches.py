@@ -8,7 +8,7 @@ from typing import overload
 import numpy as np
 
 from continuation.encoding.cursor import Cursor
-from continuation.encoding.events import HANDS, HIGHEST, LINES, LOWEST, SOLO, SOPRANO
+from continuation.encoding.events import HANDS, HIGHEST, LINES, LOWEST, SOLO, SOPRANO, bits
 from continuation.encoding.note_rows import CHOICES, COLUMNS, SHOWN, applies, hints_for, transposed
 from continuation.encoding.passage import Bar
 from continuation.encoding.style import Aim
@@ -32,7 +32,7 @@ def given_lines(kind: str, has_soloist: bool) -> int:
         "right hand": (SOLO, *HANDS[1]),
         "left hand": HANDS[2],
     }
-    return sum(1 << line for line in lines.get(kind, ()))
+    return bits(lines.get(kind, ()))
 
 
 class _Bars(Sequence[Bar]):

@@ -18,6 +18,7 @@ from continuation.encoding.events import (
     TENOR,
     Event,
     Events,
+    bits,
     in_order,
     in_ticks,
     outer_notes,
@@ -26,7 +27,7 @@ from continuation.encoding.passage import Bar
 from continuation.encoding.style import TEXTURES, Style
 from continuation.task import Freedom, Limits, NewBar, Task
 from continuation.writing.continuing import texture_of
-from continuation.writing.habits import CHOIR_RANGES, bits, limits_of
+from continuation.writing.habits import CHOIR_RANGES, limits_of
 from continuation.writing.harmonising import harmonised
 from continuation.writing.joining import Gap, check_metre, with_part
 from continuation.writing.notating import notated

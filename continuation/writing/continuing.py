@@ -7,7 +7,7 @@ import numpy as np
 
 from continuation.controls import Controls
 from continuation.encoding.ensemble import Ensemble, keyboard
-from continuation.encoding.events import BASS, SOLO, SOPRANO, TOUCHES
+from continuation.encoding.events import BASS, SOLO, SOPRANO, TOUCHES, bits
 from continuation.encoding.passage import Bar
 from continuation.encoding.plan import FURTHEST_SOURCE, key_code, slot_ranges
 from continuation.encoding.style import Aim, PhraseEnd, aimed, tempo_class
@@ -15,7 +15,7 @@ from continuation.planning import phrasing
 from continuation.task import NewBar, Task
 from continuation.writing import steering
 from continuation.writing.directions import with_levels, with_signature
-from continuation.writing.habits import RECENT, bits, limits_of, lines_of
+from continuation.writing.habits import RECENT, limits_of, lines_of
 from continuation.writing.joining import Gap, last_sounding, with_part
 from continuation.writing.patterns import (
     Pattern,

@@ -4,10 +4,10 @@ from dataclasses import replace
 from fractions import Fraction
 
 from continuation.controls import USUAL_BARS, Controls
+from continuation.planning.phrasing import ends_on_the_tonic
 from continuation.writing.continuing import Section, fill_ending, reference_of
 from continuation.writing.directions import saying, with_join
 from continuation.writing.joining import blank_measures, extended, last_sounding
-from continuation.writing.reading import Reading
 from continuation.writing.rewriting import rewrite
 from continuation.writing.takes import Take
 from xunpu.errors import OptionError
@@ -46,6 +46,7 @@ def in_form(opening: Take, lengths: dict[str, int], controls: Controls) -> Take:
     score, count = opening.score.until(last_sounding(opening.score)), opening.bars
     chords = opening.chords
     first = reference_of(score, controls)
+    is_closed = ends_on_the_tonic(first.bars, first.home)
     sections = {"A": range(len(score.measures))}
     score = _marked(score, 0, "A")
     for place, letter in enumerate(controls.form[1:], 1):
@@ -59,7 +60,7 @@ def in_form(opening: Take, lengths: dict[str, int], controls: Controls) -> Take:
         if letter in sections:
             score = _returning(score, sections[letter], letter)
             is_to_close = is_last or controls.form[place + 1] != letter
-            if letter == "A" and is_to_close and (not _is_closed(first) or own.ending == "open"):
+            if letter == "A" and is_to_close and (not is_closed or own.ending == "open"):
                 closing = range(len(score.measures) - _CADENCE_BARS + 1, len(score.measures) + 1)
                 closed = rewrite(replace(own, mood="same", energy="same"), score, closing)[0]
                 score, chords = closed.score, chords + closed.chords
@@ -72,11 +73,6 @@ def in_form(opening: Take, lengths: dict[str, int], controls: Controls) -> Take:
             sections[letter] = range(start, len(score.measures))
         count += lengths[letter]
     return Take(score, count, chords=chords)
-
-
-def _is_closed(section: Reading) -> bool:
-    chords = [chord for chord in section.bars[-1].plan.chords if chord]
-    return bool(chords) and (chords[-1].root - section.home.tonic) % 12 == 0
 
 
 def _marked(score: Score, index: int, letter: str) -> Score:

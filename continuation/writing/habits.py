@@ -17,6 +17,7 @@ from continuation.encoding.events import (
     TENOR,
     TOUCHES,
     Event,
+    bits,
     in_ticks,
     melody_line,
     outer_notes,
@@ -38,10 +39,6 @@ _RESTFUL_BARS = 2.5  # for which any music may keep one chord
 _SUNG_LEAP, _PLAYED_LEAP = 9, 12  # semitones that any melody may leap
 _HABIT_SHARE = 0.02  # of notes, for a rhythm or a chord to be a habit
 _PENTATONIC_NOTES = 24  # a tune must have so many before its gaps mean anything
-
-
-def bits(lines: Sequence[int]) -> int:
-    return sum(1 << line for line in set(lines))
 
 
 def lines_of(ensemble: Ensemble, bars: Sequence[Bar]) -> tuple[int, int]:

@@ -6,14 +6,14 @@ from statistics import fmean
 
 import numpy as np
 
-from continuation.encoding.events import SOLO, SOPRANO, in_ticks, outer_notes
+from continuation.encoding.events import SOLO, SOPRANO, bits, in_ticks, outer_notes
 from continuation.encoding.passage import Bar
 from continuation.encoding.plan import SLOTS
 from continuation.encoding.style import ERAS, TEXTURES, Style
 from continuation.planning.phrasing import with_cadence
 from continuation.planning.search import consensus, search
 from continuation.task import Freedom, NewBar, Task
-from continuation.writing.habits import CHOIR_RANGES, bits, limits_of
+from continuation.writing.habits import CHOIR_RANGES, limits_of
 from continuation.writing.reading import Reading
 from xunpu.score import Key, Score
 

@@ -9,7 +9,6 @@ from continuation.encoding.ensemble import Ensemble, Staff
 from continuation.encoding.events import TOUCHES, Event, in_order, in_ticks
 from continuation.encoding.labels import fifths_moved, transposition_of
 from continuation.encoding.passage import Bar
-from continuation.encoding.plan import slot_ranges
 from continuation.task import NewBar
 from continuation.writing.joining import Gap
 from xunpu.notation import notate
@@ -102,8 +101,7 @@ def _tones(
 
 def _spelling(new: NewBar, bar: Bar, event: Event) -> int | None:
     """As its chord has it, if the user named the chord or it leads to another key."""
-    planned = zip(slot_ranges(bar.span), bar.plan.chords, strict=True)
-    chords = new.symbols or [(slot.start, chord) for slot, chord in planned if slot]
+    chords = new.harmony(bar.plan)
     chord = next((chord for start, chord in reversed(chords) if start <= event.position), None)
     places = () if not chord else (*chord.tones, chord.lowest) if new.symbols else chord.tones[:3]
     shift = new.key.tonic - bar.plan.key.tonic if new.key and not new.symbols else 0

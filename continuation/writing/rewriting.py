@@ -13,6 +13,7 @@ from continuation.encoding.events import (
     REST,
     SOLO,
     SOPRANO,
+    bits,
     lines_in,
     melody_line,
     outer_notes,
@@ -26,7 +27,7 @@ from continuation.task import Freedom, NewBar, Task
 from continuation.writing import steering
 from continuation.writing.continuing import texture_of
 from continuation.writing.directions import with_join, with_levels, with_signature
-from continuation.writing.habits import bits, limits_of, lines_of
+from continuation.writing.habits import limits_of, lines_of
 from continuation.writing.joining import Gap
 from continuation.writing.patterns import in_bar, pattern_like, usual_patterns
 from continuation.writing.players import Hand, players

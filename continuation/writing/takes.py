@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from continuation.encoding.ensemble import Ensemble, Staff
-from continuation.encoding.events import HANDS, outer_notes
+from continuation.encoding.events import HANDS, bits, outer_notes
 from continuation.encoding.passage import Bar
 from continuation.task import Task
 from continuation.writing.joining import Gap
@@ -33,7 +33,7 @@ def take_of(
     if task.limits.prints_chords:
         score = with_planned_symbols(score, task.bars, bars)
     whole = {bar.span.measure for bar in bars if not bar.span.first}
-    written = [bar for bar in bars if not bar.given & sum(1 << n for n in (*HANDS[0], *HANDS[1]))]
+    written = [bar for bar in bars if not bar.given & bits((*HANDS[0], *HANDS[1]))]
     return Take(
         score, len(whole), motif_uses(task.before, written), planned_chords(score, task.bars, bars)
     )

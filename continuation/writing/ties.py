@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from continuation.encoding.ensemble import Ensemble, Staff
-from continuation.encoding.events import HANDS, Event, Events, in_order
+from continuation.encoding.events import HANDS, Event, Events, bits, in_order
 from continuation.encoding.passage import Bar
 from continuation.task import NewBar
-from continuation.writing.habits import bits
 from continuation.writing.joining import Gap
 from xunpu.score import Note
 
