@@ -35,9 +35,9 @@ def run(
     """Find a score's phrases, cadences, keys, chords and sections."""
     from cli import files
     from structure import analyze
-    from structure.exports import EXPORTS
-    from structure.plots import draw_plots
-    from structure.report import as_data, as_table
+    from structure.report.exports import EXPORTS
+    from structure.report.plots import draw_plots
+    from structure.report.text import as_data, as_table
 
     outputs = output or []
     files.check_outputs(outputs, [path], (*SCORE_OUTPUTS, *EXPORTS))
@@ -57,7 +57,7 @@ def run(
 
 def analysis_files(score: "Score", analysis: "Analysis", paths: list[Path]) -> dict[Path, bytes]:
     from cli.files import say
-    from structure.exports import EXPORTS
+    from structure.report.exports import EXPORTS
     from xunpu import annotate
     from xunpu.formats.writing import render
 

@@ -34,7 +34,7 @@ def structure(
 ) -> None:
     """Phrases, cadences, harmony and sections, by corpus."""
     from cli import files, train
-    from structure.evaluation import evaluate
+    from structure.evaluation.figures import evaluate
 
     if study:
         train.require_torch()

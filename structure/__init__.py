@@ -1,6 +1,6 @@
 """Phrases, cadences, harmony and form."""
 
 from structure.analyze import analyze
-from structure.phrases import last_boundary
+from structure.phrases.boundaries import last_boundary
 
 __all__ = ["analyze", "last_boundary"]

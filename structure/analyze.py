@@ -2,12 +2,14 @@
 
 from collections import Counter
 
-from structure.evidence import Evidence, gather_evidence
-from structure.form import name_form
-from structure.harmony import find_harmony, local_keys
-from structure.phrases import find_boundaries, find_cadences, phrase_end_chances
-from structure.reasons import with_reasons
-from structure.sections import find_sections
+from structure.form.names import name_form
+from structure.form.sections import find_sections
+from structure.harmony.chords import find_harmony
+from structure.harmony.keys import local_keys
+from structure.model.evidence import Evidence, gather_evidence
+from structure.phrases.boundaries import find_boundaries, phrase_end_chances
+from structure.phrases.cadences import find_cadences
+from structure.phrases.reasons import with_reasons
 from xunpu.score import Key, Score
 from xunpu.score.analysis import Analysis
 

@@ -8,8 +8,8 @@ from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple
 
-from structure.numerals import numeral
-from structure.vocabulary import CHORD_TYPES
+from structure.harmony.numerals import numeral
+from structure.model.vocabulary import CHORD_TYPES
 from xunpu.errors import OptionError
 from xunpu.score import Key
 from xunpu.score.analysis import Analysis, Boundary, Harmony

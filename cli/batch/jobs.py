@@ -12,7 +12,7 @@ from cli.analyze import SCORE_OUTPUTS
 from cli.files import PAGE_SUFFIXES
 from continuation import Controls
 from structure.audio.exports import EXPORTS as SEGMENT_EXPORTS
-from structure.exports import EXPORTS
+from structure.report.exports import EXPORTS
 from xunpu import InputError, OptionError
 from xunpu.audio.recording import RECORDING_SUFFIXES
 from xunpu.files import read_input

@@ -18,7 +18,7 @@ from cli.studio.views.notation import doubt_view, engraver, stretch_view
 from cli.studio.views.piece import piece_view
 from cli.studio.views.takes import take_view
 from cli.studio.workbench import Workbench
-from structure.exports import EXPORTS
+from structure.report.exports import EXPORTS
 from xunpu import annotate
 from xunpu.formats.writing import render
 

@@ -6,9 +6,11 @@ from fractions import Fraction
 from itertools import pairwise
 
 from continuation.encoding.events import in_ticks
-from structure.evidence import Evidence, gather_evidence
-from structure.harmony import find_harmony, local_keys
-from structure.phrases import find_boundaries, find_cadences, phrase_end_chances
+from structure.harmony.chords import find_harmony
+from structure.harmony.keys import local_keys
+from structure.model.evidence import Evidence, gather_evidence
+from structure.phrases.boundaries import find_boundaries, phrase_end_chances
+from structure.phrases.cadences import find_cadences
 from xunpu.score import Chord, Key, Score, Tone
 from xunpu.score.pitch import fifths_of
 

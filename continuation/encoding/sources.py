@@ -7,7 +7,7 @@ import numpy as np
 from continuation.encoding.events import BASS, Event, Events, lines_in, melody_line, outer_notes
 from continuation.encoding.plan import FURTHEST_MOVE, FURTHEST_SOURCE
 from continuation.encoding.scales import steps_in
-from structure.harmony import best_path
+from structure.harmony.paths import best_path
 from xunpu.inference import Array
 from xunpu.score import Key
 

@@ -18,7 +18,7 @@ from continuation.encoding.plan_rows import Bars, default, given_classes, settin
 from continuation.models import WEIGHTS, Memory, Model, draw, resampled
 from continuation.planning.rules import Rules, SoFar
 from continuation.task import FORBIDDEN, NewBar, Task
-from structure.harmony import best_path
+from structure.harmony.paths import best_path
 from xunpu.inference import Array, log_softmax
 from xunpu.score import Key
 

@@ -3,7 +3,7 @@
 import zlib
 from pathlib import Path
 
-from structure.evaluation import WRONGLY_KEYED
+from structure.evaluation.labelled import WRONGLY_KEYED
 from xunpu.files import Row, read_table
 from xunpu.formats.corpora import piano_scores
 

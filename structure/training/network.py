@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from structure.features import FRAME_FEATURES, MEASURE_FEATURES, PITCHED_FEATURES
-from structure.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS, PRIORS
+from structure.model.features import FRAME_FEATURES, MEASURE_FEATURES, PITCHED_FEATURES
+from structure.model.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS, PRIORS
 
 _REACH = 17  # measures; further ones share one learned distance
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from structure.evaluation import PHRASE_ENDS, WRONGLY_KEYED
-from structure.features import features_of
-from structure.frames import Frames, Notes, frames_of, notes_of, ticks
-from structure.vocabulary import CADENCES, CHORD_TYPES, SUSPENSIONS
+from structure.evaluation.labelled import PHRASE_ENDS, WRONGLY_KEYED
+from structure.model.features import features_of
+from structure.model.frames import Frames, Notes, frames_of, notes_of, ticks
+from structure.model.vocabulary import CADENCES, CHORD_TYPES, SUSPENSIONS
 from xunpu.files import Row, read_table
 from xunpu.formats.reading import read
 from xunpu.inference import Array

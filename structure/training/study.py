@@ -17,11 +17,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from structure.phrases import peaks
+from structure.model.vocabulary import PRIORS
+from structure.phrases.boundaries import peaks
 from structure.training.network import Size, StructureNetwork
 from structure.training.pieces import prepare_piece
 from structure.training.train import passage, train_on
-from structure.vocabulary import PRIORS
 from xunpu.files import read_input, read_table, write_outputs
 from xunpu.inference import Array
 from xunpu.reporting.drawing import ACCENT, FAINT, Drawing

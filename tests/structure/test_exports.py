@@ -7,10 +7,10 @@ import music21
 import pytest
 
 import structure
-from structure.exports import as_romantext, as_tsv
-from structure.numerals import numeral
-from structure.vocabulary import CHORD_TYPES
-from structure.webpage import as_html
+from structure.harmony.numerals import numeral
+from structure.model.vocabulary import CHORD_TYPES
+from structure.report.exports import as_romantext, as_tsv
+from structure.report.webpage import as_html
 from xunpu import Key
 from xunpu.score.analysis import Harmony
 from xunpu.score.pitch import name_of

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from cli.studio.database import Json
 from cli.studio.workbench import Piece
 from structure import last_boundary
-from structure.report import summary
+from structure.report.text import summary
 from xunpu import annotate
 
 

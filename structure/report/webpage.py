@@ -3,8 +3,8 @@
 from dataclasses import astuple
 from html import escape
 
-from structure.plots import draw_plots
-from structure.report import phrases, summary
+from structure.report.plots import draw_plots
+from structure.report.text import phrases, summary
 from xunpu.engraving import engrave
 from xunpu.reporting.drawing import as_picture, draw_timeline
 from xunpu.score import Score

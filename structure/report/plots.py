@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structure.evidence import gather_evidence
+from structure.model.evidence import gather_evidence
 from xunpu.reporting.drawing import ACCENT, FAINT, INK, LEFT, WIDTH, Drawing
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis

@@ -6,8 +6,8 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from structure.evidence import Evidence
-from structure.phrases import peaks, phrase_end_chances
+from structure.model.evidence import Evidence
+from structure.phrases.boundaries import peaks, phrase_end_chances
 from xunpu.inference import Array, sigmoid
 from xunpu.score import Score
 from xunpu.score.analysis import Section

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from structure.evidence import Evidence
+from structure.model.evidence import Evidence
 from xunpu.score import Key, Score
 from xunpu.score.analysis import Section
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from structure.evidence import Evidence
-from structure.frames import MARKS, SIGNS
+from structure.model.evidence import Evidence
+from structure.model.frames import MARKS, SIGNS
 from xunpu.score import Score
 from xunpu.score.analysis import Boundary, Cadence
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 
-from structure.report import as_data
-from structure.vocabulary import CHORD_TYPES
-from structure.webpage import as_html
+from structure.model.vocabulary import CHORD_TYPES
+from structure.report.text import as_data
+from structure.report.webpage import as_html
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis, Harmony
 from xunpu.score.pitch import fifths_of

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 from pathlib import Path
@@ -12,18 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from structure.analyze import analyze
-from xunpu.files import Row, read_table
+from structure.evaluation.labelled import WRONGLY_KEYED, Labelled, labelled_pieces
 from xunpu.formats.midi.reader import read_midi
 from xunpu.formats.midi.writer import write_midi
-from xunpu.formats.reading import read
 from xunpu.performance import perform
 from xunpu.reporting.figures import Table, f_measure, matches
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis
 
-# The source lacks key changes in these.
-WRONGLY_KEYED = ("beethoven_piano_sonatas/07-1", "grieg_lyric_pieces/op68n06")
-PHRASE_ENDS = ("}", "}{", "\\\\")
 _EVENTS = (
     "boundary",
     "boundary ±1",
@@ -35,36 +31,6 @@ _EVENTS = (
 )
 _SHARES = ("key", "key, root and bass")
 _Counts = Counter[tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class Labelled:
-    name: str
-    piece: Row
-    score: Score
-    labels: list[Row]
-    sections: list[Row]
-
-    @property
-    def ends(self) -> set[int]:
-        ends = {int(row["measure"]) for row in self.labels if row["phraseend"] in PHRASE_ENDS}
-        return ends - {len(self.score.measures)}
-
-
-def labelled_pieces(data: Path, split: str) -> Iterable[Labelled]:
-    folder = data / "structure"
-    form = read_table(folder / "form/when_in_rome.tsv")
-    for piece in read_table(folder / "pieces.tsv"):
-        if piece["split"] == split:
-            name = f"{piece['corpus']}/{piece['piece']}"
-            sections = [row for row in form if f"{row['corpus']}/{row['piece']}" == name]
-            yield Labelled(
-                name,
-                piece,
-                read(folder / f"scores/{name}.mxl"),
-                read_table(folder / f"labels/{name}.tsv"),
-                sections,
-            )
 
 
 def _tally(name: str, found: Iterable[int], wanted: Iterable[int], tolerance: int = 0) -> _Counts:

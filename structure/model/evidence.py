@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from structure import features
-from structure.frames import Frames, Notes, frames_of, notes_of
-from structure.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS
+from structure.model import features
+from structure.model.frames import Frames, Notes, frames_of, notes_of
+from structure.model.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS
 from xunpu.errors import InputError
 from xunpu.inference import Array, load_network, log_softmax
 from xunpu.score import Score, Tone
 
-WEIGHTS = Path(__file__).parent / "weights"
+WEIGHTS = Path(__file__).parents[1] / "weights"
 # The network reads windows as long as its training passages, so time grows with length alone.
 _KEPT, _MARGIN = 48, 12  # measures
 

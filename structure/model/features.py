@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structure.frames import TICKS, Frames, Notes
+from structure.model.frames import TICKS, Frames, Notes
 from xunpu.inference import Array
 
 PITCHED_FEATURES, FRAME_FEATURES, MEASURE_FEATURES, PRINT_SIZE = 17, 32, 30, 96

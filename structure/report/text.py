@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
-from structure.vocabulary import CADENCE_NAMES
+from structure.model.vocabulary import CADENCE_NAMES
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis, Cadence, Harmony
 from xunpu.score.pitch import fifths_of

@@ -1,20 +1,20 @@
-"""From frame-by-frame evidence to keys and spelled chords."""
+"""From frame-by-frame evidence to spelled chords."""
 
 from fractions import Fraction
-from itertools import pairwise
 
 import numpy as np
 
-from structure.evidence import Evidence
-from structure.frames import TICKS
-from structure.numerals import numeral
-from structure.vocabulary import CHORD_TYPES, SUSPENSIONS
+from structure.harmony.keys import spellings_in
+from structure.harmony.numerals import numeral
+from structure.harmony.paths import best_path, runs
+from structure.model.evidence import Evidence
+from structure.model.frames import TICKS
+from structure.model.vocabulary import CHORD_TYPES, SUSPENSIONS
 from xunpu.inference import Array
 from xunpu.score import Key
 from xunpu.score.analysis import Harmony
 from xunpu.score.pitch import name_of, nearest_spelling
 
-_KEY_CHANGE_COST = 7.0
 _TYPES = list(CHORD_TYPES)
 # Every chord in every inversion: root's pitch class, type, inversion, bass's pitch class.
 _STATES = np.array(
@@ -27,46 +27,6 @@ _STATES = np.array(
 )
 
 
-def best_path(scores: Array, change_costs: Array) -> Array:
-    """The best state for each row of `scores`, when changing state there has a cost."""
-    total = scores[0].copy()
-    stays, leaders = np.zeros(scores.shape, bool), np.zeros(len(scores), int)
-    for index in range(1, len(scores)):
-        leaders[index] = total.argmax()
-        changed = total[leaders[index]] - change_costs[index]
-        stays[index] = total >= changed
-        total = np.maximum(total, changed) + scores[index]
-    path = np.full(len(scores), total.argmax())
-    for index in range(len(scores) - 1, 0, -1):
-        path[index - 1] = path[index] if stays[index, path[index]] else leaders[index]
-    return path
-
-
-def _runs(*lines: Array) -> list[tuple[int, int]]:
-    changes = np.flatnonzero(np.any([np.diff(line) != 0 for line in lines], 0)) + 1
-    return list(pairwise([0, *changes.tolist(), len(lines[0])]))
-
-
-def _spellings(evidence: Evidence, first: int, last: int) -> Array:
-    """Of the notes struck in these frames."""
-    span = evidence.frames.start[first], evidence.frames.end[last - 1]
-    return evidence.notes.fifths[slice(*np.searchsorted(evidence.notes.onset, span))]
-
-
-def local_keys(evidence: Evidence) -> list[Key]:
-    """The key at each frame, spelled as the notes around it are."""
-    odds = evidence.log_odds
-    path = best_path(odds["key"], _KEY_CHANGE_COST - odds["change"][:, 1])
-    keys = []
-    for first, last in _runs(path):
-        tonic, is_minor = divmod(int(path[first]), 2)
-        spellings = _spellings(evidence, first, last)
-        centre = (spellings if len(spellings) else evidence.notes.fifths).mean()
-        spelled = nearest_spelling(tonic, centre + (0.7 if is_minor else -2))
-        keys += [Key(spelled, "minor" if is_minor else "major")] * (last - first)
-    return keys
-
-
 def find_harmony(evidence: Evidence, keys: list[Key]) -> tuple[Harmony, ...]:
     odds, frames = evidence.log_odds, evidence.frames
     chords = _STATES[:, 0] * len(_TYPES) + _STATES[:, 1]
@@ -75,11 +35,11 @@ def find_harmony(evidence: Evidence, keys: list[Key]) -> tuple[Harmony, ...]:
     suspensions = best_path(odds["suspension"], costs)
     key_codes = np.array([2 * key.tonic + key.is_minor for key in keys])
     found: list[Harmony] = []
-    for first, last in _runs(path, suspensions, key_codes):
+    for first, last in runs(path, suspensions, key_codes):
         root_class, kind, inversion, _ = _STATES[path[first]].tolist()
         key, tones = keys[first], CHORD_TYPES[_TYPES[kind]]
         tonicised = _tonicised(odds["tonicised"][first:last].mean(0), key, root_class)
-        root = _spelled_root(root_class, tones, tonicised, _spellings(evidence, first, last))
+        root = _spelled_root(root_class, tones, tonicised, spellings_in(evidence, first, last))
         label = numeral(
             root, _TYPES[kind], inversion, SUSPENSIONS[suspensions[first]], key, tonicised
         )

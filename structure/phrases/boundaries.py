@@ -1,20 +1,15 @@
 """Phrase boundaries and cadences."""
 
-from fractions import Fraction
-
 import numpy as np
 
-from structure.evidence import Evidence
-from structure.frames import TICKS
-from structure.vocabulary import CADENCES
+from structure.model.evidence import Evidence
 from xunpu.inference import Array, sigmoid
 from xunpu.score import Score
-from xunpu.score.analysis import Analysis, Boundary, Cadence
+from xunpu.score.analysis import Analysis, Boundary
 
 # All were chosen on the validation pieces, for which the network is too sure of itself.
 _CALIBRATION = 0.41, -0.31  # slope and offset, in log-odds
 BOUNDARY_THRESHOLD = 0.4
-CADENCE_THRESHOLD = 0.35
 
 
 def peaks(chances: Array, threshold: float, apart: int) -> list[int]:
@@ -35,22 +30,6 @@ def find_boundaries(chances: Array) -> tuple[Boundary, ...]:
     # Two ends in neighbouring measures are real only where a first and second ending meet.
     chosen = {*peaks(chances, BOUNDARY_THRESHOLD, 1), *np.flatnonzero(chances > 0.6).tolist()}
     return tuple(Boundary(index + 1, round(float(chances[index]), 3)) for index in sorted(chosen))
-
-
-def find_cadences(evidence: Evidence) -> tuple[Cadence, ...]:
-    chances, frames, arrivals = (
-        evidence.chance("cadence"),
-        evidence.frames,
-        evidence.chance("arrival"),
-    )
-    found = []
-    for measure in np.flatnonzero(1 - chances[:, 0] > CADENCE_THRESHOLD).tolist():
-        kind = 1 + int(chances[measure, 1:].argmax())
-        first, last = np.searchsorted(frames.measure, [measure, measure + 1])
-        start = frames.start[first + arrivals[first:last, kind].argmax()]
-        onset = Fraction(int(start - evidence.notes.starts[measure]), TICKS)
-        found.append(Cadence(measure + 1, onset, CADENCES[kind]))
-    return tuple(found)
 
 
 def last_boundary(score: Score, analysis: Analysis) -> Boundary:

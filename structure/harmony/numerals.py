@@ -4,7 +4,7 @@ Degrees in minor follow the natural minor scale: in A minor, G major is VII and 
 diminished is #viio, so different roots never share a label.
 """
 
-from structure.vocabulary import CHORD_TYPES
+from structure.model.vocabulary import CHORD_TYPES
 from xunpu.score import Key
 
 _DEGREES = ("I", "V", "II", "VI", "III", "VII", "IV")  # by fifths above the tonic

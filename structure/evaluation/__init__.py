@@ -1,0 +1,1 @@
+"""Analyses measured against those of music theorists."""

@@ -1,0 +1,1 @@
+"""Sections, their letters, and the form that they make."""

@@ -1,0 +1,31 @@
+"""The key at each frame."""
+
+import numpy as np
+
+from structure.harmony.paths import best_path, runs
+from structure.model.evidence import Evidence
+from xunpu.inference import Array
+from xunpu.score import Key
+from xunpu.score.pitch import nearest_spelling
+
+_KEY_CHANGE_COST = 7.0
+
+
+def spellings_in(evidence: Evidence, first: int, last: int) -> Array:
+    """Of the notes struck in these frames."""
+    span = evidence.frames.start[first], evidence.frames.end[last - 1]
+    return evidence.notes.fifths[slice(*np.searchsorted(evidence.notes.onset, span))]
+
+
+def local_keys(evidence: Evidence) -> list[Key]:
+    """The key at each frame, spelled as the notes around it are."""
+    odds = evidence.log_odds
+    path = best_path(odds["key"], _KEY_CHANGE_COST - odds["change"][:, 1])
+    keys = []
+    for first, last in runs(path):
+        tonic, is_minor = divmod(int(path[first]), 2)
+        spellings = spellings_in(evidence, first, last)
+        centre = (spellings if len(spellings) else evidence.notes.fifths).mean()
+        spelled = nearest_spelling(tonic, centre + (0.7 if is_minor else -2))
+        keys += [Key(spelled, "minor" if is_minor else "major")] * (last - first)
+    return keys

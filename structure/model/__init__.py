@@ -1,0 +1,1 @@
+"""The network's inputs and outputs, and running it."""

@@ -1,0 +1,1 @@
+"""Phrase ends and cadences."""
