@@ -25,8 +25,8 @@ from graphomr.symbols import STAFF_SPACE
 from xunpu.errors import InputError, OptionError
 from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.inference import Array
-from xunpu.practice import at_tempo
 from xunpu.score import Score
+from xunpu.score.tempo import at_tempo
 
 _USUAL_PRINT = 0.72  # on any legible print, most noteheads are seen more strongly
 _MOSTLY_UNREAD = 3  # staves that a page seems to have, for each one that was found

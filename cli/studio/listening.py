@@ -45,10 +45,10 @@ def passage(score: Score, asked: Listening) -> Json:
     performance = _at_pace(perform(_laid_out(score, window, asked.muted)), asked.pace)
     timeline = performance.timeline
     begins, ends = timeline.starts[lead], timeline.starts[lead + stop - start]
-    strokes = [s for s in performance.strokes if begins - _EARLY <= s.onset < ends - _EARLY]
+    notes = [s for s in performance.notes if begins - _EARLY <= s.onset < ends - _EARLY]
     zero = float(timeline.seconds(begins))
     return {
-        "sound": _sound(replace(performance, strokes=strokes), zero) if strokes else None,
+        "sound": _sound(replace(performance, notes=notes), zero) if notes else None,
         "seconds": float(timeline.seconds(ends)) - zero,
         "next": stop if stop < len(order) else None,
         "marks": [
@@ -91,7 +91,7 @@ def _at_pace(performance: Performance, pace: float) -> Performance:
 
 def _sound(performance: Performance, from_seconds: float) -> str:
     """A WAV file in Base64. It is not normalised, so that passages are as loud as each other."""
-    last = max(stroke.release for stroke in performance.strokes)
+    last = max(note.release for note in performance.notes)
     timeline = performance.timeline
     kept = sum(start <= last for start in timeline.starts[:-1])
     timeline = replace(

@@ -100,7 +100,7 @@ def _join(score: Score) -> dict[str, float]:
     played = perform(score)
     at = played.timeline.starts[_CUT]
     before, after = (
-        [s.velocity for s in played.strokes if low <= s.onset < low + 8] for low in (at - 8, at)
+        [s.velocity for s in played.notes if low <= s.onset < low + 8] for low in (at - 8, at)
     )
     return {"change of velocity": abs(fmean(after or [0]) - fmean(before or [0]))}
 

@@ -9,8 +9,8 @@ from xunpu.files import read_input
 from xunpu.formats.decoding import decoded
 from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.formats.musicxml import read_musicxml
-from xunpu.practice import at_tempo
 from xunpu.score import Score
+from xunpu.score.tempo import at_tempo
 
 _MUSICXML = (".musicxml", ".xml", ".mxl")
 MIDI_SUFFIXES = (".mid", ".midi", ".kar")

@@ -10,14 +10,14 @@ from xunpu.errors import InputError
 from xunpu.formats.corpora import performances
 from xunpu.formats.hints import NO_HINTS
 from xunpu.formats.midi.beats import find_pulse
-from xunpu.performance.manner import predict_manner
-from xunpu.performance.recordings import Recording, read_match
+from xunpu.performance.aligned import AlignedPerformance, read_match
+from xunpu.performance.expression import predict_expression
 from xunpu.reporting.figures import Table, f_measure, matches
 
 _BEAT_TOLERANCE = 0.07  # seconds
 
 
-def beat_scores(recording: Recording) -> dict[str, float]:
+def beat_scores(recording: AlignedPerformance) -> dict[str, float]:
     pitches = np.array([tone.midi for tone in recording.timeline.tones])
     pulse = find_pulse(
         recording.onsets, recording.releases, pitches, recording.velocities, NO_HINTS
@@ -44,14 +44,14 @@ def evaluate(data: Path, work: Path, report: Callable[[str], None]) -> list[Tabl
         except InputError as error:
             report(f"Skipped: {error}")
             continue
-        ours = predict_manner(recording.timeline)
+        ours = predict_expression(recording.timeline)
         guesses = {
             "velocity": ours.velocity,
             "delay, seconds": ours.delay,
             "log share held": np.log(ours.held),
             "pedal down": ours.pedal,
         }
-        for (name, guess), truth in zip(guesses.items(), recording.manner().T, strict=True):
+        for (name, guess), truth in zip(guesses.items(), recording.expression().T, strict=True):
             correlation = np.corrcoef(guess, truth)[0, 1] if truth.std() else 0.0
             playing[name].append((correlation, np.abs(guess - truth).mean(), np.abs(truth).mean()))
         beats.append(beat_scores(recording))

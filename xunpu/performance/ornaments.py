@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import cycle
 
 from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
-from xunpu.performance.strokes import Stroke
+from xunpu.performance.notes import PerformedNote
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Measure, Note, Pitch, Tone
 from xunpu.score.pitch import signature_alter
@@ -27,9 +27,9 @@ _FEWEST_IN_TRILL = 3
 
 
 def played_out(
-    timeline: Timeline, strokes: Sequence[Stroke], seconds: Sequence[float], plain: bool
-) -> list[Stroke]:
-    """`strokes` and `seconds`, the quarters in a second, are one for each of the timeline's tones.
+    timeline: Timeline, notes: Sequence[PerformedNote], seconds: Sequence[float], plain: bool
+) -> list[PerformedNote]:
+    """`notes` and `seconds`, the quarters in a second, are one for each of the timeline's tones.
 
     A tremolo only abbreviates notes, so it is played out even when the playing is `plain`.
     """
@@ -39,7 +39,7 @@ def played_out(
     for index, tone in enumerate(tones if marked else ()):
         if tone.duration and not tone.played:
             chords[_chord_of(tone)].append(index)
-    figures: dict[int, list[Stroke]] = {}
+    figures: dict[int, list[PerformedNote]] = {}
     for place in sorted(marked & chords.keys()):
         members, first = chords[place], tones[chords[place][0]]
         second = seconds[members[0]]
@@ -51,13 +51,13 @@ def played_out(
             for turn, group in enumerate((members, others)):
                 for index in group:
                     end = tones[others[0]].end if others else tones[index].end
-                    beats = _even(strokes[index], float(first.onset), float(end), unit)
+                    beats = _even(notes[index], float(first.onset), float(end), unit)
                     figures[index] = beats[turn::2] if others else beats
         elif not tremolo and not plain:
             for index, mark in _ornaments(tones, members):
                 bar = timeline.measures[bisect_right(timeline.starts, float(place[0]) + 1e-6) - 1]
-                figures[index] = _ornament(strokes[index], tones[index], mark, marks, bar, second)
-    return [each for index, stroke in enumerate(strokes) for each in figures.get(index, [stroke])]
+                figures[index] = _ornament(notes[index], tones[index], mark, marks, bar, second)
+    return [each for index, note in enumerate(notes) for each in figures.get(index, [note])]
 
 
 def _chord_of(tone: Tone) -> tuple[Fraction, int, int, int]:
@@ -68,23 +68,23 @@ def _is_figure(mark: str) -> bool:
     return mark in _FIGURES or mark in _TRILLS or mark.startswith("tremolo-")
 
 
-def _tremolo_unit(tone: Tone, strokes: int, second: float, is_double: bool) -> float:
-    """In quarters. Each stroke halves the value, as each of the note's own flags has."""
+def _tremolo_unit(tone: Tone, slashes: int, second: float, is_double: bool) -> float:
+    """In quarters. Each slash halves the value, as each of the note's own flags has."""
     value = tone.note.value if tone.note else None
-    unit = 0.5 ** (strokes + (value.flags if value else 0))
+    unit = 0.5 ** (slashes + (value.flags if value else 0))
     if value and value.tuplet:
         # Either note of a double tremolo is written twice as long as it counts.
         unit *= (
             value.tuplet[1] / value.tuplet[0] * (2 if is_double and value.tuplet[0] % 2 == 0 else 1)
         )
-    return unit if strokes and unit >= _QUICKEST * second else _QUICK * second
+    return unit if slashes and unit >= _QUICKEST * second else _QUICK * second
 
 
-def _even(stroke: Stroke, start: float, end: float, unit: float) -> list[Stroke]:
+def _even(main: PerformedNote, start: float, end: float, unit: float) -> list[PerformedNote]:
     count = max(round((end - start) / unit), 2)
     step = (end - start) / count
     return [
-        replace(stroke, onset=start + index * step, release=start + (index + 1) * step)
+        replace(main, onset=start + index * step, release=start + (index + 1) * step)
         for index in range(count)
     ]
 
@@ -98,9 +98,9 @@ def _ornaments(tones: Sequence[Tone], chord: Sequence[int]) -> Iterator[tuple[in
 
 
 def _ornament(
-    stroke: Stroke, tone: Tone, mark: str, marks: Sequence[str], bar: Measure, second: float
-) -> list[Stroke]:
-    start, end, quick = stroke.onset, max(float(tone.end), stroke.release), _QUICK * second
+    main: PerformedNote, tone: Tone, mark: str, marks: Sequence[str], bar: Measure, second: float
+) -> list[PerformedNote]:
+    start, end, quick = main.onset, max(float(tone.end), main.release), _QUICK * second
     if mark in _TRILLS:
         count = max(int((end - start) / quick - 1) // 2 * 2 + 1, _FEWEST_IN_TRILL)
         steps = [step for step, _ in zip(cycle((0, 1)), range(count))]
@@ -113,16 +113,16 @@ def _ornament(
         steps = [*_FIGURES[mark], 0]
         quick = min(quick, (end - start) / len(steps))
         onsets = [start + index * quick for index in range(len(steps))]
-        end = max(stroke.release, onsets[-1] + quick)
-    lighter = max(round(stroke.velocity * _LIGHTER), 1)
+        end = max(main.release, onsets[-1] + quick)
+    lighter = max(round(main.velocity * _LIGHTER), 1)
     moves = {step: _semitones(tone.note, step, marks, bar) for step in (-1, 1)}
     return [
         replace(
-            stroke,
+            main,
             onset=onset,
             release=release,
-            midi=stroke.midi + moves.get(step, 0),
-            velocity=lighter if step else stroke.velocity,
+            midi=main.midi + moves.get(step, 0),
+            velocity=lighter if step else main.velocity,
         )
         for step, onset, release in zip(steps, onsets, [*onsets[1:], end], strict=True)
     ]

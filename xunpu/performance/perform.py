@@ -8,11 +8,11 @@ import numpy as np
 
 from xunpu.inference import Array
 from xunpu.performance.dynamics import marked_levels
-from xunpu.performance.manner import predict_manner
+from xunpu.performance.expression import predict_expression
+from xunpu.performance.notes import PerformedNote
 from xunpu.performance.ornaments import played_out
 from xunpu.performance.pedal import Pedalling, pedalling
 from xunpu.performance.programs import Programs, programs_of
-from xunpu.performance.strokes import Stroke
 from xunpu.performance.timeline import Timeline, timeline_of
 from xunpu.performance.timing import swung, with_fermatas
 from xunpu.score import Part, Score, Tone
@@ -27,14 +27,15 @@ _HEADROOM = 30  # of velocity; a level nearer than this to either end is varied 
 class Performance:
     parts: tuple[Part, ...]
     timeline: Timeline
-    strokes: list[Stroke]
+    notes: list[PerformedNote]
     pedals: dict[int, dict[int, Pedalling]]  # by part, and by MIDI controller
     programs: dict[int, Programs]  # by part
 
 
-def perform(score: Score, *, plain: bool = False) -> Performance:
+def perform(score: Score, *, plain: bool = False, steady: bool = False) -> Performance:
     """With `plain`, times are exact and loudness is as marked; ornaments, swing and fermatas are
-    left out. Played notes stay as played.
+    left out. `steady` keeps all but the rubato, for playing against a click or with someone.
+    Notes that came from played MIDI stay as played.
     """
     timeline, random = timeline_of(score), np.random.default_rng(0)
     tones = timeline.tones
@@ -43,34 +44,34 @@ def perform(score: Score, *, plain: bool = False) -> Performance:
     second = tempos[np.searchsorted(times, onsets, "right") - 1] / 60  # in quarters, at each tone
     levels, wants_pedal = marked_levels(timeline), np.zeros(len(tones), bool)
     if tones and not plain:
-        manner = predict_manner(timeline)
+        expression = predict_expression(timeline)
         room = np.clip(np.minimum(levels, 127 - levels) / _HEADROOM, 0, 1)
-        levels += room * (manner.velocity + random.normal(0, 2, len(tones)))
+        levels += room * (expression.velocity + random.normal(0, 2, len(tones)))
         levels = _like_the_player(levels, tones)
-        is_on_barline = np.isin(np.round(onsets, 6), np.round(timeline.starts, 6))
-        delays = (manner.delay + random.normal(0, 0.004, len(tones))) * ~is_on_barline
+        is_exact = steady | np.isin(np.round(onsets, 6), np.round(timeline.starts, 6))
+        delays = (expression.delay + random.normal(0, 0.004, len(tones))) * ~is_exact
         onsets, ends = swung(score, timeline, onsets), swung(score, timeline, ends)
         is_held = np.array(["fermata" in tone.marks for tone in tones])
-        ends = onsets + (ends - onsets) * np.where(is_held, 1, manner.held)
+        ends = onsets + (ends - onsets) * np.where(is_held, 1, expression.held)
         onsets += second * (delays + _ROLL * _places_in_rolls(tones))
-        wants_pedal = manner.pedal > 0.45
+        wants_pedal = expression.pedal > 0.45
         timeline = with_fermatas(timeline)
-    strokes = _strokes(tones, onsets, ends, levels, second)
+    notes = _notes(tones, onsets, ends, levels, second)
     pedals = {
         index: pedalling(timeline, index, wants_pedal & (part.staves > 1 and part.program < 6))
         for index, part in enumerate(score.parts)
     }
     programs = {index: programs_of(score, timeline, index) for index in range(len(score.parts))}
-    strokes = played_out(timeline, strokes, second.tolist(), plain)
-    return Performance(score.parts, timeline, strokes, pedals, programs)
+    notes = played_out(timeline, notes, second.tolist(), plain)
+    return Performance(score.parts, timeline, notes, pedals, programs)
 
 
-def _strokes(
+def _notes(
     tones: list[Tone], onsets: Array, ends: Array, levels: Array, second: Array
-) -> list[Stroke]:
+) -> list[PerformedNote]:
     graces = {(t.onset, t.part, t.voice, t.grace) for t in tones if t.grace}
     runs = Counter(grace[:3] for grace in graces)
-    strokes = []
+    notes = []
     for tone, onset, end, level, unit in zip(tones, onsets, ends, levels, second, strict=True):
         if tone.played:
             onset = float(tone.onset) + tone.played.delay
@@ -80,10 +81,11 @@ def _strokes(
             end = onset + unit * _GRACE
         onset = max(0.0, onset)
         velocity = min(max(round(_own_velocity(tone) or level), 1), 127)
-        strokes.append(
-            Stroke(onset, max(end, onset + 0.02), tone.midi, velocity, tone.part, tone.is_drum)
+        release, written = max(end, onset + 0.02), tone.note.id if tone.note else ""
+        notes.append(
+            PerformedNote(onset, release, tone.midi, velocity, tone.part, tone.is_drum, written)
         )
-    return strokes
+    return notes
 
 
 def _own_velocity(tone: Tone) -> int | None:

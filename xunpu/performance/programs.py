@@ -21,7 +21,7 @@ def programs_of(score: Score, timeline: Timeline, part: int) -> Programs:
         # What the file says to a player comes last, and so outweighs the words.
         said = [d for d in measure.directions if d.part == part and d.kind in ("program", "words")]
         for direction in sorted(said, key=lambda d: (d.onset, d.kind == "program")):
-            text = direction.text if direction.kind == "program" else _stroke_in(direction)
+            text = direction.text if direction.kind == "program" else _technique_in(direction)
             if text.isdecimal():
                 changes[-1][direction.onset] = int(text)
                 unplucked = unplucked if int(text) == _PIZZICATO else int(text)
@@ -30,6 +30,6 @@ def programs_of(score: Score, timeline: Timeline, part: int) -> Programs:
     return timeline.in_force(changes, own)
 
 
-def _stroke_in(words: Direction) -> str:
+def _technique_in(words: Direction) -> str:
     found = re.match(r"\W*(?:sempre |col?l?'? ?)?(pizz|arco)", words.text.lower())
     return {"pizz": "pizzicato", "arco": "arco"}[found[1]] if found else ""

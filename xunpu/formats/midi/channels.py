@@ -26,9 +26,9 @@ def channels_of(performance: Performance) -> dict[int, Channel]:
     melodic = [index for index, part in enumerate(performance.parts) if not part.is_drums]
     users: dict[int, list[int]] = {number: [] for number in _MELODIC}
     keys: dict[int, set[tuple[int, int]]] = defaultdict(set)  # by part: (quarter, key)
-    for stroke in performance.strokes if len(melodic) > len(_MELODIC) else ():
-        quarters = range(int(stroke.onset), int(stroke.release) + 1)
-        keys[stroke.part].update((quarter, stroke.midi) for quarter in quarters)
+    for note in performance.notes if len(melodic) > len(_MELODIC) else ():
+        quarters = range(int(note.onset), int(note.release) + 1)
+        keys[note.part].update((quarter, note.midi) for quarter in quarters)
 
     def disturbance(part: int, others: Sequence[int]) -> tuple[int, bool, int, bool]:
         pedals = any(any(performance.pedals[p].values()) for p in (part, *others)) and bool(others)

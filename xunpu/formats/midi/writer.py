@@ -11,7 +11,7 @@ from mido import Message, MetaMessage, MidiFile, MidiTrack
 
 from xunpu.formats.midi.channels import DRUM_CHANNEL, Channel, channels_of
 from xunpu.performance import Performance
-from xunpu.performance.strokes import Stroke
+from xunpu.performance.notes import PerformedNote
 from xunpu.score import Key, Measure, Metre
 from xunpu.score.pitch import name_of
 
@@ -28,9 +28,9 @@ def _ticks(quarters: float) -> int:
 
 def write_midi(performance: Performance) -> bytes:
     """One track to a part; the first holds the tempos, metres and keys too."""
-    channels, strokes = channels_of(performance), defaultdict(list)
-    for stroke in performance.strokes:
-        strokes[stroke.part].append(stroke)
+    channels, notes = channels_of(performance), defaultdict(list)
+    for note in performance.notes:
+        notes[note.part].append(note)
     file = MidiFile(ticks_per_beat=TICKS, charset="utf-8")
     has_ports = any(channel.port for channel in channels.values())
     for index, part in enumerate(performance.parts):
@@ -38,7 +38,7 @@ def write_midi(performance: Performance) -> bytes:
         events: list[_Event] = [(0, MetaMessage("track_name", name=part.name))] * bool(part.name)
         events += [(0, MetaMessage("midi_port", port=channel.port))] * has_ports
         events += () if index else _signs(performance)
-        events += _playing(performance, index, strokes[index], channel)
+        events += _playing(performance, index, notes[index], channel)
         file.tracks.append(_track(events))
     output = io.BytesIO()
     file.save(file=output)
@@ -84,16 +84,16 @@ def _concert_key(performance: Performance, measure: Measure) -> Key:
 
 
 def _playing(
-    performance: Performance, part: int, strokes: list[Stroke], channel: Channel
+    performance: Performance, part: int, notes: list[PerformedNote], channel: Channel
 ) -> Iterator[_Event]:
     """At one time, keys rise first, then pedals and programs change, and then keys are struck."""
-    strokes = [
-        s for kit in (False, True) for s in _one_at_a_time([s for s in strokes if s.is_drum == kit])
+    notes = [
+        s for kit in (False, True) for s in _one_at_a_time([s for s in notes if s.is_drum == kit])
     ]
-    numbers = [DRUM_CHANNEL if stroke.is_drum else channel.number for stroke in strokes]
-    for stroke, number in zip(strokes, numbers, strict=True):
-        release = max(_ticks(stroke.release), _ticks(stroke.onset) + 1)
-        yield release, Message("note_off", channel=number, note=stroke.midi, skip_checks=True)
+    numbers = [DRUM_CHANNEL if note.is_drum else channel.number for note in notes]
+    for note, number in zip(notes, numbers, strict=True):
+        release = max(_ticks(note.release), _ticks(note.onset) + 1)
+        yield release, Message("note_off", channel=number, note=note.midi, skip_checks=True)
     for control, presses in performance.pedals[part].items():
         lifted = [(max(performance.timeline.starts[-1], presses[-1][0]), False)] if presses else []
         for time, is_down in (*presses, *lifted):
@@ -105,14 +105,14 @@ def _playing(
     times, programs = zip(*performance.programs[part], strict=True)
     current = programs[0]
     yield 0, Message("program_change", channel=channel.number, program=current)
-    for stroke, number in zip(strokes, numbers, strict=True):
+    for note, number in zip(notes, numbers, strict=True):
         # A note that is played a little early still belongs to the instrument of its beat.
-        wanted = programs[bisect_right(times, stroke.onset + _EARLY) - 1]
+        wanted = programs[bisect_right(times, note.onset + _EARLY) - 1]
         if number == channel.number and (channel.is_shared or wanted != current):
             current = wanted
-            yield _ticks(stroke.onset), Message("program_change", channel=number, program=current)
-        key = {"channel": number, "note": stroke.midi, "velocity": stroke.velocity}
-        yield _ticks(stroke.onset), Message("note_on", **key, skip_checks=True)
+            yield _ticks(note.onset), Message("program_change", channel=number, program=current)
+        key = {"channel": number, "note": note.midi, "velocity": note.velocity}
+        yield _ticks(note.onset), Message("note_on", **key, skip_checks=True)
 
 
 def _metre_of(length: Fraction, written: Metre) -> Metre:
@@ -124,20 +124,18 @@ def _metre_of(length: Fraction, written: Metre) -> Metre:
     return Metre(4, 4)
 
 
-def _one_at_a_time(strokes: list[Stroke]) -> list[Stroke]:
+def _one_at_a_time(notes: list[PerformedNote]) -> list[PerformedNote]:
     """A key must rise before it is struck again; two voices in unison strike it once."""
-    kept: list[Stroke] = []
-    for stroke in sorted(
-        (s for s in strokes if 0 <= s.midi < 128), key=lambda s: (s.midi, s.onset)
-    ):
-        if kept and kept[-1].midi == stroke.midi and kept[-1].release > stroke.onset:
+    kept: list[PerformedNote] = []
+    for note in sorted((s for s in notes if 0 <= s.midi < 128), key=lambda s: (s.midi, s.onset)):
+        if kept and kept[-1].midi == note.midi and kept[-1].release > note.onset:
             before = kept.pop()
-            stroke = replace(stroke, release=max(stroke.release, before.release))
-            if stroke.onset - before.onset > 0.04:
-                kept.append(replace(before, release=stroke.onset))
+            note = replace(note, release=max(note.release, before.release))
+            if note.onset - before.onset > 0.04:
+                kept.append(replace(before, release=note.onset))
             else:
-                stroke = replace(
-                    stroke, onset=before.onset, velocity=max(stroke.velocity, before.velocity)
+                note = replace(
+                    note, onset=before.onset, velocity=max(note.velocity, before.velocity)
                 )
-        kept.append(stroke)
-    return sorted(kept, key=lambda stroke: stroke.onset)
+        kept.append(note)
+    return sorted(kept, key=lambda note: note.onset)

@@ -1,1 +1,1 @@
-"""Fitting the manner of playing to aligned performances."""
+"""Fitting the expression network to aligned performances."""

@@ -1,4 +1,4 @@
-"""Prepare aligned performances, train the manner network and export it."""
+"""Prepare aligned performances, train the expression network and export it."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ import torch
 import torch.nn.functional as F
 
 from xunpu.formats.corpora import performances
-from xunpu.performance.manner import FEATURES, UNITS, features_of
-from xunpu.performance.recordings import read_match
+from xunpu.performance.aligned import read_match
+from xunpu.performance.expression import FEATURES, UNITS, features_of
 from xunpu.training.convolutions import DilatedStack
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
@@ -19,8 +19,12 @@ _PASSAGE, _PASSAGES_A_STEP = 256, 12
 
 def _prepare_one(job: tuple[Path, str]) -> Arrays:
     recording = read_match(job[0])
-    manner = (recording.manner() / UNITS).astype(np.float32)
-    return {"notes": features_of(recording.timeline), "manner": manner, "split": np.array(job[1])}
+    expression = (recording.expression() / UNITS).astype(np.float32)
+    return {
+        "notes": features_of(recording.timeline),
+        "expression": expression,
+        "split": np.array(job[1]),
+    }
 
 
 def prepare(data: Path, folder: Path, report: Report) -> None:
@@ -33,10 +37,10 @@ def prepare(data: Path, folder: Path, report: Report) -> None:
     )
 
 
-def _losses(model: DilatedStack, notes: np.ndarray, manner: np.ndarray) -> Losses:
+def _losses(model: DilatedStack, notes: np.ndarray, expression: np.ndarray) -> Losses:
     guess, truth = (
         model(torch.tensor(notes, device=DEVICE)).float(),
-        torch.tensor(manner, device=DEVICE),
+        torch.tensor(expression, device=DEVICE),
     )
     losses = {
         name: F.smooth_l1_loss(guess[:, i], truth[:, i])
@@ -51,7 +55,7 @@ def train(run: Run) -> None:
     training, validation = (
         [
             np.concatenate([p[name] for p in pieces if p["split"] == split])
-            for name in ("notes", "manner")
+            for name in ("notes", "expression")
         ]
         for split in ("train", "val")
     )
@@ -71,7 +75,7 @@ def train(run: Run) -> None:
         model,
         {"notes": torch.zeros(9, FEATURES)},
         {"notes": [0]},
-        ["manner"],
-        run.result / "manner.onnx",
+        ["expression"],
+        run.result / "expression.onnx",
         {},
     )

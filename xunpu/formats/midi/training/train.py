@@ -8,7 +8,7 @@ import torch.nn.functional as F
 
 from xunpu.formats.corpora import performances
 from xunpu.formats.midi.beats import FEATURES, FRAME, frames_of
-from xunpu.performance.recordings import read_match
+from xunpu.performance.aligned import read_match
 from xunpu.training.convolutions import DilatedStack
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit

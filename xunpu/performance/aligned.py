@@ -11,7 +11,7 @@ import numpy as np
 from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.inference import Array
-from xunpu.performance.manner import moving_mean
+from xunpu.performance.expression import moving_mean
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Measure, Metre, Pitch, Tone
 
@@ -27,7 +27,7 @@ _CLOCK = re.compile(r"midiClockUnits,(\d+).*?midiClockRate,(\d+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Recording:
+class AlignedPerformance:
     """The score, and for each of its tones what was played."""
 
     timeline: Timeline
@@ -49,8 +49,8 @@ class Recording:
         inside = (beats >= float(tones[0].onset)) & (beats <= float(tones[-1].onset))
         return self.seconds_at(beats[inside]), self.seconds_at(beats[:, 0][inside[:, 0]])
 
-    def manner(self) -> Array:
-        """(tones, 4), as in `Manner`, but with the logarithm of the share held."""
+    def expression(self) -> Array:
+        """(tones, 4), as in `Expression`, but with the logarithm of the share held."""
         tones, barlines = self.timeline.tones, np.array(self.timeline.starts)
         onsets, ends = (
             np.array([float(getattr(t, edge)) for t in tones]) for edge in ("onset", "end")
@@ -67,7 +67,7 @@ class Recording:
         )
 
 
-def read_match(path: Path) -> Recording:
+def read_match(path: Path) -> AlignedPerformance:
     """Raises `InputError` unless the piece keeps one metre, which this reader needs."""
     text = read_input(path).decode(errors="replace")
     metres, clock, found = set(_METRE.findall(text)), _CLOCK.search(text), _NOTE.findall(text)
@@ -106,7 +106,7 @@ def read_match(path: Path) -> Recording:
     starts = [float(index * metre.quarters) for index in range(count + 1)]
     measures = [Measure("", "", metre.quarters, metre, (0,))] * count
     tempos = list(_tempos(tones, onsets * tick))
-    return Recording(
+    return AlignedPerformance(
         Timeline(measures, starts, starts[:-1], tones, tempos),
         onsets * tick,
         releases * tick,

@@ -19,7 +19,7 @@ _LEAST_HELD, _MOST_HELD = 0.3, 1.0
 
 
 @dataclass(frozen=True)
-class Manner:
+class Expression:
     """One value for each tone."""
 
     velocity: Array  # above the level of its passage
@@ -28,9 +28,9 @@ class Manner:
     pedal: Array  # the chance that the pedal is down
 
 
-def predict_manner(timeline: Timeline) -> Manner:
+def predict_expression(timeline: Timeline) -> Expression:
     tones = timeline.tones
-    answer = load_network(WEIGHTS / "manner.onnx")(notes=features_of(timeline))["manner"]
+    (answer,) = load_network(WEIGHTS / "expression.onnx")(notes=features_of(timeline)).values()
     velocity, delay, held, pedal = (answer * UNITS).T
     accents = [sum(_ACCENTS.get(mark, 0) for mark in set(tone.marks)) for tone in tones]
     ends_slur = np.array(["slur-stop" in tone.marks for tone in tones])
@@ -39,7 +39,7 @@ def predict_manner(timeline: Timeline) -> Manner:
     held = np.where(
         [bool(_SHORT_MARKS & set(t.marks)) for t in tones], np.minimum(held, 0.5), held**0.4
     )
-    return Manner(velocity + accents - 4 * ends_slur, delay, held, sigmoid(pedal))
+    return Expression(velocity + accents - 4 * ends_slur, delay, held, sigmoid(pedal))
 
 
 def _melody(tones: list[Tone]) -> Array:

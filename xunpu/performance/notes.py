@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Stroke:
+class PerformedNote:
     """Times are in quarters."""
 
     onset: float
@@ -13,3 +13,4 @@ class Stroke:
     velocity: int
     part: int
     is_drum: bool = False
+    written: str = ""  # the id of its note in the score

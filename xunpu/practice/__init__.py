@@ -1,0 +1,7 @@
+"""Copies of a score to practise from. Each function returns a new score."""
+
+from xunpu.practice.copies import extract, one_hand
+from xunpu.practice.transposing import transpose
+from xunpu.score.tempo import at_tempo
+
+__all__ = ["at_tempo", "extract", "one_hand", "transpose"]

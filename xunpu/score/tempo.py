@@ -1,0 +1,26 @@
+"""A score at another tempo."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from xunpu.score.marks import closing_tempo, tempo_changes
+from xunpu.score.model import Direction, Measure, Score
+
+
+def at_tempo(score: Score, tempo: float) -> Score:
+    """Opening at so many quarters a minute; later tempos keep their proportion."""
+    ratio = tempo / closing_tempo(score.measures[:1])
+
+    def paced(measure: Measure, is_first: bool) -> Measure:
+        changes = {onset: rate * ratio for onset, rate in tempo_changes(measure)}
+        changes = {Fraction(0): tempo} | changes if is_first else changes
+        hidden = {d.onset for d in measure.directions if d.kind == "tempo" and not d.printed}
+        marks = (
+            Direction(at, "tempo", f"{rate:.5g}", printed=at not in hidden)
+            for at, rate in changes.items()
+        )
+        return replace(
+            measure, directions=(*marks, *(d for d in measure.directions if d.kind != "tempo"))
+        )
+
+    return replace(score, measures=tuple(paced(m, not i) for i, m in enumerate(score.measures)))
