@@ -58,8 +58,8 @@ def run(
     positions = list(follow(solo, attacks_in(performance)))
     contents = files.plotted(plot, draw_tempo(score, positions)) if plot else {}
     if accompany:
+        from continuation.live.mixing import mixed
         from continuation.live.stream import sound_of
-        from continuation.live.writing import mixed
 
         if not (sounds := partner.accompany(part, solo, positions)):
             raise InputError(f"{accompany} has no notes in the bars that were played")

@@ -48,10 +48,11 @@ def run(
     from cli import files
     from continuation.live.accompanist import Accompanist
     from continuation.live.chords import parse_chart
-    from continuation.live.listener import COUNT_IN
-    from continuation.live.reference import read_groove
+    from continuation.live.listening.listener import COUNT_IN
+    from continuation.live.mixing import mixed
+    from continuation.live.playing.notating import as_score
+    from continuation.live.playing.reference import read_groove
     from continuation.live.stream import chunks_of, sound_of
-    from continuation.live.writing import as_score, mixed
     from xunpu import InputError, limits
     from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
     from xunpu.formats.writing import AUDIO_FORMATS, render

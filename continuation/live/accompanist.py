@@ -4,14 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from continuation.live import ear
-from continuation.live.clock import CHUNK
-from continuation.live.grooves import Groove
-from continuation.live.listener import Beat, Listener
-from continuation.live.player import Played, Player
+from continuation.live.listening import features
+from continuation.live.listening.clock import CHUNK
+from continuation.live.listening.listener import Beat, Listener
+from continuation.live.playing.grooves import Groove
+from continuation.live.playing.player import Played, Player
 from xunpu.inference import Array
 
-_CHORD_FRAME = ear.CHORD_STRIDE / ear.FRAMES_A_SECOND
+_CHORD_FRAME = features.CHORD_STRIDE / features.FRAMES_A_SECOND
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Accompanist:
         started, session = time.perf_counter(), self.session
         cue = self._listener.hear(samples)
         notes = self._player.play(cue)
-        for frame, chord in enumerate(cue.heard_chords, -ear.CHORD_DELAY):
+        for frame, chord in enumerate(cue.heard_chords, -features.CHORD_DELAY):
             if not session.heard_chords or chord != session.heard_chords[-1][1]:
                 session.heard_chords.append((max(session.seconds + frame * _CHORD_FRAME, 0), chord))
         session.seconds += CHUNK

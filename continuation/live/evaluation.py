@@ -11,12 +11,12 @@ import numpy as np
 
 from continuation.live.accompanist import Accompanist, Session
 from continuation.live.chords import NO_CHORD, parse_chord
-from continuation.live.clock import CHUNK
-from continuation.live.listener import CHUNK_SAMPLES, Beat, Cue, Listener
-from continuation.live.player import Player
+from continuation.live.listening.clock import CHUNK
+from continuation.live.listening.listener import CHUNK_SAMPLES, Beat, Cue, Listener
+from continuation.live.playing.player import Player
+from continuation.live.playing.steps import STEPS, nearest_steps, register_of
 from continuation.live.songs import Song, excerpt, read_song, song_files, sounded
 from continuation.live.sounds import PROGRAMS, Sound
-from continuation.live.steps import STEPS, nearest_steps, register_of
 from continuation.live.stream import chunks_of
 from xunpu.files import read_table
 from xunpu.inference import Array

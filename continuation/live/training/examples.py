@@ -5,10 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.live.ear import CHORD_STRIDE, FRAMES_A_SECOND, Ear, accents
-from continuation.live.songs import Song, excerpt, read_song, roughened, sounded
-from continuation.live.sounds import DRUMS, PROGRAMS, Sound
-from continuation.live.steps import (
+from continuation.live.listening.features import CHORD_STRIDE, FRAMES_A_SECOND, Ear, accents
+from continuation.live.playing.steps import (
     REGISTERS,
     SCORER_INPUTS,
     STEPS,
@@ -17,6 +15,8 @@ from continuation.live.steps import (
     register_of,
     scorer_inputs,
 )
+from continuation.live.songs import Song, excerpt, read_song, roughened, sounded
+from continuation.live.sounds import DRUMS, PROGRAMS, Sound
 from xunpu.errors import InputError
 from xunpu.inference import Array
 from xunpu.training.corpus import Arrays

@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from continuation.live.chords import NO_CHORD
-from continuation.live.ear import BEAT_INPUTS, TEMPOS
-from continuation.live.steps import REGISTERS, SCORER_INPUTS
+from continuation.live.listening.features import BEAT_INPUTS, TEMPOS
+from continuation.live.playing.steps import REGISTERS, SCORER_INPUTS
 from xunpu.audio.recording import SEMITONES
 from xunpu.training.transformer import Layer, Size
 

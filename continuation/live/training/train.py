@@ -9,10 +9,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from continuation.live import ear
 from continuation.live.chords import NO_CHORD
+from continuation.live.listening import features
+from continuation.live.playing.steps import SCORER_INPUTS
 from continuation.live.songs import song_files
-from continuation.live.steps import SCORER_INPUTS
 from continuation.live.training.examples import make_example
 from continuation.live.training.network import LiveNetworks
 from xunpu.audio.recording import RATE, SEMITONES
@@ -43,47 +43,59 @@ def _coloured(logs: Array, random: np.random.Generator) -> Array:
 
 def _beat_crop(example: Arrays, random: np.random.Generator) -> tuple[Array, ...]:
     pace = np.exp(random.uniform(-0.12, 0.12))
-    first = random.uniform(0, len(example["bands"]) - pace * ear.BEAT_CONTEXT - 1)
-    source = first + pace * np.arange(ear.BEAT_CONTEXT)
+    first = random.uniform(0, len(example["bands"]) - pace * features.BEAT_CONTEXT - 1)
+    source = first + pace * np.arange(features.BEAT_CONTEXT)
     low, share = source.astype(int), (source % 1).astype("f")[:, None]
     logs = example["bands"][low] * (1 - share) + example["bands"][low + 1] * share
     bands = _coloured(logs, random)
     # A held, noisy wash, as of distorted guitars and cymbals, which soundfonts make too little of.
     wash = bands.mean(0) * np.exp(random.normal(0, 0.3, bands.shape)).astype("f")
     bands = np.hypot(bands, wash * random.choice([0, 0.4, 1.0]).astype("f"))
-    places = (example["beats"] * ear.FRAMES_A_SECOND - first) / pace + ear.BEAT_DELAY
-    apart = np.arange(ear.BEAT_CONTEXT)[:, None] - places
+    places = (example["beats"] * features.FRAMES_A_SECOND - first) / pace + features.BEAT_DELAY
+    apart = np.arange(features.BEAT_CONTEXT)[:, None] - places
     nearest = np.abs(apart).argmin(1)
-    bpm = 60 * ear.FRAMES_A_SECOND / np.median(np.diff(places))
-    tempo = np.exp(-0.5 * (np.log(ear.TEMPOS / bpm) / 0.04) ** 2) + 1e-9
+    bpm = 60 * features.FRAMES_A_SECOND / np.median(np.diff(places))
+    tempo = np.exp(-0.5 * (np.log(features.TEMPOS / bpm) / 0.04) ** 2) + 1e-9
     on_beat = np.clip(1.5 - 0.6 * np.abs(apart).min(1), 0, 1)
-    return ear.beat_inputs(bands), on_beat, example["is_downbeat"][nearest], tempo / tempo.sum()
+    return (
+        features.beat_inputs(bands),
+        on_beat,
+        example["is_downbeat"][nearest],
+        tempo / tempo.sum(),
+    )
 
 
 @cache
 def _noise() -> Array:
-    return ear.Ear().hear(np.random.default_rng(0).normal(size=60 * RATE).astype("f"))[0]
+    return features.Ear().hear(np.random.default_rng(0).normal(size=60 * RATE).astype("f"))[0]
 
 
 def _noise_crop(random: np.random.Generator) -> tuple[Array, ...]:
     """Which has no beat, and every tempo alike."""
-    bands = _noise()[random.integers(len(_noise()) - ear.BEAT_CONTEXT) :][: ear.BEAT_CONTEXT]
-    nothing, anything = np.zeros(len(bands)), np.full(len(ear.TEMPOS), 1 / len(ear.TEMPOS))
-    return ear.beat_inputs(_coloured(np.log(bands + 1e-6), random)), nothing, nothing, anything
+    bands = _noise()[random.integers(len(_noise()) - features.BEAT_CONTEXT) :][
+        : features.BEAT_CONTEXT
+    ]
+    nothing, anything = (
+        np.zeros(len(bands)),
+        np.full(len(features.TEMPOS), 1 / len(features.TEMPOS)),
+    )
+    return features.beat_inputs(_coloured(np.log(bands + 1e-6), random)), nothing, nothing, anything
 
 
 def _chord_crop(example: Arrays, random: np.random.Generator) -> tuple[Array, ...]:
     first, shift = (
-        random.integers(len(example["chords"]) - ear.CHORD_CONTEXT),
+        random.integers(len(example["chords"]) - features.CHORD_CONTEXT),
         random.integers(-6, 7),
     )
-    logs = example["semitones"][first + 1 :][: ear.CHORD_CONTEXT]
+    logs = example["semitones"][first + 1 :][: features.CHORD_CONTEXT]
     logs = logs[:, (np.arange(SEMITONES) - shift).clip(0, SEMITONES - 1)]
-    frames = first + 1 + np.arange(len(logs))[:, None] + (-ear.CHORD_DELAY, ear.CHORD_AHEAD)
+    frames = (
+        first + 1 + np.arange(len(logs))[:, None] + (-features.CHORD_DELAY, features.CHORD_AHEAD)
+    )
     chords = np.append(example["chords"], -1)[frames.clip(0, len(example["chords"]))]
     moved = chords // 12 * 12 + (chords + shift) % 12
     is_chord = (chords >= 0) & (chords < NO_CHORD)
-    return ear.chord_inputs(_coloured(logs, random)), np.where(is_chord, moved, chords)
+    return features.chord_inputs(_coloured(logs, random)), np.where(is_chord, moved, chords)
 
 
 def _tensors(rows: Sequence[tuple[Array, ...]]) -> list[Tensor]:
@@ -112,7 +124,7 @@ def train(run: Run) -> None:
             [(steps[i], struck[i]) for i in random.integers(len(steps), size=256)]
         )
         heard, binary = model.beats(frames).float(), F.binary_cross_entropy_with_logits
-        settled = heard[:, ear.FRAMES_A_SECOND * 2 :, 2:]
+        settled = heard[:, features.FRAMES_A_SECOND * 2 :, 2:]
         return {
             "beat": 4 * binary(heard[..., 0], on_beat),
             "downbeat": 6 * binary(heard[..., 1], is_downbeat, on_beat),
@@ -128,7 +140,7 @@ def train(run: Run) -> None:
 
     fit(model, batch_losses, run, Recipe(4e-3, weight_decay=0.05))
     for name, width in {
-        "beats": ear.BEAT_INPUTS,
+        "beats": features.BEAT_INPUTS,
         "chords": SEMITONES,
         "scorer": SCORER_INPUTS,
     }.items():

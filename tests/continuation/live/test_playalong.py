@@ -13,9 +13,9 @@ import xunpu
 from continuation.live.accompanist import Accompanist
 from continuation.live.chords import chord_tones, parse_chart
 from continuation.live.devices import Desk, Keys, play_live
-from continuation.live.grooves import parse_groove
-from continuation.live.listener import CHUNK_SAMPLES
-from continuation.live.reference import read_groove
+from continuation.live.listening.listener import CHUNK_SAMPLES
+from continuation.live.playing.grooves import parse_groove
+from continuation.live.playing.reference import read_groove
 from continuation.live.sounds import DRUMS, Sound, as_midi
 from fixtures.band import CHART, band, saved
 from xunpu.audio.recording import RATE

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from continuation.live.ear import FRAMES_A_SECOND
+from continuation.live.listening.features import FRAMES_A_SECOND
 from continuation.live.sounds import PROGRAMS
 from xunpu.inference import Array
 

@@ -6,7 +6,7 @@ turns with the period, both drift a little, and now and then either is lost alto
 
 import numpy as np
 
-from continuation.live.ear import FRAMES_A_SECOND, TEMPOS
+from continuation.live.listening.features import FRAMES_A_SECOND, TEMPOS
 from xunpu.inference import Array
 
 CHUNK = 0.5  # seconds

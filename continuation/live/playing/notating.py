@@ -1,28 +1,20 @@
-"""A session as a score whose tempo marks follow the clock, and as sound mixed with its input."""
+"""A session as a score whose tempo marks follow the clock."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise, zip_longest
-from pathlib import Path
+from itertools import pairwise
 
 import numpy as np
-import soundfile
 
 from continuation.live.accompanist import Session
 from continuation.live.chords import NO_CHORD, chord_name
-from continuation.live.listener import Beat
+from continuation.live.listening.listener import Beat
+from continuation.live.playing.steps import STEPS
 from continuation.live.sounds import DRUMS, PROGRAMS
-from continuation.live.steps import STEPS
-from xunpu.audio.recording import read_blocks
-from xunpu.audio.synthesis import BLOCK, PLAYING_RATE, encoded, play
-from xunpu.inference import Array
 from xunpu.notation import notate
 from xunpu.notation.spelling import estimate_key, spell
 from xunpu.score import Chord, Direction, Key, Measure, Metre, Part, Played, Score, Tone
-
-_PART_IN_MIX = 0.7  # of the input's loudness
 
 
 def _filled(beats: list[Beat]) -> list[Beat]:
@@ -102,23 +94,3 @@ def _measures(beats: list[Beat], key: Key, is_drums: bool) -> Iterator[Measure]:
             signatures=(key.signature,),
             directions=tuple(directions),
         )
-
-
-def mixed(heard: Path | bytes, midi: bytes, audio_format: str, soundfont: Path | None) -> bytes:
-    """The input with the part a little below it."""
-    wave = play(midi, soundfont)
-
-    def sources() -> tuple[Iterator[Array], Iterator[Array]]:
-        part = soundfile.blocks(io.BytesIO(wave), BLOCK, dtype="float32")
-        return read_blocks(heard, BLOCK, PLAYING_RATE, 2), part
-
-    theirs, ours = (np.percentile([b.std() for b in blocks], 80) + 1e-9 for blocks in sources())
-
-    def blocks() -> Iterator[Array]:
-        for band, part in zip_longest(*sources(), fillvalue=np.zeros((0, 2))):
-            mix = np.zeros((max(len(band), len(part)), 2))
-            mix[: len(band)] += band
-            mix[: len(part)] += part * (_PART_IN_MIX * theirs / ours)
-            yield mix
-
-    return encoded(blocks, audio_format)

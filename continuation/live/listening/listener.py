@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.live import ear
-from continuation.live.chart import Chart
 from continuation.live.chords import NO_CHORD
-from continuation.live.clock import CHUNK, Clock
+from continuation.live.listening import features
+from continuation.live.listening.chart import Chart
+from continuation.live.listening.clock import CHUNK, Clock
 from xunpu.audio.recording import RATE, SEMITONES
 from xunpu.inference import Array, load_network, log_softmax, sigmoid, softmax
 
-WEIGHTS = Path(__file__).parent / "weights"
+WEIGHTS = Path(__file__).parents[1] / "weights"
 CHUNK_SAMPLES = round(CHUNK * RATE)
 COUNT_IN = 2.0  # seconds
-_FRAMES = round(CHUNK * ear.FRAMES_A_SECOND)
+_FRAMES = round(CHUNK * features.FRAMES_A_SECOND)
 _SILENCE, _STOPPED = 1e-4, 0.04  # of full scale, and of the level that the player had
 _LEAST_PULSE = 0.17  # the beat activation that music reaches and noise does not
 _KEPT_BEATS = 32
@@ -51,9 +51,9 @@ def _logits(name: str, frames: Array) -> Array:
 class Listener:
     def __init__(self, tempo: float | None = None, chords: Sequence[int] = ()) -> None:
         """`chords` are by half bars; they start on the first downbeat played, and go round."""
-        self._ear, self._clock, self._chart = ear.Ear(), Clock(tempo), Chart()
+        self._ear, self._clock, self._chart = features.Ear(), Clock(tempo), Chart()
         self._given = deque(chords)
-        self._bands, self._semitones = np.zeros((0, ear.BANDS)), np.zeros((0, SEMITONES))
+        self._bands, self._semitones = np.zeros((0, features.BANDS)), np.zeros((0, SEMITONES))
         self._downbeats, self._chords = np.zeros(0), np.zeros((0, NO_CHORD + 1))
         self._coming = np.zeros(NO_CHORD + 1)
         self._beats: deque[Beat] = deque(maxlen=_KEPT_BEATS)
@@ -61,15 +61,17 @@ class Listener:
         self._pulses: deque[float] = deque(maxlen=6)
         self._now = self._sounded = self._level = 0.0
         self._heard_chord, self._has_begun = NO_CHORD, False
-        _logits("beats", np.zeros((2, ear.BEAT_INPUTS)))  # so that no chunk waits for the loading
+        _logits(
+            "beats", np.zeros((2, features.BEAT_INPUTS))
+        )  # so that no chunk waits for the loading
         _logits("chords", np.zeros((2, SEMITONES)))
 
     def hear(self, samples: Array) -> Cue:
         """Takes `CHUNK_SAMPLES` samples at a time."""
         self._now += CHUNK
         bands, semitones = self._ear.hear(samples)
-        self._bands = np.vstack([self._bands, bands])[-ear.BEAT_CONTEXT :]
-        self._semitones = np.vstack([self._semitones, semitones])[-ear.CHORD_CONTEXT :]
+        self._bands = np.vstack([self._bands, bands])[-features.BEAT_CONTEXT :]
+        self._semitones = np.vstack([self._semitones, semitones])[-features.CHORD_CONTEXT :]
         self._hear_beats()
         chords = self._hear_chords(len(semitones))
         level = float(samples.std())
@@ -81,23 +83,25 @@ class Listener:
         )
         beats = self._commit(self._now + CHUNK) if is_playing else ()
         heard = chords if is_sounding else (NO_CHORD,) * len(chords)
-        return Cue(self._now + CHUNK, beats, bool(is_playing), ear.accents(self._bands), heard)
+        return Cue(self._now + CHUNK, beats, bool(is_playing), features.accents(self._bands), heard)
 
     def _hear_beats(self) -> None:
-        logits = _logits("beats", ear.beat_inputs(self._bands[len(self._bands) % 2 :]))[-_FRAMES:]
+        logits = _logits("beats", features.beat_inputs(self._bands[len(self._bands) % 2 :]))[
+            -_FRAMES:
+        ]
         activations = sigmoid(logits[:, 0])
-        until = self._now - (ear.BEAT_DELAY + 1) / ear.FRAMES_A_SECOND
+        until = self._now - (features.BEAT_DELAY + 1) / features.FRAMES_A_SECOND
         self._clock.observe(activations, log_softmax(logits[-1, 2:]), until)
-        self._downbeats = np.append(self._downbeats, logits[:, 1])[-3 * ear.BEAT_CONTEXT :]
+        self._downbeats = np.append(self._downbeats, logits[:, 1])[-3 * features.BEAT_CONTEXT :]
         self._pulses.append(float(activations.max()))
 
     def _hear_chords(self, count: int) -> tuple[int, ...]:
-        logits = _logits("chords", ear.chord_inputs(self._semitones))[-count:]
+        logits = _logits("chords", features.chord_inputs(self._semitones))[-count:]
         chances, coming = softmax(logits.reshape(count, 2, -1)).swapaxes(0, 1)
         self._coming = coming[-1]
-        self._chords = np.vstack([self._chords, chances])[-ear.CHORD_CONTEXT :]
-        ages = np.arange(len(self._chords))[::-1] + ear.CHORD_DELAY + 1
-        times = self._now - ages * ear.CHORD_STRIDE / ear.FRAMES_A_SECOND
+        self._chords = np.vstack([self._chords, chances])[-features.CHORD_CONTEXT :]
+        ages = np.arange(len(self._chords))[::-1] + features.CHORD_DELAY + 1
+        times = self._now - ages * features.CHORD_STRIDE / features.FRAMES_A_SECOND
         while len(self._halves) > 1 and self._halves[1] < times[-1]:
             first, last = np.searchsorted(times, [self._halves.popleft(), self._halves[0]])
             self._chart.note(self._chords[first : last + 1].mean(0))
@@ -127,8 +131,8 @@ class Listener:
 
     def _next_place(self) -> tuple[int, int]:
         """The next beat's place and the bar's length, by where the downbeats were heard."""
-        ages = np.array([self._now - beat.time for beat in self._beats]) * ear.FRAMES_A_SECOND
-        frames = np.rint(len(self._downbeats) + ear.BEAT_DELAY - ages).astype(int)
+        ages = np.array([self._now - beat.time for beat in self._beats]) * features.FRAMES_A_SECOND
+        frames = np.rint(len(self._downbeats) + features.BEAT_DELAY - ages).astype(int)
         is_heard = (frames >= 0) & (frames < len(self._downbeats))
         back = np.arange(len(frames), 0, -1)[is_heard]
         evidence = self._downbeats[frames[is_heard]]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from continuation.live.chords import chord_tones
-from continuation.live.clock import CHUNK
-from continuation.live.ear import FRAMES_A_SECOND
-from continuation.live.grooves import (
+from continuation.live.listening.clock import CHUNK
+from continuation.live.listening.features import FRAMES_A_SECOND
+from continuation.live.listening.listener import WEIGHTS, Beat, Cue
+from continuation.live.playing.grooves import (
     STRAIGHT,
     SWUNG,
     Groove,
@@ -17,9 +18,14 @@ from continuation.live.grooves import (
     grooves_for,
     is_swung,
 )
-from continuation.live.listener import WEIGHTS, Beat, Cue
+from continuation.live.playing.steps import (
+    REGISTERS,
+    STEPS,
+    accents_on_steps,
+    register_of,
+    scorer_inputs,
+)
 from continuation.live.sounds import Sound
-from continuation.live.steps import REGISTERS, STEPS, accents_on_steps, register_of, scorer_inputs
 from xunpu.inference import Array, load_network
 
 CANDIDATES = 8

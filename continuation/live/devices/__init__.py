@@ -15,8 +15,8 @@ import numpy as np
 import soundfile
 
 from continuation.live.accompanist import Accompanist
-from continuation.live.clock import CHUNK
-from continuation.live.listener import CHUNK_SAMPLES
+from continuation.live.listening.clock import CHUNK
+from continuation.live.listening.listener import CHUNK_SAMPLES
 from continuation.live.sounds import DRUM_CHANNEL, DRUMS, PROGRAMS, Sound, as_midi
 from xunpu import XunpuError
 from xunpu.audio.recording import RATE, read_blocks

@@ -8,7 +8,7 @@ and a b c its notes from the lowest.
 
 from typing import NamedTuple
 
-from continuation.live.steps import STEPS
+from continuation.live.playing.steps import STEPS
 
 STRAIGHT, SWUNG = (0, 1, 3, 5), (0, 2, 4)  # indices into STEPS
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.live.clock import CHUNK
-from continuation.live.ear import FRAMES_A_SECOND
-from continuation.live.grooves import STRAIGHT, SWUNG, Groove, Stroke
-from continuation.live.listener import Listener
-from continuation.live.player import DRUM_KEYS
-from continuation.live.steps import STEPS, accents_on_steps, nearest_steps, register_of
+from continuation.live.listening.clock import CHUNK
+from continuation.live.listening.features import FRAMES_A_SECOND
+from continuation.live.listening.listener import Listener
+from continuation.live.playing.grooves import STRAIGHT, SWUNG, Groove, Stroke
+from continuation.live.playing.player import DRUM_KEYS
+from continuation.live.playing.steps import STEPS, accents_on_steps, nearest_steps, register_of
 from continuation.live.stream import chunks_of
 from xunpu import InputError, Score, read
 from xunpu.formats.reading import SCORE_SUFFIXES

@@ -1,0 +1,1 @@
+"""From sound to the beats, bars and chords that are about to come."""
