@@ -21,12 +21,3 @@ def span(score: Score, bars: str) -> range:
 
 def every(score: Score) -> range:
     return range(1, len(score.measures) + 1)
-
-
-def part_number(score: Score, name: str) -> int:
-    names = [part.name for part in score.parts]
-    fitting = [n for n, own in enumerate(names, 1) if name.casefold() in (str(n), own.casefold())]
-    if len(fitting) != 1:
-        listed = ", ".join(f"{number} {own}".strip() for number, own in enumerate(names, 1))
-        raise OptionError(f"{name!r} names no single part; the parts are {listed}")
-    return fitting[0]

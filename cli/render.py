@@ -41,7 +41,7 @@ def run(
     files.check_outputs(outputs, [path])
     score = files.load_score(path, files.hints_from(meter, tempo, key, pickup))
     if bars or part:
-        numbers = [places.part_number(score, name) for name in part or ()]
+        numbers = [practice.part_number(score, name) for name in part or ()]
         score = practice.extract(score, places.span(score, bars) if bars else None, numbers)
     score = practice.one_hand(score, hand == "right") if hand else score
     score = practice.transpose(score, transpose) if transpose else score

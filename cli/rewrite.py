@@ -48,6 +48,7 @@ def run(
     """
     from cli import places
     from continuation import parse_prompt
+    from xunpu import practice
     from xunpu.score.marks import closing_tempo
 
     request = parse_prompt(prompt)
@@ -62,7 +63,7 @@ def run(
         "seed": seed,
     }  # fmt: skip
     controls, said = steering.controls_from(given, prompt, closing_tempo(score.measures))
-    number = places.part_number(score, part) if part else None
+    number = practice.part_number(score, part) if part else None
     delivery = steering.Delivery(outputs, plain, soundfont, as_json, preview)
     deliver_rewritten(score, bars, side, number, controls, alternatives, delivery, said)
 

@@ -1,7 +1,7 @@
 """What a performance offers the follower: keys from MIDI, or new partials from sound."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
@@ -31,11 +31,12 @@ _PARTIALS = {0: 1.0, 12: 0.7, 19: 0.45, 24: 0.35, 28: 0.2}  # by semitones above
 
 
 @dataclass(frozen=True)
-class Key:
+class KeyPress:
     """The costs are negative log likelihoods; `None` says that a reading is impossible."""
 
     time: float
     midi: int
+    velocity: int = 64
     as_stray: float = 6.5
 
     def opening(self, moment: Moment) -> float | None:
@@ -61,7 +62,9 @@ class Key:
 
 
 @dataclass(frozen=True, eq=False)
-class Attack:
+class Onset:
+    """New partials in a sound."""
+
     time: float
     rise: Array  # by semitone, of length 1
     as_stray: float  # lower for a faint one
@@ -79,6 +82,9 @@ class Attack:
         return moment.keys
 
 
+Attack = KeyPress | Onset
+
+
 @cache
 def _template(keys: frozenset[int]) -> Array:
     places = np.arange(SEMITONES) + LOWEST_SEMITONE
@@ -91,11 +97,12 @@ def _template(keys: frozenset[int]) -> Array:
     return template / np.linalg.norm(template)
 
 
-def attacks_in(path: Path) -> Iterator[Key | Attack]:
-    return _keys(path) if path.suffix.lower() in MIDI_SUFFIXES else _heard(path)
+def attacks_in(path: Path) -> Iterator[Attack]:
+    is_midi = path.suffix.lower() in MIDI_SUFFIXES
+    return keys_in(path) if is_midi else onsets_in(read_blocks(path, RATE))
 
 
-def _keys(path: Path) -> Iterator[Key]:
+def keys_in(path: Path) -> Iterator[KeyPress]:
     """Read as messages, since a key counts when it goes down, whether or not it ever comes up."""
     midi_events(path)
     try:
@@ -104,16 +111,16 @@ def _keys(path: Path) -> Iterator[Key]:
         raise InputError(f"cannot read {path}: damaged or cut-off MIDI data") from error
     for time, message in zip(accumulate(m.time for m in messages), messages, strict=True):
         if message.type == "note_on" and message.velocity and message.channel != DRUM_CHANNEL:
-            yield Key(time, message.note)
+            yield KeyPress(time, message.note, message.velocity)
 
 
-def _heard(path: Path) -> Iterator[Attack]:
-    """Each is reported at the time when its rise is first known to have peaked."""
+def onsets_in(blocks: Iterable[Array]) -> Iterator[Onset]:
+    """Of mono samples at `RATE`. Each is reported when its rise is known to have peaked."""
     spectra = Spectra(_WINDOW, _HOP)
     recent = deque([np.zeros(SEMITONES)] * (_RISE + 2), _RISE + 2)
     fluxes = deque([0.0] * 12, 12)
     loudest, frame, last = 1e-3, 0, -99
-    for block in read_blocks(path, RATE):
+    for block in blocks:
         for bands in spectra(block) @ semitone_bands(_WINDOW):
             frame, loudest = frame + 1, max(0.9995 * loudest, float(bands.max()))
             recent.append(bands)
@@ -126,4 +133,4 @@ def _heard(path: Path) -> Iterator[Attack]:
             if fluxes[-3] < fluxes[-2] >= fluxes[-1] > 0 and excess > 1.3 and frame - last > 5:
                 last = frame
                 stray = float(np.clip(2 * np.log(excess), 0.5, 4.5))
-                yield Attack(frame * _HOP / RATE, rise / np.linalg.norm(rise), stray)
+                yield Onset(frame * _HOP / RATE, rise / np.linalg.norm(rise), stray)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
-from xunpu.score import Score, tones_of
+from xunpu.score import Score, Tone, tones_of
 from xunpu.score.repeats import playing_order
 
-_ORNAMENTS = {"trill-mark", "turn", "mordent", "inverted-mordent", "inverted-turn"}
+_ORNAMENTS = ("trill", "shake", "turn", "mordent")  # in the names of marks
 
 
 @dataclass
@@ -20,6 +20,8 @@ class Moment:
     keys: frozenset[int]
     graces: frozenset[int]  # which come just before it
     ornaments: frozenset[int]  # which may come any number of times while it lasts
+    optional: frozenset[int]  # which another voice holds down already
+    notes: dict[int, str]  # the id of each of `keys`
     ways: list[tuple[int, float]] = field(default_factory=list)  # moments next, and their distance
 
 
@@ -30,22 +32,26 @@ def moments_of(score: Score) -> list[Moment]:
     beats = list(accumulate(lengths, initial=-lengths[0] if score.lead_in(0) else Fraction(0)))
     together = defaultdict(list)
     for tone in tones_of(score.measures):
-        if not tone.is_drum and tone.onset < starts[-1]:
+        if not tone.is_drum and tone.onset < starts[-1] and tone.note and not tone.note.is_cue:
             together[tone.onset].append(tone)
     onsets = sorted(together)
-    moments = []
+    moments: list[Moment] = []
+    held: list[Tone] = []
     for onset in onsets:
         index, tones = bisect_left(starts, onset + Fraction(1, 10**6)) - 1, together[onset]
         beat = beats[index] + (onset - starts[index]) * units[index]
-        shaken = [t.midi for t in tones if _ORNAMENTS.intersection(t.marks)]
+        held = [tone for tone in held if tone.end > onset]
         moments.append(
             Moment(
                 *(float(onset), float(beat), index + 1),
-                frozenset(tone.midi for tone in tones if tone.duration),
-                frozenset(tone.midi for tone in tones if not tone.duration),
-                frozenset(key + step for key in shaken for step in range(-2, 3)),
+                keys=frozenset(tone.midi for tone in tones if tone.duration),
+                graces=frozenset(tone.midi for tone in tones if not tone.duration),
+                ornaments=frozenset(key for tone in (*held, *tones) for key in _adorning(tone)),
+                optional=frozenset(tone.midi for tone in held),
+                notes={tone.midi: tone.note.id for tone in tones if tone.note and tone.duration},
             )
         )
+        held += tones
     for index, (moment, after) in enumerate(pairwise(moments), 1):
         moment.ways.append((index, after.quarters - moment.quarters))
     # A player may take any repeat or leave it out.
@@ -64,3 +70,10 @@ def moments_of(score: Score) -> list[Moment]:
             if last and first < len(onsets):
                 moments[last - 1].ways.append((first, float(starts[opening] - onsets[last - 1])))
     return moments
+
+
+def _adorning(tone: Tone) -> range:
+    """The keys of its ornament or tremolo."""
+    if any(word in mark for mark in tone.marks for word in _ORNAMENTS):
+        return range(tone.midi - 2, tone.midi + 3)
+    return range(tone.midi, tone.midi + any(mark.startswith("tremolo") for mark in tone.marks))

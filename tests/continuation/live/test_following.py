@@ -6,7 +6,7 @@ import pytest
 
 import xunpu
 from continuation.live.following import follow
-from continuation.live.following.attacks import Key
+from continuation.live.following.attacks import KeyPress
 from continuation.live.sounds import Sound, as_midi, sounds_of
 from continuation.live.stream import midi_events
 from fixtures import pages
@@ -28,7 +28,7 @@ def performed(score, first=0, last=99, staves=(1, 2)):
 
 
 def places(score, played):
-    return [p.quarters for p in follow(score, (Key(s.start, s.midi) for _, s in played))]
+    return [p.quarters for p in follow(score, (KeyPress(s.start, s.midi) for _, s in played))]
 
 
 def later(played, seconds):
@@ -85,7 +85,7 @@ def test_the_left_hand_is_played_in_the_time_of_the_right(command, minuet):
 def test_another_piece_is_refused(minuet):
     keys = np.random.default_rng(0).integers(40, 90, 80).tolist()
     with pytest.raises(xunpu.InputError, match="not seem to be of this score"):
-        list(follow(minuet, (Key(n / 3, key) for n, key in enumerate(keys))))
+        list(follow(minuet, (KeyPress(n / 3, key) for n, key in enumerate(keys))))
 
 
 @pytest.mark.parametrize("program", [0, 24, 40])
@@ -101,7 +101,7 @@ def test_the_scores_own_notes_in_another_order_are_refused(minuet):
     sounds = [sound for _, sound in performed(minuet)]
     keys = np.random.default_rng(0).permutation([sound.midi for sound in sounds]).tolist()
     with pytest.raises(xunpu.InputError, match="not seem to be of this score"):
-        list(follow(minuet, (Key(s.start, key) for s, key in zip(sounds, keys, strict=True))))
+        list(follow(minuet, (KeyPress(s.start, key) for s, key in zip(sounds, keys, strict=True))))
 
 
 def test_a_beginner_with_every_third_note_wrong_is_still_followed(minuet):

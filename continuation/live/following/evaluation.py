@@ -1,0 +1,189 @@
+"""The follower on real pianists: its place, the mistakes that it names, and what it refuses."""
+
+import io
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product, takewhile
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from continuation.live.following.attacks import Attack, KeyPress, attacks_in, keys_in, onsets_in
+from continuation.live.following.follower import Follower
+from continuation.live.following.mistakes import Mistake
+from continuation.live.following.moments import moments_of
+from continuation.live.sounds import as_midi, sounds_of
+from continuation.live.stream import midi_events
+from xunpu import InputError, Score, read
+from xunpu.audio.recording import RATE, read_blocks
+from xunpu.audio.synthesis import play
+from xunpu.files import Row, read_table
+from xunpu.inference import Array
+from xunpu.reporting.figures import Table
+
+_TUNED_ON = ("p01", "p02", "p03", "p04")  # the pianists whose takes guided the settings
+_SPOILED = {"wrong": 0.03, "missed": 0.015, "extra": 0.015}  # shares of the notes
+_SLIPS = (1, 1, 1, 1, 2, 2, 2, 2, 3, 4, 5, 12)  # semitones, up or down
+_SAME_TIME = 0.005  # seconds; the alignments are rounded
+_EXCERPT = 40  # seconds of each sound that is accepted or refused
+_INSTRUMENTS = {"piano": 0, "harpsichord": 6, "guitar": 24, "strings": 48}
+_NOISE, _REVERBERATION = 0.3, 0.8  # beside the music's level; seconds
+
+
+@dataclass(frozen=True)
+class _Take:
+    score: Score
+    path: Path
+    alignment: list[Row]
+
+
+def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
+    takes = list(_takes(data / "audio/piano"))
+    if not takes:
+        raise InputError(f"{data} has no aligned performances in audio/piano")
+    errors: dict[str, list[float]] = defaultdict(list)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for seed, take in enumerate(takes):
+        report(f"Following {take.path.parent.name}")
+        is_midi, is_tuned = take.path.suffix == ".mid", take.path.parent.name.endswith(_TUNED_ON)
+        name = "MIDI, held out" if not is_tuned else "MIDI, tuned on"
+        follower = _followed(take.score, attacks_in(take.path))
+        errors[name if is_midi else "a recording, tuned on"] += _errors(follower, take)
+        if is_midi:
+            counts[name] += _named(take, np.random.default_rng(seed))
+    places = {
+        name: {
+            f"within {milliseconds} ms": float(np.mean(np.array(found) <= milliseconds / 1000))
+            for milliseconds in (100, 500)
+        }
+        | {"onsets": len(found)}
+        for name, found in errors.items()
+    }
+    mistakes = {name: _shares(count) for name, count in counts.items()}
+    return [Table("Place", places), Table("Mistakes", mistakes), _refusals(data, takes, report)]
+
+
+def _takes(folder: Path) -> Iterator[_Take]:
+    for path in sorted(folder.glob("scores/*.musicxml")):
+        score = read(path)
+        for table in sorted(folder.glob(f"{path.stem}*/alignment.tsv")):
+            midi = table.with_name("performance.mid")
+            yield _Take(score, midi if midi.exists() else midi.with_name("mix.ogg"), read_table(table))
+
+
+def _followed(score: Score, attacks: Iterable[Attack]) -> Follower:
+    follower = Follower(score)
+    for attack in attacks:
+        follower.hear(attack)
+    return follower
+
+
+def _errors(follower: Follower, take: _Take) -> list[float]:
+    """How far from each played onset its place is first reported."""
+    first: dict[float, float] = {}
+    for row in sorted(take.alignment, key=lambda row: float(row["time"])):
+        first.setdefault(float(row["score_beat"]), float(row["time"]))
+    times = np.array([*(position.time for position in follower.positions), np.inf])
+    furthest = np.maximum.accumulate([position.beat for position in follower.positions])
+    reached = times[np.searchsorted(furthest, np.array(list(first)) - 1e-3)]
+    return np.abs(reached - list(first.values())).tolist()
+
+
+def _named(take: _Take, random: np.random.Generator) -> Counter[str]:
+    """Spoil some notes, and count what the follower says of them and of the others."""
+    beat_at = {moment.quarters: round(moment.beat, 2) for moment in moments_of(take.score)}
+    rows = defaultdict(list)
+    for row in take.alignment:
+        rows[int(row["pitch"])].append((float(row["time"]), round(float(row["score_beat"]), 2)))
+    struck = {(beat, midi) for midi, own in rows.items() for _, beat in own}
+    keys, planted, unaligned = [], set(), set()
+    for key in keys_in(take.path):
+        beat = next((b for time, b in rows[key.midi] if abs(time - key.time) < _SAME_TIME), None)
+        kind = random.choice([*_SPOILED, ""], p=[*_SPOILED.values(), 1 - sum(_SPOILED.values())])
+        slip = replace(key, midi=key.midi + int(random.choice(_SLIPS) * random.choice((-1, 1))))
+        if beat is None:
+            unaligned.add((key.time, key.midi))
+        if beat is None or not kind or (beat, slip.midi) in struck:
+            keys.append(key)
+        elif kind == "missed":
+            planted.add(("missed", beat, key.midi))
+        else:
+            slip = replace(slip, time=key.time + (kind == "extra") * random.uniform(0, 0.1))
+            keys += [key, slip] if kind == "extra" else [slip]
+            planted.add((str(kind), slip.time, slip.midi))
+
+    def as_planted(mistake: Mistake) -> tuple[str, float, int | None]:
+        if mistake.kind == "missed":
+            return mistake.kind, beat_at[mistake.quarters], mistake.written
+        return mistake.kind, mistake.time, mistake.played
+
+    count = Counter(kind for kind, *_ in planted) + Counter(notes=len(keys))
+    for mistake in _followed(take.score, sorted(keys, key=lambda key: key.time)).mistakes():
+        kind, when, midi = as_planted(mistake)
+        if (kind, when, midi) in planted:
+            count[f"{kind} named"] += 1
+        elif (when, midi) not in struck if kind == "missed" else (when, midi) in unaligned:
+            count["own"] += 1
+        else:
+            count["false"] += 1
+    return count
+
+
+def _shares(count: Counter[str]) -> dict[str, float]:
+    return {
+        **{f"{kind} named": count[f"{kind} named"] / count[kind] for kind in _SPOILED},
+        "false alarms in 100": 100 * count["false"] / count["notes"],
+        "the pianists' own in 100": 100 * count["own"] / count["notes"],
+        "notes": count["notes"],
+    }
+
+
+def _refusals(data: Path, takes: Sequence[_Take], report: Callable[[str], None]) -> Table:
+    answers: dict[str, list[bool]] = defaultdict(list)
+    for name, score, attacks in _pairs(data, takes, report):
+        try:
+            _followed(score, attacks).check()
+        except InputError:
+            answers[name].append(False)
+        else:
+            answers[name].append(True)
+    rows = {name: {"accepted": sum(own), "pairs": len(own)} for name, own in answers.items()}
+    return Table("Is it this score?", rows)
+
+
+def _pairs(
+    data: Path, takes: Sequence[_Take], report: Callable[[str], None]
+) -> Iterator[tuple[str, Score, Sequence[Attack]]]:
+    pieces: dict[int, list[_Take]] = defaultdict(list)
+    for take in (take for take in takes if take.path.suffix == ".mid"):
+        pieces[id(take.score)].append(take)
+    scores, random = [own[0].score for own in pieces.values()], np.random.default_rng(0)
+    for number, own in enumerate(pieces.values()):
+        for index, (instrument, is_noisy) in enumerate(product(_INSTRUMENTS, (False, True))):
+            take = own[index % len(own)]
+            report(f"Listening to {take.path.parent.name} on {instrument}")
+            samples = _sounded(take.path, _INSTRUMENTS[instrument])
+            onsets = list(onsets_in([_in_a_room(samples, random) if is_noisy else samples]))
+            yield f"right: {'noisy room' if is_noisy else 'clean sound'}", take.score, onsets
+            yield "wrong: another of the pieces", scores[number - 1 - index % 3], onsets
+    for index, path in enumerate(sorted(data.glob("audio/[bgs][auo]*/*/mix.ogg"))):
+        report(f"Listening to {path.parent.name}")
+        onsets = list(onsets_in([next(read_blocks(path, _EXCERPT * RATE))]))
+        yield "wrong: a real recording of other music", scores[index % len(scores)], onsets
+
+
+def _sounded(path: Path, program: int) -> Array:
+    sounds = (s for own in sounds_of(midi_events(path)).values() for s in own if s.start < _EXCERPT)
+    return next(read_blocks(play(as_midi({program: sounds})), _EXCERPT * RATE))
+
+
+def _in_a_room(samples: Array, random: np.random.Generator) -> Array:
+    from scipy.signal import fftconvolve
+
+    length = round(_REVERBERATION * RATE)
+    echoes = random.normal(size=length) * np.geomspace(1, 1e-3, length)
+    wet = samples + fftconvolve(samples, echoes / np.linalg.norm(echoes))[: len(samples)]
+    return wet + random.normal(0, _NOISE * wet.std(), len(wet))
