@@ -78,6 +78,15 @@ def playalong(data: Data, as_json: options.Json = False) -> None:
 
 
 @app.command()
+def follow(data: Data, as_json: options.Json = False) -> None:
+    """The place in the score, the mistakes named in spoiled performances, and what is refused."""
+    from cli import files
+    from continuation.live.following.evaluation import evaluate
+
+    files.print_tables(evaluate(data, files.say), as_json)
+
+
+@app.command()
 def segment(data: Data, as_json: options.Json = False) -> None:
     """Sections of recordings, with baselines, ablations and other settings."""
     from cli import files

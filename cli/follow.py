@@ -29,12 +29,11 @@ def run(
     """
     from dataclasses import asdict
 
-    from cli import files, places
-    from continuation.live.following import follow, partner
+    from cli import files
+    from continuation.live.following import Follower, partner
     from continuation.live.following.attacks import attacks_in
     from continuation.live.following.plot import draw_tempo
-    from continuation.live.sounds import as_midi
-    from xunpu import Hints, InputError, limits, practice
+    from xunpu import Hints, InputError, limits
     from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
     from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES
 
@@ -47,23 +46,20 @@ def run(
     is_mixed = any(name.suffix.lower() in AUDIO_FORMATS for name in outputs)
     if is_mixed and performance.suffix.lower() in RECORDING_SUFFIXES:
         check_length(performance, limits.MINUTES)
-    solo = part = score = files.load_score(path, Hints())
-    if accompany in ("left", "right"):
-        solo, part = (practice.one_hand(score, accompany != hand) for hand in ("right", "left"))
-    elif accompany:
-        number = places.part_number(score, accompany)
-        if not (others := [n for n in range(1, len(score.parts) + 1) if n != number]):
-            raise BadParameter("the score has one part: name a hand, left or right")
-        solo, part = (practice.extract(score, parts=chosen) for chosen in (others, [number]))
-    positions = list(follow(solo, attacks_in(performance)))
+    score = files.load_score(path, Hints())
+    follower = Follower(score, accompany=accompany or ())
+    for attack in attacks_in(performance):
+        follower.hear(attack)
+    follower.check()
+    positions = follower.positions
     contents = files.plotted(plot, draw_tempo(score, positions)) if plot else {}
     if accompany:
         from continuation.live.mixing import mixed
         from continuation.live.stream import sound_of
 
-        if not (sounds := partner.accompany(part, solo, positions)):
+        if not (notes := follower.accompaniment()):
             raise InputError(f"{accompany} has no notes in the bars that were played")
-        midi = as_midi(sounds)
+        midi = partner.as_midi_file(notes)
         for name in outputs:
             kind = AUDIO_FORMATS.get(name.suffix.lower())
             contents[name] = mixed(sound_of(performance), midi, kind, soundfont) if kind else midi

@@ -46,7 +46,6 @@ def run(
 
     Without -o, NAME-rewritten is written as MusicXML, PDF, MIDI and WAV.
     """
-    from cli import places
     from continuation import parse_prompt
     from xunpu import practice
     from xunpu.score.marks import closing_tempo

@@ -1,4 +1,4 @@
-"""What one musician, or one hand, has to play: a part, a keyboard's staff, or a voice of a hymn."""
+"""What one musician or one hand plays: a part, a keyboard's staff, or a voice of a hymn."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from xunpu.score import Note, Score
 
 HANDS = ("right", "left")
 VOICES = ("soprano", "alto", "tenor", "bass")
-# On each staff of a hymn, the least share of attacks at which two notes sound, and the most with more.
+# Shares of the attacks on a hymn's staff: the least with two notes, and the most with more.
 _IN_TWO, _THICKER = 0.6, 0.1
 
 Staff = tuple[int, int]  # a part's index, and a staff of it, from 1
@@ -84,7 +84,7 @@ def _hymn_voices(score: Score) -> list[Line]:
     counts = [part.staves for part in score.parts]
     if counts[0] != 2 and counts[:2] != [1, 1]:
         return []
-    lines = []
+    lines: list[Line] = []
     for staff in ((0, 1), (0, 2) if counts[0] == 2 else (1, 1)):
         bars = [
             [note for note in m.notes if (note.part, note.staff) == staff and note.printed]
@@ -109,12 +109,13 @@ def _is_in_two(bars: Iterable[Sequence[Note]]) -> bool:
 
 def _divided(bars: Sequence[Sequence[Note]]) -> tuple[frozenset[str], frozenset[str]]:
     """The ids of one staff's upper and lower voice. A note or rest that stands alone is in both."""
-    pitches = defaultdict(list)
+    pitches: dict[int, list[int]] = defaultdict(list)
     for note in (note for bar in bars for note in bar):
         pitches[note.voice] += [note.pitch.midi] if note.pitch else []
     # Over the whole piece, so that two voices may cross.
     heights = {voice: fmean(own or [0]) for voice, own in pitches.items()}
-    upper, lower = set(), set()
+    upper: set[str] = set()
+    lower: set[str] = set()
     for bar in bars:
         for note in bar:
             if rivals := [heights[other.voice] for other in _beside(note, bar)]:

@@ -112,7 +112,9 @@ class Beam:
             if (misfit := attack.opening(moment)) is not None:
                 timing, pace = _timing(guess, attack.time - guess.since, distance)
                 total, struck = cost + misfit + timing, attack.struck(moment)
-                yield Guess(total, index, struck, attack.time, pace, guess.steps + 1, guess, skipped)
+                yield Guess(
+                    total, index, struck, attack.time, pace, guess.steps + 1, guess, skipped
+                )
             passing = cost + _MISSED_MOMENT + _MISSED_NOTE * len(moment.keys) ** 0.5
             if len(skipped) < _MOST_SKIPPED and passing < ceiling:
                 further = [(after, distance + more) for after, more in moment.ways]

@@ -1,17 +1,14 @@
 """The follower on real pianists: its place, the mistakes that it names, and what it refuses."""
 
-import io
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import product, takewhile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
-from continuation.live.following.attacks import Attack, KeyPress, attacks_in, keys_in, onsets_in
+from continuation.live.following.attacks import Attack, attacks_in, keys_in, onsets_in
 from continuation.live.following.follower import Follower
 from continuation.live.following.mistakes import Mistake
 from continuation.live.following.moments import moments_of
@@ -71,7 +68,9 @@ def _takes(folder: Path) -> Iterator[_Take]:
         score = read(path)
         for table in sorted(folder.glob(f"{path.stem}*/alignment.tsv")):
             midi = table.with_name("performance.mid")
-            yield _Take(score, midi if midi.exists() else midi.with_name("mix.ogg"), read_table(table))
+            yield _Take(
+                score, midi if midi.exists() else midi.with_name("mix.ogg"), read_table(table)
+            )
 
 
 def _followed(score: Score, attacks: Iterable[Attack]) -> Follower:

@@ -1,8 +1,9 @@
 """A listener with the score open: where the player is, what went wrong, and what to play along."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import fmean
 
 from continuation.live.following.attacks import Attack, KeyPress
@@ -41,9 +42,9 @@ class Answer:
 class Follower:
     """Give it each key as it goes down, or each attack in a sound, in order of time.
 
-    `part` names what the player plays and `accompany` what is played for them, each by a part's name
-    or number, "left" or "right", or a voice of a two-staff hymn. Without `part` the player has all
-    that is not accompanied. They are expected to begin in measure `start`, but may begin in any.
+    `part` names what the player plays and `accompany` what is played for them, each by a part's
+    name or number, "left" or "right", or a voice of a two-staff hymn. Without `part` the player has
+    all that is not accompanied. They are awaited in measure `start`, but may begin in any.
     """
 
     def __init__(
@@ -103,6 +104,19 @@ class Follower:
     def mistakes(self) -> list[Mistake]:
         """All so far, judged with hindsight. Only keys are judged, never a sound."""
         return self._judged(len(self._keys))
+
+    def tempos(self) -> dict[int, float]:
+        """Quarters a minute in each measure that was played, over all the times through it."""
+        path = path_to(self._beam.best, len(self._heard))
+        openings = [guess for guess in path if guess.skipped is not None]
+        quarters: dict[int, float] = defaultdict(float)
+        seconds: dict[int, float] = defaultdict(float)
+        for guess, after in pairwise(openings):
+            if after.moment == guess.moment + 1 + len(after.skipped or ()):
+                here, there = self._moments[guess.moment], self._moments[after.moment]
+                quarters[here.measure] += there.quarters - here.quarters
+                seconds[here.measure] += after.since - guess.since
+        return {bar: 60 * quarters[bar] / seconds[bar] for bar in sorted(seconds) if seconds[bar]}
 
     def accompaniment(self) -> list[PlannedNote]:
         """All that has been played for the player, up to the note at which it waits."""

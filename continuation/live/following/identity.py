@@ -13,7 +13,9 @@ _LEAST_LEAD = 0.03  # over chance
 _LUCK = 0.75  # a lead that a single attack might have by luck
 
 
-def is_of_score(heard: Sequence[Attack], cost: float, moments: Sequence[Moment], pace: float) -> bool:
+def is_of_score(
+    heard: Sequence[Attack], cost: float, moments: Sequence[Moment], pace: float
+) -> bool:
     """Whether the fit, which has this `cost`, is close, or at least clearly better than chance.
 
     What chance gives depends on the room, the instrument and how thick the score is. So it is

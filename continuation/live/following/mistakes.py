@@ -51,7 +51,10 @@ def judge(
 
     def near(stray: _Stray, seconds: float) -> Iterator[_Visit]:
         key, during = stray
-        first, last = bisect_left(times, key.time - seconds), bisect_right(times, key.time + seconds)
+        first, last = (
+            bisect_left(times, key.time - seconds),
+            bisect_right(times, key.time + seconds),
+        )
         yield from visits[min(first, during) : max(last, during + 1)]
 
     def take(seconds: float, widest: int) -> Iterator[tuple[KeyPress, _Visit, int]]:
@@ -76,7 +79,9 @@ def judge(
             del strays[stray]
     for visit in visits:
         visit.awaited -= visit.moment.optional
-    found = [_mistake(visit, key, written) for key, visit, written in take(_SLIP_SPREAD, _WIDEST_SLIP)]
+    found = [
+        _mistake(visit, key, written) for key, visit, written in take(_SLIP_SPREAD, _WIDEST_SLIP)
+    ]
     found += [_mistake(visits[during], key, None) for key, during in strays]
     found += [_mistake(visit, None, midi) for visit in visits for midi in sorted(visit.awaited)]
     return sorted(found, key=lambda mistake: mistake.time)

@@ -1,4 +1,5 @@
 import json
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from continuation.live.stream import midi_events
 from fixtures import pages
 from xunpu.audio.synthesis import play
 from xunpu.score import tones_of
+
+BY_TIME = attrgetter("start", "midi")
 
 
 def rubato(quarters):
@@ -75,8 +78,8 @@ def test_the_left_hand_is_played_in_the_time_of_the_right(command, minuet):
     Path("take.mid").write_bytes(as_midi({0: [s for _, s in performed(minuet, staves=[1])]}))
     arguments = "take.mid", "--accompany", "left", "-o", "left.mid", "--plot", "tempo.svg"
     assert command("follow", *xunpu.write(minuet, "s.musicxml"), *arguments)[0] == 0
-    ours = sounds_of(midi_events(Path("left.mid")))[0]
-    wanted = sorted(sound for _, sound in performed(minuet, staves=[2]))
+    ours = sorted(sounds_of(midi_events(Path("left.mid")))[0], key=BY_TIME)
+    wanted = sorted((sound for _, sound in performed(minuet, staves=[2])), key=BY_TIME)
     assert [s.midi for s in ours] == [s.midi for s in wanted]
     assert np.array(ours)[:, 0] == pytest.approx(np.array(wanted)[:, 0], abs=0.2)
     assert "polyline" in Path("tempo.svg").read_text()
