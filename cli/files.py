@@ -11,7 +11,7 @@ from typing import Any
 import typer
 
 from xunpu import Hints, Key, Metre, OutputError, Score, read
-from xunpu.files import check_output, write_outputs
+from xunpu.files import Content, check_output, write_outputs
 from xunpu.formats.writing import OUTPUT_SUFFIXES, check_suffix
 from xunpu.reporting.figures import Table
 
@@ -90,7 +90,7 @@ def plotted(path: Path, svg: str) -> dict[Path, bytes]:
     return {path: svg.encode() if path.suffix.lower() == ".svg" else to_png([svg])[0]}
 
 
-def deliver(contents: Mapping[Path, bytes], notices: Iterable[str]) -> None:
+def deliver(contents: Mapping[Path, Content], notices: Iterable[str]) -> None:
     """Nothing is said until everything is written, so that a failure is one line."""
     write_outputs(contents)
     for notice in notices:

@@ -35,6 +35,7 @@ def run(
     from continuation.live.following.plot import draw_tempo
     from xunpu import Hints, InputError, limits
     from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
+    from xunpu.files import Content
     from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES
 
     if output and not accompany:
@@ -52,17 +53,17 @@ def run(
         follower.hear(attack)
     follower.check()
     positions = follower.positions
-    contents = files.plotted(plot, draw_tempo(score, positions)) if plot else {}
+    contents: dict[Path, Content] = {}
+    contents |= files.plotted(plot, draw_tempo(score, positions)) if plot else {}
     if accompany:
         from continuation.live.mixing import mixed
-        from continuation.live.stream import sound_of
 
         if not (notes := follower.accompaniment()):
             raise InputError(f"{accompany} has no notes in the bars that were played")
         midi = partner.as_midi_file(notes)
         for name in outputs:
             kind = AUDIO_FORMATS.get(name.suffix.lower())
-            contents[name] = mixed(sound_of(performance), midi, kind, soundfont) if kind else midi
+            contents[name] = mixed(performance, midi, kind, soundfont) if kind else midi
     first, last = (score.measures[positions[end].measure - 1].number for end in (0, -1))
     tempo = sorted(position.tempo for position in positions)[len(positions) // 2]
     summary = f"Followed from bar {first} to bar {last}, at about {tempo:.0f} quarters a minute."

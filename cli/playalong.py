@@ -52,10 +52,10 @@ def run(
     from continuation.live.mixing import mixed
     from continuation.live.playing.notating import as_score
     from continuation.live.playing.reference import read_groove
-    from continuation.live.stream import chunks_of, sound_of
+    from continuation.live.stream import chunks_of
     from xunpu import InputError, limits
     from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
-    from xunpu.formats.writing import AUDIO_FORMATS, render
+    from xunpu.formats.writing import AUDIO_FORMATS, contents_of, render
 
     if live == bool(path) or (midi_port and not live):
         raise typer.BadParameter("give either an INPUT, or --live and perhaps --midi-port")
@@ -76,9 +76,9 @@ def run(
         chords=parse_chart(chords) if chords else (),
         reference=read_groove(reference, part) if reference else None,
     )
-    session, sound = accompanist.session, sound_of(path) if path else None
+    session = accompanist.session
     if path:
-        for chunk in chunks_of(path, sound):
+        for chunk in chunks_of(path):
             accompanist.hear(chunk)
     else:
         _play_live(accompanist, midi_port, soundfont)
@@ -88,13 +88,13 @@ def run(
         cause = "it ends before the count-in does" if is_short else "no beat was heard in it"
         raise InputError(f"nothing was played along with {path or 'the input'}: {cause}")
     score = as_score(session)
-    mixes = [name for name in outputs if sound and name.suffix.lower() in AUDIO_FORMATS]
+    mixes = [name for name in outputs if path and name.suffix.lower() in AUDIO_FORMATS]
     plain = [name for name in (*outputs, *solo) if name not in mixes]
-    contents = render(score, plain, plain=True, soundfont=soundfont)
-    if sound and mixes:
+    contents = contents_of(score, plain, plain=True, soundfont=soundfont)
+    if path and mixes:
         (midi,) = render(score, [Path("part.mid")], plain=True).values()
         for name in mixes:
-            contents[name] = mixed(sound, midi, AUDIO_FORMATS[name.suffix.lower()], soundfont)
+            contents[name] = mixed(path, midi, AUDIO_FORMATS[name.suffix.lower()], soundfont)
     last = session.beats[-1]
     files.deliver(
         contents, [f"Played {len(session.beats)} beats, ending at {60 / last.period:.0f} a minute."]

@@ -34,7 +34,7 @@ def run(
     """
     from cli import files, places
     from xunpu import InputError, practice
-    from xunpu.formats.writing import SOUND_SUFFIXES, render
+    from xunpu.formats.writing import SOUND_SUFFIXES, contents_of
     from xunpu.score.excerpts import straight_through
 
     outputs = output or files.free_names(path.stem, [".pdf"])
@@ -50,8 +50,8 @@ def run(
     sounds = [name for name in outputs if name.suffix.lower() in SOUND_SUFFIXES]
     played = score if repeats and not bars else straight_through(score)
     notices = list(score.notices)
-    contents = render(
+    contents = contents_of(
         score, [name for name in outputs if name not in sounds], notify=notices.append
     )
-    contents |= render(played, sounds, plain=plain, soundfont=soundfont)
+    contents |= contents_of(played, sounds, plain=plain, soundfont=soundfont)
     files.deliver(contents, dict.fromkeys(notices))

@@ -10,6 +10,7 @@ from typer import BadParameter, Option
 if TYPE_CHECKING:
     from continuation import Controls, Take
     from xunpu import Score
+    from xunpu.files import Content
 
 Bars = Annotated[int | None, Option(help="How many bars to write.  [default: 8]")]
 Seconds = Annotated[float | None, Option(help="The length in seconds, in place of --bars.")]
@@ -129,17 +130,19 @@ class Delivery:
             }
             files.print_json(result)
 
-    def _rendered(self, score: "Score", paths: Sequence[Path], first_new: int) -> dict[Path, bytes]:
+    def _rendered(
+        self, score: "Score", paths: Sequence[Path], first_new: int
+    ) -> dict[Path, "Content"]:
         from cli.files import say
-        from xunpu.formats.writing import SOUND_SUFFIXES, render
+        from xunpu.formats.writing import SOUND_SUFFIXES, contents_of
         from xunpu.score.excerpts import played_from
 
         short = [path for path in paths if self.preview and path.suffix.lower() in SOUND_SUFFIXES]
         whole = [path for path in paths if path not in short]
-        contents = render(score, whole, plain=self.plain, soundfont=self.soundfont, notify=say)
+        contents = contents_of(score, whole, plain=self.plain, soundfont=self.soundfont, notify=say)
         if short:
             ending = played_from(score, max(0, first_new - _BARS_OF_PREVIEW))
-            contents |= render(ending, short, plain=self.plain, soundfont=self.soundfont)
+            contents |= contents_of(ending, short, plain=self.plain, soundfont=self.soundfont)
         return contents
 
 

@@ -4,15 +4,17 @@ import csv
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import RLock
 
 from xunpu import limits
 from xunpu.errors import InputError, OutputError
 
 Row = dict[str, str]
+Content = bytes | Callable[[Path], None]  # or, for what is too large to hold, what writes it
 # PDFium must not be called from two threads at once, even for different documents.
 pdfium_lock = RLock()
 
@@ -68,13 +70,24 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
-def write_outputs(contents: Mapping[Path, bytes]) -> None:
+def write_outputs(contents: Mapping[Path, Content]) -> None:
     """Write every file in full before any of them takes its name."""
     with ExitStack() as drafts:
         for path, content in contents.items():
             draft = drafts.enter_context(replacing(path))
-            draft.write_bytes(content)
+            if isinstance(content, bytes):
+                draft.write_bytes(content)
+            else:
+                content(draft)
             _flush(draft)  # a full disk may say so only now
+
+
+def as_bytes(content: Content) -> bytes:
+    if isinstance(content, bytes):
+        return content
+    with TemporaryDirectory() as folder:
+        write_outputs({(path := Path(folder, "content")): content})
+        return path.read_bytes()
 
 
 def _take_permissions(draft: Path, path: Path) -> None:

@@ -1,35 +1,46 @@
 """A part as sound, mixed with the input that it was played to."""
 
-import io
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
+from xunpu.audio.encoding import BLOCK, PLAYING_RATE, Blocks, encode, spooled
 from xunpu.audio.recording import read_blocks
-from xunpu.audio.synthesis import BLOCK, PLAYING_RATE, encoded, play
+from xunpu.audio.synthesis import played_blocks
+from xunpu.files import Content, read_input
+from xunpu.formats.reading import MIDI_SUFFIXES
 from xunpu.inference import Array
 
 _PART_IN_MIX = 0.7  # of the input's loudness
 
 
-def mixed(heard: Path | bytes, midi: bytes, audio_format: str, soundfont: Path | None) -> bytes:
-    """The input with the part a little below it."""
-    wave = play(midi, soundfont)
+def mixed(heard: Path, midi: bytes, audio_format: str, soundfont: Path | None) -> Content:
+    """The input, a recording or MIDI, with the part a little below it."""
 
-    def sources() -> tuple[Iterator[Array], Iterator[Array]]:
-        part = soundfile.blocks(io.BytesIO(wave), BLOCK, dtype="float32")
-        return read_blocks(heard, BLOCK, PLAYING_RATE, 2), part
+    def write(path: Path) -> None:
+        with ExitStack() as spools:
+            part = spools.enter_context(spooled(played_blocks(midi, soundfont), path.parent))
+            band: Blocks = partial(read_blocks, heard, BLOCK, PLAYING_RATE, 2)
+            if heard.suffix.lower() in MIDI_SUFFIXES:
+                played = played_blocks(read_input(heard), soundfont)
+                band = spools.enter_context(spooled(played, path.parent))
+            gain = _PART_IN_MIX * _loudness(band) / _loudness(part)
+            encode(partial(_summed, band, part, gain), audio_format, path)
 
-    theirs, ours = (np.percentile([b.std() for b in blocks], 80) + 1e-9 for blocks in sources())
+    return write
 
-    def blocks() -> Iterator[Array]:
-        for band, part in zip_longest(*sources(), fillvalue=np.zeros((0, 2))):
-            mix = np.zeros((max(len(band), len(part)), 2))
-            mix[: len(band)] += band
-            mix[: len(part)] += part * (_PART_IN_MIX * theirs / ours)
-            yield mix
 
-    return encoded(blocks, audio_format)
+def _loudness(blocks: Blocks) -> float:
+    return float(np.percentile([block.std() for block in blocks()], 80)) + 1e-9
+
+
+def _summed(band: Blocks, part: Blocks, gain: float) -> Iterator[Array]:
+    for theirs, ours in zip_longest(band(), part(), fillvalue=np.zeros((0, 2))):
+        mix = np.zeros((max(len(theirs), len(ours)), 2))
+        mix[: len(theirs)] += theirs
+        mix[: len(ours)] += ours * gain
+        yield mix

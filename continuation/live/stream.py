@@ -7,8 +7,8 @@ import numpy as np
 
 from continuation.live.listening.listener import CHUNK_SAMPLES
 from xunpu import InputError, limits
-from xunpu.audio.recording import RATE, read_blocks
-from xunpu.audio.synthesis import play
+from xunpu.audio.recording import RATE, read_blocks, resampled
+from xunpu.audio.synthesis import PLAYING_RATE, played_blocks
 from xunpu.files import read_input
 from xunpu.formats.midi.events import Events, read_events
 from xunpu.formats.reading import MIDI_SUFFIXES
@@ -28,17 +28,14 @@ def midi_events(path: Path) -> Events:
     return events
 
 
-def sound_of(path: Path) -> Path | bytes:
-    """A recording as it is, and MIDI as the SoundFont plays it."""
-    if path.suffix.lower() not in MIDI_SUFFIXES:
-        return path
-    midi_events(path)
-    return play(read_input(path))
-
-
-def chunks_of(path: Path, sound: Path | bytes | None = None) -> Iterator[Array]:
-    """Whole chunks only. `sound` is `sound_of(path)`, for a caller that has it already."""
-    for index, block in enumerate(read_blocks(sound or sound_of(path), CHUNK_SAMPLES)):
+def chunks_of(path: Path) -> Iterator[Array]:
+    """Whole chunks only: of a recording as it is, and of MIDI as the SoundFont plays it."""
+    if path.suffix.lower() in MIDI_SUFFIXES:
+        midi_events(path)
+        blocks = resampled(played_blocks(read_input(path)), PLAYING_RATE, CHUNK_SAMPLES)
+    else:
+        blocks = read_blocks(path, CHUNK_SAMPLES)
+    for index, block in enumerate(blocks):
         if index * CHUNK_SAMPLES > 60 * limits.MINUTES * RATE:
             raise InputError(f"{path} lasts over {limits.MINUTES} minutes, which is the limit")
         if len(block) == CHUNK_SAMPLES:

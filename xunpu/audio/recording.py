@@ -1,7 +1,7 @@
 """Recordings, decoded a little at a time, and their spectra."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain, groupby
@@ -32,21 +32,40 @@ def read_blocks(
 ) -> Iterator[Array]:
     """Mono (size,) or stereo (size, 2) samples; the last block may be shorter."""
     check_length(source, limits.RECORDING_MINUTES)
+    with _opened(source) as container:
+        for index, block in enumerate(_in_blocks(_frames(container), size, rate, channels)):
+            if index * size > 60 * limits.RECORDING_MINUTES * rate:
+                raise _too_long(source, limits.RECORDING_MINUTES)  # its header said less
+            yield block
+
+
+def resampled(sound: Iterable[Array], rate: int, size: int) -> Iterator[Array]:
+    """Mono blocks of `size` at `RATE`, from mono or stereo ones of any size at `rate`."""
+
+    def as_frame(samples: Array) -> av.AudioFrame:
+        layout = "mono" if samples.ndim == 1 else "stereo"
+        frame = av.AudioFrame.from_ndarray(samples.astype(np.float32).reshape(1, -1), "flt", layout)
+        frame.sample_rate = rate
+        return frame
+
+    return _in_blocks((as_frame(samples) for samples in sound if len(samples)), size, RATE, 1)
+
+
+def _in_blocks(
+    frames: Iterator[av.AudioFrame], size: int, rate: int, channels: int
+) -> Iterator[Array]:
     queue = av.AudioFifo()
 
     def samples_of(block: av.AudioFrame) -> Array:
         samples = np.nan_to_num(block.to_ndarray()[0], posinf=0, neginf=0)
         return samples if channels == 1 else samples.reshape(-1, 2)
 
-    with _opened(source) as container:
-        for frame in _resampled(_frames(container), rate, "mono" if channels == 1 else "stereo"):
-            frame.pts = None
-            queue.write(frame)
-            if queue.samples_written > 60 * limits.RECORDING_MINUTES * rate:
-                raise _too_long(source, limits.RECORDING_MINUTES)  # its header said less
-            yield from map(samples_of, queue.read_many(size))
-        if rest := queue.read():
-            yield samples_of(rest)
+    for frame in _resampled(frames, rate, "mono" if channels == 1 else "stereo"):
+        frame.pts = None
+        queue.write(frame)
+        yield from map(samples_of, queue.read_many(size))
+    if rest := queue.read():
+        yield samples_of(rest)
 
 
 def check_length(source: Path | bytes, minutes: int) -> None:

@@ -1,26 +1,32 @@
-"""Audio from MIDI, through a SoundFont."""
+"""Audio from MIDI, through a SoundFont, made half a minute at a time."""
 
 import io
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import midirenderer
 import numpy as np
 import soundfile
 import symusic
 
+from xunpu.audio.encoding import PLAYING_RATE, encode, spooled
 from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.inference import Array
 
-PEAK = 0.89  # one decibel below full scale
-_RING, _FADE = 1.2, 0.3  # seconds after the last note, and the last of those
+__all__ = ["PLAYING_RATE", "default_soundfont", "play", "played_blocks", "synthesise"]
+
+# In seconds:
+_STRETCH = 30  # the renderer holds all of its sound in memory, several times over
+_RING = 1.2  # after the last note
+_TAIL = 3.0  # after a stretch's last note, in which a cymbal dies away unnoticed
+_LONGEST_PEDAL = 20.0  # after which a pedalled note has died away
+
 _CHANNELS = 15  # tracks that one rendering can keep apart
-_UNUSED_CONTROL = 3
-PLAYING_RATE = 48_000
-BLOCK = 1 << 16  # frames; libsndfile's Vorbis encoder overflows its stack on long writes
+_UNUSED_CONTROL, _SUSTAIN = 3, 64
 
 
 def default_soundfont() -> Path:
@@ -31,54 +37,90 @@ def default_soundfont() -> Path:
     return Path(package.origin).with_name("TimGM6mb.sf2")
 
 
+def synthesise(midi: bytes, audio_format: str, soundfont: Path | None, path: Path) -> None:
+    """Write stereo audio in one of soundfile's formats."""
+    with spooled(played_blocks(midi, soundfont), path.parent) as blocks:
+        encode(blocks, audio_format, path)
+
+
 def play(midi: bytes, soundfont: Path | None = None) -> bytes:
     """A stereo WAV file at `PLAYING_RATE`, as loud as the SoundFont makes it."""
+    output = io.BytesIO()
+    with soundfile.SoundFile(output, "w", PLAYING_RATE, 2, format="WAV") as file:
+        for block in played_blocks(midi, soundfont):
+            file.write(block)
+    return output.getvalue()
+
+
+def played_blocks(midi: bytes, soundfont: Path | None = None) -> Iterator[Array]:
+    """(frames, 2) at `PLAYING_RATE`. What rings on from one stretch is added to the next."""
     soundfont = soundfont or default_soundfont()
     font = read_input(soundfont)
     if font[8:12] != b"sfbk":
         raise InputError(f"{soundfont} is not a SoundFont")
     file = symusic.Score.from_midi(midi, "second")
-    tracks, end = list(file.tracks) or [symusic.Track(ttype="second")], file.end() + _RING
-    waves = []
-    for first in range(0, len(tracks), _CHANNELS):
-        file.tracks = tracks[first : first + _CHANNELS]
-        # The renderer stops dead at the last event, so a silent one follows it.
-        file.tracks[0].controls.append(symusic.ControlChange(end, _UNUSED_CONTROL, 0, "second"))
-        try:
-            waves.append(midirenderer.render_wave_from(font, bytes(file.dumps_midi())))
-        except (ValueError, RuntimeError) as error:
-            raise InputError(f"cannot play with {soundfont}: {error}") from error
-    return waves[0] if len(waves) == 1 else _mixed(waves)
+    tracks, end = list(file.tracks), file.end() + _RING
+    groups = [tracks[first : first + _CHANNELS] for first in range(0, len(tracks), _CHANNELS)]
+    sound = np.zeros((0, 2), np.float32)
+    for start in range(0, int(end) + 1, _STRETCH):
+        for group in groups:
+            if stretch := _stretch(group, start, end):
+                try:
+                    wave = midirenderer.render_wave_from(font, stretch)
+                except (ValueError, RuntimeError) as error:
+                    raise InputError(f"cannot play with {soundfont}: {error}") from error
+                samples, _ = soundfile.read(io.BytesIO(wave), dtype="float32")
+                sound = _at_least(sound, len(samples))
+                sound[: len(samples)] += samples / len(groups)  # so that their sum cannot clip
+        length = round(min(_STRETCH, end - start) * PLAYING_RATE)
+        sound = _at_least(sound, length)
+        yield sound[:length].clip(-1, 1)
+        sound = sound[length:]
 
 
-def _mixed(waves: Sequence[bytes]) -> bytes:
-    """Waves of one length, each turned down so far that their sum cannot clip."""
-    output = io.BytesIO()
-    sources = [soundfile.blocks(io.BytesIO(wave), BLOCK, dtype="float32") for wave in waves]
-    with soundfile.SoundFile(output, "w", PLAYING_RATE, 2, format="WAV") as file:
-        for blocks in zip(*sources, strict=False):
-            length = min(map(len, blocks))
-            file.write(np.mean([block[:length] for block in blocks], axis=0))
-    return output.getvalue()
+def _at_least(sound: Array, frames: int) -> Array:
+    return np.pad(sound, ((0, frames - len(sound)), (0, 0))) if frames > len(sound) else sound
 
 
-def synthesise(midi: bytes, audio_format: str, soundfont: Path | None = None) -> bytes:
-    """Stereo audio in one of soundfile's formats."""
-    wave = play(midi, soundfont)
-    return encoded(lambda: soundfile.blocks(io.BytesIO(wave), BLOCK, dtype="float32"), audio_format)
+def _stretch(tracks: Sequence[Any], start: float, end: float) -> bytes | None:
+    """MIDI of the notes that begin in the stretch at `start`, in a piece that lasts until `end`."""
+    file, stop = symusic.Score(960, "second"), start
+    for track in tracks:
+        if not (notes := [note for note in track.notes if 0 <= note.time - start < _STRETCH]):
+            continue
+        own = symusic.Track("", track.program, track.is_drum, ttype="second")
+        for note in notes:
+            own.notes.append(note.copy())
+        silent = min(_damped(track.controls, max(note.end for note in notes)) + _TAIL, end)
+        for kind in ("controls", "pitch_bends"):
+            for event in _in_force(getattr(track, kind), start, silent):
+                getattr(own, kind).append(event)
+        file.tracks.append(own.shift_time(-start))
+        stop = max(stop, silent)
+    if not file.tracks:
+        return None
+    # The renderer stops dead at the last event, so a silent one follows it.
+    file.tracks[0].controls.append(
+        symusic.ControlChange(stop - start, _UNUSED_CONTROL, 0, "second")
+    )
+    return bytes(file.dumps_midi())
 
 
-def encoded(blocks: Callable[[], Iterable[Array]], audio_format: str) -> bytes:
-    """With the loudest sample at `PEAK`. Blocks are asked for twice: an hour fills gigabytes."""
-    peak, left = 0.0, 0
-    for block in blocks():
-        peak, left = max(peak, np.abs(block).max()), left + len(block)
-    if not peak:
-        raise InputError("the SoundFont has no sound for these notes")
-    output = io.BytesIO()
-    with soundfile.SoundFile(output, "w", PLAYING_RATE, 2, format=audio_format) as file:
-        for block in blocks():
-            fade = (left - 1 - np.arange(len(block))[:, None]) / (_FADE * PLAYING_RATE)
-            file.write(block * (PEAK / peak * np.minimum(fade, 1)))
-            left -= len(block)
-    return output.getvalue()
+def _damped(controls: Sequence[Any], release: float) -> float:
+    """When a key that rises at `release` stops sounding."""
+    pedal = [
+        (control.time, control.value >= 64) for control in controls if control.number == _SUSTAIN
+    ]
+    if not next((is_down for time, is_down in reversed(pedal) if time <= release), False):
+        return release
+    lifts = (time for time, is_down in pedal if time > release and not is_down)
+    return min(next(lifts, np.inf), release + _LONGEST_PEDAL)
+
+
+def _in_force(events: Sequence[Any], start: float, stop: float) -> Iterator[Any]:
+    """Copies of those between these times, after the last earlier one of each controller."""
+    earlier = {getattr(event, "number", None): event for event in events if event.time < start}
+    for event in (*earlier.values(), *(event for event in events if start <= event.time <= stop)):
+        copy = event.copy()
+        copy.time = max(event.time, start)
+        yield copy

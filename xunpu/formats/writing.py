@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xunpu import limits
 from xunpu.errors import OutputError
-from xunpu.files import write_outputs
+from xunpu.files import Content, as_bytes, write_outputs
 from xunpu.formats.musicxml import pack, write_musicxml
 from xunpu.score import Score
+
+if TYPE_CHECKING:
+    from xunpu.performance import Performance
 
 AUDIO_FORMATS = {".wav": "WAV", ".ogg": "OGG", ".mp3": "MP3", ".flac": "FLAC"}
 SOUND_SUFFIXES = (".mid", ".midi", *AUDIO_FORMATS)
@@ -23,7 +27,7 @@ def write(
 
     `plain` leaves MIDI and audio without humanising. Raises `OutputError`.
     """
-    contents = render(score, map(Path, paths), plain=plain, soundfont=soundfont)
+    contents = contents_of(score, map(Path, paths), plain=plain, soundfont=soundfont)
     write_outputs(contents)
     return list(contents)
 
@@ -52,41 +56,61 @@ def render(
     soundfont: Path | None = None,
     notify: Callable[[str], None] | None = None,
 ) -> dict[Path, bytes]:
-    """What `write` would write. The slow libraries are imported only for the formats asked for.
+    """What `write` would write, all in memory."""
+    contents = contents_of(score, paths, plain=plain, soundfont=soundfont, notify=notify)
+    return {path: as_bytes(content) for path, content in contents.items()}
+
+
+def contents_of(
+    score: Score,
+    paths: Iterable[Path],
+    *,
+    plain: bool = False,
+    soundfont: Path | None = None,
+    notify: Callable[[str], None] | None = None,
+) -> dict[Path, Content]:
+    """For `write_outputs`. The slow libraries are imported only for the formats asked for.
 
     `notify` is told of text that no installed font can print.
     """
-
-    @cache
-    def midi() -> tuple[bytes, float]:
-        """And how many seconds it lasts."""
-        from xunpu.formats.midi.writer import write_midi
-        from xunpu.performance import perform
-
-        performance = perform(score, plain=plain)
-        return write_midi(performance), float(
-            performance.timeline.seconds(performance.timeline.starts[-1])
-        )
-
-    contents: dict[Path, bytes] = {}
+    contents: dict[Path, Content] = {}
+    sounds = []
     for path in paths:
         check_suffix(path)
         suffix = path.suffix.lower()
-        if suffix in (".mid", ".midi"):
-            contents[path] = midi()[0]
-        elif suffix in AUDIO_FORMATS:
-            from xunpu.audio.synthesis import synthesise
-
-            if midi()[1] > 60 * limits.MINUTES:
-                raise OutputError(
-                    f"cannot write {path}: it would last over {limits.MINUTES} minutes"
-                )
-            contents[path] = synthesise(midi()[0], AUDIO_FORMATS[suffix], soundfont)
+        if suffix in SOUND_SUFFIXES:
+            sounds.append(path)
         elif suffix in (".svg", ".pdf", ".png"):
             contents |= paged(path, _engraved(score, suffix, notify))
         else:
             musicxml = write_musicxml(score)
             contents[path] = pack(musicxml, score.attachments) if suffix == ".mxl" else musicxml
+    if sounds:
+        from xunpu.performance import perform
+
+        contents |= sounds_of(perform(score, plain=plain), sounds, soundfont)
+    return contents
+
+
+def sounds_of(
+    performance: "Performance", paths: Iterable[Path], soundfont: Path | None = None
+) -> dict[Path, Content]:
+    """MIDI and audio. Audio is made only as it is written."""
+    from xunpu.formats.midi.writer import write_midi
+
+    midi, timeline = write_midi(performance), performance.timeline
+    contents: dict[Path, Content] = {}
+    for path in paths:
+        check_suffix(path, SOUND_SUFFIXES)
+        contents[path] = midi
+        if audio_format := AUDIO_FORMATS.get(path.suffix.lower()):
+            from xunpu.audio.synthesis import synthesise
+
+            if timeline.seconds(timeline.starts[-1]) > 60 * limits.MINUTES:
+                raise OutputError(
+                    f"cannot write {path}: it would last over {limits.MINUTES} minutes"
+                )
+            contents[path] = partial(synthesise, midi, audio_format, soundfont)
     return contents
 
 
