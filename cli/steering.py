@@ -58,11 +58,12 @@ def load(
 
 
 def controls_from(
-    options: dict[str, Any], prompt: str, tempo: float
+    options: dict[str, Any], prompt: str, tempo: float, as_options: bool = True
 ) -> tuple["Controls", list[str]]:
     """The controls, and what to tell the user of the prompt. `tempo` is the one in force.
 
-    Among `options`, keys may be names, and `like` a path.
+    Among `options`, keys may be names, and `like` a path. What was understood is told
+    `as_options` of the command line, or else in words.
     """
     import secrets
 
@@ -82,9 +83,11 @@ def controls_from(
     overruled = {*given, *(("bars", "seconds") if {"bars", "seconds"} & given.keys() else ())}
     asked = {name: v for name, v in (asked | request.controls).items() if name not in overruled}
     where = {"range": request.bars, "hand": request.hand, "style": request.style}
-    understood = " ".join(
-        f"--{name.replace('_', '-')} {value}" for name, value in (asked | where).items() if value
-    )
+    found = [(name.split("_"), value) for name, value in (asked | where).items() if value]
+    if as_options:
+        understood = " ".join(f"--{'-'.join(name)} {value}" for name, value in found)
+    else:
+        understood = ", ".join(f"{' '.join(name)} {value}" for name, value in found)
     said = [f"From the prompt: {understood or 'nothing'}."] * bool(prompt)
     said += [f"Not understood: {', '.join(request.unknown)}."] * bool(request.unknown)
     return Controls(**{"seed": secrets.randbelow(100_000), **asked, **given}), said

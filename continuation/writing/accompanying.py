@@ -42,6 +42,7 @@ from continuation.writing.symbols import (
     with_planned_symbols,
 )
 from continuation.writing.takes import Take
+from xunpu.advice import Advised
 from xunpu.errors import InputError, OptionError
 from xunpu.notation import clefs
 from xunpu.score import Part, Score
@@ -99,10 +100,9 @@ def accompany(
 def _tunes_staff(score: Score) -> Staff:
     staves = {(n.part, n.staff) for measure in score.measures for n in measure.notes if n.pitch}
     if len(staves) != 1:
-        raise InputError(
-            f"a tune to accompany is on one staff, and this has notes on {len(staves)}:"
-            " take one part out with render, or rewrite one hand"
-        )
+        finding = f"a tune to accompany is on one staff, and this has notes on {len(staves)}:"
+        advice = "take one part out with render, or rewrite one hand"
+        raise InputError(Advised.on("not a tune", finding, advice))
     return staves.pop()
 
 

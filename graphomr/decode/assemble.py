@@ -30,6 +30,7 @@ from graphomr.decode.signatures import read_signatures
 from graphomr.decode.text.heading import heading
 from graphomr.decode.text.roles import with_words
 from graphomr.graph import Node, Relation, SymbolGraph
+from xunpu.advice import Advised
 from xunpu.formats.hints import Hints
 from xunpu.notation.notate import VOICES_A_STAFF
 from xunpu.score import Clef, Measure, Metre, Note, Score
@@ -88,9 +89,8 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     taken = frozenset(word for head in headings for word in head.words)
     measures = with_repeated_bars(bars, with_words(graph, parts, bars, measures, taken))
     if not metres[0][1]:
-        notices.append(
-            f"No metre was read on the page; the bars fit {metres[0][0]}. --meter sets another."
-        )
+        finding = f"No metre was read on the page; the bars fit {metres[0][0]}."
+        notices.append(Advised.on("unread metre", finding, "--meter sets another."))
     edges = [0, *(opening.index for opening in openings), len(bars)]
     counted = [m for first, last in pairwise(edges) for m in numbered(measures[first:last])]
     head = headings[0]

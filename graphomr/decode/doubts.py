@@ -23,6 +23,7 @@ from graphomr.graph.model import Box
 from xunpu.score import Measure
 
 LEAST_ODDS = -1.8  # logarithmic
+SHORT_STAFF = "one staff ends before another"
 _CLASH = "notes a semitone apart sound together"
 Symptoms = dict[str, float]  # each reason, and how strongly it holds, from 0
 
@@ -103,7 +104,7 @@ def symptoms_of(graph: SymbolGraph, bar: Bar, reading: Reading, measure: Measure
     ]
     timed = [(event, value) for event, value, onset in kept if onset is not None]
     return {
-        "one staff ends before another": float(bool(reading.short_staves)),
+        SHORT_STAFF: float(bool(reading.short_staves)),
         "its notes fit together only with some strain": _total([reading.cost - 1], 0.5),
         "a value was read against its looks, to make the bar add up": _total(
             dict(event.values)[replace(value, tuplet=None)] for event, value in timed

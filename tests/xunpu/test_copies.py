@@ -171,7 +171,7 @@ def test_no_font_is_asked_for_needlessly(minuet, command, tmp_path):
 @pytest.mark.parametrize("family", ["Liberation Serif", "DejaVu Sans, Liberation Serif"])
 def test_a_rehearsal_mark_fits_its_box_and_its_page(text, family, minuet):
     first = replace(minuet.measures[1], directions=(Direction(Fraction(0), "rehearsal", text),))
-    page = engrave(replace(minuet, measures=(first,)), for_screen=True)[0]
+    page = engrave(replace(minuet, measures=(first,)), screen_width=2000)[0]
     page = page.replace("Times, Liberation Serif", family)
     box, words = (
         re.sub(

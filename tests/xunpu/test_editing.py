@@ -3,9 +3,10 @@ from fractions import Fraction
 
 import pytest
 
-from tests.facts import kern
-from xunpu import Metre, OptionError, editing
-from xunpu.score import Clef, tones_of
+from tests.facts import kern, written
+from xunpu import InputError, Metre, OptionError, editing
+from xunpu.score import Clef, Note, Part, Value, tones_of
+from xunpu.score.excerpts import excerpt
 from xunpu.score.repeats import playing_order
 
 
@@ -109,3 +110,39 @@ def test_a_voice_that_ends_early_is_a_misfit(tune):
     inner = replace(first.notes[0], id="inner", voice=2, duration=Fraction(3))
     score = replace(tune, measures=(replace(first, notes=(*first.notes, inner)),))
     assert editing.misfit(score, 1) == "voice 2 ends before the bar does"
+    rest = Note("rest", Fraction(3), Fraction(1), value=Value(Fraction(1)))
+    shared = replace(first, notes=(*first.notes[:3], rest, inner))
+    assert not editing.misfit(replace(tune, measures=(shared,)), 1)
+
+
+def test_a_grace_note_takes_no_time_until_it_is_full_size_again(tune, reread):
+    small = reread(editing.set_grace(tune, note(tune, 1, 1)))
+    small = reread(editing.set_grace(small, note(small, 1, 2)))
+    assert [(n.onset, n.grace) for n in small.measures[0].notes] == [(0, 0), (1, 1), (1, 2), (1, 0)]
+    full = reread(editing.set_grace(small, note(small, 1, 2), False))
+    assert [(n.onset, n.grace) for n in full.measures[0].notes] == [(0, 0), (1, 1), (1, 0), (2, 0)]
+    assert written(reread(editing.set_grace(full, note(full, 1, 1), False))) == written(tune)
+
+
+def test_a_page_is_appended_staff_under_staff_whatever_its_parts(minuet, reread):
+    def apart(item):
+        return replace(item, part=item.staff - 1, staff=1)
+
+    page = excerpt(minuet, 1, 3)
+    measures = (
+        replace(
+            measure,
+            signatures=measure.signatures * 2,
+            notes=tuple(replace(apart(note), voice=1) for note in measure.notes),
+            clefs=tuple(map(apart, measure.clefs)),
+            directions=(),
+        )
+        for measure in page.measures
+    )
+    duet = replace(page, parts=(Part("", 1), Part("", 1)), measures=tuple(measures))
+    longer = reread(editing.append(editing.append(minuet.until(5), duet), duet))
+    assert written(longer) == written(minuet)[:5] + 2 * written(page)
+    assert [measure.number for measure in longer.measures] == list("012345678")
+    assert not any(measure.clefs for measure in longer.measures[1:])
+    with pytest.raises(InputError, match="number of staves to a line is 1 there, but 2"):
+        editing.append(minuet, replace(duet, parts=duet.parts[:1]))

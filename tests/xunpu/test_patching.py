@@ -21,10 +21,12 @@ EDITS = [
     lambda s, n: editing.set_accidental(s, n.id, -1),
     lambda s, n: editing.set_value(s, n.id, Fraction(1, 2)),
     lambda s, n: editing.set_value(s, n.id, dots=1),
-    lambda s, n: editing.set_value(s, n.id, is_triplet=True),
-    lambda s, n: editing.set_value(s, n.id, is_triplet=False),
+    lambda s, n: editing.set_value(s, n.id, tuplet=3),
+    lambda s, n: editing.set_value(s, n.id, tuplet=0),
     lambda s, n: editing.set_voice(s, n.id, n.voice + 1),
+    lambda s, n: editing.set_grace(s, n.id, not n.grace),
     lambda s, n: editing.delete_note(s, n.id),
+    lambda s, n: editing.add_note(s, n.id, "under")[0],
     lambda s, n: editing.add_note(s, n.id, "before")[0],
     lambda s, n: editing.add_note(s, n.id, "above")[0],
     lambda s, n: editing.add_note(s, n.id, "after", is_rest=True)[0],
@@ -105,7 +107,7 @@ def test_a_chord_that_loses_its_first_note_keeps_both_verses(song, reread):
 def test_notes_made_triplets_get_one_bracket(song, reread):
     score = song
     for note in song.measures[0].notes[1:4]:
-        score = editing.set_value(score, note.id, is_triplet=True)
+        score = editing.set_value(score, note.id, tuplet=3)
     assert found(reread(score), "//measure[1]/note[.//tuplet]/pitch/step/text()") == ["E", "C"]
 
 

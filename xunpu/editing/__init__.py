@@ -5,16 +5,19 @@ barline leaves every note on its line or space, and changes what the notes that 
 Notes are named by their ids, and measures by their positions, counted from 1.
 """
 
+from xunpu.editing.appending import append
 from xunpu.editing.barlines import set_barline, set_ending, set_repeat_start
 from xunpu.editing.bars import delete_bars, insert_bar, join_bars, split_bar
 from xunpu.editing.marks import set_hairpin, set_mark, set_slur, set_tie
+from xunpu.editing.misfits import misfit
 from xunpu.editing.pitches import move_note, set_accidental, set_clef, set_signature
 from xunpu.editing.rhythm import (
     add_note,
     delete_note,
-    misfit,
+    set_grace,
     set_metre,
     set_rest,
+    set_staff,
     set_value,
     set_voice,
 )
@@ -22,6 +25,7 @@ from xunpu.editing.texts import set_chord_symbol, set_direction, set_lyric, set_
 
 __all__ = [
     "add_note",
+    "append",
     "delete_bars",
     "delete_note",
     "insert_bar",
@@ -34,6 +38,7 @@ __all__ = [
     "set_clef",
     "set_direction",
     "set_ending",
+    "set_grace",
     "set_hairpin",
     "set_lyric",
     "set_mark",
@@ -43,6 +48,7 @@ __all__ = [
     "set_rest",
     "set_signature",
     "set_slur",
+    "set_staff",
     "set_tie",
     "set_value",
     "set_voice",

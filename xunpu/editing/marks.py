@@ -16,6 +16,7 @@ from xunpu.errors import OptionError
 from xunpu.formats.musicxml.names import ARTICULATIONS, ORNAMENTS, OTHER_MARKS
 from xunpu.score import Direction, Note, Score
 
+_TREMOLOS = ("tremolo-1", "tremolo-2", "tremolo-3")
 _Placed = tuple[int, Note]  # with the index of its measure
 
 
@@ -36,8 +37,8 @@ def set_tie(score: Score, note_id: str, is_tied: bool = True) -> Score:
 
 
 def set_mark(score: Score, note_id: str, mark: str, is_on: bool = True) -> Score:
-    """An articulation, ornament, fermata or arpeggio, by its MusicXML name, on a note's chord."""
-    if mark not in (*ARTICULATIONS, *ORNAMENTS, *OTHER_MARKS):
+    """An articulation, ornament, fermata, arpeggio or tremolo, by its name in `Note.marks`."""
+    if mark not in (*ARTICULATIONS, *ORNAMENTS, *OTHER_MARKS, *_TREMOLOS):
         raise OptionError(f"there is no mark called {mark!r}")
     index, note = find_note(score, note_id)
     if note.is_rest and mark != "fermata":
@@ -45,8 +46,10 @@ def set_mark(score: Score, note_id: str, mark: str, is_on: bool = True) -> Score
     chord = chord_of(score, index, note)
     # An ornament belongs to one note, and an arpeggio to all; the rest are written on the first.
     bearers = [note] if mark in ORNAMENTS else chord if mark == "arpeggiate" else chord[:1]
+    replaced = [other for other in _TREMOLOS if other != mark] if mark in _TREMOLOS else []
     for member in chord:
-        score = with_note(score, index, _marked(member, mark, is_on and member in bearers))
+        cleared = replace(member, marks=tuple(m for m in member.marks if m not in replaced))
+        score = with_note(score, index, _marked(cleared, mark, is_on and member in bearers))
     return score
 
 

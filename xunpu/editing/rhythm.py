@@ -3,26 +3,38 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import TypeVar
 
 from xunpu.editing.grouping import regrouped
 from xunpu.editing.pitches import set_accidental
-from xunpu.editing.places import chord_of, find_note, free_id, index_of, voice_of, with_measures
+from xunpu.editing.places import (
+    chord_of,
+    find_note,
+    free_id,
+    index_of,
+    time_of,
+    voice_of,
+    with_measures,
+    with_note,
+)
 from xunpu.errors import OptionError
+from xunpu.notation.notate import VOICES_A_STAFF
 from xunpu.notation.rhythm import split
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Pitch, Score, Value
-from xunpu.score.model import ROUNDING
 
 _Sign = TypeVar("_Sign", Clef, Direction)
 _QUARTER = Value(Fraction(1))
 _BASES = [Fraction(2) ** power for power in range(-5, 4)]
+_IN_THE_TIME_OF = {2: 3, 3: 2, 4: 3, 5: 4, 6: 4, 7: 4}  # by a tuplet's numeral
+_AN_INSTANT = Fraction(1, 10**6)
+_STEPS_TO_NEW_NOTE = {"before": 0, "after": 0, "above": 2, "under": -2}
 
 
 def _shifted(voice: Sequence[Note], after: Fraction, shift: Fraction) -> list[Note]:
     """Grace notes that come to meet others follow them."""
     staying = [note for note in voice if note.onset <= after]
-    graces = max((note.grace for note in staying), default=0)
+    graces = 1 + max((note.grace for note in staying), default=0)
     return staying + [
         replace(note, onset=note.onset + shift, grace=note.grace and note.grace + graces)
         for note in voice
@@ -80,21 +92,60 @@ def set_value(
     note_id: str,
     base: Fraction | None = None,
     dots: int | None = None,
-    is_triplet: bool | None = None,
+    tuplet: int | None = None,
 ) -> Score:
-    """Of a note's whole chord. `base` is 1 for a quarter; what is None stays as it is."""
+    """Of a note's whole chord. What is None stays as it is.
+
+    `base` is 1 for a quarter. `tuplet` is 3 for a triplet, and 0 for none.
+    """
     index, note = find_note(score, note_id)
+    if tuplet and tuplet not in _IN_THE_TIME_OF:
+        raise OptionError(f"a tuplet has from 2 to {max(_IN_THE_TIME_OF)} notes")
     old = note.value or Value(Fraction(4))
-    value = Value(
-        base or old.base,
-        old.dots if dots is None else dots,
-        old.tuplet if is_triplet is None else (3, 2) if is_triplet else None,
-    )
+    value = replace(old, base=base or old.base, dots=old.dots if dots is None else dots)
+    if tuplet is not None:
+        value = replace(value, tuplet=(tuplet, _IN_THE_TIME_OF[tuplet]) if tuplet else None)
     if value.base not in _BASES or not 0 <= value.dots <= 3:
         raise OptionError("there is no such note value")
     chord, duration = chord_of(score, index, note), value.quarters * (not note.grace)
     new = [replace(member, value=value, duration=duration, played=None) for member in chord]
     return _rewritten(score, index, note, chord, new, duration - note.duration)
+
+
+def set_grace(score: Score, note_id: str, is_grace: bool = True) -> Score:
+    """Make a note's chord small, so that it takes no time, or full-size again."""
+    index, note = find_note(score, note_id)
+    if note.is_rest or not note.value:
+        raise OptionError("a rest cannot be a grace note")
+    if bool(note.grace) == is_grace:
+        return score
+    chord, length = chord_of(score, index, note), note.value.quarters
+    leading = [
+        other
+        for other in voice_of(score.measures[index].notes, note)
+        if other.onset == note.onset and time_of(other) < time_of(note)
+    ]
+    if is_grace:
+        place = 1 + max((other.grace for other in leading), default=0)
+        small = [replace(n, grace=place, duration=Fraction(0), beams=()) for n in chord]
+        return _rewritten(score, index, note, chord, small, -length)
+    full = [replace(member, grace=0, duration=length) for member in chord]
+    return _rewritten(score, index, _just_before(note), leading + chord, leading + full, length)
+
+
+def _just_before(note: Note) -> Note:
+    """A place from which the note itself moves along with what follows it."""
+    return replace(note, onset=note.onset - _AN_INSTANT)
+
+
+def set_staff(score: Score, note_id: str, staff: int) -> Score:
+    """Print a note on another staff of its part, at the same pitch and in the same voice."""
+    index, note = find_note(score, note_id)
+    if not 1 <= staff <= score.parts[note.part].staves:
+        raise OptionError("this part has no other staff")
+    if not note.value:
+        raise OptionError("a whole bar's rest stays on its staff")
+    return with_note(score, index, replace(note, staff=staff, stem=""))
 
 
 def set_voice(score: Score, note_id: str, voice: int) -> Score:
@@ -141,52 +192,52 @@ def delete_note(score: Score, note_id: str) -> Score:
 def add_note(
     score: Score, beside: str, where: str = "after", is_rest: bool = False
 ) -> tuple[Score, str]:
-    """A note or rest of the same value "before" or "after" another, or a third "above" it.
-
-    Returns the new one's id too.
-    """
+    """A note or rest of the same value "before" or "after" another; a third "above" it, in its
+    chord; or a third "under" it, in a voice of its own. Returns the new one's id too."""
     index, note = find_note(score, beside)
-    if where not in ("before", "after", "above") or (
-        where == "above" and (is_rest or not note.pitch)
-    ):
+    if where not in _STEPS_TO_NEW_NOTE or (where == "above" and (is_rest or not note.pitch)):
         raise OptionError("only a note can be added to a chord, and only to a note")
     if note.grace and where != "above":
         raise OptionError("add it beside a full-size note")
-    name = free_id(score, f"{score.measures[index].id}.added")
-    middle = _middle_line(score, index, note)
-    line = note.pitch.diatonic + 2 * (where == "above") if note.pitch else middle
+    if note.pitch:
+        pitch = Pitch.at(note.pitch.diatonic + _STEPS_TO_NEW_NOTE[where], note.pitch.alter)
+    else:
+        pitch = Pitch.at(_middle_line(score, index, note))
     value = note.value or _QUARTER
-    new = Note(
-        name,
+    name = free_id(score, f"{score.measures[index].id}.added")
+    new = replace(_plain(note, value, None if is_rest else pitch), id=name)
+    if not note.value:
+        score = _rewritten(score, index, note, [note], [new], Fraction(0))
+    elif where == "before":
+        score = _rewritten(score, index, _just_before(note), [], [new], new.duration)
+    elif where == "after":
+        score = _rewritten(score, index, note, [], [replace(new, onset=note.end)], new.duration)
+    else:
+        voice = note.voice if where == "above" else _free_voice(score.measures[index], note)
+        new = replace(new, duration=note.duration, grace=note.grace, voice=voice)
+        score = _rewritten(score, index, note, [], [new], Fraction(0))
+    return (score if is_rest else set_accidental(score, name, None)), name
+
+
+def _plain(note: Note, value: Value, pitch: Pitch | None) -> Note:
+    """A full-size note or rest in this one's place, without its marks and words."""
+    return Note(
+        note.id,
         note.onset,
-        value.quarters * (not note.grace),
-        None if is_rest else Pitch.at(line, note.pitch.alter if note.pitch else 0),
+        value.quarters,
+        pitch,
         value,
         note.part,
         note.staff,
         note.voice,
-        note.grace,
         transposition=note.transposition,
     )
-    if not note.value:
-        score = _rewritten(score, index, note, [note], [new], Fraction(0))
-    elif where == "before":
-        score = _rewritten(
-            score,
-            index,
-            replace(note, onset=note.onset - Fraction(1, 10**6)),
-            [],
-            [new],
-            new.duration,
-        )
-    else:
-        new = (
-            replace(new, onset=note.end)
-            if where == "after"
-            else replace(new, duration=note.duration)
-        )
-        score = _rewritten(score, index, note, [], [new], new.duration * (where == "after"))
-    return (score if is_rest else set_accidental(score, name, None)), name
+
+
+def _free_voice(measure: Measure, beside: Note) -> int:
+    taken = {note.voice for note in measure.notes if note.part == beside.part}
+    voices = count(VOICES_A_STAFF * (beside.staff - 1) + 1)
+    return next(voice for voice in voices if voice not in taken)
 
 
 def _middle_line(score: Score, index: int, note: Note) -> int:
@@ -206,10 +257,7 @@ def set_rest(score: Score, note_id: str, is_rest: bool = True) -> Score:
         or next(iter(split((note.onset, note.end), score.measures[index].metre, (), False))).value
     )
     pitch = None if is_rest else Pitch.at(_middle_line(score, index, note))
-    new = Note(
-        *(note.id, note.onset, value.quarters, pitch, value, note.part, note.staff, note.voice),
-        transposition=note.transposition,
-    )
+    new = _plain(note, value, pitch)
     score = _rewritten(score, index, note, chord_of(score, index, note), [new], Fraction(0))
     return score if is_rest else set_accidental(score, note_id, None)
 
@@ -228,27 +276,3 @@ def set_metre(score: Score, measure: int, metre: Metre) -> Score:
             rests = tuple(replace(rest, duration=metre.quarters) for rest in old.notes)
             changed[index] = replace(changed[index], notes=rests, length=metre.quarters)
     return with_measures(score, changed)
-
-
-def misfit(score: Score, measure: int) -> str:
-    """Why a measure, counted from 1, does not add up; empty if it does."""
-    index = index_of(score, measure)
-    own, *following = score.measures[index : index + 2]
-    is_completed = following and score.lead_in(index + 1) == own.length
-    may_be_short = (
-        score.lead_in(index) or is_completed or own.repeat_times or own.barline or own.ending
-    )
-    if own.length > own.metre.quarters or (own.length < own.metre.quarters and not may_be_short):
-        return own.metre.complaint(own.length)
-    ends = {(n.part, n.voice): n.end for n in sorted(own.notes, key=lambda note: note.end)}
-    for place in {(note.part, note.staff) for note in own.notes}:
-        if max(ends[n.part, n.voice] for n in own.notes if (n.part, n.staff) == place) < own.length:
-            return "one staff ends before the bar does"
-    starts = {(n.part, n.voice): n.onset for n in sorted(own.notes, key=lambda note: -note.onset)}
-    for (part, voice), end in ends.items():
-        # A voice may hand its line on to another, or be there for only a part of the bar.
-        is_handed_on = any(key[0] == part and start == end for key, start in starts.items())
-        is_throughout = not starts[part, voice] and end > own.length / 2
-        if own.length - end > ROUNDING and is_throughout and not is_handed_on:
-            return f"voice {voice} ends before the bar does"
-    return ""

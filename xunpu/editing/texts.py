@@ -32,20 +32,23 @@ def _said(score: Score, index: int, old: list[Direction], new: list[Direction]) 
 
 
 def set_direction(score: Score, note_id: str, kind: str, text: str) -> Score:
-    """The "dynamic", "words", "rehearsal" mark or "tempo", in quarters a minute, at a note.
+    """The "dynamic", "pedal", "words", "rehearsal" mark or "tempo" at a note, as in `Direction`.
 
     Words such as "D.C. al Fine" are obeyed in playing.
     """
     index, note = find_note(score, note_id)
     measure, text = score.measures[index], text.strip()
-    if kind not in ("dynamic", "words", "rehearsal", "tempo"):
+    if kind not in ("dynamic", "pedal", "words", "rehearsal", "tempo"):
         raise OptionError(f"a note has no {kind!r}")
     if text and kind == "dynamic" and text not in DYNAMICS:
         raise OptionError(f"{text!r} is not a dynamic: write it like p, mf or sfz")
+    if text and kind == "pedal" and text not in ("start", "stop", "change"):
+        raise OptionError("a pedal starts, stops or changes")
     if text and kind == "tempo" and not (text.isdecimal() and SLOWEST <= int(text) <= FASTEST):
         raise OptionError("a tempo is a number of quarter notes a minute, such as 96")
     old = directions_at(measure, note, kind)
-    place = (0, 1) if kind in ("tempo", "rehearsal") else (note.part, note.staff)
+    staff = score.parts[note.part].staves if kind == "pedal" else note.staff
+    place = (0, 1) if kind in ("tempo", "rehearsal") else (note.part, staff)
     new = [Direction(note.onset, kind, text, *place)] if text else []
     if kind == "words":
         meant = {jump_in(words.text) for words in old}

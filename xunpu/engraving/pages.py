@@ -28,7 +28,7 @@ _LAYOUT = {
         "shrinkToFit": True,
     },
 }
-_SCREEN_WIDTH, _SCREEN_LEFT = 2000, 110
+_SCREEN_LEFT = 110
 _SCREEN = {
     "header": "none",
     "pageMarginTop": 30,
@@ -45,19 +45,20 @@ _SPARE = 1.04  # of a page that is enlarged for a tall system
 _UNALTERED_ROOT = re.compile(r"<(root|bass)-alter[^>]*>\s*[-+]?0(\.0*)?\s*</\1-alter>")
 
 
-def engrave(score: Score, *, one_page: bool = False, for_screen: bool = False) -> list[str]:
+def engrave(score: Score, *, one_page: bool = False, screen_width: int | None = None) -> list[str]:
     """A4 pages of SVG; with `one_page`, a single one as tall as the music needs.
 
-    `for_screen` is one such page without heading or margins, whose notes and measures have the
-    ids that they have in the score.
+    A `screen_width`, in units of which a staff is 72 high, gives one such page without heading or
+    margins, whose notes and measures have the ids that they have in the score.
     """
+    for_screen = screen_width is not None
     # Verovio prints only the accidentals that are spelled out, and some programs spell none.
     measures = tuple(
         replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures
     )
     plain = replace(score, measures=measures, source=None if for_screen else score.source)
     musicxml = _UNALTERED_ROOT.sub("", write_musicxml(plain, with_ids=for_screen).decode())
-    width, left = (_SCREEN_WIDTH, _SCREEN_LEFT) if for_screen else (_A4_WIDTH, _MARGIN)
+    width, left = (screen_width, _SCREEN_LEFT) if screen_width else (_A4_WIDTH, _MARGIN)
     if one_page or for_screen:
         size = {"pageWidth": width, "pageHeight": _TALLEST, "adjustPageHeight": True}
         pages = _rendered(musicxml, size | (_SCREEN if for_screen else {}))

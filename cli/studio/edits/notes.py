@@ -32,12 +32,12 @@ class Duration(BaseEdit):
     note: str
     base: Ratio | None = None
     dots: int | None = None
-    triplet: bool | None = None
+    triplet: bool | None = None  # as version 2 of the store has it
+    tuplet: int | None = None
 
     def change(self, score: Score) -> Score:
-        return editing.set_value(
-            score, self.note, Fraction(self.base or 0), self.dots, self.triplet
-        )
+        tuplet = self.tuplet if self.triplet is None else 3 if self.triplet else 0
+        return editing.set_value(score, self.note, Fraction(self.base or 0), self.dots, tuplet)
 
 
 class Voice(BaseEdit):

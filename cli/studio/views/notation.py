@@ -25,7 +25,7 @@ engraver = Lock()  # Verovio keeps state that its toolkits share
 
 def drawn(score: Score) -> str:
     with engraver:
-        return engrave(score, for_screen=True)[0]
+        return engrave(score, screen_width=2000)[0]
 
 
 def _unnamed(score: Score) -> Score:

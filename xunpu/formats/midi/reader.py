@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from xunpu import limits
+from xunpu.advice import Advised
 from xunpu.errors import InputError
 from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.formats.midi.beats import find_pulse, fits_grid
@@ -93,10 +94,11 @@ def _on_a_grid(events: Events, hints: Hints) -> tuple[Events, tuple[str, ...]]:
     rates = 60 * np.diff(places) / np.diff(pulse.seconds)
     events = _retimed(events, lambda times: pulse.quarters(seconds(times)))
     tempos = list(zip(places[:-1].tolist(), rates.tolist(), strict=True))
-    notice = (
+    finding = (
         f"The notes don't fit the file's grid, so their beats were found: {pulse.metre} at about "
-        f"{np.median(rates):.0f} quarters a minute. --meter, --tempo and --pickup correct this."
+        f"{np.median(rates):.0f} quarters a minute."
     )
+    notice = Advised.on("found beats", finding, "--meter, --tempo and --pickup correct this.")
     return replace(events, metres=[(0.0, pulse.metre)], tempos=tempos), (notice,)
 
 
