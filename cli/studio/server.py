@@ -9,25 +9,25 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
-from cli.studio.archive import Archive
 from cli.studio.database import ConflictError, Database, MissingError
 from cli.studio.guard import guard_for, refusal
-from cli.studio.imports import add_piece
-from cli.studio.lyrics import add_texts, lyrics_routes
-from cli.studio.pieces import piece_routes, take_routes
-from cli.studio.recordings import add_recording, recording_routes
-from cli.studio.store import Store
+from cli.studio.pieces.importing import add_piece
+from cli.studio.pieces.routes import piece_routes, take_routes
+from cli.studio.pieces.store import PieceStore
+from cli.studio.pieces.workbench import Workbench
+from cli.studio.songs.lyrics import add_texts, lyrics_routes
+from cli.studio.songs.recordings import add_recording, recording_routes
+from cli.studio.songs.store import SongStore
 from cli.studio.trash import Trash
 from cli.studio.uploads import upload_routes
 from cli.studio.wording import refusal_of, sentence
-from cli.studio.workbench import Workbench
 from xunpu import XunpuError
 
 STATIC = Path(__file__).parent / "static"
 
 
 def create_app(database: Database, port: int) -> FastAPI:
-    store, archive, trash = Store(database), Archive(database), Trash(database)
+    store, archive, trash = PieceStore(database), SongStore(database), Trash(database)
     # Requests name the user's files, so no OpenTelemetry setting of the machine may export them.
     app = FastAPI(
         openapi_url=None,

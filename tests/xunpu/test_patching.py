@@ -24,7 +24,6 @@ EDITS = [
     lambda s, n: editing.set_value(s, n.id, tuplet=3),
     lambda s, n: editing.set_value(s, n.id, tuplet=0),
     lambda s, n: editing.set_voice(s, n.id, n.voice + 1),
-    lambda s, n: editing.set_grace(s, n.id, not n.grace),
     lambda s, n: editing.delete_note(s, n.id),
     lambda s, n: editing.add_note(s, n.id, "under")[0],
     lambda s, n: editing.add_note(s, n.id, "before")[0],

@@ -23,4 +23,4 @@ def click(page, *names):
 def compose(page, number):
     click(page, "Compose three")
     expect(page.locator("#round")).to_have_value(str(number))
-    expect(page.locator("#wish")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#brief")).to_have_attribute("aria-busy", "false")

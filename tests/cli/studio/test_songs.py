@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from cli.studio.archive import Archive
 from cli.studio.database import MIGRATIONS, Database
-from cli.studio.store import Store
+from cli.studio.pieces.store import PieceStore
+from cli.studio.songs.store import SongStore
 from fixtures.band import saved, singer
 
 
@@ -145,7 +145,7 @@ def test_lyrics_are_searched_and_stay_text(page):
 
 
 def test_recordings_of_one_name_are_told_apart(tmp_path):
-    archive = Archive(Database(tmp_path))
+    archive = SongStore(Database(tmp_path))
     added = [archive.add_recording("take.wav", digest, b"", [], []) for digest in "aba"]
     assert added == [("take.wav", True), ("take (2).wav", True), ("take.wav", False)]
 
@@ -159,6 +159,6 @@ def test_a_store_of_the_first_version_opens_whole(tmp_path):
             INSERT INTO edits VALUES (1, 1, '{"kind": "check"}');"""
         )
     database = Database(tmp_path)
-    assert Store(database).original(1) == (b"<", {})
-    assert Store(database).history(1)["edits"] == [{"kind": "check"}]
-    assert Archive(database).recordings() == []
+    assert PieceStore(database).original(1) == (b"<", {})
+    assert PieceStore(database).history(1)["edits"] == [{"kind": "check"}]
+    assert SongStore(database).recordings() == []

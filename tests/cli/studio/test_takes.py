@@ -39,8 +39,8 @@ class Piece:
     def edit(self, kind, **fields):
         self.post("/edits", edit={"kind": kind, **fields})
 
-    def compose(self, **wish):
-        self.post("/takes", wish=wish)
+    def compose(self, **brief):
+        self.post("/takes", brief=brief)
         return self.get("/takes")[0]["id"]
 
     def notes(self):

@@ -1,0 +1,117 @@
+"""Engraved bars, and the notes in them."""
+
+from dataclasses import replace
+from fractions import Fraction
+from threading import Lock
+
+from cli.studio.database import Json, MissingError
+from cli.studio.pieces.readings import OtherReading, other_readings
+from cli.studio.pieces.scans import BarScan
+from cli.studio.pieces.workbench import Piece
+from xunpu import Score, annotate
+from xunpu.editing.places import index_of
+from xunpu.editing.texts import directions_at, syllable_of
+from xunpu.engraving import engrave
+from xunpu.formats.musicxml.names import TYPE_OF_BASE
+from xunpu.score import Measure, Note
+from xunpu.score.excerpts import excerpt
+
+# Measures that are engraved at once, so that a correction redraws little. The page shows only
+# their full lines, and starts the next stretch with the rest.
+_STRETCH = 20
+_SAID = ("dynamic", "words", "tempo", "rehearsal", "chord", "wedge")
+engraver = Lock()  # Verovio keeps state that its toolkits share
+
+
+def drawn(score: Score) -> str:
+    with engraver:
+        return engrave(score, screen_width=2000)[0]
+
+
+def _unnamed(score: Score) -> Score:
+    return replace(score, parts=tuple(replace(part, name="") for part in score.parts))
+
+
+def stretch_view(piece: Piece, first: int, is_analysed: bool) -> Json:
+    """From this measure on."""
+    score = annotate(piece.score, piece.analysis()) if is_analysed else piece.score
+    if not 1 <= first <= len(score.measures):
+        raise MissingError("The piece is not that long.")
+    shown = excerpt(score, first - 1, first - 1 + _STRETCH)
+    if first > 1:  # it reads as the next lines of one score
+        opening, *rest = shown.measures
+        is_new_metre = opening.metre != score.measures[first - 2].metre
+        opening = replace(opening, metre_printed=opening.metre_printed and is_new_metre)
+        shown = _unnamed(replace(shown, measures=(opening, *rest)))
+    notes = [
+        _note_view(note, measure, piece.scan_of(position)) | {"measure": position}
+        for position, measure in enumerate(shown.measures, first)
+        for note in sorted(measure.notes, key=_reading_order)
+        if note.printed
+    ]
+    return {"svg": drawn(shown), "notes": notes, "revision": piece.revision}
+
+
+def _reading_order(note: Note) -> tuple[int, int, Fraction, bool, int, int]:
+    pitch = note.pitch.midi if note.pitch else 0
+    return note.part, note.staff, note.onset, not note.grace, note.grace, pitch
+
+
+def _name(note: Note) -> str:
+    value, pitch = note.value, str(note.pitch or "")
+    words = [
+        pitch[:1] + pitch[1:].replace("#", "♯").replace("b", "♭"),
+        "dotted" * bool(value and value.dots),
+        TYPE_OF_BASE[value.base] if value else "whole bar",
+        "rest" * note.is_rest,
+    ]
+    return " ".join(filter(None, words))
+
+
+def _note_view(note: Note, measure: Measure, scan: BarScan) -> Json:
+    value, symbol = note.value, scan.symbol_of(note)
+    chord = [
+        other
+        for other in measure.notes
+        if (other.part, other.voice, other.staff, other.grace)
+        == (note.part, note.voice, note.staff, note.grace)
+        and other.onset == note.onset
+    ]
+    verses = range(1, 2 + max(len(member.verses) for member in chord))
+    said = {kind: directions_at(measure, note, kind) for kind in _SAID if measure.directions}
+    return {
+        **{n: getattr(note, n) for n in ("id", "part", "staff", "voice", "grace", "accidental")},
+        "name": _name(note),
+        "onset": float(note.onset),
+        "base": str(value.base) if value else "",
+        "dots": value.dots if value else 0,
+        "triplet": bool(value and value.tuplet),
+        "is_rest": note.is_rest,
+        "is_tied": note.tie_start,
+        "marks": [mark for member in chord for mark in member.marks],
+        "lyrics": [max(syllable_of(member, verse) for member in chord) for verse in verses],
+        "said": {kind: [d.text for d in own] for kind, own in said.items() if own},
+        "place": symbol and {"page": symbol["page"], "box": symbol["box"]},
+    }
+
+
+def doubt_view(piece: Piece, measure: int) -> Json:
+    """One bar alone, and its other readings."""
+    index = index_of(piece.score, measure)
+    readings = other_readings(piece.score, measure, piece.scan_of(measure))
+    return {
+        "svg": drawn(_unnamed(excerpt(piece.score, index, index + 1))),
+        "readings": [
+            {
+                "edit": reading.edit.model_dump(),
+                "words": _in_words(reading),
+                "svg": drawn(_unnamed(reading.bar)),
+            }
+            for reading in readings
+        ],
+    }
+
+
+def _in_words(reading: OtherReading) -> str:
+    new = next((note for note in reading.bar.measures[0].notes if note.id == reading.old.id), None)
+    return f"{_name(new)} for {_name(reading.old)}" if new else f"no {_name(reading.old)}"

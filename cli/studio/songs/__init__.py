@@ -1,0 +1,1 @@
+"""Song archives in the studio: recordings to review, and texts to search."""

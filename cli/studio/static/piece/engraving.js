@@ -1,0 +1,71 @@
+// Putting the server's engraving on the page. It is measured from its paths' own numbers, since a
+// hidden drawing cannot be asked.
+
+import { rectangle } from "../shared/dom.js";
+
+const AROUND_A_BAR = 250; // in the drawing's units, of which a staff is 720 high
+const OVER_A_LINE = 450;
+
+let drawings = 0;
+
+/**
+ * Without its style sheet, and with signs of its own: a new sheet, or a sign that other drawings
+ * refer to, would have the browser restyle the whole score.
+ */
+function parsed(svg) {
+  const [, id] = svg.match(/<svg[^>]* id="(\w+)"/);
+  const own = svg.replaceAll(id, `drawing${++drawings}`).replace(/<style[^]*?<\/style>/g, "");
+  return new DOMParser().parseFromString(own.replace(/>\n\s*</g, "><"), "image/svg+xml")
+    .documentElement;
+}
+
+/** From the first staff's top left to the last's bottom right. */
+function boxOf(measure) {
+  const lines = [...measure.querySelectorAll(":scope > g.staff > path")];
+  const [first, last] = [lines[0], lines.at(-1)].map((line) =>
+    line?.getAttribute("d").match(/-?\d+/g).map(Number) ?? [0, 0, 0, 0]
+  );
+  return [first[0], first[1], last[2], last[3]];
+}
+
+/** Ends the drawing at a `right` or `bottom` edge of its music. */
+function crop(drawing, { right, bottom }) {
+  const inner = drawing.querySelector("svg.definition-scale");
+  const margin = inner.querySelector("g.page-margin").getAttribute("transform");
+  const [left, top] = margin.match(/\d+/g).map(Number);
+  const { width, height } = inner.viewBox.baseVal;
+  const scale = drawing.viewBox.baseVal.width / width;
+  const size = [right ? right + left : width, bottom ? bottom + top : height];
+  inner.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
+  drawing.setAttribute("viewBox", `0 0 ${size.map((side) => side * scale).join(" ")}`);
+}
+
+/**
+ * Returns a rectangle behind each measure, for pointing at it and tinting it.
+ * Of a piece that has `more` measures than are drawn, the last line is left out: it may be short.
+ */
+export function showEngraving(container, svg, more = 0) {
+  const drawing = parsed(svg);
+  const measures = () => [...drawing.querySelectorAll("g.measure")];
+  const [first, ...later] = drawing.querySelectorAll("g.system");
+  if (later.length && more > measures().length) {
+    crop(drawing, { bottom: boxOf(later.at(-1).querySelector("g.measure"))[1] - OVER_A_LINE });
+    later.at(-1).remove();
+  } else if (!later.length && first.querySelectorAll("g.measure").length === 1 && !more) {
+    crop(drawing, { right: boxOf(measures()[0])[2] + AROUND_A_BAR });
+  }
+  container.replaceChildren(drawing);
+  drawing.setAttribute("aria-hidden", "true");
+  return measures().map((measure) => {
+    const [left, top, right, bottom] = boxOf(measure);
+    const bar = rectangle([left, top - AROUND_A_BAR, right, bottom + AROUND_A_BAR], "bar");
+    measure.prepend(bar);
+    return bar;
+  });
+}
+
+/** An upright line through the rectangle of a bar. */
+export function cursorIn(bar, x, width) {
+  const [top, height] = [bar.y.baseVal.value, bar.height.baseVal.value];
+  return bar.parentNode.appendChild(rectangle([x - width, top, x, top + height], "cursor"));
+}

@@ -1,0 +1,124 @@
+// The open piece, the selection, and the queue in which every command takes its turn.
+
+import { api } from "../shared/api.js";
+import { $ } from "../shared/dom.js";
+import { say } from "../shared/message.js";
+
+const NOTHING = { measure: 0, anchor: 0, note: null, anchorNote: null };
+// `measure` counts from 1. `anchor` and `anchorNote` are the other end of a range.
+export const session = {
+  piece: null,
+  mode: "correct",
+  analysis: null, // in the steps that need one
+  whyNoAnalysis: "",
+  playing: null, // the `measure`, `onset` and `take` that sound
+  ...NOTHING,
+};
+const listeners = {};
+let queue = Promise.resolve();
+
+export const on = (name, listener) => (listeners[name] ??= []).push(listener);
+export const announce = (name) => Promise.all((listeners[name] ?? []).map((heed) => heed()));
+export const barAt = (measure) => session.piece.measures[measure - 1];
+export const barName = (measure) => barAt(measure)?.number;
+
+/** A command waits for the one before it, and so finds the selection where that left it. */
+export function inTurn(command) {
+  const piece = session.piece?.id;
+  const done = queue.then(() => session.piece?.id === piece && command());
+  queue = done.catch(() => {});
+  return done.then(); // a promise of its own, whose failure nobody has caught yet
+}
+
+/** A tab that has fallen behind another catches up as soon as it is told so. */
+export async function ask(path, ...rest) {
+  try {
+    return await api(`pieces/${session.piece.id}/${path}`, ...rest);
+  } catch (error) {
+    if (error.status === 409) await catchUp();
+    throw error;
+  }
+}
+
+async function catchUp() {
+  const piece = await api(`pieces/${session.piece.id}`);
+  if (piece.id === session.piece?.id && piece.revision > session.piece.revision) await show(piece);
+}
+
+async function show(piece) {
+  const { mode } = session;
+  const found = { piece, analysis: null, whyNoAnalysis: "" };
+  if (mode !== "correct") {
+    await api(`pieces/${piece.id}/analysis`).then(
+      (analysis) => found.analysis = analysis,
+      ({ message }) => found.whyNoAnalysis = message,
+    );
+  }
+  if (session.piece?.id !== piece.id) return;
+  Object.assign(session, found);
+  session.measure = Math.min(session.measure, piece.measures.length);
+  session.anchor = Math.min(session.anchor, piece.measures.length);
+  await announce("piece");
+}
+
+export function closePiece() {
+  Object.assign(session, { piece: null, analysis: null, ...NOTHING });
+  announce("closed");
+}
+
+/** Shows this step of a piece, which may be open already. */
+export async function openPiece(id, mode) {
+  if (session.piece?.id !== id) {
+    closePiece();
+    const { hash } = location;
+    const piece = await api(`pieces/${id}`);
+    if (hash !== location.hash) return;
+    session.piece = { ...piece, added: "" };
+    $("#saved").textContent = "";
+    announce("opened");
+  }
+  session.mode = mode;
+  announce("mode");
+  await inTurn(() => show(session.piece));
+}
+
+export function select(measure, note = null, extend = false) {
+  const isRange = extend && session.anchor;
+  Object.assign(session, { measure, note }, isRange ? {} : { anchor: measure, anchorNote: note });
+  announce("selection");
+  announce("chosen"); // unlike "selection", never because the score was redrawn
+}
+
+export function selectedRange() {
+  return [Math.min(session.anchor, session.measure), Math.max(session.anchor, session.measure)];
+}
+
+async function save(path, body) {
+  say("");
+  $("#saved").textContent = "Saving";
+  const piece = await ask(path, "POST", { ...body, revision: session.piece.revision }).catch(
+    (error) => {
+      $("#saved").textContent = "Not saved";
+      announce("selection"); // which puts the fields back
+      throw error;
+    },
+  );
+  await show(piece);
+  $("#saved").textContent = "Saved";
+}
+
+// These two are for commands whose turn it is.
+export const edit = (change) => save("edits", { edit: change });
+export const step = (way) => save(`history/${way}`, {});
+
+// A field is saved when it is left, so leaving the page has to count as that.
+for (const leaving of ["beforeunload", "pagehide", "popstate"]) {
+  addEventListener(
+    leaving,
+    () => document.activeElement?.matches("input") && document.activeElement.blur(),
+  );
+}
+$("#piece").addEventListener("input", ({ target }) => {
+  if (target.closest("[data-saves]")) $("#saved").textContent = "";
+});
+addEventListener("focus", () => session.piece && inTurn(catchUp));

@@ -1,0 +1,181 @@
+// Rounds of takes: asking for one, and seeing, hearing and accepting its alternatives.
+
+import { $, element, rectangle, reveal, shape } from "../shared/dom.js";
+import { showEngraving } from "./engraving.js";
+import { say } from "../shared/message.js";
+import { goToBar } from "./moving.js";
+import { play, stop, whatPlays } from "./player.js";
+import { announce, ask, edit, inTurn, on, select, session } from "./session.js";
+
+let takes = [];
+let cards = []; // each with its take's `id` and `view`, and what moves while that plays
+let asking = 0; // which request for cards is the latest
+
+function pianoRoll({ notes, bars, heard, new: [firstNew] }) {
+  const pitches = [60, ...notes.map(([, , pitch]) => pitch)];
+  const [top, bottom] = [-Math.max(...pitches) - 2, -Math.min(...pitches) + 3];
+  const upright = (x, name = "") =>
+    shape("line", { x1: x, x2: x, y1: top, y2: bottom, class: name });
+  const roll = shape("svg", {
+    class: "roll",
+    viewBox: `0 ${top} ${bars.at(-1)} ${bottom - top}`,
+    preserveAspectRatio: "none",
+  });
+  const join = bars[firstNew - heard[0]];
+  roll.append(
+    ...bars.map((time) => upright(time)),
+    ...notes.map(([start, end, pitch]) =>
+      rectangle([start, -pitch, Math.max(start, end - 0.04), 1 - pitch], start < join ? "old" : "")
+    ),
+    upright(-1, "cursor"),
+  );
+  return roll;
+}
+
+/** Its planned chords, bar by bar. With one changed, the same is asked for again. */
+function chordForm({ chords, brief }, letter) {
+  const fields = chords.map(({ bar, text }) =>
+    element("input", {
+      value: text,
+      size: Math.max(text.length, 3),
+      readOnly: !brief,
+      required: true,
+      ariaLabel: `Chords of bar ${bar} in ${letter}`,
+    })
+  );
+  function onsubmit(event) {
+    event.preventDefault();
+    if (brief) compose({ ...brief, chords: fields.map(({ value }) => `${value} |`).join(" ") });
+  }
+  return element(
+    "form",
+    { className: "chords", onsubmit, hidden: !chords.length },
+    ...fields.map((field, index) =>
+      element("label", {}, element("small", {}, chords[index].bar), field)
+    ),
+    element("button", { hidden: !brief, ariaLabel: `Write ${letter} again` }, "Write again"),
+  );
+}
+
+async function accept(id, view) {
+  if (session.piece.accepted.includes(id)) return;
+  select(0);
+  await edit({ kind: "accept", take: id, replace_later: $("#replace-later").checked });
+  $("#replace-later").checked = false;
+  announce("accepted");
+  await goToBar(view.new[1]);
+}
+
+function card({ id, view, refusal }, index) {
+  const letter = "ABC"[index];
+  const node = element("article", { className: "card", ariaLabel: `Take ${letter}` });
+  const name = element("strong", {}, letter);
+  if (session.piece.accepted.includes(id)) {
+    node.classList.add("accepted");
+    node.append(element("p", {}, name, "✓ Accepted. It is in the score."));
+    return { node };
+  }
+  if (!view) return node.append(element("p", {}, name, refusal)) ?? { node };
+  const [notation, roll] = [element("div", { className: "notation pane" }), pianoRoll(view)];
+  const [first, last] = view.heard;
+  const bars = showEngraving(notation, view.svg);
+  bars.forEach((bar, at) =>
+    bar.classList.toggle("old", first + at < view.new[0] || first + at > view.new[1])
+  );
+  const button = element("button", { ariaPressed: "false" }, `Play ${letter}`);
+  button.onclick = () => whatPlays()?.take === id ? stop() : play({ take: id, first, last });
+  const onclick = () => inTurn(() => accept(id, view));
+  node.append(
+    element("p", {}, name, button, element("button", { onclick }, `Accept ${letter}`)),
+    notation,
+    roll,
+    chordForm(view, letter),
+  );
+  return { node, id, view, bars, button, cursor: roll.lastChild };
+}
+
+async function viewOf({ id }) {
+  if (session.piece.accepted.includes(id)) return { id };
+  return await ask(`takes/${id}`).then(
+    (view) => ({ id, view }),
+    ({ message }) => ({ id, refusal: message }),
+  );
+}
+
+async function showRound() {
+  const [round, mine] = [Number($("#round").value), ++asking];
+  const own = await Promise.all(takes.filter((take) => take.round === round).map(viewOf));
+  if (mine !== asking || !session.piece) return;
+  cards = own.map(card);
+  $("#cards").replaceChildren(...cards.map(({ node }) => node));
+  const later = own.find(({ view }) => view)?.view.later;
+  $("#later-bars").hidden = !later;
+  $("#later-bars span").textContent = later > 1
+    ? `The ${later} later bars will follow the take.`
+    : "The later bar will follow the take.";
+}
+
+/** The round that was on show stays so, unless there is a newer one. */
+async function showTakes() {
+  const [{ piece }, newest, chosen] = [session, takes[0]?.id, $("#round").value];
+  const found = await ask("takes");
+  if (session.piece !== piece) return;
+  takes = found;
+  const isTaken = (round) => takes.some((t) => t.round === round && piece.accepted.includes(t.id));
+  const rounds = new Map(takes.map(({ round, summary }) => [round, summary]));
+  $("#round").replaceChildren(
+    ...[...rounds].map(([round, summary]) =>
+      new Option(`${isTaken(round) ? "✓ " : ""}${round}: ${summary}`, round)
+    ),
+  );
+  if (takes[0]?.id === newest) $("#round").value = chosen;
+  else $("#replace-later").checked = false;
+  $("#takes").classList.toggle("empty", !takes.length);
+  await showRound();
+}
+
+export async function compose(brief) {
+  if ($("#brief").ariaBusy === "true") return;
+  const { id, revision } = session.piece;
+  say("");
+  stop();
+  [$("#brief").ariaBusy, $("#brief-status").textContent] = ["true", "Composing…"];
+  let said = "";
+  try {
+    const { notices } = await ask("takes", "POST", { revision, brief });
+    if (session.piece?.id !== id) return;
+    said = notices.join(" ");
+    await showTakes();
+  } finally {
+    [$("#brief").ariaBusy, $("#brief-status").textContent] = ["false", said];
+  }
+}
+
+$("#round").onchange = () => {
+  $("#replace-later").checked = false;
+  stop();
+  showRound();
+};
+$("#as-roll").onchange = ({ target }) => $("#takes").classList.toggle("as-roll", target.checked);
+
+on("opened", () => {
+  [takes, cards, $("#brief-status").textContent] = [[], [], ""];
+  $("#takes").classList.add("empty");
+});
+on("accepted", () => $("#brief-status").textContent = "");
+on("piece", () => void (session.mode === "continue" && showTakes()));
+on("transport", () => {
+  for (const { id, button } of cards) {
+    button?.setAttribute("aria-pressed", whatPlays()?.take === id);
+  }
+});
+on("playing", () => {
+  const { playing } = session;
+  for (const { id, view, bars, cursor } of cards.filter(({ view }) => view)) {
+    const at = playing?.take === id ? playing.measure - view.heard[0] : -1;
+    bars.forEach((bar, index) => bar.classList.toggle("playing", index === at));
+    reveal(bars[at]);
+    const time = at in view.bars ? view.bars[at] + playing.onset : -1;
+    for (const end of ["x1", "x2"]) cursor.setAttribute(end, time);
+  }
+});

@@ -1,0 +1,56 @@
+// The collection of recordings: importing, progress, and which one is open.
+
+import { api } from "../shared/api.js";
+import { $, element, row } from "../shared/dom.js";
+import { say } from "../shared/message.js";
+import { closeReview, openReview } from "./review.js";
+import { deleteButton } from "../shared/trash.js";
+import { takeUploads } from "../shared/uploads.js";
+
+function entry({ id, name, is_reviewed, sections, moved, added, deleted, seconds_moved }) {
+  return row(
+    element("a", { href: `#${id}` }, name),
+    is_reviewed ? "reviewed" : "to review",
+    ["Sections", sections],
+    ["Moved", moved ? `${moved}, by ${(seconds_moved / moved).toFixed(1)} s` : 0],
+    ["Added", added],
+    ["Deleted", deleted],
+    deleteButton(name, ", with its review", `recordings/${id}`, showCollection),
+  );
+}
+
+async function showCollection() {
+  const all = await api("recordings");
+  const total = (name) => all.reduce((sum, recording) => sum + recording[name], 0);
+  const [done, moved] = [total("is_reviewed"), total("moved")];
+  Object.assign($("#progress"), { max: all.length || 1, value: done });
+  $("#totals").textContent = `${done} of ${all.length} reviewed.` +
+    (moved
+      ? ` Boundaries moved: ${moved}, by ${
+        (total("seconds_moved") / moved).toFixed(1)
+      } s on average.`
+      : "");
+  $("#rows").replaceChildren(...all.map(entry));
+}
+
+async function route() {
+  const id = Number(location.hash.slice(1));
+  await closeReview();
+  [$("#collection").hidden, $("#review").hidden] = [Boolean(id), !id];
+  if (!id) return showCollection();
+  say("");
+  await openReview(id).catch((error) => {
+    location.hash = "";
+    throw error;
+  });
+}
+
+$("#next").onclick = async () => {
+  const all = await api("recordings");
+  const here = all.findIndex(({ id }) => `#${id}` === location.hash);
+  const others = [...all.slice(here + 1), ...all.slice(0, here)];
+  location.hash = others.find(({ is_reviewed }) => !is_reviewed)?.id ?? "";
+};
+takeUploads("recordings", showCollection);
+addEventListener("hashchange", route);
+route();

@@ -1,0 +1,247 @@
+// Reviewing one recording. Every change is saved at once, in the order in which it was made.
+
+import { api } from "../shared/api.js";
+import { $, element, reveal, row } from "../shared/dom.js";
+import { isComposing, onKeys } from "../shared/keys.js";
+import { say } from "../shared/message.js";
+import { Waveform } from "./waveform.js";
+
+const CLOSEST = 0.2; // seconds between two boundaries
+const waveform = new Waveform($("#wave"), move, pick);
+const { wave } = waveform;
+let [recording, sections, chosen, seconds] = [null, [], 0, 0];
+let [earlier, undone] = [[], []]; // states of the review, to undo and to redo
+let [saving, unsent, typingIn] = [Promise.resolve(), null, null];
+
+export async function openReview(id) {
+  const opened = await api(`recordings/${id}`);
+  [sections, chosen, earlier, undone] = [
+    structuredClone(opened.review ?? opened.automatic),
+    0,
+    [],
+    [],
+  ];
+  seconds = opened.automatic.at(-1).end;
+  document.title = $("#title").textContent = opened.name;
+  [$("#reviewed").checked, $("#saved").textContent] = [opened.is_reviewed, ""];
+  await waveform.load(opened, seconds);
+  recording = opened;
+  show();
+  $("#wave").focus();
+}
+
+export function closeReview() {
+  recording = null;
+  wave.pause();
+  $("#sections").replaceChildren();
+  return saving;
+}
+
+const send = ({ id, revision }, review) =>
+  api(`recordings/${id}/review`, "PUT", { ...review, revision });
+
+/** One request at a time. Of the changes made meanwhile, the latest state is all that is sent. */
+function save() {
+  const own = recording;
+  const mine = unsent = {
+    own,
+    review: {
+      sections: sections.map(({ start, label, valence, arousal, is_automatic }) => ({
+        start,
+        label,
+        valence,
+        arousal,
+        is_automatic,
+      })),
+      is_reviewed: $("#reviewed").checked,
+    },
+  };
+  $("#saved").textContent = "Saving";
+  const saved = saving.then(async () => {
+    if (unsent !== mine) return;
+    unsent = null;
+    Object.assign(own, await send(own, mine.review));
+    if (saving === settled) {
+      $("#saved").textContent = $("#sections [aria-invalid=true]") ? "Not saved" : "Saved";
+    }
+  });
+  const settled = saving = saved.catch(() => $("#saved").textContent = "Not saved");
+  return saved.catch(async (error) => {
+    if (error.status === 409 && recording === own) await openReview(own.id);
+    throw error;
+  });
+}
+
+function remember(isReviewed = $("#reviewed").checked) {
+  earlier.push({ sections: structuredClone(sections), isReviewed });
+  undone = [];
+  say("");
+}
+
+function change(edit) {
+  remember();
+  edit();
+  show();
+  save();
+}
+
+/** Each key is saved, and all that is typed in one visit to a field is undone at once. */
+function type(index, field) {
+  field.ariaInvalid = String(!field.checkValidity());
+  if (!field.checkValidity()) return void ($("#saved").textContent = "Not saved");
+  if (typingIn !== field) remember();
+  typingIn = field;
+  sections[index][field.name] = field.name === "label" ? field.value : field.valueAsNumber;
+  sections[index].is_automatic &&= field.name === "label";
+  highlight();
+  save();
+}
+
+/** A number that was refused gives way to the one that is saved. */
+function leave(index, field) {
+  typingIn = null;
+  if (field.ariaInvalid !== "true") return;
+  Object.assign(field, { value: sections[index][field.name], ariaInvalid: "false" });
+  say(`The ${field.name} runs from -1 to 1, so it stays at ${field.value}.`);
+  save();
+}
+
+function move(index, time) {
+  if (!index) return;
+  const latest = (sections[index + 1]?.start ?? seconds) - CLOSEST;
+  const start = Math.min(Math.max(time, sections[index - 1].start + CLOSEST), latest);
+  chosen = index;
+  change(() => sections[index].start = Math.round(start * 100) / 100);
+}
+
+function choose(index) {
+  chosen = Math.min(Math.max(index, 0), sections.length - 1);
+  wave.setTime(sections[chosen].start);
+  highlight();
+}
+
+/** The boundary that was clicked, or else the one that starts the section there. */
+function pick(time, reach) {
+  const away = ({ start }) => Math.abs(start - time);
+  const nearest = sections.reduce((best, other) => away(other) < away(best) ? other : best);
+  chosen = away(nearest) < reach
+    ? sections.indexOf(nearest)
+    : sections.findLastIndex(({ start }) => start <= time);
+  if (recording) highlight();
+}
+
+function highlight() {
+  waveform.mark(sections, recording.automatic, chosen);
+  [...$("#sections").rows].forEach((tr, index) => {
+    const { start, is_automatic } = sections[index];
+    const found = recording.automatic.find((section) => section.start === start);
+    const why = !index
+      ? ""
+      : !found
+      ? "your boundary"
+      : found.is_inserted
+      ? "inserted, as the section was too long"
+      : `${Math.round(100 * found.confidence)}%: ${found.reasons.slice(0, 3).join(", ")}`;
+    tr.ariaCurrent = String(index === chosen);
+    tr.lastChild.textContent = [why, is_automatic && "feeling automatic"].filter(Boolean).join(
+      " · ",
+    );
+  });
+  reveal($("#sections").rows[chosen]);
+  $("#position").textContent = `Section ${chosen + 1} starts at ${
+    sections[chosen].start.toFixed(1)
+  } s`;
+}
+
+function show() {
+  const field = (index, name, properties) =>
+    element("input", {
+      name,
+      value: sections[index][name],
+      ariaLabel: `${name} of section ${index + 1}`,
+      onfocus: () => choose(index),
+      oninput: ({ target }) => type(index, target),
+      onblur: ({ target }) => leave(index, target),
+      ...properties,
+    });
+  const feeling = { type: "number", min: -1, max: 1, step: "any", required: true };
+  $("#sections").replaceChildren(...sections.map(({ start }, index) =>
+    row(
+      `${Math.floor(start / 60)}:${(start % 60).toFixed(1).padStart(4, "0")}`,
+      field(index, "label", { maxLength: 200 }),
+      ["Valence", field(index, "valence", feeling)],
+      ["Arousal", field(index, "arousal", feeling)],
+      "",
+    )
+  ));
+  highlight();
+}
+
+function add() {
+  const start = Math.round(wave.getCurrentTime() * 100) / 100;
+  if ([...sections.map((s) => s.start), seconds].some((t) => Math.abs(t - start) < CLOSEST)) {
+    throw new Error("There is a boundary here already. Play or seek to where the new one goes.");
+  }
+  chosen = sections.findLastIndex((section) => section.start < start) + 1;
+  change(() => sections.splice(chosen, 0, { ...sections[chosen - 1], start }));
+}
+
+/** Back to the last state `from` one list, while the present one goes `to` the other. */
+function restore(from, to) {
+  if (!from.length) return;
+  to.push({ sections, isReviewed: $("#reviewed").checked });
+  ({ sections, isReviewed: $("#reviewed").checked } = from.pop());
+  chosen = Math.min(chosen, sections.length - 1);
+  show();
+  save();
+}
+
+const edit = (name) => $(`#sections [aria-current="true"] [name="${name}"]`).select();
+const nudge = (by) => (event) =>
+  move(chosen, sections[chosen].start + by * (event.shiftKey ? 1 : 0.1));
+// Key -> what it does, and the name of its button if it has one.
+const ACTIONS = {
+  " ": [() => wave.playPause(), "Play or pause"],
+  enter: [() => waveform.playAcross(sections[chosen].start), "Play across the boundary"],
+  a: [add, "Add a boundary here"],
+  delete: [() => chosen && change(() => sections.splice(chosen--, 1)), "Delete the boundary"],
+  z: [() => restore(earlier, undone), "Undo"],
+  "ctrl+z": [() => restore(earlier, undone)],
+  "ctrl+shift+z": [() => restore(undone, earlier)],
+  arrowup: [() => choose(chosen - 1)],
+  arrowdown: [() => choose(chosen + 1)],
+  arrowleft: [nudge(-1)],
+  arrowright: [nudge(1)],
+  j: [() => wave.skip(-1)],
+  k: [() => wave.skip(1)],
+  l: [() => edit("label")],
+  v: [() => edit("valence")],
+  r: [() => $("#reviewed").click()],
+  n: [() => $("#next").click()],
+};
+
+const act = (action) => recording && Promise.resolve().then(action);
+for (const [key, [action, name]] of Object.entries(ACTIONS).filter(([, [, name]]) => name)) {
+  const title = `Key: ${key.trim() || "space"}`;
+  $("#actions").append(element("button", { title, onclick: () => act(action) }, name));
+}
+onKeys((key) => recording && ACTIONS[key.toLowerCase()]?.[0]);
+$("#sections").onkeydown = (event) => {
+  if (isComposing(event) || !["Enter", "Escape"].includes(event.key)) return;
+  event.preventDefault();
+  $("#wave").focus();
+};
+$("#reviewed").onchange = ({ target }) => {
+  if (!recording) return;
+  remember(!target.checked);
+  save();
+};
+$("#sections").onclick = ({ target }) => {
+  if (target.matches("input") || !target.closest("tr")) return;
+  choose(target.closest("tr").sectionRowIndex);
+  $("#wave").focus();
+};
+addEventListener("pagehide", () => {
+  if (unsent) send(unsent.own, { ...unsent.review, overtakes: true });
+  unsent = null;
+});
