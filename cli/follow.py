@@ -1,72 +1,133 @@
 """`xunpu follow`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from cli import options
 
+if TYPE_CHECKING:
+    from continuation.live.following import Follower
+    from xunpu import Score
+
+_NAMING = "its name or number, left or right, or a hymn's voice. May be repeated."
+_RECORDED_SUFFIXES = (".flac", ".wav")  # which hold any sample rate
+
 
 def run(
     path: options.ScoreFile,
-    performance: Annotated[Path, Argument(readable=False, help="A recording or a MIDI file.")],
+    performance: Annotated[
+        Path | None, Argument(readable=False, help="A recording or a MIDI file.")
+    ] = None,
     accompany: Annotated[
-        str | None,
-        Option(metavar="PART", help="Play this part: its name or number, or left or right."),
+        list[str] | None, Option(metavar="PART", help=f"Play this part: {_NAMING}")
+    ] = None,
+    part: Annotated[
+        list[str] | None, Option("--part", metavar="PART", help=f"You play only this: {_NAMING}")
     ] = None,
     output: Annotated[
         list[Path] | None,
-        Option("--output", "-o", readable=False, help="The part as MIDI, or the mix as audio."),
+        Option(
+            "--output",
+            "-o",
+            readable=False,
+            help="The marked score as notation, the accompaniment as MIDI, or the mix as audio.",
+        ),
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the tempo curve, as SVG or PNG.")] = None,
+    live: Annotated[bool, Option("--live", help="Use the sound card, until Ctrl-C.")] = False,
+    midi_port: Annotated[
+        str | None, Option(metavar="NAME", help="Listen live to this MIDI input.")
+    ] = None,
+    take: Annotated[
+        Path | None, Option(readable=False, help="Where to save what you play live.")
+    ] = None,
+    from_bar: Annotated[
+        str | None, Option(metavar="N", help="Start here, with the accompaniment's lead-in.")
+    ] = None,
     soundfont: options.SoundFont = None,
     as_json: options.Json = False,
 ) -> None:
-    """Track a performance's place in its score, as a listener would, without hearing ahead.
+    """Follow a performance through its score, name its mistakes, and accompany it.
 
-    With --accompany and no -o, NAME-accompanied is written as MIDI and WAV.
+    With a file, --accompany and no -o, NAME-accompanied is written as MIDI and WAV. Live playing is
+    saved as NAME-take.
     """
     from dataclasses import asdict
 
-    from cli import files
-    from continuation.live.following import Follower, partner
+    from cli import files, places
+    from continuation.live.following import Follower
     from continuation.live.following.attacks import attacks_in
     from continuation.live.following.plot import draw_tempo
-    from xunpu import Hints, InputError, limits
+    from continuation.live.following.results import results_of, summary_of
+    from xunpu import Hints, limits
     from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
-    from xunpu.files import Content
     from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES
 
-    if output and not accompany:
-        raise BadParameter("-o writes an accompaniment, so it needs --accompany")
-    usual = files.free_names(f"{performance.stem}-accompanied", (".mid", ".wav"))
-    outputs = output or (usual if accompany else [])
-    files.check_outputs(outputs, [path, performance], SOUND_SUFFIXES)
-    files.check_outputs([plot] if plot else [], [path, performance], files.PLOT_SUFFIXES)
+    if (live or midi_port is not None) == bool(performance) or (take and performance):
+        raise BadParameter(
+            "give either a PERFORMANCE, or --live or --midi-port, and perhaps --take"
+        )
+    outputs, plots = list(output or []), [plot] if plot else []
+    if not accompany and any(name.suffix.lower() in SOUND_SUFFIXES for name in outputs):
+        raise BadParameter("MIDI and audio hold an accompaniment, so they need --accompany")
+    if performance and accompany and not outputs:
+        outputs = files.free_names(f"{performance.stem}-accompanied", (".mid", ".wav"))
+    kinds = _RECORDED_SUFFIXES if midi_port is None else (".mid", ".midi")
+    played = performance or take or files.free_names(f"{path.stem}-take", kinds[:1])[0]
+    if not performance:
+        files.check_outputs([played], [path], kinds)
+    files.check_outputs(outputs, [path, played])
+    files.check_outputs(plots, [path, played], files.PLOT_SUFFIXES)
+    files.check_distinct([played, *outputs, *plots])
     is_mixed = any(name.suffix.lower() in AUDIO_FORMATS for name in outputs)
-    if is_mixed and performance.suffix.lower() in RECORDING_SUFFIXES:
+    if is_mixed and performance and performance.suffix.lower() in RECORDING_SUFFIXES:
         check_length(performance, limits.MINUTES)
     score = files.load_score(path, Hints())
-    follower = Follower(score, accompany=accompany or ())
-    for attack in attacks_in(performance):
-        follower.hear(attack)
+    start = places.position(score, from_bar) if from_bar else 1
+    follower = Follower(score, part=part or (), accompany=accompany or (), start=start)
+    if performance:
+        for attack in attacks_in(performance):
+            follower.hear(attack)
+    else:
+        _follow_live(score, follower, midi_port, played, bool(accompany), soundfont)
     follower.check()
-    positions = follower.positions
-    contents: dict[Path, Content] = {}
-    contents |= files.plotted(plot, draw_tempo(score, positions)) if plot else {}
-    if accompany:
-        from continuation.live.mixing import mixed
-
-        if not (notes := follower.accompaniment()):
-            raise InputError(f"{accompany} has no notes in the bars that were played")
-        midi = partner.as_midi_file(notes)
-        for name in outputs:
-            kind = AUDIO_FORMATS.get(name.suffix.lower())
-            contents[name] = mixed(performance, midi, kind, soundfont) if kind else midi
-    first, last = (score.measures[positions[end].measure - 1].number for end in (0, -1))
-    tempo = sorted(position.tempo for position in positions)[len(positions) // 2]
-    summary = f"Followed from bar {first} to bar {last}, at about {tempo:.0f} quarters a minute."
-    files.deliver(contents, [*score.notices, summary])
+    contents = results_of(score, follower, played, outputs, soundfont, files.say)
+    contents |= files.plotted(plot, draw_tempo(score, follower.positions)) if plot else {}
+    files.deliver(contents, [*score.notices, *summary_of(score, follower)])
     if as_json:
-        files.print_json({"positions": list(map(asdict, positions))})
+        tempos = follower.tempos().items()
+        files.print_json(
+            {
+                "positions": list(map(asdict, follower.positions)),
+                "mistakes": list(map(asdict, follower.mistakes())),
+                "tempos": [{"measure": measure, "tempo": tempo} for measure, tempo in tempos],
+            }
+        )
+
+
+def _follow_live(
+    score: "Score",
+    follower: "Follower",
+    midi_port: str | None,
+    take: Path,
+    plays: bool,
+    soundfont: Path | None,
+) -> None:
+    from cli.files import say
+    from cli.live import devices_until_ctrl_c, show
+    from continuation.live.devices.following_along import follow_live
+    from continuation.live.following.marking import described
+
+    with devices_until_ctrl_c(midi_port, plays=plays) as devices:
+        latest = ""
+        for answer in follow_live(follower, devices, take, soundfont):
+            latest = described(score, answer.mistakes[-1]) if answer.mistakes else latest
+            if place := answer.position:
+                bar = score.measures[place.measure - 1].number
+                show(f"bar {bar:4} {place.tempo:3.0f} bpm  {latest}")
+            else:
+                show("listening")
+    if follower.can_judge or midi_port is None:
+        say(f"Wrote {take}")

@@ -1,6 +1,5 @@
 """`xunpu playalong`."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -63,6 +62,8 @@ def run(
     if path and not outputs and not alone:
         alone, *outputs = files.free_names(f"{path.stem}-{part}", (".wav", ".musicxml", ".mid"))
         outputs += files.free_names(f"{alone.stem}-mix", [".wav"])
+    elif not outputs and not alone:
+        outputs = files.free_names(f"live-{part}", (".musicxml", ".mid"))
     inputs, solo = list(filter(None, [path, reference])), [alone] if alone else []
     files.check_outputs(outputs, inputs)
     files.check_outputs(solo, inputs, list(AUDIO_FORMATS))
@@ -104,20 +105,20 @@ def run(
 
 
 def _play_live(accompanist: "Accompanist", midi_port: str | None, soundfont: Path | None) -> None:
+    from cli.live import devices_until_ctrl_c, show
     from continuation.live.chords import chord_name
-    from continuation.live.devices import open_devices, play_live
+    from continuation.live.devices.playing_along import play_live
 
     session = accompanist.session
-    with open_devices(midi_port) as (desk, keys), suppress(KeyboardInterrupt):
-        for _ in play_live(accompanist, desk, keys, soundfont):
+    with devices_until_ctrl_c(midi_port) as devices:
+        for _ in play_live(accompanist, devices, soundfont):
             state = "listening"
             if recent := [b for b in session.beats[-4:] if -1.5 < b.time - session.seconds < 0.25]:
                 beat = recent[-1]
                 state = (
                     f"beat {beat.place + 1}  {60 / beat.period:3.0f} bpm  {chord_name(beat.chord)}"
                 )
-            typer.echo(f"\r{state:32}", nl=False, err=True)
-    typer.echo(err=True)
+            show(state)
 
 
 def _as_data(session: "Session") -> dict[str, Any]:

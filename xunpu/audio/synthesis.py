@@ -17,7 +17,7 @@ from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.inference import Array
 
-__all__ = ["PLAYING_RATE", "default_soundfont", "play", "played_blocks", "synthesise"]
+__all__ = ["PLAYING_RATE", "default_soundfont", "play", "play_at", "played_blocks", "synthesise"]
 
 # In seconds:
 _STRETCH = 30  # the renderer holds all of its sound in memory, several times over
@@ -50,6 +50,13 @@ def play(midi: bytes, soundfont: Path | None = None) -> bytes:
         for block in played_blocks(midi, soundfont):
             file.write(block)
     return output.getvalue()
+
+
+def play_at(rate: int, midi: bytes, soundfont: Path | None = None) -> Array:
+    """(frames, 2) of something short, at a sound card's rate."""
+    from xunpu.audio.recording import read_blocks
+
+    return np.concatenate(list(read_blocks(play(midi, soundfont), rate, rate, 2)))
 
 
 def played_blocks(midi: bytes, soundfont: Path | None = None) -> Iterator[Array]:

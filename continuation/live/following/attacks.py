@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import mido
 import numpy as np
@@ -25,7 +26,7 @@ from xunpu.audio.recording import (
 from xunpu.formats.reading import MIDI_SUFFIXES
 from xunpu.inference import Array
 
-_HOP, _WINDOW = 160, 1280
+HOP, _WINDOW = 160, 1280
 _RISE = 3  # frames over which an attack's partials are measured
 _PARTIALS = {0: 1.0, 12: 0.7, 19: 0.45, 24: 0.35, 28: 0.2}  # by semitones above the note
 
@@ -110,13 +111,18 @@ def keys_in(path: Path) -> Iterator[KeyPress]:
     except (OSError, EOFError, ValueError, TypeError, LookupError, mido.KeySignatureError) as error:
         raise InputError(f"cannot read {path}: damaged or cut-off MIDI data") from error
     for time, message in zip(accumulate(m.time for m in messages), messages, strict=True):
-        if message.type == "note_on" and message.velocity and message.channel != DRUM_CHANNEL:
-            yield KeyPress(time, message.note, message.velocity)
+        if key := key_pressed(message, time):
+            yield key
+
+
+def key_pressed(message: Any, time: float) -> KeyPress | None:
+    is_key = message.type == "note_on" and message.velocity and message.channel != DRUM_CHANNEL
+    return KeyPress(time, message.note, message.velocity) if is_key else None
 
 
 def onsets_in(blocks: Iterable[Array]) -> Iterator[Onset]:
     """Of mono samples at `RATE`. Each is reported when its rise is known to have peaked."""
-    spectra = Spectra(_WINDOW, _HOP)
+    spectra = Spectra(_WINDOW, HOP)
     recent = deque([np.zeros(SEMITONES)] * (_RISE + 2), _RISE + 2)
     fluxes = deque([0.0] * 12, 12)
     loudest, frame, last = 1e-3, 0, -99
@@ -133,4 +139,4 @@ def onsets_in(blocks: Iterable[Array]) -> Iterator[Onset]:
             if fluxes[-3] < fluxes[-2] >= fluxes[-1] > 0 and excess > 1.3 and frame - last > 5:
                 last = frame
                 stray = float(np.clip(2 * np.log(excess), 0.5, 4.5))
-                yield Onset(frame * _HOP / RATE, rise / np.linalg.norm(rise), stray)
+                yield Onset(frame * HOP / RATE, rise / np.linalg.norm(rise), stray)

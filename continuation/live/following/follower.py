@@ -72,6 +72,15 @@ class Follower:
         self._told_until = -float("inf")
         self.positions: list[Position] = []
 
+    @property
+    def can_judge(self) -> bool:
+        """Whether it has heard keys alone. Sound tells too little of a note to name mistakes."""
+        return 0 < len(self._keys) == len(self._heard)
+
+    def longest_notes(self) -> dict[tuple[int, int], float]:
+        """The accompaniment's programs and keys, with their most seconds at the score's tempo."""
+        return self._partner.longest_notes(self._pace) if self._partner else {}
+
     def introduce(self, time: float) -> tuple[PlannedNote, ...]:
         """The accompaniment's notes before the player's first, at the score's tempo from `time`."""
         if not self._partner:
@@ -102,7 +111,7 @@ class Follower:
         return Answer(position, tuple(here.notes.values()), self._new_mistakes(), plan)
 
     def mistakes(self) -> list[Mistake]:
-        """All so far, judged with hindsight. Only keys are judged, never a sound."""
+        """All so far, judged with hindsight."""
         return self._judged(len(self._keys))
 
     def tempos(self) -> dict[int, float]:
@@ -131,7 +140,7 @@ class Follower:
             raise InputError("the performance does not seem to be of this score")
 
     def _judged(self, count: int) -> list[Mistake]:
-        if not self._keys or len(self._keys) < len(self._heard):
+        if not self.can_judge:
             return []
         return judge(self._keys[-count:], path_to(self._beam.best, count), self._moments)
 

@@ -66,6 +66,11 @@ class Partner:
         """If the player stops here."""
         return [*self._played, *self._plan]
 
+    def longest_notes(self, pace: float) -> dict[tuple[int, int], float]:
+        lengths = (pace * (note.release - note.onset) for note in self._notes)
+        keys = zip(self._programs, (note.midi for note in self._notes), strict=True)
+        return {key: length for length, key in sorted(zip(lengths, keys, strict=True))}
+
     def introduce(self, bar: float, moment: Moment, time: float, pace: float) -> list[PlannedNote]:
         """The plan from `bar`, a written place, up to the player's first `moment`."""
         if not self._shifts[moment.measure]:

@@ -1,7 +1,4 @@
 import json
-import sys
-import threading
-import time
 from pathlib import Path
 
 import mido
@@ -12,14 +9,12 @@ import soundfile
 import xunpu
 from continuation.live.accompanist import Accompanist
 from continuation.live.chords import chord_tones, parse_chart
-from continuation.live.devices import Desk, Keys, play_live
 from continuation.live.listening.listener import CHUNK_SAMPLES
 from continuation.live.playing.grooves import parse_groove
 from continuation.live.playing.reference import read_groove
 from continuation.live.sounds import DRUMS, Sound, as_midi
 from fixtures.band import CHART, band, saved
 from xunpu.audio.recording import RATE
-from xunpu.audio.synthesis import PLAYING_RATE
 
 PERIOD = 60 / 108
 
@@ -102,38 +97,3 @@ def test_the_files_keep_time_with_the_input(command, song, part, name, rate):
 def test_with_nothing_to_play_to_it_says_why(command, samples, cause):
     code, _, message = command("playalong", saved(samples, Path("in.wav")))
     assert code == 1 and cause in message and message.count("\n") == 1
-
-
-def test_without_a_sound_device_it_says_so(command, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sounddevice", None)
-    code, _, message = command("playalong", "--live")
-    assert code == 1 and "no sound device" in message and message.count("\n") == 1
-
-
-def test_a_stream_in_real_time_is_answered_early_by_the_latency(song, tmp_path):
-    heard, _ = soundfile.read(
-        saved(song[: 7 * RATE], tmp_path / "in.wav", PLAYING_RATE), dtype="f4"
-    )
-    desk, accompanist, sent = Desk(), Accompanist(), np.zeros_like(heard)
-    desk.latency, size = 0.1, PLAYING_RATE // 20
-
-    def card():
-        for start in range(0, len(heard), size):
-            desk.exchange(heard[start : start + size], sent[start : start + size])
-            time.sleep(0.05)
-            # A slow machine holds the card up, so that only the order of things is tested.
-            while len(done) < (start + size) / PLAYING_RATE * 2 - 1.4:
-                time.sleep(0.01)
-
-    done = []
-    threading.Thread(target=card, daemon=True).start()
-    for step in play_live(accompanist, desk):
-        done.append(step)
-    first_sound = np.argmax(np.abs(sent[:, 0]) > 1e-3) / PLAYING_RATE
-    assert first_sound == pytest.approx(accompanist.session.notes[0].sound.start - 0.1, abs=0.01)
-
-
-def test_keys_from_a_midi_port_sound_when_they_were_struck():
-    keys = Keys(lambda: 3.2)
-    keys.take(mido.Message("note_on", note=60, velocity=90))
-    assert np.argmax(np.abs(keys.chunk_until(3.5)) > 1e-3) / RATE == pytest.approx(0.2, abs=0.02)

@@ -1,0 +1,83 @@
+"""The follower between a microphone or a MIDI port and the loudspeakers."""
+
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import mido
+import soundfile
+
+from continuation.live.devices.opening import Devices
+from continuation.live.devices.sampler import Sampler
+from continuation.live.following import Answer, Follower, PlannedNote
+from continuation.live.following.attacks import HOP, Attack, key_pressed, onsets_in
+from xunpu.audio.recording import resampled
+from xunpu.files import replacing, write_outputs
+from xunpu.formats.writing import AUDIO_FORMATS
+from xunpu.inference import Array
+
+_BREATH = 1.0  # seconds before an introduction
+_TICKS = 500  # to the quarter, which at MIDI's default tempo makes a tick a millisecond
+
+
+def follow_live(
+    follower: Follower, devices: Devices, take: Path, soundfont: Path | None = None
+) -> Iterator[Answer]:
+    """An empty answer once it is ready, and then one for each attack, until the devices stop.
+
+    What the player played, if anything, is then at `take`: MIDI from a port, and else audio.
+    """
+    card = devices.card
+    sampler = Sampler(follower.longest_notes(), card.rate, soundfont) if card else None
+
+    def play(notes: Iterable[PlannedNote], seconds: float) -> None:
+        if card and sampler:
+            card.cancel(seconds)
+            for note in notes:
+                card.schedule(sampler.sound(note), note.start, may_wait=True)
+
+    play(follower.introduce(_BREATH), 0)
+    yield Answer(None)
+    for attack in _keys(devices, take) if devices.port else _onsets(devices, take):
+        answer = follower.hear(attack)
+        if answer.accompaniment is not None:
+            play(answer.accompaniment, attack.time)
+        yield answer
+
+
+def _keys(devices: Devices, take: Path) -> Iterator[Attack]:
+    played = []
+    for seconds, message in devices.messages():
+        if message and hasattr(message, "channel"):  # not a keyboard's clock or its other chatter
+            played.append((seconds, message))
+            if key := key_pressed(message, seconds):
+                yield key
+    if any(key_pressed(message, seconds) for seconds, message in played):
+        write_outputs({take: _as_midi(played)})
+
+
+def _as_midi(played: Iterable[tuple[float, Any]]) -> bytes:
+    track, before = mido.MidiTrack(), 0
+    for seconds, message in played:
+        ticks = max(round(1000 * seconds), before)
+        track.append(message.copy(time=ticks - before))
+        before = ticks
+    mido.MidiFile(ticks_per_beat=_TICKS, tracks=[track]).save(file=(output := io.BytesIO()))
+    return output.getvalue()
+
+
+def _onsets(devices: Devices, take: Path) -> Iterator[Attack]:
+    assert devices.card
+    rate, audio_format = devices.card.rate, AUDIO_FORMATS[take.suffix.lower()]
+    with (
+        replacing(take) as draft,
+        soundfile.SoundFile(draft, "w", rate, 1, format=audio_format) as file,
+    ):
+
+        def recorded() -> Iterator[Array]:
+            for samples in devices.sound():
+                file.write(samples.clip(-1, 1))
+                yield samples
+
+        yield from onsets_in(resampled(recorded(), rate, HOP))

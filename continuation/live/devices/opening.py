@@ -1,0 +1,165 @@
+"""The system's sound card and MIDI ports: opening them, reading them, and what goes wrong."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from queue import Empty, Queue
+from typing import Any
+
+import mido
+import numpy as np
+
+from continuation.live.devices.card import SoundCard
+from xunpu import XunpuError
+from xunpu.inference import Array
+
+# In seconds:
+_PATIENCE = 2.0  # of silence from the card, after which it counts as gone
+_TICK = 0.02  # the longest wait for a device before anything else is looked at
+_PORT_CHECK = 1.0  # a MIDI port that is unplugged says nothing, so it is looked for this often
+
+_EXTRA = "--live needs the `live` extra"
+
+
+class Devices:
+    """Each iterator starts them, and ends at `stop` or when one of them is lost."""
+
+    def __init__(self) -> None:
+        self.card: SoundCard | None = None
+        self.port: str | None = None
+        self.names: list[str] = []  # for people
+        self._stream: Any = None
+        self._messages: Queue[tuple[float, Any]] = Queue()
+        self._origin = time.monotonic()
+        self._is_stopped, self._loss = False, ""
+
+    def now(self) -> float:
+        return self.card.now() if self.card else time.monotonic() - self._origin
+
+    def stop(self) -> None:
+        """May be called from a signal's handler, or another thread."""
+        self._is_stopped = True
+
+    def sound(self) -> Iterator[Array]:
+        """Mono samples at the card's rate."""
+        assert self.card
+        for _ in self._running():
+            with suppress(Empty):
+                yield self.card.heard.get(timeout=_TICK)
+        while not self.card.heard.empty():
+            yield self.card.heard.get()
+
+    def messages(self) -> Iterator[tuple[float, Any]]:
+        """MIDI messages with their times; while none comes, None with the time."""
+        while not self._messages.empty():  # from before the start
+            self._messages.get()
+        for _ in self._running():
+            try:
+                yield self._messages.get(timeout=_TICK)
+            except Empty:
+                yield self.now(), None
+        while not self._messages.empty():
+            yield self._messages.get()
+
+    def notices(self) -> list[str]:
+        """What went wrong, a line each."""
+        said = [self._loss] if self._loss else []
+        if self.card and (count := self.card.overflows):
+            said.append(
+                f"The sound card's input overflowed {_times(count)}, so some sound was lost."
+            )
+        if self.card and (count := self.card.underflows + self.card.late):
+            said.append(
+                f"The computer fell behind {_times(count)}, which left gaps in the playing."
+            )
+        return said
+
+    def _running(self) -> Iterator[None]:
+        started = checked = time.monotonic()
+        if self._stream:
+            with _card_errors():
+                self._stream.start()
+        while not self._is_stopped:
+            now = time.monotonic()
+            if self.card and min(self.card.silence(), now - started) > _PATIENCE:
+                self._loss = "The sound card has stopped: was it unplugged?"
+                return
+            if self.port and now - checked > _PORT_CHECK:
+                checked = now
+                if not _is_plugged_in(self.port):
+                    self._loss = f"The MIDI port {self.port} has gone: was it unplugged?"
+                    return
+            yield
+
+    def open_card(self, listens: bool, opened: ExitStack) -> None:
+        """At its own sample rate, which is the one that it cannot refuse."""
+        with _card_errors() as sounddevice:
+            if sounddevice.default.device[0 if listens else 1] < 0:
+                raise ValueError(f"there is no {'microphone' if listens else 'output'}")
+            device = sounddevice.query_devices(kind="input" if listens else "output")
+            self.card = card = SoundCard(round(device["default_samplerate"]))
+            settings = {"samplerate": card.rate, "latency": "low"}
+            if listens:
+                stream = sounddevice.Stream(channels=(1, 2), callback=card.exchange, **settings)
+            else:
+                stream = sounddevice.OutputStream(channels=2, callback=card.fill, **settings)
+        opened.callback(stream.close)
+        self._stream, card.latency = stream, float(np.sum(stream.latency))
+        self.names.append(f"sound card {device['name']!r} at {card.rate:,} Hz")
+
+    def open_port(self, wanted: str, opened: ExitStack) -> None:
+        def take(message: Any) -> None:
+            self._messages.put((self.now(), message))
+
+        try:
+            names = mido.get_input_names()
+            fitting = [name for name in names if wanted.casefold() in name.casefold()]
+            if not fitting:
+                listed = ", ".join(names) or "none"
+                raise XunpuError(f"no MIDI port is called {wanted!r}; there are: {listed}")
+            opened.enter_context(mido.open_input(fitting[0], callback=take))
+        except ImportError as error:
+            raise XunpuError(f"no MIDI port can be used: {_EXTRA}") from error
+        except (OSError, SystemError) as error:
+            raise XunpuError(f"no MIDI port can be used: {error}") from error
+        self.port = fitting[0]
+        self.names.append(f"MIDI port {self.port!r}")
+
+
+@contextmanager
+def open_devices(midi_port: str | None, *, plays: bool = True) -> Iterator[Devices]:
+    """The MIDI input whose name holds `midi_port`, or else the default sound card's microphone.
+
+    Beside a MIDI port, the card is opened only if something `plays` through it.
+    """
+    devices = Devices()
+    with ExitStack() as opened:
+        if midi_port is not None:
+            devices.open_port(midi_port, opened)
+        if midi_port is None or plays:
+            devices.open_card(midi_port is None, opened)
+        yield devices
+
+
+@contextmanager
+def _card_errors() -> Iterator[Any]:
+    try:
+        import sounddevice
+    except (ImportError, OSError) as error:
+        reason = f"{_EXTRA} and the PortAudio library"
+        raise XunpuError(f"no sound device can be used: {reason}") from error
+    try:
+        yield sounddevice
+    except (sounddevice.PortAudioError, ValueError) as error:
+        raise XunpuError(f"no sound device can be used: {error}") from error
+
+
+def _is_plugged_in(port: str) -> bool:
+    try:
+        return port in mido.get_input_names()
+    except (OSError, SystemError):
+        return False
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"

@@ -1,0 +1,52 @@
+"""What a followed performance leaves: a marked score, the accompaniment, a mix, a few words."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import median
+
+from continuation.live.following.follower import Follower
+from continuation.live.following.marking import in_words, marked
+from continuation.live.following.partner import as_midi_file
+from xunpu import InputError, Score
+from xunpu.files import Content
+from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES, contents_of
+
+
+def results_of(
+    score: Score,
+    follower: Follower,
+    performance: Path,
+    paths: Sequence[Path],
+    soundfont: Path | None = None,
+    notify: Callable[[str], None] | None = None,
+) -> dict[Path, Content]:
+    """Notation is the marked score, MIDI the accompaniment, and audio its mix with the player."""
+    contents: dict[Path, Content] = {}
+    sounds = [path for path in paths if path.suffix.lower() in SOUND_SUFFIXES]
+    if pages := [path for path in paths if path not in sounds]:
+        copy = marked(score, follower.mistakes(), follower.tempos())
+        contents |= contents_of(copy, pages, notify=notify)
+    if sounds:
+        from continuation.live.mixing import mixed
+
+        if not (notes := follower.accompaniment()):
+            raise InputError("the accompaniment has no notes in the bars that were played")
+        midi = as_midi_file(notes)
+        for path in sounds:
+            audio_format = AUDIO_FORMATS.get(path.suffix.lower())
+            contents[path] = (
+                mixed(performance, midi, audio_format, soundfont) if audio_format else midi
+            )
+    return contents
+
+
+def summary_of(score: Score, follower: Follower) -> list[str]:
+    positions = follower.positions
+    first, last = (score.measures[positions[end].measure - 1].number for end in (0, -1))
+    tempo = median(position.tempo for position in positions)
+    return [
+        f"Followed from bar {first} to bar {last}, at about {tempo:.0f} quarters a minute.",
+        in_words(score, follower.mistakes())
+        if follower.can_judge
+        else "Mistakes are named only in MIDI, not in sound.",
+    ]

@@ -1,0 +1,209 @@
+"""The live commands, from end to end, on a sound card and a MIDI port that are simulated."""
+
+import json
+import queue
+import signal
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import mido
+import numpy as np
+import pytest
+import soundfile
+from scipy.signal import resample_poly
+
+import xunpu
+from continuation.live.devices import card, opening
+from continuation.live.following.attacks import keys_in
+from continuation.live.sounds import Sound, as_midi
+from continuation.live.stream import midi_events
+from fixtures.band import band
+from xunpu.audio.synthesis import play_at
+from xunpu.score import tones_of
+
+STEP = 0.01  # seconds of one call by the card
+LATENCY = 0.03
+
+
+class Room:
+    """Stands for `sounddevice`, the MIDI ports and the clock. Time passes while a queue waits."""
+
+    PortAudioError = type("PortAudioError", (Exception,), {})
+
+    def __init__(self, patch):
+        self.rate, self.seconds, self.ports = 48_000, 0.0, ["Piano:Keys 20:0"]
+        self.default = SimpleNamespace(device=[0, 0])
+        self.sound, self.messages, self.sent = np.zeros(0), [], []
+        self.ends_at, self.ending, self.overflows_at = 1.0, self.ctrl_c, -1
+        self.callback = self.take = None
+        room = self
+
+        class Waiting(queue.Queue):
+            def get(self, timeout=0):
+                if timeout and self.empty():
+                    room.step()
+                return self.get_nowait() if timeout else super().get(False)
+
+            def get_nowait(self):
+                return super().get(False)
+
+        patch.setitem(sys.modules, "sounddevice", self)
+        patch.setattr(mido, "get_input_names", lambda: self.ports)
+        patch.setattr(mido, "open_input", self.open_input)
+        for module in (card, opening):
+            patch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.seconds))
+            patch.setattr(module, "Queue", Waiting)
+
+    def query_devices(self, kind):
+        return {"name": "Room", "default_samplerate": float(self.rate)}
+
+    def Stream(self, callback, **_):
+        self.callback = callback
+        return SimpleNamespace(start=lambda: None, close=lambda: None, latency=LATENCY)
+
+    def OutputStream(self, callback, **_):
+        return self.Stream(lambda _, *others: callback(*others))
+
+    def open_input(self, name, callback):
+        self.take = callback
+        return mido.ports.BaseInput(name)
+
+    def step(self):
+        size, count = round(STEP * self.rate), round(self.seconds / STEP)
+        if self.callback:
+            heard, sent = np.zeros((size, 1), "f4"), np.empty((size, 2), "f4")
+            piece = self.sound[count * size :][:size]
+            heard[: len(piece), 0] = piece
+            flags = SimpleNamespace(input_overflow=count == self.overflows_at, output_underflow=0)
+            self.callback(heard, sent, size, None, flags)
+            self.sent.append(sent)
+        self.seconds += STEP
+        while self.messages and self.messages[0][0] <= self.seconds + 1e-6:
+            self.take(self.messages.pop(0)[1])
+        if self.seconds >= self.ends_at:
+            self.ending()
+
+    def ctrl_c(self):
+        signal.raise_signal(signal.SIGINT)
+
+    def unplug_card(self):
+        self.callback = None
+
+    def unplug_port(self):
+        self.ports = []
+
+    def press(self, sounds):
+        downs = [(s.start, mido.Message("note_on", note=s.midi, velocity=80)) for s in sounds]
+        ups = [(s.end, mido.Message("note_off", note=s.midi)) for s in sounds]
+        self.messages = sorted([*ups, (0.2, mido.Message("clock")), *downs], key=lambda m: m[0])
+        self.ends_at = self.messages[-1][0] + 0.5
+
+    def strength(self, midi, seconds):
+        """Of a pitch in the loudspeakers, over a tenth of a second."""
+        sound = np.concatenate(self.sent[round(seconds / STEP) :][:10])[:, 0]
+        turns = np.arange(len(sound)) / self.rate * 440 * 2 ** ((midi - 69) / 12)
+        return abs(np.mean(sound * np.hanning(len(sound)) * np.exp(2j * np.pi * turns)))
+
+
+@pytest.fixture
+def room(monkeypatch):
+    return Room(monkeypatch)
+
+
+@pytest.fixture
+def score(minuet, tmp_path):
+    return xunpu.write(minuet, tmp_path / "minuet.musicxml")[0]
+
+
+def hand(minuet, staff, bars=6):
+    tones = [t for t in tones_of(minuet.measures[:bars]) if t.staff == staff and t.duration]
+    return [Sound(1 + 0.6 * float(t.onset), 0.95 + 0.6 * float(t.end), t.midi, 80) for t in tones]
+
+
+@pytest.mark.parametrize("rate", [48_000, 44_100])
+def test_the_left_hand_sounds_as_the_right_is_played(rate, room, command, minuet, score):
+    right = hand(minuet, 1)
+    right[6] = right[6]._replace(midi=right[6].midi + 1)
+    room.rate = rate
+    room.press(right)
+    arguments = "--midi-port", "piano", "--accompany", "left", "-o", "marked.musicxml", "--json"
+    status, out, said = command("follow", score, *arguments)
+    assert status == 0 and f"at {rate:,} Hz" in said and "Stopped." in said
+    (mistake,) = json.loads(out)["mistakes"]
+    assert (mistake["kind"], mistake["played"]) == ("wrong", right[6].midi)
+    assert f"bar {minuet.measures[mistake['measure'] - 1].number}: " in said
+    for note in hand(minuet, 2):
+        before, after = (room.strength(note.midi, note.start + wait) for wait in (-0.14, 0))
+        assert after > max(1.5 * before, 0.003)
+    saved = [(round(key.time, 1), key.midi) for key in keys_in(Path("minuet-take.mid"))]
+    assert saved == [(round(sound.start, 1), sound.midi) for sound in right]
+
+
+def test_a_microphone_is_followed_and_recorded_at_the_cards_own_rate(room, command, minuet, score):
+    room.rate, room.overflows_at, room.ends_at = 22_000, 40, 11
+    room.sound = play_at(room.rate, as_midi({0: hand(minuet, 1) + hand(minuet, 2)})).mean(1)
+    status, out, said = command("follow", score, "--live", "--json")
+    assert status == 0 and "input overflowed once" in said
+    assert json.loads(out)["positions"][-1]["measure"] == 6
+    recorded, rate = soundfile.read("minuet-take.flac")
+    assert rate == room.rate
+    assert recorded[: 9 * rate] == pytest.approx(room.sound[: 9 * rate], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "loss, line", [("unplug_port", "has gone"), ("unplug_card", "has stopped")]
+)
+def test_what_was_played_is_saved_when_a_device_goes(loss, line, room, command, minuet, score):
+    room.press(hand(minuet, 1))
+    room.ending = getattr(room, loss)
+    arguments = "--midi-port", "piano", "--accompany", "left", "-o", "left.mid"
+    status, _, said = command("follow", score, *arguments)
+    assert status == 0 and f"{line}: was it unplugged?" in said
+    assert len(list(keys_in(Path("minuet-take.mid")))) == len(hand(minuet, 1))
+    assert midi_events(Path("left.mid")).tracks
+
+
+def test_other_music_is_refused_but_still_saved(room, command, score):
+    keys = np.random.default_rng(0).integers(40, 90, 60).tolist()
+    room.press([Sound(1 + n / 4, 1.2 + n / 4, key, 80) for n, key in enumerate(keys)])
+    status, _, said = command("follow", score, "--midi-port", "piano")
+    assert status == 1 and "not seem to be of this score" in said and not room.sent
+    assert [key.midi for key in keys_in(Path("minuet-take.mid"))] == keys
+
+
+def test_a_missing_device_is_one_line(room, command, score, monkeypatch):
+    said = "xunpu: no MIDI port is called 'organ'; there are: Piano:Keys 20:0\n"
+    assert command("follow", score, "--midi-port", "organ") == (1, "", said)
+    room.default.device[0] = -1
+    said = "xunpu: no sound device can be used: there is no microphone\n"
+    assert command("follow", score, "--live") == command("playalong", "--live") == (1, "", said)
+    monkeypatch.setitem(sys.modules, "sounddevice", None)
+    status, _, said = command("playalong", "--live")
+    assert status == 1 and "`live` extra" in said and said.count("\n") == 1
+
+
+@pytest.mark.parametrize("ending", ["ctrl_c", "unplug_card"])
+def test_playing_along_is_early_by_the_latency_and_is_saved(ending, room, command):
+    room.rate, room.ends_at, room.ending = 44_100, 8, getattr(room, ending)
+    room.sound = resample_poly(band(8), 441, 160)
+    status, out, _ = command("playalong", "--live", "--json")
+    (saved,) = (name for name in json.loads(out)["outputs"] if name.endswith(".mid"))
+    first = next(m for m in accumulated(saved) if m[1].type == "note_on")[0]
+    sounded = np.argmax(np.abs(np.concatenate(room.sent)[:, 0]) > 1e-3) / room.rate
+    assert status == 0 and sounded == pytest.approx(first - LATENCY, abs=0.01)
+
+
+def test_playing_along_finds_the_beat_of_a_midi_keyboard(room, command):
+    chords = [[48, 60, 64, 67], [55, 64], [43, 60, 64], [55, 64]] * 5
+    room.press(
+        [Sound(n / 2, n / 2 + 0.4, key, 80) for n, keys in enumerate(chords) for key in keys]
+    )
+    status, out, _ = command("playalong", "--live", "--midi-port", "piano", "--json")
+    beats = np.array(json.loads(out)["beats"][-6:])
+    assert status == 0 and beats == pytest.approx(np.round(2 * beats) / 2, abs=0.07)
+
+
+def accumulated(path):
+    messages = list(mido.MidiFile(path))
+    return zip(np.cumsum([message.time for message in messages]), messages, strict=True)
