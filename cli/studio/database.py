@@ -36,9 +36,10 @@ CREATE TABLE texts (
     source TEXT NOT NULL, id TEXT NOT NULL, text TEXT NOT NULL, title TEXT NOT NULL);
 """,
     """
-ALTER TABLE edits ADD COLUMN outcome BLOB;
-UPDATE edits SET (outcome, edit) = (
-    SELECT musicxml, json_object(
+ALTER TABLE edits ADD COLUMN musicxml BLOB;
+ALTER TABLE edits ADD COLUMN reading TEXT NOT NULL DEFAULT 'null';
+UPDATE edits SET (musicxml, edit) = (
+    SELECT takes.musicxml, json_object(
         'kind', 'accepted', 'take', id, 'first', kept, 'removed', NULL, 'is_migrated', 1)
     FROM takes WHERE id = json_extract(edit, '$.take'))
 WHERE json_extract(edit, '$.kind') = 'accept';
@@ -47,6 +48,14 @@ UPDATE takes SET placement = json_object(
     'version', 1, 'after', CAST(kept AS TEXT), 'position', kept, 'context', kept);
 ALTER TABLE takes DROP COLUMN kept;
 ALTER TABLE pieces ADD COLUMN corrected_title TEXT;
+UPDATE pieces SET reading = json_set(reading, '$.notices', (
+    SELECT json_group_array(json_object(
+        'topic', CASE WHEN value LIKE '% --meter sets another.' THEN 'unread metre'
+            WHEN value LIKE '% --pickup correct this.' THEN 'found beats' END,
+        'finding', replace(replace(value, ' --meter sets another.', ''),
+            ' --meter, --tempo and --pickup correct this.', '')))
+    FROM json_each(reading, '$.notices')))
+WHERE json_array_length(reading, '$.notices');
 UPDATE recordings SET name = recordings.name || ' (' || namesakes.place || ')'
 FROM (SELECT id, row_number() OVER (PARTITION BY name ORDER BY id) AS place FROM recordings)
     AS namesakes

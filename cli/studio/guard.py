@@ -3,8 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
-from fastapi import Path, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import JSONResponse
+from pydantic import Field
 
 _HEADERS = {
     # Engraved SVG styles itself; nothing else may be inline, and nothing comes from outside.
@@ -16,7 +17,7 @@ _HEADERS = {
     "Cache-Control": "no-cache",
 }
 MOST_BYTES = 100_000_000
-Id = Annotated[int, Path(ge=0, lt=2**31)]  # in an address; bounded, so that SQLite can take it
+RowId = Annotated[int, Field(ge=0, lt=2**31)]  # bounded, so that SQLite can take it
 _Handler = Callable[[Request], Awaitable[Response]]
 
 

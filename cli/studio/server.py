@@ -11,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 
 from cli.studio.database import ConflictError, Database, MissingError
 from cli.studio.guard import guard_for, refusal
+from cli.studio.pieces.exports import export_routes
 from cli.studio.pieces.importing import add_piece
 from cli.studio.pieces.routes import piece_routes, take_routes
 from cli.studio.pieces.store import PieceStore
@@ -20,26 +21,25 @@ from cli.studio.songs.recordings import add_recording, recording_routes
 from cli.studio.songs.store import SongStore
 from cli.studio.trash import Trash
 from cli.studio.uploads import upload_routes
-from cli.studio.wording import refusal_of, sentence
+from cli.studio.wording import explained, refusal_of, sentence
 from xunpu import XunpuError
 
 STATIC = Path(__file__).parent / "static"
 
 
 def create_app(database: Database, port: int) -> FastAPI:
-    store, archive, trash = PieceStore(database), SongStore(database), Trash(database)
+    bench, songs, trash = Workbench(PieceStore(database)), SongStore(database), Trash(database)
     # Requests name the user's files, so no OpenTelemetry setting of the machine may export them.
     app = FastAPI(
         openapi_url=None,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
-    bench = Workbench(store)
     app.middleware("http")(guard_for(port))
 
     @app.exception_handler(XunpuError)
     def explain(_: Request, error: XunpuError) -> Response:
         status = {ConflictError: 409, MissingError: 404}.get(type(error), 400)
-        return refusal(status, sentence(str(error)))
+        return refusal(status, sentence(explained(error)))
 
     @app.exception_handler(RequestValidationError)
     def explain_form(_: Request, error: RequestValidationError) -> Response:
@@ -57,14 +57,18 @@ def create_app(database: Database, port: int) -> FastAPI:
 
     uploading = upload_routes(
         {
-            "pieces": partial(add_piece, store),
-            "recordings": partial(add_recording, archive),
-            "lyrics": partial(add_texts, archive),
+            "pieces": partial(add_piece, bench),
+            "recordings": partial(add_recording, songs),
+            "lyrics": partial(add_texts, songs),
         }
     )
     for routes in (
-        *(uploading, piece_routes(bench, trash), take_routes(bench)),
-        *(recording_routes(archive, trash), lyrics_routes(archive, trash)),
+        uploading,
+        piece_routes(bench, trash),
+        take_routes(bench),
+        export_routes(bench),
+        recording_routes(songs, trash),
+        lyrics_routes(songs, trash),
     ):
         app.include_router(routes, prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))

@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+from typing import NamedTuple
 
 from cli.studio.database import ConflictError, Database, MissingError
 
@@ -14,10 +15,16 @@ _TABLES = {
 }
 
 
+class _Deleted(NamedTuple):
+    kind: str
+    name: object
+    rows: dict[str, list[sqlite3.Row]]  # by table
+
+
 class Trash:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._kept: dict[str, tuple[str, object, dict[str, list[sqlite3.Row]]]] = {}
+        self._kept: dict[str, _Deleted] = {}  # by ticket
 
     def delete(self, kind: str, name: object) -> str:
         """Returns the ticket that brings it back."""
@@ -31,7 +38,8 @@ class Trash:
             }
             for table, key in _TABLES[kind].items():
                 database.execute(f"DELETE FROM {table} WHERE {key} = ?", (name,))
-        self._kept[ticket := secrets.token_hex(8)] = kind, name, rows
+        ticket = secrets.token_hex(8)
+        self._kept[ticket] = _Deleted(kind, name, rows)
         for oldest in list(self._kept)[:-_DELETIONS_KEPT]:
             del self._kept[oldest]
         return ticket

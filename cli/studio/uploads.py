@@ -12,8 +12,8 @@ from typing import Annotated, Literal, NamedTuple
 from fastapi import APIRouter, Query, Request
 
 from cli.studio.database import Json
-from cli.studio.guard import Id
-from cli.studio.wording import sentence
+from cli.studio.guard import RowId
+from cli.studio.wording import explained, sentence
 from xunpu import InputError, XunpuError
 
 Shelf = Literal["pieces", "recordings", "lyrics"]
@@ -25,10 +25,11 @@ class Job:
     id: int
     shelf: Shelf
     name: str
+    extends: int | None = None  # the id of the piece that it goes at the end of
     progress: str = "Waiting"
     is_done: bool = False
     is_cancelled: bool = False
-    made: int | None = None  # the id of a new piece
+    made: int | None = None  # the id of the piece
     remark: str = ""
     error: str = ""
 
@@ -49,9 +50,8 @@ class Upload:
     def first(self) -> Path:
         return next(iter(self.names))
 
-    def named(self, message: object) -> str:
+    def named(self, text: str) -> str:
         """With the user's own names for the files."""
-        text = str(message)
         for path, name in self.names.items():
             text = text.replace(str(path), name)
         return text
@@ -59,9 +59,11 @@ class Upload:
     def remark_on(self, kept_as: str, is_new: bool) -> str:
         """What the user should know of the name under which the file is kept."""
         name = self.job.name
-        if not is_new:
-            return f"{name} was here already{f', as {kept_as}' * (kept_as != name)}."
-        return f"Another {name} was here, so this one is {kept_as}." * (kept_as != name)
+        if kept_as == name:
+            return "" if is_new else f"{name} was here already."
+        if is_new:
+            return f"Another {name} was here, so this one is {kept_as}."
+        return f"{name} was here already, as {kept_as}."
 
     def report(self, progress: str) -> None:
         """This is also where a cancelled job stops."""
@@ -73,14 +75,17 @@ class Upload:
 Adder = Callable[[Upload], Added]
 
 
+def _safe_suffix(name: str) -> str:
+    suffix = PurePosixPath(name).suffix.lower()
+    return suffix if suffix[1:].isalnum() and len(suffix) <= _LONGEST_SUFFIX else ""
+
+
 def _run(job: Job, add: Adder, files: Sequence[tuple[str, bytes]]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         upload = Upload({}, job)
         try:
             for number, (name, data) in enumerate(files):
-                suffix = PurePosixPath(name).suffix.lower()
-                is_usable = suffix[1:].isalnum() and len(suffix) <= _LONGEST_SUFFIX
-                path = Path(folder, f"{number}-upload{suffix * is_usable}")
+                path = Path(folder, f"{number}-upload{_safe_suffix(name)}")
                 path.write_bytes(data)
                 upload.names[path] = name
             upload.report("Reading")
@@ -88,7 +93,7 @@ def _run(job: Job, add: Adder, files: Sequence[tuple[str, bytes]]) -> None:
         except CancelledError:
             pass
         except XunpuError as error:
-            job.error = sentence(upload.named(error))
+            job.error = sentence(upload.named(explained(error)))
         except Exception:
             logging.getLogger(__name__).exception("adding a file failed")
             job.error = f"Xunpu failed on {job.name}. The window that started the studio shows why."
@@ -106,6 +111,7 @@ def upload_routes(adders: Mapping[Shelf, Adder]) -> APIRouter:
         shelf: Shelf,
         name: Annotated[list[str], Query()],
         size: Annotated[list[int] | None, Query()] = None,
+        extends: RowId | None = None,
     ) -> Json:
         """Several names are the pages of one piece, whose files follow each other in the body."""
         body = await request.body()
@@ -114,7 +120,7 @@ def upload_routes(adders: Mapping[Shelf, Adder]) -> APIRouter:
             raise InputError("The files did not arrive whole.")
         contents = (body[start:end] for start, end in pairwise(accumulate(sizes, initial=0)))
         names = [PurePosixPath(own).name for own in name]
-        job = Job(next(numbers), shelf, names[0])
+        job = Job(next(numbers), shelf, names[0], extends)
         jobs[job.id] = job
         workers[shelf].submit(_run, job, adders[shelf], list(zip(names, contents, strict=True)))
         return asdict(job)
@@ -124,7 +130,7 @@ def upload_routes(adders: Mapping[Shelf, Adder]) -> APIRouter:
         return [asdict(job) for job in list(jobs.values()) if job.shelf == shelf]
 
     @routes.delete("/{job}")
-    def forget(job: Id) -> None:
+    def forget(job: RowId) -> None:
         """Once its outcome has been shown; or before that, to cancel it."""
         if found := jobs.pop(job, None):
             found.is_cancelled = True

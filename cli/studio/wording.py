@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-# Advice for the command line -> what to do here.
-_ADVICE = {
-    r"--meter sets another": "Set another under Bars",
-    r"take one part out with render, or rewrite one hand": "choose Rewrite for one hand or part",
-    r"(?<=[.;:]) [^.]*(?:(?<!\S)--[a-z]|`xunpu )[^.]*\.?": "",
+from xunpu import XunpuError
+from xunpu.advice import Advised, Topic
+
+_ADVICE: dict[Topic | None, str] = {
+    "unread metre": "Set another under Bars.",
+    "not a tune": "choose Rewrite for one hand or part",
 }
 _FIELDS = {
     "bars": "The number of bars must be a whole number.",
@@ -17,15 +18,26 @@ _FIELDS = {
 }
 
 
-def plain(message: str) -> str:
-    for pattern, advice in _ADVICE.items():
-        message = re.sub(pattern, advice, message)
-    return message
+class Notice(NamedTuple):
+    """A message of the library, without its advice for the command line."""
+
+    finding: str
+    topic: Topic | None = None
+
+    @classmethod
+    def of(cls, message: str) -> "Notice":
+        return cls(message.finding, message.topic) if isinstance(message, Advised) else cls(message)
+
+    def __str__(self) -> str:
+        return f"{self.finding} {_ADVICE.get(self.topic, '')}".rstrip()
 
 
-def sentence(message: str) -> str:
+def explained(error: XunpuError) -> str:
+    return str(Notice.of(error.args[0]))
+
+
+def sentence(text: str) -> str:
     """With a capital, unless it opens with a file's name, and a full stop."""
-    text = plain(message).rstrip(":;")
     if re.match(r"[a-z]+ (?!\(\d)", text):
         text = text[0].upper() + text[1:]
     return text if text.endswith((".", "?")) else f"{text}."

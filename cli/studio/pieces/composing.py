@@ -1,47 +1,25 @@
-"""From what the page asks for to a round of takes: going on, rewriting or accompanying."""
+"""From a brief to a round of takes: going on, rewriting or accompanying."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from itertools import pairwise
-from typing import Literal
-
-from pydantic import BaseModel
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 
 import continuation
 from cli import places
 from cli.steering import controls_from
-from cli.studio.pieces.edits.base import Words
-from cli.studio.pieces.takes import Take, sounding_until
+from cli.studio.pieces.briefs import Brief
+from cli.studio.pieces.charts import Chart, chart_of, joined
+from cli.studio.pieces.takes import Take
 from cli.studio.pieces.workbench import Piece
-from cli.studio.wording import plain
-from continuation.controls import Density, Energy, Mood, Similarity
-from xunpu import Chord, InputError, Key, Score
+from cli.studio.wording import Notice
+from continuation import Controls
+from continuation.writing.joining import last_sounding
+from xunpu import InputError, Key, Score
 from xunpu.editing.places import index_of, indices_of
-from xunpu.score import Measure
 from xunpu.score.marks import closing_tempo
 
 _ALTERNATIVES = 3
 _MANNERS = ("similarity", "energy", "density", "mood", "form")
-
-
-class Brief(BaseModel, extra="forbid"):
-    task: Literal["continue", "rewrite", "accompany"] = "continue"
-    after: int | None = None  # the measure to go on from; by default the last
-    bars: int | None = None
-    reference: tuple[int, int] | None = None
-    form: Words | None = None
-    span: tuple[int, int] | None = None  # the first and last measure to rewrite; by default all
-    hand: Literal["left", "right"] | None = None
-    part: int | None = None
-    style: Literal["piano", "choir"] | None = None
-    chords: str | None = None
-    prompt: Words = ""
-    similarity: Similarity | None = None
-    energy: Energy | None = None
-    density: Density | None = None
-    mood: Mood | None = None
 
 
 @dataclass(frozen=True)
@@ -53,36 +31,89 @@ class Round:
 
 def compose(piece: Piece, brief: Brief) -> Round:
     brief = _as_the_words_say(brief, piece.score)
-    score, names = piece.score, piece.state.names
-    if brief.task == "continue":
-        kept = sounding_until(score, 1 + index_of(score, brief.after or len(names)))
-        if not kept:
-            raise InputError("There are no notes to go on from.")
-        first, (controls, said) = kept, _controls(piece, brief, kept, kept)
-        # Empty bars at the end may hold chord symbols to follow.
-        prefix = score if sounding_until(score, len(names)) == kept else score.until(kept)
-        made = continuation.generate_takes(controls, prefix, _ALTERNATIVES)
-        takes = [Take.following(take.score, score, names, kept) for take in made]
-        what = f"{made[0].bars} bars after bar {score.measures[kept - 1].number}"
+    return _going_on(piece, brief) if brief.task == "continue" else _written_over(piece, brief)
+
+
+def compose_again(piece: Piece, take: Take, chords: Sequence[str]) -> Round:
+    """To these chords, one entry for each bar of the take's chart."""
+    brief, chart = take.placement.brief, take.placement.chords
+    if not brief or len(chords) != len(chart):
+        raise InputError("These are not the chords of this take. Reload the page.")
+    if brief.form:
+        changed = tuple((bar, text) for (bar, _), text in zip(chart, chords, strict=True))
+        return _form_revised(piece, take, brief, changed)
+    trial = piece.trying(take)
+    where = {"span": (trial.first + 1, trial.new.stop)} if trial.is_in_place else {}
+    update = {"after": trial.first, "chords": joined(chords), **where}
+    return compose(piece, brief.model_copy(update=update))
+
+
+def _going_on(piece: Piece, brief: Brief) -> Round:
+    score = piece.score
+    kept = last_sounding(score.until(1 + index_of(score, brief.after or len(score.measures))))
+    if not kept:
+        raise InputError("There are no notes to go on from.")
+    controls, said = _controls(piece, brief, kept, kept)
+    # Empty bars at the end may hold chord symbols to follow.
+    prefix = score if kept == last_sounding(score) else score.until(kept)
+    made = continuation.generate_takes(controls, prefix, _ALTERNATIVES)
+    again = brief.model_copy(update={"bars": made[0].bars or None, "form": controls.form})
+    takes = []
+    for own in made:
+        chart = chart_of(own, range(kept, len(own.score.measures)), bool(controls.form))
+        takes.append(
+            Take.following(own.score, score, piece.state.names, kept).made_to(again, chart)
+        )
+    what = f"{made[0].bars} bars after {_bars(score, kept, kept)}"
+    return Round(_summary(what, brief, score), takes, said + _new_notices(score, made[0].score))
+
+
+def _written_over(piece: Piece, brief: Brief) -> Round:
+    score = piece.score
+    span = indices_of(score, *brief.span or (1, len(score.measures)))
+    controls, said = _controls(piece, brief, span.start, span.stop)
+    if brief.task == "accompany":
+        style = brief.style or "piano"
+        made = continuation.accompany(controls, score, style, _ALTERNATIVES)
+        what = f"{style} accompaniment"
     else:
-        span = indices_of(score, *brief.span or (1, len(names)))
-        first, (controls, said) = span.start, _controls(piece, brief, span.start, span.stop)
-        made, what = _written_over(score, brief, controls, span)
-        takes = [Take.written_over(take.score, score, names, span) for take in made]
-    asked = [
-        *([f"in the manner of {_bars(score, *brief.reference)}"] if brief.reference else []),
-        *(f"{name} {value}" for name in _MANNERS if (value := getattr(brief, name))),
-        "to your chords" * bool(controls.chords),
-        brief.prompt,
-    ]
-    # A form lays its own chords, so it cannot be written again to others.
-    again = None if controls.form else brief.model_dump() | {"bars": made[0].bars or None}
-    for rank, (take, own) in enumerate(zip(takes, made, strict=True)):
-        stop = first + len(take.document.measures) - take.placement.context
-        told = {"chords": _chart(own, range(first, stop), bool(controls.form)), "brief": again}
-        takes[rank] = replace(take, placement=take.placement.model_copy(update=told))
-    notices = [*said, *(n for n in made[0].score.notices if n not in score.notices)]
-    return Round(", ".join(filter(None, [what, *asked])), takes, list(map(plain, notices)))
+        measures = range(span.start + 1, span.stop + 1)
+        made = continuation.rewrite(
+            controls, score, measures, brief.hand, brief.part, _ALTERNATIVES
+        )
+        what = f"{_whose(brief, score)}{_bars(score, measures[0], measures[-1])} rewritten"
+    takes = []
+    for own in made:
+        take = Take.written_over(own.score, score, piece.state.names, span)
+        takes.append(take.made_to(brief, chart_of(own, span, is_form=False)))
+    return Round(_summary(what, brief, score), takes, said + _new_notices(score, made[0].score))
+
+
+def _form_revised(piece: Piece, take: Take, brief: Brief, chart: Chart) -> Round:
+    """A form plans its own chords, so only the bars whose chords were changed are rewritten."""
+    trial = piece.trying(take, replace_later=True)
+    changed = {bar: text for bar, text in chart if (bar, text) not in take.placement.chords}
+    if not changed:
+        raise InputError("Change a chord first: the rest of the form stays as it is.")
+    takes = []
+    for _ in range(_ALTERNATIVES):
+        score = trial.score
+        for run in _runs(list(changed)):
+            chords = {"chords": joined([changed[bar] for bar in run])}
+            controls, _said = controls_from(chords, "", closing_tempo(score.measures))
+            measures = range(trial.first + 1 + run.start, trial.first + 1 + run.stop)
+            score = continuation.rewrite(controls, score, measures)[0].score
+        revised = Take.following(score, piece.score, piece.state.names, trial.first)
+        takes.append(revised.made_to(brief, chart))
+    what = f"form {brief.form} after {_bars(trial.score, trial.first, trial.first)}"
+    return Round(f"{what}, with your chords", takes, [])
+
+
+def _runs(numbers: Sequence[int]) -> Iterator[range]:
+    """Of rising numbers, those that follow on each other."""
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in pairs]
+        yield range(run[0], run[-1] + 1)
 
 
 def _as_the_words_say(brief: Brief, score: Score) -> Brief:
@@ -102,9 +133,7 @@ def _as_the_words_say(brief: Brief, score: Score) -> Brief:
     )
 
 
-def _controls(
-    piece: Piece, brief: Brief, before: int, until: int
-) -> tuple[continuation.Controls, list[str]]:
+def _controls(piece: Piece, brief: Brief, before: int, until: int) -> tuple[Controls, list[str]]:
     """For music that follows so many measures, and is to be in the key of measure `until`."""
     corrections = piece.state.corrections
     given = brief.model_dump(include={*_MANNERS, "chords"}) | {
@@ -116,12 +145,7 @@ def _controls(
         given["phrase_ends"] = tuple(end.after for end in piece.analysis().boundaries)
     # "Slower" is slower than what comes before the new bars, however often they are written.
     tempo = closing_tempo(piece.score.measures[: before or 1])
-    controls, said = controls_from(given, brief.prompt, tempo)
-    return controls, [re.sub(r" --([a-z-]+)", _as_words, line).replace(":,", ":") for line in said]
-
-
-def _as_words(option: re.Match[str]) -> str:
-    return ", " + option[1].replace("-", " ")
+    return controls_from(given, brief.prompt, tempo, as_options=False)
 
 
 def _known_key(piece: Piece, measure: int, is_rewritten: bool) -> Key | None:
@@ -139,49 +163,28 @@ def _known_key(piece: Piece, measure: int, is_rewritten: bool) -> Key | None:
     return Key.of_signature(own.signatures[-1], own.mode or key.mode) if has_modulated else None
 
 
-def _written_over(
-    score: Score, brief: Brief, controls: continuation.Controls, span: range
-) -> tuple[list[continuation.Take], str]:
-    """And what they are, in words."""
-    if brief.task == "accompany":
-        style = brief.style or "piano"
-        return continuation.accompany(
-            controls, score, style, _ALTERNATIVES
-        ), f"{style} accompaniment"
-    measures = range(span.start + 1, span.stop + 1)
-    made = continuation.rewrite(controls, score, measures, brief.hand, brief.part, _ALTERNATIVES)
-    part = brief.part and (score.parts[brief.part - 1].name or f"part {brief.part}")
-    whose = f"{brief.hand} hand of " if brief.hand else f"{part} in " if part else ""
-    return made, f"{whose}{_bars(score, measures[0], measures[-1])} rewritten"
+def _summary(what: str, brief: Brief, score: Score) -> str:
+    asked = [what]
+    if brief.reference:
+        asked.append(f"in the manner of {_bars(score, *brief.reference)}")
+    asked += [f"{name} {value}" for name in _MANNERS if (value := getattr(brief, name))]
+    if brief.chords:
+        asked.append("to your chords")
+    return ", ".join(filter(None, [*asked, brief.prompt]))
+
+
+def _whose(brief: Brief, score: Score) -> str:
+    if brief.hand:
+        return f"{brief.hand} hand of "
+    if brief.part:
+        return f"{score.parts[brief.part - 1].name or f'part {brief.part}'} in "
+    return ""
+
+
+def _new_notices(old: Score, new: Score) -> list[str]:
+    return [str(Notice.of(notice)) for notice in new.notices if notice not in old.notices]
 
 
 def _bars(score: Score, first: int, last: int) -> str:
     one, other = (score.measures[index_of(score, measure)].number for measure in (first, last))
     return f"bar {one}" if first == last else f"bars {one} to {other}"
-
-
-def _chart(take: continuation.Take, new: range, is_form: bool) -> tuple[tuple[int, str], ...]:
-    """The chords of each new bar but an upbeat, as a chart that gives the same again.
-
-    The bars that return in a form are copies, and have no planned chords.
-    """
-    planned = {measure - 1 for measure, _, _ in take.chords}
-    return tuple(
-        (index - new.start, _in_bar(take.score.measures[index], index + 1, take.chords))
-        for index in new
-        if planned and not take.score.lead_in(index) and (index in planned or not is_form)
-    )
-
-
-def _in_bar(measure: Measure, position: int, chords: Sequence[tuple[int, Fraction, Chord]]) -> str:
-    """One chord, or one to each half of the bar, or else one to each beat."""
-    names = [
-        next((str(c) for m, at, c in reversed(chords) if (m, at) <= (position, beat)), "N.C.")
-        for beat in measure.metre.beats
-    ]
-    first, second = names[: len(names) // 2], names[len(names) // 2 :]
-    if len(set(names)) == 1:
-        return names[0]
-    if len(first) == len(second) and len(set(first)) == len(set(second)) == 1:
-        return f"{first[0]} {second[0]}"
-    return " ".join("/" if name == before else name for before, name in pairwise(["", *names]))

@@ -10,6 +10,7 @@ import soundfile
 from pydantic import BaseModel, Field
 
 from cli.studio.database import Json
+from cli.studio.guard import RowId
 from xunpu import Score
 from xunpu.audio.synthesis import PLAYING_RATE, play
 from xunpu.editing.places import index_of, indices_of
@@ -31,7 +32,7 @@ class Playback(BaseModel, extra="forbid"):
     step: int = Field(0, ge=0)  # how many bars have been played
     pace: float = Field(1, ge=0.2, le=3)  # what the tempo is multiplied by
     muted: list[tuple[int, int]] = []  # parts and their staves
-    take: int | None = Field(None, ge=0, lt=2**31)
+    take: RowId | None = None
 
 
 def passage(score: Score, asked: Playback) -> Json:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from cli.studio.database import Json
 from cli.studio.pieces.edits.notes import Accidental, Delete, Duration, Move, NoteEdit
@@ -16,7 +17,7 @@ from xunpu.score.excerpts import excerpt
 
 _OFFERED, _TRIED = 3, 80
 _UNSEEN = 1e-4  # the chance of a neighbouring value that the page gave no hint of
-_IF_IT_ADDS_UP = 1e4  # how much likelier a reading is under which the bar does
+_PLAUSIBLE = 0.05  # the chance at which a reading is offered even if the bar is still a misfit
 
 
 @dataclass(frozen=True)
@@ -26,38 +27,49 @@ class OtherReading:
     bar: Score  # that bar alone, as it would be
 
 
+class _Candidate(NamedTuple):
+    chance: float
+    note: Note
+    edit: NoteEdit
+
+
 def other_readings(score: Score, measure: int, scan: BarScan) -> list[OtherReading]:
     """Each differs from the bar as it stands in one note or chord. The likeliest is first."""
     first = max(measure - 2, 0)
-    around, index = State.imported(excerpt(score, first, measure + 1), 0), measure - 1 - first
+    around, index = State(excerpt(score, first, measure + 1), ()), measure - 1 - first
     bar, is_misfit = around.score.measures[index], bool(misfit(score, measure))
-    options = [
-        (reading["chance"], note, edit)
-        for note in bar.notes
-        for reading in (
-            *(scan.symbol_of(note) or {}).get("readings", ()),
-            *(_neighbouring_values(note) if is_misfit else ()),
-        )
-        if note.printed and (edit := _edit_to(reading, note))
-    ]
-    # Only another value, or a note less, can mend a misfit.
-    options.sort(key=lambda o: (is_misfit and isinstance(o[2], Move | Accidental), -o[0]))
-    found: dict[object, tuple[float, OtherReading]] = {}
-    for chance, note, edit in options[:_TRIED]:
+    mending: dict[object, OtherReading] = {}
+    others: dict[object, OtherReading] = {}
+    for chance, note, edit in _candidates(bar, scan, is_misfit)[:_TRIED]:
         try:
             changed = edit.apply(around).score
         except OptionError:
             continue
-        leaves_a_gap = _full_voices(bar) - _full_voices(changed.measures[index])
-        adds_up = not misfit(changed, index + 1) and (is_misfit or not leaves_a_gap)
-        if not adds_up and (not is_misfit or chance <= _UNSEEN):
-            continue
+        new = changed.measures[index]
         reading = OtherReading(edit, note, excerpt(changed, index, index + 1))
-        weight = chance * (_IF_IT_ADDS_UP if adds_up else 1)
-        found.setdefault(changed.measures[index].notes, (weight, reading))
-        if not is_misfit and len(found) == _OFFERED:
+        leaves_a_gap = not is_misfit and _full_voices(bar) - _full_voices(new)
+        if not (misfit(changed, index + 1) or leaves_a_gap):
+            mending.setdefault(new.notes, reading)
+        elif is_misfit and chance > _PLAUSIBLE:
+            others.setdefault(new.notes, reading)
+        if len(mending) == _OFFERED:
             break
-    return [reading for _, reading in sorted(found.values(), key=lambda f: -f[0])[:_OFFERED]]
+    return [*mending.values(), *others.values()][:_OFFERED]
+
+
+def _candidates(bar: Measure, scan: BarScan, is_misfit: bool) -> list[_Candidate]:
+    """The likeliest first; but only another value, or a note less, can mend a misfit."""
+    found = []
+    for note in bar.notes:
+        symbol = scan.symbol_of(note) or {}
+        readings = [*symbol.get("readings", ()), *(_neighbouring_values(note) if is_misfit else ())]
+        for reading in readings:
+            if note.printed and (edit := _edit_to(reading, note)):
+                found.append(_Candidate(reading["chance"], note, edit))
+    found.sort(key=lambda candidate: -candidate.chance)
+    if is_misfit:
+        found.sort(key=lambda candidate: isinstance(candidate.edit, Move | Accidental))
+    return found
 
 
 def _full_voices(bar: Measure) -> set[tuple[int, int]]:

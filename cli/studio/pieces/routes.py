@@ -1,38 +1,27 @@
-"""The routes for a piece: seeing, changing, hearing, continuing and exporting it."""
+"""The routes for seeing, changing, hearing and continuing a piece."""
 
-from pathlib import Path
-from typing import Annotated, Literal
-from urllib.parse import quote
+from typing import Annotated
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Query, Response
 
 from cli.studio.database import Json
-from cli.studio.guard import Id
-from cli.studio.pieces.composing import Brief, compose
+from cli.studio.guard import RowId
+from cli.studio.pieces.briefs import Brief
+from cli.studio.pieces.composing import Round, compose, compose_again
 from cli.studio.pieces.edits import Edit
-from cli.studio.pieces.edits.accepting import Accept
+from cli.studio.pieces.edits.base import Words
+from cli.studio.pieces.edits.documents import Accept
 from cli.studio.pieces.playback import Playback, passage
 from cli.studio.pieces.views.analysis import analysis_view
-from cli.studio.pieces.views.notation import doubt_view, engraver, stretch_view
+from cli.studio.pieces.views.notation import USUAL_WIDTH, doubt_view, stretch_view
 from cli.studio.pieces.views.piece import piece_view
 from cli.studio.pieces.views.takes import take_view
 from cli.studio.pieces.workbench import Workbench
 from cli.studio.trash import Trash
-from structure.report.exports import EXPORTS
-from xunpu import annotate
-from xunpu.formats.writing import render
 
 _Change = Annotated[Edit | Accept, Body(embed=True, discriminator="kind")]
 _Revision = Annotated[int, Body(embed=True)]
-_Export = Literal["musicxml", "pdf", "mid", "wav", "ogg", "html"]
-_MEDIA = {
-    "musicxml": "application/vnd.recordare.musicxml+xml",
-    "pdf": "application/pdf",
-    "mid": "audio/midi",
-    "wav": "audio/wav",
-    "ogg": "audio/ogg",
-    "html": "text/html",
-}
+_Width = Annotated[int, Query(ge=500, le=5000)]  # of the engraving
 
 
 def piece_routes(bench: Workbench, trash: Trash) -> APIRouter:
@@ -43,56 +32,51 @@ def piece_routes(bench: Workbench, trash: Trash) -> APIRouter:
         return bench.store.pieces()
 
     @routes.get("/{piece}")
-    def show(piece: Id) -> Json:
+    def show(piece: RowId) -> Json:
         return piece_view(bench.open(piece))
 
     @routes.delete("/{piece}")
-    def delete(piece: Id) -> str:
+    def delete(piece: RowId) -> str:
         return trash.delete("piece", piece)
 
     @routes.post("/{piece}/edits")
-    def change(piece: Id, revision: _Revision, edit: _Change) -> Json:
+    def change(piece: RowId, revision: _Revision, edit: _Change) -> Json:
+        if isinstance(edit, Accept):
+            return piece_view(bench.accept(piece, revision, edit))
         return piece_view(bench.edit(piece, revision, edit))
 
-    @routes.post("/{piece}/history/{way}")
-    def step(piece: Id, way: Literal["undo", "redo"], revision: _Revision) -> Json:
-        return piece_view(bench.step(piece, revision, 1 if way == "redo" else -1))
+    @routes.post("/{piece}/history/undo")
+    def undo(piece: RowId, revision: _Revision) -> Json:
+        return piece_view(bench.undo(piece, revision))
+
+    @routes.post("/{piece}/history/redo")
+    def redo(piece: RowId, revision: _Revision) -> Json:
+        return piece_view(bench.redo(piece, revision))
 
     @routes.get("/{piece}/stretches/{first}")
-    def stretch(piece: Id, first: Id, analysed: bool = False) -> Json:
-        return stretch_view(bench.open(piece), first, analysed)
+    def stretch(
+        piece: RowId, first: int, analysed: bool = False, width: _Width = USUAL_WIDTH
+    ) -> Json:
+        return stretch_view(bench.open(piece), first, analysed, width)
 
     @routes.get("/{piece}/doubts/{measure}")
-    def doubt(piece: Id, measure: Id) -> Json:
+    def doubt(piece: RowId, measure: int) -> Json:
         return doubt_view(bench.open(piece), measure)
 
     @routes.get("/{piece}/analysis")
-    def analysis(piece: Id) -> Json:
+    def analysis(piece: RowId) -> Json:
         return analysis_view(bench.open(piece))
 
     @routes.get("/{piece}/sheets/{number}")
-    def sheet(piece: Id, number: Id) -> Response:
+    def sheet(piece: RowId, number: RowId) -> Response:
         return Response(bench.store.sheet(piece, number), media_type="image/png")
 
     @routes.post("/{piece}/sound")
-    def sound(piece: Id, asked: Playback) -> Json:
+    def sound(piece: RowId, asked: Playback) -> Json:
         found = bench.open(piece)
-        score = found.score if asked.take is None else bench.trying(found, asked.take).score
-        return passage(score, asked)
-
-    @routes.get("/{piece}/export/{kind}")
-    def export(piece: Id, kind: _Export, analysed: bool = False) -> Response:
-        """As a web page it is the report of its analysis."""
-        found = bench.open(piece)
-        score = annotate(found.score, found.analysis()) if analysed else found.score
-        with engraver:
-            if kind == "html":
-                content = EXPORTS[".html"](found.score, found.analysis()).encode()
-            else:
-                (content,) = render(score, [Path(f"piece.{kind}")]).values()
-        name = quote(f"{found.title[:80]}{' (analysis)' * analysed}.{kind}", safe="")
-        attachment = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        return Response(content, 200, attachment, _MEDIA[kind])
+        if asked.take is None:
+            return passage(found.score, asked)
+        return passage(found.trying(bench.take(piece, asked.take)).score, asked)
 
     return routes
 
@@ -100,18 +84,25 @@ def piece_routes(bench: Workbench, trash: Trash) -> APIRouter:
 def take_routes(bench: Workbench) -> APIRouter:
     routes = APIRouter(prefix="/pieces/{piece}/takes")
 
-    @routes.get("")
-    def takes(piece: Id) -> list[Json]:
-        return bench.store.takes(piece)
-
-    @routes.post("")
-    def add_round(piece: Id, revision: _Revision, brief: Brief) -> Json:
-        made = compose(bench.current(piece, revision), brief)
+    def kept(piece: int, made: Round) -> Json:
         bench.add_takes(piece, made.summary, made.takes)
         return {"notices": made.notices}
 
+    @routes.get("")
+    def takes(piece: RowId) -> list[Json]:
+        return bench.store.takes(piece)
+
+    @routes.post("")
+    def add_round(piece: RowId, revision: _Revision, brief: Brief) -> Json:
+        return kept(piece, compose(bench.current(piece, revision), brief))
+
     @routes.get("/{take}")
-    def show(piece: Id, take: Id) -> Json:
-        return take_view(bench.take(piece, take), bench.trying(bench.open(piece), take))
+    def show(piece: RowId, take: RowId, width: _Width = USUAL_WIDTH) -> Json:
+        return take_view(bench.open(piece), bench.take(piece, take), width)
+
+    @routes.post("/{take}/again")
+    def write_again(piece: RowId, take: RowId, revision: _Revision, chords: list[Words]) -> Json:
+        found = bench.current(piece, revision)
+        return kept(piece, compose_again(found, bench.take(piece, take), chords))
 
     return routes

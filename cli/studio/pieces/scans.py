@@ -4,22 +4,26 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 
 from cli.studio.database import Json
 from cli.studio.pieces.state import Scanned
 from graphomr import Recognition
+from graphomr.decode.doubts import SHORT_STAFF
 from graphomr.decode.notes import symbol_of
+from graphomr.decode.pitches import accidental_chances
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
-from xunpu.score import Note
+from xunpu.score import Measure, Note
 
 _LONG_VALUES = {"breve": 8, "whole": 4, "half": 2, "quarter": 1}  # in quarters
 _READINGS_KEPT = 8  # of each symbol
 _SURELY_THERE = 0.6  # a symbol's strength
+_STEPS_A_QUARTER = 6  # a symbol a quarter away is as far as one so many lines and spaces away
 _BEFORE_A_NOTE = 14  # pixels from a note to a barline that was put in before it
 
 
-def scanned_measures(result: Recognition) -> list[Json]:
+def scanned_measures(result: Recognition, pages_before: int) -> list[Json]:
     """For each measure: its page and box, its doubt, and its notes' places and readings."""
     doubts, places = defaultdict(list), []
     for doubt in result.doubts:
@@ -39,8 +43,8 @@ def scanned_measures(result: Recognition) -> list[Json]:
             for n in measure.notes
             if (symbol := symbol_of(result.graph, n))
         ]
-        doubted = "; ".join(doubts[position])
-        places.append({"page": node.page, "box": node.box, "doubt": doubted, "notes": notes})
+        page, doubted = pages_before + node.page, "; ".join(doubts[position])
+        places.append({"page": page, "box": node.box, "doubt": doubted, "notes": notes})
     return places
 
 
@@ -59,11 +63,8 @@ def _readings(graph: SymbolGraph, symbol: Node, note: Note) -> Iterator[Json]:
         return
     for step, chance in symbol.readings["step"].items():
         yield {"line": note.pitch.diatonic + int(step) - int(symbol.best("step")), "chance": chance}
-    signs = {
-        alter: symbol.chance("accidental", name) for name, alter in ALTER_OF_ACCIDENTAL.items()
-    }
-    yield from ({"alter": alter, "chance": chance} for alter, chance in signs.items())
-    yield {"alter": None, "chance": 1 - sum(signs.values())}
+    for name, chance in accidental_chances(graph, symbol).items():
+        yield {"alter": ALTER_OF_ACCIDENTAL.get(name), "chance": chance}
 
 
 def _bases(graph: SymbolGraph, symbol: Node) -> dict[Fraction, float]:
@@ -79,26 +80,28 @@ def _bases(graph: SymbolGraph, symbol: Node) -> dict[Fraction, float]:
 class BarScan:
     """What was read on the page for one bar. A bar that is not from there has no `pieces`."""
 
-    measures: Sequence[Json]  # all that were scanned
     pieces: Sequence[Scanned]
 
-    @property
-    def doubts(self) -> list[str]:
-        said = (self.measures[piece.position]["doubt"] for piece in self.pieces)
-        return list(
-            dict.fromkeys(reason for doubt in said for reason in doubt.split("; ") if reason)
-        )
+    def doubts(self, now: Measure) -> list[str]:
+        """What recognition doubted, less what it said of a rhythm that has been changed since."""
+        said = [piece.found["doubt"].split("; ") for piece in self.pieces if piece.found["doubt"]]
+        reasons = list(dict.fromkeys(chain(*said)))
+        read = [piece.as_read for piece in self.pieces]
+        if not reasons or list(map(_rhythm, read)) == [_rhythm(now)]:
+            return reasons
+        outdated = {SHORT_STAFF, *(old.metre.complaint(old.length) for old in read)}
+        return [reason for reason in reasons if reason not in outdated]
 
     @property
     def places(self) -> list[Json]:
         """The `page` and `box` of each piece."""
         places = []
         for piece in self.pieces:
-            scanned = self.measures[piece.position]
-            left, top, right, bottom = scanned["box"]
-            left = _edge(scanned, piece.start, left) if piece.start else left
-            right = _edge(scanned, piece.end, right) if piece.end else right
-            places.append({"page": scanned["page"], "box": (left, top, max(left, right), bottom)})
+            left, top, right, bottom = piece.found["box"]
+            left = _edge(piece.found, piece.start, left) if piece.start else left
+            right = _edge(piece.found, piece.end, right) if piece.end else right
+            box = left, top, max(left, right), bottom
+            places.append({"page": piece.found["page"], "box": box})
         return places
 
     def symbol_of(self, note: Note) -> Json | None:
@@ -107,18 +110,22 @@ class BarScan:
         def distance(found: tuple[Scanned, Json]) -> float:
             piece, symbol = found
             apart = abs((symbol["line"] or 0) - (note.pitch.diatonic if note.pitch else 0))
-            return 6 * abs(symbol["onset"] - float(note.onset - piece.shift)) + apart
+            return _STEPS_A_QUARTER * abs(symbol["onset"] - float(note.onset - piece.shift)) + apart
 
         on_staff = [
             (piece, symbol)
             for piece in self.pieces
-            for symbol in self.measures[piece.position]["notes"]
+            for symbol in piece.found["notes"]
             if (symbol["part"], symbol["staff"]) == (note.part, note.staff)
         ]
         if not on_staff:
             return None
         piece, symbol = min(on_staff, key=distance)
-        return symbol | {"page": self.measures[piece.position]["page"]}
+        return symbol | {"page": piece.found["page"]}
+
+
+def _rhythm(measure: Measure) -> object:
+    return measure.metre.quarters, [(note.onset, note.duration) for note in measure.notes]
 
 
 def _edge(scanned: Json, onset: Fraction, otherwise: float) -> float:

@@ -1,13 +1,16 @@
 """A piece after some edits: its score, where each bar came from, and what was said of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import count
 from typing import NamedTuple
 
+from cli.studio.database import Json
+from cli.studio.wording import Notice
 from structure.corrections import Corrections
 from xunpu import Score
+from xunpu.score import Measure
 
 _ZERO = Fraction(0)
 
@@ -15,7 +18,8 @@ _ZERO = Fraction(0)
 class Scanned(NamedTuple):
     """A measure of the scan, or as much of it as a moved barline has left here."""
 
-    position: int  # among the measures of the scan, from 0
+    as_read: Measure
+    found: Json  # its page and box, its doubt, and its notes' places and readings
     start: Fraction = _ZERO
     end: Fraction | None = None
     shift: Fraction = _ZERO  # from a time there to the time here
@@ -41,16 +45,25 @@ class Origin(NamedTuple):
 class State:
     score: Score
     origins: tuple[Origin, ...]  # of each measure
-    # The names of the bars that were called right, each with the misfit that it then had.
-    checked: frozenset[tuple[str, str]] = frozenset()
+    notices: tuple[Notice, ...] = ()  # of what was imported
+    pages: tuple[int, ...] = ()  # the numbers under which its scanned pages are stored
+    # The names of the bars that were called right, each with the misfits that it then had.
+    checked: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     corrections: Corrections = Corrections()  # noqa: RUF009
     accepted: frozenset[int] = frozenset()  # takes
     added: str = ""  # the id of the note that the last edit made
 
     @classmethod
-    def imported(cls, score: Score, scanned: int) -> "State":
-        indices = range(len(score.measures))
-        return cls(score, tuple(Origin(str(i + 1), (Scanned(i),) * (i < scanned)) for i in indices))
+    def imported(cls, score: Score, reading: Json) -> "State":
+        """`reading` has the `notices`, and what was found of any scanned `measures`."""
+        found = reading["measures"]
+        origins = (
+            Origin(str(index + 1), (Scanned(measure, found[index]),) if index < len(found) else ())
+            for index, measure in enumerate(score.measures)
+        )
+        notices = (Notice(**notice) for notice in reading["notices"])
+        pages = sorted({place["page"] for place in found})
+        return cls(score, tuple(origins), tuple(notices), tuple(pages))
 
     @property
     def names(self) -> list[str]:
@@ -65,8 +78,9 @@ class State:
         """`score` has new measures in place of those at the `old` indices."""
 
         def moved(measure: int, onset: Fraction) -> tuple[int, Fraction] | None:
-            shift = (len(new) - len(old)) * (measure > old.stop)
-            return None if measure - 1 in old else (measure + shift, onset)
+            if measure > old.stop:
+                return measure + len(new) - len(old), onset
+            return None if measure - 1 in old else (measure, onset)
 
         return replace(
             self,

@@ -5,11 +5,22 @@ A piece is the MusicXML that was imported and the list of edits made to it, of w
 """
 
 import json
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from cli.studio.database import ConflictError, Database, Json
 
 CHANGED_ELSEWHERE = "This piece was changed in another tab. This one has caught up, so try again."
+
+
+@dataclass(frozen=True)
+class Document:
+    """What is stored of an import, or with an edit that brings music of its own."""
+
+    musicxml: bytes
+    reading: Json = field(default_factory=dict)  # as `State.imported` takes it
+    sheets: Mapping[int, bytes] = field(default_factory=dict)  # to store: PNG files, by number
 
 
 class PieceStore:
@@ -22,14 +33,12 @@ class PieceStore:
             "ORDER BY changed DESC, id DESC"
         )
 
-    def add_piece(self, title: str, musicxml: bytes, reading: Json, sheets: Sequence[bytes]) -> int:
+    def add_piece(self, title: str, document: Document) -> int:
+        query = "INSERT INTO pieces (title, musicxml, reading) VALUES (?, ?, ?) RETURNING id"
         with self._database.transaction() as database:
-            query = "INSERT INTO pieces (title, musicxml, reading) VALUES (?, ?, ?) RETURNING id"
-            piece = database.execute(query, (title, musicxml, json.dumps(reading))).fetchone()[0]
-            database.executemany(
-                "INSERT INTO sheets VALUES (?, ?, ?)",
-                [(piece, *sheet) for sheet in enumerate(sheets, 1)],
-            )
+            values = title, document.musicxml, json.dumps(document.reading)
+            piece = database.execute(query, values).fetchone()[0]
+            _add_sheets(database, piece, document)
         return piece
 
     def retitle(self, piece: int, title: str) -> None:
@@ -38,9 +47,15 @@ class PieceStore:
             "UPDATE pieces SET corrected_title = ? WHERE id = ?", title or None, piece
         )
 
-    def original(self, piece: int) -> tuple[bytes, Json]:
-        row = self._database.one("SELECT musicxml, reading FROM pieces WHERE id = ?", piece)
-        return row["musicxml"], json.loads(row["reading"])
+    def original(self, piece: int) -> Document:
+        return self._document("pieces WHERE id = ?", piece)
+
+    def document_of_edit(self, piece: int, position: int) -> Document:
+        return self._document("edits WHERE piece = ? AND position = ?", piece, position)
+
+    def _document(self, where: str, *values: int) -> Document:
+        row = self._database.one(f"SELECT musicxml, reading FROM {where}", *values)
+        return Document(row["musicxml"], json.loads(row["reading"]))
 
     def history(self, piece: int) -> Json:
         """The piece's `title`, `revision`, `cursor` and all its `edits`, as of one moment."""
@@ -51,35 +66,27 @@ class PieceStore:
         )
         return row | {"edits": json.loads(row["edits"])}
 
-    def outcome(self, piece: int, position: int) -> bytes:
-        """The piece's MusicXML after the edit there, which accepted a take."""
-        query = "SELECT outcome FROM edits WHERE piece = ? AND position = ?"
-        return self._database.one(query, piece, position)["outcome"]
-
-    def move(
-        self,
-        piece: int,
-        revision: int,
-        cursor: int,
-        edit: Json | None = None,
-        outcome: bytes | None = None,
-    ) -> None:
-        """Set the cursor; with an edit, make that the last one in force, and forget the undone."""
+    def set_cursor(self, piece: int, revision: int, cursor: int) -> None:
         with self._database.transaction() as database:
-            changes = "revision = revision + 1, cursor = ?, changed = CURRENT_TIMESTAMP"
-            if not database.execute(
-                f"UPDATE pieces SET {changes} WHERE id = ? AND revision = ?",
-                (cursor, piece, revision),
-            ).rowcount:
-                raise ConflictError(CHANGED_ELSEWHERE)
-            if edit:
-                database.execute(
-                    "DELETE FROM edits WHERE piece = ? AND position >= ?", (piece, cursor)
-                )
-                database.execute(
-                    "INSERT INTO edits VALUES (?, ?, ?, ?)",
-                    (piece, cursor, json.dumps(edit), outcome),
-                )
+            _set_cursor(database, piece, revision, cursor)
+
+    def add_edit(
+        self, piece: int, revision: int, position: int, edit: Json, document: Document | None = None
+    ) -> None:
+        """It becomes the last one in force, and those that were undone are forgotten."""
+        with self._database.transaction() as database:
+            _set_cursor(database, piece, revision, position)
+            query = "DELETE FROM edits WHERE piece = ? AND position >= ?"
+            database.execute(query, (piece, position))
+            musicxml, reading = (document.musicxml, document.reading) if document else (None, None)
+            row = piece, position, json.dumps(edit), musicxml, json.dumps(reading)
+            database.execute("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", row)
+            if document:
+                _add_sheets(database, piece, document)
+
+    def sheet_count(self, piece: int) -> int:
+        query = "SELECT count(*) AS sheets FROM sheets WHERE piece = ?"
+        return self._database.one(query, piece)["sheets"]
 
     def sheet(self, piece: int, number: int) -> bytes:
         return self._database.one(
@@ -106,3 +113,15 @@ class PieceStore:
             "SELECT musicxml, placement FROM takes WHERE piece = ? AND id = ?", piece, take
         )
         return row["musicxml"], row["placement"]
+
+
+def _set_cursor(database: sqlite3.Connection, piece: int, revision: int, cursor: int) -> None:
+    changes = "revision = revision + 1, cursor = ?, changed = CURRENT_TIMESTAMP"
+    query = f"UPDATE pieces SET {changes} WHERE id = ? AND revision = ?"
+    if not database.execute(query, (cursor, piece, revision)).rowcount:
+        raise ConflictError(CHANGED_ELSEWHERE)
+
+
+def _add_sheets(database: sqlite3.Connection, piece: int, document: Document) -> None:
+    rows = [(piece, number, png) for number, png in document.sheets.items()]
+    database.executemany("INSERT INTO sheets VALUES (?, ?, ?)", rows)

@@ -7,7 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cli.studio.database import Json
+from cli.studio.pieces.briefs import Brief
+from cli.studio.pieces.charts import Chart
 from xunpu import InputError, Score
 from xunpu.editing.overlaying import changes_from, overlaid
 from xunpu.editing.splicing import completed, spliced, with_parts_of
@@ -33,19 +34,24 @@ class Placement(BaseModel, frozen=True):
     over: tuple[str, ...] = ()
     staves: tuple[tuple[int, int], ...] = ()
     sets_signatures: bool = False
-    chords: tuple[tuple[int, str], ...] = ()  # a new bar's index among the new, and its chords
-    brief: Json | None = None  # that it was written to
+    chords: Chart = ()
+    brief: Brief | None = None  # that it was written to
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The score has `added` measures from index `first`, in place of `removed` old ones."""
+    """A piece with a take in it: `added` measures from index `first`, for `removed` old ones."""
 
     score: Score
     first: int
     added: int
     removed: int
     is_in_place: bool = False  # they are the same bars, with other notes
+
+    @property
+    def new(self) -> range:
+        """The indices of the take's measures."""
+        return range(self.first, self.first + self.added)
 
     @property
     def later(self) -> int:
@@ -87,15 +93,17 @@ class Take:
         document = replace(changed, measures=(*changed.measures[: span.start], *measures))
         return cls(excerpt(document, span.start - placement.context), placement)
 
-    def applied_to(self, score: Score, names: Sequence[str], replace_later: bool = False) -> Trial:
+    def made_to(self, brief: Brief, chords: Chart) -> "Take":
+        update = {"brief": brief, "chords": chords}
+        return replace(self, placement=self.placement.model_copy(update=update))
+
+    def tried_in(self, score: Score, names: Sequence[str], replace_later: bool = False) -> Trial:
         place = self.placement
         if place.over:
-            return self._applied_in_place(score, names)
-        first = (
-            names.index(place.after) + 1
-            if place.after in names
-            else min(place.position, len(names))
-        )
+            return self._tried_in_place(score, names)
+        first = min(place.position, len(names))
+        if place.after in names:
+            first = names.index(place.after) + 1
         join, *new = map(_renamed, self.document.measures[place.context - 1 :])
         removed = len(names) - first if replace_later else _empty_bars(score, first, len(new))
         score = with_parts_of(score, self.document)
@@ -108,14 +116,13 @@ class Take:
         score = spliced(replace(score, measures=tuple(measures)), first, removed, join, new)
         return Trial(score, first, len(new), removed)
 
-    def _applied_in_place(self, score: Score, names: Sequence[str]) -> Trial:
+    def _tried_in_place(self, score: Score, names: Sequence[str]) -> Trial:
         place = self.placement
         new = list(map(_renamed, self.document.measures[place.context :]))
         first = names.index(place.over[0]) if place.over[0] in names else len(names)
-        bars = [(name, m.length) for name, m in zip(names, score.measures, strict=True)]
-        if bars[first : first + len(new)] != [
-            (n, m.length) for n, m in zip(place.over, new, strict=True)
-        ]:
+        here = slice(first, first + len(new))
+        lengths = [[measure.length for measure in own] for own in (score.measures[here], new)]
+        if tuple(names[here]) != place.over or lengths[0] != lengths[1]:
             raise InputError("These bars have changed in length or order since. Write them again.")
         parts = zip(score.parts, self.document.parts, strict=False)
         if any(own.staves != takes.staves for own, takes in parts):
@@ -142,11 +149,6 @@ def _empty_bars(score: Score, first: int, new: int) -> int:
 def _opening_mark(score: Score) -> str:
     marks = (d for d in score.measures[0].directions if d.kind == "rehearsal" and not d.onset)
     return next((mark.text for mark in marks), "")
-
-
-def sounding_until(score: Score, measure: int) -> int:
-    """The last measure up to this one that has a note; 0 if none has."""
-    return next((n for n in range(measure, 0, -1) if not score.measures[n - 1].is_silent), 0)
 
 
 def _renamed(measure: Measure) -> Measure:

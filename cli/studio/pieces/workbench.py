@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from threading import RLock
+from typing import NamedTuple
 
 from cli.studio.database import ConflictError, Json
 from cli.studio.pieces.edits import EDITS, Edit
-from cli.studio.pieces.edits.accepting import Accept, Accepted
+from cli.studio.pieces.edits.documents import Accept, Accepted, Appended
 from cli.studio.pieces.scans import BarScan
 from cli.studio.pieces.state import State
-from cli.studio.pieces.store import CHANGED_ELSEWHERE, PieceStore
+from cli.studio.pieces.store import CHANGED_ELSEWHERE, Document, PieceStore
 from cli.studio.pieces.takes import Placement, Take, Trial
 from structure import analyze
 from xunpu import OptionError, Score
@@ -18,6 +19,7 @@ from xunpu.formats.musicxml import read_musicxml, write_musicxml
 from xunpu.score.analysis import Analysis
 
 _PIECES_KEPT, _TAKES_KEPT = 4, 12
+_analysed = lru_cache(maxsize=_PIECES_KEPT)(analyze)
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,9 @@ class Piece:
     id: int
     title: str
     revision: int
-    can_undo: bool
+    cursor: int  # how many of its edits are in force
     can_redo: bool
     state: State
-    imported: Score
-    reading: Json  # notices, and for each scanned measure its place, notes and doubt
 
     @property
     def score(self) -> Score:
@@ -39,24 +39,28 @@ class Piece:
         return self.state.corrections.applied_to(_analysed(self.score))
 
     def scan_of(self, measure: int) -> BarScan:
-        return BarScan(self.reading["measures"], self.state.origins[measure - 1].scanned)
+        return BarScan(self.state.origins[measure - 1].scanned)
+
+    def trying(self, take: Take, replace_later: bool = False) -> Trial:
+        return take.tried_in(self.score, self.state.names, replace_later)
 
 
-_analysed = lru_cache(maxsize=_PIECES_KEPT)(analyze)
+class _Step(NamedTuple):
+    edit: Json
+    after: State
 
 
 class Workbench:
     def __init__(self, store: PieceStore) -> None:
         self.store, self._lock = store, RLock()
-        self._replayed = lru_cache(maxsize=_PIECES_KEPT)(self._original)
-        self.take = lru_cache(maxsize=_TAKES_KEPT)(self._take)
+        self._steps = lru_cache(maxsize=_PIECES_KEPT)(self._first_step)
+        self.take = lru_cache(maxsize=_TAKES_KEPT)(self._stored_take)
 
-    def _original(self, piece: int) -> tuple[Json, list[tuple[Json, State]]]:
-        """The list grows to hold the state after each edit, so that none is replayed twice."""
-        musicxml, reading = self.store.original(piece)
-        return reading, [({}, State.imported(read_musicxml(musicxml), len(reading["measures"])))]
+    def _first_step(self, piece: int) -> list[_Step]:
+        """The list grows by a step for each edit, so that none is replayed twice."""
+        return [_Step({}, _imported(self.store.original(piece)))]
 
-    def _take(self, piece: int, take: int) -> Take:
+    def _stored_take(self, piece: int, take: int) -> Take:
         musicxml, placement = self.store.take(piece, take)
         return Take(read_musicxml(musicxml), Placement.model_validate_json(placement))
 
@@ -64,32 +68,26 @@ class Workbench:
         stored = [(write_musicxml(t.document), t.placement.model_dump_json()) for t in takes]
         self.store.add_takes(piece, summary, stored)
 
-    def trying(self, piece: Piece, take: int, replace_later: bool = False) -> Trial:
-        return self.take(piece.id, take).applied_to(piece.score, piece.state.names, replace_later)
-
     def open(self, piece: int) -> Piece:
         with self._lock:
-            history = self.store.history(piece)
-            (reading, states), cursor = self._replayed(piece), history["cursor"]
-            for position, edit in enumerate(history["edits"][:cursor], 1):
-                if position >= len(states) or states[position][0] != edit:
-                    before = replace(states[position - 1][1], added="")
-                    states[position:] = [(edit, self._after(before, edit, piece, position))]
-            return Piece(
-                piece,
-                states[cursor][1].score.title or history["title"],
-                history["revision"],
-                cursor > 0,
-                cursor < len(history["edits"]),
-                states[cursor][1],
-                states[0][1].score,
-                reading,
-            )
+            history, steps = self.store.history(piece), self._steps(piece)
+            cursor, edits = history["cursor"], history["edits"]
+            for position, edit in enumerate(edits[:cursor], 1):
+                if position >= len(steps) or steps[position].edit != edit:
+                    state = self._replayed(steps[position - 1].after, edit, piece, position)
+                    steps[position:] = [_Step(edit, state)]
+            state = steps[cursor].after
+        title = state.score.title or history["title"]
+        return Piece(piece, title, history["revision"], cursor, cursor < len(edits), state)
 
-    def _after(self, state: State, edit: Json, piece: int, position: int) -> State:
+    def _replayed(self, state: State, edit: Json, piece: int, position: int) -> State:
+        state = replace(state, added="")
         if edit["kind"] == "accepted":
-            outcome = read_musicxml(self.store.outcome(piece, position))
+            outcome = read_musicxml(self.store.document_of_edit(piece, position).musicxml)
             return Accepted.model_validate(edit).apply(state, outcome)
+        if edit["kind"] == "appended":
+            more = _imported(self.store.document_of_edit(piece, position))
+            return Appended.model_validate(edit).apply(state, more)
         try:
             return EDITS.validate_python(edit).apply(state)
         except OptionError as error:  # an earlier Xunpu allowed it, and the piece must still open
@@ -102,34 +100,55 @@ class Workbench:
             raise ConflictError(CHANGED_ELSEWHERE)
         return found
 
-    def edit(self, piece: int, revision: int, edit: Edit | Accept) -> Piece:
+    def edit(self, piece: int, revision: int, edit: Edit) -> Piece:
         with self._lock:
-            found, position = self.current(piece, revision), self.store.history(piece)["cursor"] + 1
-            if isinstance(edit, Accept):
-                made = self.trying(found, edit.take, edit.replace_later)
-                removed = 0 if made.is_in_place else made.removed  # those bars keep their names
-                done = Accepted(take=edit.take, first=made.first, removed=removed)
-                self.store.move(
-                    piece, revision, position, done.model_dump(), write_musicxml(made.score)
-                )
-            else:
-                edit = edit.as_stored()
-                state = edit.apply(
-                    replace(found.state, added="")
-                )  # or an error, and none is stored
-                self.store.move(piece, revision, position, edit.model_dump())
-                self._replayed(piece)[1][position:] = [(edit.model_dump(), state)]
+            found, edit = self.current(piece, revision), edit.as_stored()
+            state = edit.apply(replace(found.state, added=""))
+            return self._add(found, edit.model_dump(), state)
+
+    def accept(self, piece: int, revision: int, asked: Accept) -> Piece:
+        with self._lock:
+            found = self.current(piece, revision)
+            trial = found.trying(self.take(piece, asked.take), asked.replace_later)
+            removed = 0 if trial.is_in_place else trial.removed  # those bars keep their names
+            edit = Accepted(take=asked.take, first=trial.first, removed=removed)
+            outcome = write_musicxml(trial.score)
+            state = edit.apply(replace(found.state, added=""), read_musicxml(outcome))
+            return self._add(found, edit.model_dump(), state, Document(outcome))
+
+    def append(self, piece: int, document: Document) -> Piece:
+        with self._lock:
+            found = self.open(piece)
+            edit = Appended(revision=found.revision)
+            state = edit.apply(replace(found.state, added=""), _imported(document))
+            return self._add(found, edit.model_dump(), state, document)
+
+    def _add(
+        self, piece: Piece, edit: Json, after: State, document: Document | None = None
+    ) -> Piece:
+        """Only an edit that has been applied without an error is stored."""
+        position = piece.cursor + 1
+        self.store.add_edit(piece.id, piece.revision, position, edit, document)
+        self._steps(piece.id)[position:] = [_Step(edit, after)]
+        return self._reopened(piece)
+
+    def undo(self, piece: int, revision: int) -> Piece:
+        with self._lock:
+            found = self.current(piece, revision)
+            self.store.set_cursor(piece, revision, max(found.cursor - 1, 0))
             return self._reopened(found)
 
-    def step(self, piece: int, revision: int, by: int) -> Piece:
-        """Undo with -1, and redo with 1."""
+    def redo(self, piece: int, revision: int) -> Piece:
         with self._lock:
-            found, history = self.current(piece, revision), self.store.history(piece)
-            cursor = min(max(history["cursor"] + by, 0), len(history["edits"]))
-            self.store.move(piece, revision, cursor)
+            found = self.current(piece, revision)
+            self.store.set_cursor(piece, revision, found.cursor + int(found.can_redo))
             return self._reopened(found)
 
     def _reopened(self, before: Piece) -> Piece:
         if (now := self.open(before.id)).title != before.title:
             self.store.retitle(now.id, now.score.title)
         return now
+
+
+def _imported(document: Document) -> State:
+    return State.imported(read_musicxml(document.musicxml), document.reading)

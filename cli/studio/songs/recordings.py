@@ -1,6 +1,7 @@
 """Adding recordings, and the routes for reviewing their sections."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import pairwise
 from typing import Annotated
@@ -9,7 +10,8 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from cli.studio.database import Json
-from cli.studio.guard import Id
+from cli.studio.downloads import attachment
+from cli.studio.guard import RowId
 from cli.studio.songs.store import SongStore
 from cli.studio.trash import Trash
 from cli.studio.uploads import Added, Upload
@@ -32,7 +34,7 @@ class Section(BaseModel):
 
 
 class Review(BaseModel):
-    revision: int = Field(ge=0, lt=2**31)
+    revision: RowId
     sections: list[Section] = Field(min_length=1)
     is_reviewed: bool
     overtakes: bool = False  # the page is closing, and its previous save may not have arrived
@@ -49,7 +51,29 @@ def add_recording(store: SongStore, upload: Upload) -> Added:
         (result.peaks.astype(float) / result.peaks.max()).round(2).tolist(),
         list(map(asdict, result.segments)),
     )
-    return Added(remark=upload.remark_on(kept_as, is_new) + " Your review stays." * (not is_new))
+    remark = upload.remark_on(kept_as, is_new)
+    return Added(remark=remark if is_new else f"{remark} Your review stays.")
+
+
+def _overview(recording: Json) -> Json:
+    """How far its review has come, and what that changed."""
+    automatic = recording["automatic"]
+    present = recording["review"] or automatic
+    found, kept = ([section["start"] for section in own[1:]] for own in (automatic, present))
+    return {
+        "id": recording["id"],
+        "name": recording["name"],
+        "is_reviewed": recording["is_reviewed"],
+        "sections": len(present),
+        **asdict(changes(found, kept)),
+    }
+
+
+def _table_rows(recording: Json) -> Iterator[list[object]]:
+    review = "reviewed" if recording["is_reviewed"] else "in review"
+    for source, sections in ("automatic", recording["automatic"]), (review, recording["review"]):
+        for section in sections or ():
+            yield [recording["name"], source, *(section[column] for column in _COLUMNS)]
 
 
 def recording_routes(store: SongStore, trash: Trash) -> APIRouter:
@@ -57,46 +81,24 @@ def recording_routes(store: SongStore, trash: Trash) -> APIRouter:
 
     @routes.get("")
     def collection() -> list[Json]:
-        return [
-            {name: row[name] for name in ("id", "name", "is_reviewed")}
-            | {"sections": len(row["review"] or row["automatic"])}
-            | asdict(
-                changes(
-                    *(
-                        [s["start"] for s in row[c] or row["automatic"]][1:]
-                        for c in ("automatic", "review")
-                    )
-                )
-            )
-            for row in store.recordings()
-        ]
+        return list(map(_overview, store.recordings()))
 
     @routes.get("/export")
     def export() -> Response:
-        rows = (
-            [row["name"], kind, *(section[name] for name in _COLUMNS)]
-            for row in store.recordings()
-            for column, kind in (
-                ("automatic", "automatic"),
-                ("review", "reviewed" if row["is_reviewed"] else "in review"),
-            )
-            for section in row[column] or ()
-        )
-        attachment = {"Content-Disposition": 'attachment; filename="segments.csv"'}
-        return Response(
-            as_csv(("recording", "source", *_COLUMNS), rows), 200, attachment, "text/csv"
-        )
+        rows = (row for recording in store.recordings() for row in _table_rows(recording))
+        table = as_csv(("recording", "source", *_COLUMNS), rows)
+        return attachment("segments.csv", table, "text/csv")
 
     @routes.get("/{recording}")
-    def show(recording: Id) -> Json:
+    def show(recording: RowId) -> Json:
         return store.recording(recording)
 
     @routes.get("/{recording}/sound")
-    def sound(recording: Id) -> Response:
+    def sound(recording: RowId) -> Response:
         return Response(store.sound(recording), media_type="audio/mpeg")
 
     @routes.put("/{recording}/review")
-    def save(recording: Id, review: Review) -> Json:
+    def save(recording: RowId, review: Review) -> Json:
         edges = [
             *(s.start for s in review.sections),
             store.recording(recording)["automatic"][-1]["end"],
@@ -111,7 +113,7 @@ def recording_routes(store: SongStore, trash: Trash) -> APIRouter:
         return {"revision": revisions.stop}
 
     @routes.delete("/{recording}")
-    def delete(recording: Id) -> str:
+    def delete(recording: RowId) -> str:
         return trash.delete("recording", recording)
 
     return routes

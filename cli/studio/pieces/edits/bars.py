@@ -33,7 +33,7 @@ class Sign(BaseEdit):
     def change(self, score: Score) -> Score:
         index, note = find_note(score, self.note)
         if self.clef:
-            onset = note.onset * self.at_note
+            onset = note.onset if self.at_note else Fraction(0)
             clef = replace(_CLEFS[self.clef], part=note.part, staff=note.staff, onset=onset)
             score = editing.set_clef(score, index + 1, clef)
         if self.sharps is not None:
@@ -104,7 +104,7 @@ class SplitBar(BaseEdit):
         def moved(measure: int, onset: Fraction) -> tuple[int, Fraction]:
             if (measure, onset) < (index + 1, note.onset):
                 return measure, onset
-            return measure + 1, onset - note.onset * (measure == index + 1)
+            return measure + 1, onset - note.onset if measure == index + 1 else onset
 
         # The name stays with the bar's end, which is what a take follows.
         halves = (
@@ -121,15 +121,13 @@ class JoinBars(BaseEdit):
 
     def apply(self, state: State) -> State:
         score, index = editing.join_bars(state.score, self.measure), self.measure - 1
-        (first, second), length = (
-            state.origins[index : index + 2],
-            state.score.measures[index].length,
-        )
+        first, second = state.origins[index : index + 2]
+        length = state.score.measures[index].length
 
         def moved(measure: int, onset: Fraction) -> tuple[int, Fraction]:
             if measure <= self.measure:
                 return measure, onset
-            return measure - 1, onset + length * (measure == self.measure + 1)
+            return measure - 1, onset + length if measure == self.measure + 1 else onset
 
         later = (piece._replace(shift=piece.shift + length) for piece in second.scanned)
         whole = Origin(second.name, (*first.scanned, *later))

@@ -18,6 +18,7 @@ class BaseEdit(BaseModel, extra="forbid"):
         return self
 
     def apply(self, state: State) -> State:
+        """An edit of the score alone gives its `change`, and any other overrides this."""
         return replace(state, score=self.change(state.score))
 
     def change(self, score: Score) -> Score:

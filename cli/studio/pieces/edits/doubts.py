@@ -12,7 +12,8 @@ from xunpu.editing import misfit
 
 
 def _settled(state: State, measure: int, problem: str) -> State:
-    return replace(state, checked=state.checked | {(state.names[measure - 1], problem)})
+    name = state.names[measure - 1]
+    return replace(state, checked={**state.checked, name: (*state.checked.get(name, ()), problem)})
 
 
 class Checked(BaseEdit):

@@ -50,7 +50,7 @@ class Mark(BaseEdit):
 
 
 class DirectionEdit(BaseEdit):
-    kind: Literal["dynamic", "words", "tempo", "rehearsal"]
+    kind: Literal["dynamic", "pedal", "words", "tempo", "rehearsal"]
     note: str
     text: Words
 

@@ -49,6 +49,24 @@ class Voice(BaseEdit):
         return editing.set_voice(score, self.note, self.voice)
 
 
+class Grace(BaseEdit):
+    kind: Literal["grace"]
+    note: str
+    on: bool
+
+    def change(self, score: Score) -> Score:
+        return editing.set_grace(score, self.note, self.on)
+
+
+class Staff(BaseEdit):
+    kind: Literal["staff"]
+    note: str
+    staff: int
+
+    def change(self, score: Score) -> Score:
+        return editing.set_staff(score, self.note, self.staff)
+
+
 class Rest(BaseEdit):
     kind: Literal["rest"]
     note: str
@@ -69,7 +87,7 @@ class Delete(BaseEdit):
 class Add(BaseEdit):
     kind: Literal["add"]
     note: str
-    where: Literal["before", "after", "above"]
+    where: Literal["before", "after", "above", "under"]
     rest: bool = False
 
     def apply(self, state: State) -> State:
@@ -77,4 +95,4 @@ class Add(BaseEdit):
         return replace(state, score=score, added=added)
 
 
-NoteEdit = Move | Accidental | Duration | Voice | Rest | Delete | Add
+NoteEdit = Move | Accidental | Duration | Voice | Grace | Staff | Rest | Delete | Add

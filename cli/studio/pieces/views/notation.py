@@ -19,20 +19,21 @@ from xunpu.score.excerpts import excerpt
 # Measures that are engraved at once, so that a correction redraws little. The page shows only
 # their full lines, and starts the next stretch with the rest.
 _STRETCH = 20
-_SAID = ("dynamic", "words", "tempo", "rehearsal", "chord", "wedge")
+USUAL_WIDTH = 2000
+_DIRECTIONS = ("dynamic", "pedal", "words", "tempo", "rehearsal", "chord", "wedge")
 engraver = Lock()  # Verovio keeps state that its toolkits share
 
 
-def drawn(score: Score) -> str:
+def drawn(score: Score, width: int = USUAL_WIDTH) -> str:
     with engraver:
-        return engrave(score, screen_width=2000)[0]
+        return engrave(score, screen_width=width)[0]
 
 
 def _unnamed(score: Score) -> Score:
     return replace(score, parts=tuple(replace(part, name="") for part in score.parts))
 
 
-def stretch_view(piece: Piece, first: int, is_analysed: bool) -> Json:
+def stretch_view(piece: Piece, first: int, is_analysed: bool, width: int) -> Json:
     """From this measure on."""
     score = annotate(piece.score, piece.analysis()) if is_analysed else piece.score
     if not 1 <= first <= len(score.measures):
@@ -49,7 +50,7 @@ def stretch_view(piece: Piece, first: int, is_analysed: bool) -> Json:
         for note in sorted(measure.notes, key=_reading_order)
         if note.printed
     ]
-    return {"svg": drawn(shown), "notes": notes, "revision": piece.revision}
+    return {"svg": drawn(shown, width), "notes": notes, "revision": piece.revision}
 
 
 def _reading_order(note: Note) -> tuple[int, int, Fraction, bool, int, int]:
@@ -57,15 +58,22 @@ def _reading_order(note: Note) -> tuple[int, int, Fraction, bool, int, int]:
     return note.part, note.staff, note.onset, not note.grace, note.grace, pitch
 
 
+def _pitch_name(note: Note) -> str:
+    pitch = str(note.pitch or "")
+    return pitch[:1] + pitch[1:].replace("#", "♯").replace("b", "♭")
+
+
+def _value_name(note: Note) -> str:
+    if not note.value:
+        return "whole bar"
+    base = TYPE_OF_BASE[note.value.base]
+    return f"dotted {base}" if note.value.dots else base
+
+
 def _name(note: Note) -> str:
-    value, pitch = note.value, str(note.pitch or "")
-    words = [
-        pitch[:1] + pitch[1:].replace("#", "♯").replace("b", "♭"),
-        "dotted" * bool(value and value.dots),
-        TYPE_OF_BASE[value.base] if value else "whole bar",
-        "rest" * note.is_rest,
-    ]
-    return " ".join(filter(None, words))
+    if note.is_rest:
+        return f"{_value_name(note)} rest"
+    return f"{_pitch_name(note)} {_value_name(note)}".lstrip()
 
 
 def _note_view(note: Note, measure: Measure, scan: BarScan) -> Json:
@@ -78,19 +86,23 @@ def _note_view(note: Note, measure: Measure, scan: BarScan) -> Json:
         and other.onset == note.onset
     ]
     verses = range(1, 2 + max(len(member.verses) for member in chord))
-    said = {kind: directions_at(measure, note, kind) for kind in _SAID if measure.directions}
+    said = {kind: directions_at(measure, note, kind) for kind in _DIRECTIONS if measure.directions}
     return {
-        **{n: getattr(note, n) for n in ("id", "part", "staff", "voice", "grace", "accidental")},
+        "id": note.id,
+        "part": note.part,
+        "staff": note.staff,
+        "voice": note.voice,
+        "grace": note.grace,
         "name": _name(note),
         "onset": float(note.onset),
         "base": str(value.base) if value else "",
         "dots": value.dots if value else 0,
-        "triplet": bool(value and value.tuplet),
+        "tuplet": value.tuplet[0] if value and value.tuplet else 0,
         "is_rest": note.is_rest,
         "is_tied": note.tie_start,
         "marks": [mark for member in chord for mark in member.marks],
         "lyrics": [max(syllable_of(member, verse) for member in chord) for verse in verses],
-        "said": {kind: [d.text for d in own] for kind, own in said.items() if own},
+        "directions": {kind: [d.text for d in own] for kind, own in said.items() if own},
         "place": symbol and {"page": symbol["page"], "box": symbol["box"]},
     }
 
@@ -113,5 +125,8 @@ def doubt_view(piece: Piece, measure: int) -> Json:
 
 
 def _in_words(reading: OtherReading) -> str:
-    new = next((note for note in reading.bar.measures[0].notes if note.id == reading.old.id), None)
-    return f"{_name(new)} for {_name(reading.old)}" if new else f"no {_name(reading.old)}"
+    old = reading.old
+    new = next((note for note in reading.bar.measures[0].notes if note.id == old.id), None)
+    if not new:
+        return f"No {_name(old)}"
+    return f"{_name(new)}, not {_pitch_name(old) if new.value == old.value else _value_name(old)}"

@@ -1,8 +1,9 @@
 """A take, in the piece as that now stands."""
 
 from cli.studio.database import Json
-from cli.studio.pieces.takes import Take, Trial
+from cli.studio.pieces.takes import Take
 from cli.studio.pieces.views.notation import drawn
+from cli.studio.pieces.workbench import Piece
 from xunpu.score import tones_of
 from xunpu.score.excerpts import excerpt
 
@@ -10,24 +11,22 @@ _BARS_BEFORE, _BARS_AFTER = 2, 1  # that are shown and played with it; after a r
 _MOST_SHOWN = 40  # bars
 
 
-def take_view(take: Take, applied: Trial) -> Json:
+def take_view(piece: Piece, take: Take, width: int) -> Json:
     """Its notation, and in quarters the bars and notes of its piano roll."""
-    first, end = max(applied.first - _BARS_BEFORE, 0), applied.first + applied.added
-    last = min(end + _BARS_AFTER * applied.is_in_place, len(applied.score.measures))
-    shown = excerpt(applied.score, first, min(last, first + _MOST_SHOWN))
-    place = take.placement
-    here = {"span": (applied.first + 1, end)} if applied.is_in_place else {"after": applied.first}
+    trial = piece.trying(take)
+    measures, new = trial.score.measures, trial.new
+    first = max(new.start - _BARS_BEFORE, 0)
+    last = min(new.stop + _BARS_AFTER, len(measures)) if trial.is_in_place else new.stop
+    shown = excerpt(trial.score, first, min(last, first + _MOST_SHOWN))
     return {
-        "svg": drawn(shown),
+        "svg": drawn(shown, width),
         "heard": (first + 1, last),
-        "new": (applied.first + 1, end),
-        "later": 0 if applied.is_in_place else applied.later,
+        "new": (new.start + 1, new.stop),
+        "later": 0 if trial.is_in_place else trial.later,
         "bars": list(map(float, shown.starts())),
         "notes": [(float(t.onset), float(t.end), t.midi) for t in tones_of(shown.measures)],
         "chords": [
-            {"bar": applied.score.measures[applied.first + offset].number, "text": text}
-            for offset, text in place.chords
+            {"bar": measures[new[index]].number, "text": text}
+            for index, text in take.placement.chords
         ],
-        # What would write it again, with other chords.
-        "brief": place.brief and place.brief | here,
     }

@@ -1,19 +1,20 @@
-"""Accepting a take."""
+"""Edits that are stored with MusicXML of their own: accepting a take, and appending pages."""
 
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from cli.studio.guard import RowId
 from cli.studio.pieces.state import Origin, State
-from xunpu import Score
+from xunpu import Score, editing
 
 
 class Accept(BaseModel, extra="forbid"):
     """What the page asks for. It is stored as `Accepted`."""
 
     kind: Literal["accept"]
-    take: int = Field(ge=0, lt=2**31)
+    take: RowId
     replace_later: bool = False
 
 
@@ -35,3 +36,20 @@ class Accepted(BaseModel, extra="forbid"):
         ]
         state = state.spliced(outcome, range(self.first, resumes), new)
         return replace(state, accepted=state.accepted | {self.take})
+
+
+class Appended(BaseModel, extra="forbid"):
+    """Stored with the MusicXML and the reading of what was appended."""
+
+    kind: Literal["appended"] = "appended"
+    revision: int  # at which it was, which makes the names of its bars unique
+
+    def apply(self, state: State, more: State) -> State:
+        new = (own._replace(name=f"{self.revision}/{own.name}") for own in more.origins)
+        return replace(
+            state,
+            score=editing.append(state.score, more.score),
+            origins=(*state.origins, *new),
+            notices=(*state.notices, *more.notices),
+            pages=(*state.pages, *more.pages),
+        )
