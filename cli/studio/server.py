@@ -13,6 +13,7 @@ from cli.studio.database import ConflictError, Database, MissingError
 from cli.studio.guard import guard_for, refusal
 from cli.studio.pieces.exports import export_routes
 from cli.studio.pieces.importing import add_piece
+from cli.studio.pieces.practice import practice_routes
 from cli.studio.pieces.routes import piece_routes, take_routes
 from cli.studio.pieces.store import PieceStore
 from cli.studio.pieces.workbench import Workbench
@@ -67,6 +68,7 @@ def create_app(database: Database, port: int) -> FastAPI:
         piece_routes(bench, trash),
         take_routes(bench),
         export_routes(bench),
+        practice_routes(bench),
         recording_routes(songs, trash),
         lyrics_routes(songs, trash),
     ):

@@ -32,23 +32,27 @@ def export_routes(bench: Workbench) -> APIRouter:
         found = bench.open(piece)
         with engraver:
             page = EXPORTS[".html"](found.score, found.analysis())
-        return attachment(f"{found.title[:_LONGEST_TITLE]} (analysis).html", page, "text/html")
+        return attachment(_file_name(found.title, "html", "analysis"), page, "text/html")
 
     @routes.get("/annotated/{suffix}")
     def annotated(piece: RowId, suffix: _Format) -> Response:
         found = bench.open(piece)
-        name = f"{found.title[:_LONGEST_TITLE]} (analysis)"
-        return _file(annotate(found.score, found.analysis()), name, suffix)
+        return score_file(annotate(found.score, found.analysis()), found.title, suffix, "analysis")
 
     @routes.get("/{suffix}")
     def plain(piece: RowId, suffix: _Format) -> Response:
         found = bench.open(piece)
-        return _file(found.score, found.title[:_LONGEST_TITLE], suffix)
+        return score_file(found.score, found.title, suffix)
 
     return routes
 
 
-def _file(score: Score, name: str, suffix: _Format) -> Response:
+def score_file(score: Score, title: str, suffix: _Format, remark: str = "") -> Response:
     with engraver:
         (content,) = render(score, [Path(f"piece.{suffix}")]).values()
-    return attachment(f"{name}.{suffix}", content, _MEDIA_TYPES[suffix])
+    return attachment(_file_name(title, suffix, remark), content, _MEDIA_TYPES[suffix])
+
+
+def _file_name(title: str, suffix: str, remark: str) -> str:
+    title = title[:_LONGEST_TITLE]
+    return f"{title} ({remark}).{suffix}" if remark else f"{title}.{suffix}"

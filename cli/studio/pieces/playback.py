@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from cli.studio.database import Json
 from cli.studio.guard import RowId
+from cli.studio.pieces.lines import notes_only_in
 from xunpu import Score
 from xunpu.audio.synthesis import PLAYING_RATE, play
 from xunpu.editing.places import index_of, indices_of
@@ -31,7 +32,7 @@ class Playback(BaseModel, extra="forbid"):
     last: int | None = None  # the one to stop after, taking no repeats; else the piece plays on
     step: int = Field(0, ge=0)  # how many bars have been played
     pace: float = Field(1, ge=0.2, le=3)  # what the tempo is multiplied by
-    muted: list[tuple[int, int]] = []  # parts and their staves
+    muted: list[str] = []  # lines, by name
     take: RowId | None = None
 
 
@@ -43,10 +44,11 @@ def passage(score: Score, asked: Playback) -> Json:
     stop = min(start + (_LATER_BARS if start else _FIRST_BARS), len(order))
     lead = min(start, 1)  # with the bar before, what is tied from there is not struck again
     window = order[start - lead : stop + _BARS_HELD]
-    performance = _at_pace(perform(_laid_out(score, window, asked.muted)), asked.pace)
+    muted = notes_only_in(score, asked.muted) if asked.muted else set()
+    performance = _at_pace(perform(_laid_out(score, window, muted)), asked.pace)
     timeline = performance.timeline
     begins, ends = timeline.starts[lead], timeline.starts[lead + stop - start]
-    notes = [s for s in performance.notes if begins - _EARLY <= s.onset < ends - _EARLY]
+    notes = [n for n in performance.notes if begins - _EARLY <= n.onset < ends - _EARLY]
     zero = float(timeline.seconds(begins))
     return {
         "sound": _sound(replace(performance, notes=notes), zero) if notes else None,
@@ -67,13 +69,13 @@ def _order(score: Score, asked: Playback) -> Sequence[int]:
     return order[order.index(first) :] if first in order else range(first, len(score.measures))
 
 
-def _laid_out(score: Score, indices: Sequence[int], muted: Sequence[tuple[int, int]]) -> Score:
+def _laid_out(score: Score, indices: Sequence[int], muted: Container[str]) -> Score:
     measures = []
     for before, index in zip([None, *indices], indices, strict=False):
         (measure,) = straight_through(replace(score, measures=(score.measures[index],))).measures
         if before != index - 1:
             measure = _with_what_is_in_force(score, index)
-        notes = (note for note in measure.notes if (note.part, note.staff) not in muted)
+        notes = (note for note in measure.notes if note.id not in muted)
         measures.append(replace(measure, notes=tuple(notes)))
     return replace(score, measures=tuple(measures), source=None)
 

@@ -11,6 +11,7 @@ from cli.studio.pieces.composing import Round, compose, compose_again
 from cli.studio.pieces.edits import Edit
 from cli.studio.pieces.edits.base import Words
 from cli.studio.pieces.edits.documents import Accept
+from cli.studio.pieces.lines import named_lines
 from cli.studio.pieces.playback import Playback, passage
 from cli.studio.pieces.views.analysis import analysis_view
 from cli.studio.pieces.views.notation import USUAL_WIDTH, doubt_view, stretch_view
@@ -66,6 +67,11 @@ def piece_routes(bench: Workbench, trash: Trash) -> APIRouter:
     @routes.get("/{piece}/analysis")
     def analysis(piece: RowId) -> Json:
         return analysis_view(bench.open(piece))
+
+    @routes.get("/{piece}/lines")
+    def lines(piece: RowId) -> list[Json]:
+        found = named_lines(bench.open(piece).score)
+        return [{"name": name, "label": line.name} for name, line in found.items()]
 
     @routes.get("/{piece}/sheets/{number}")
     def sheet(piece: RowId, number: RowId) -> Response:

@@ -72,7 +72,7 @@ def page(browser, server):
 @pytest.fixture
 def opened(page, tmp_path):
     def import_score(score):
-        page.get_by_label("Choose a file").set_input_files(
+        page.get_by_label("Choose files").set_input_files(
             xunpu.write(score, tmp_path / "in.musicxml")
         )
         page.locator("#score g.note").first.wait_for()
@@ -87,7 +87,7 @@ def exported():
         """A score, or else the file's bytes."""
         page.get_by_text("Export", exact=True).click()
         with page.expect_download() as waiting:
-            page.get_by_role("link", name=name, exact=True).click()
+            page.get_by_role("button", name=name, exact=True).click()
         content = waiting.value.path().read_bytes()
         return read_musicxml(content) if "MusicXML" in name else content
 

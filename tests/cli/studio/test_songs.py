@@ -111,7 +111,7 @@ def test_all_that_was_typed_in_a_field_is_undone_at_once(review):
 def test_no_lyrics_are_lost_to_a_namesake_or_a_bad_file(page, server):
     def add(*files):
         chosen = [{"name": name, "mimeType": "text/plain", "buffer": text} for name, text in files]
-        page.get_by_label("Add .txt").set_input_files(chosen)
+        page.get_by_label("Add texts").set_input_files(chosen)
 
     page.goto(server.address + "lyrics.html")
     add(("lyrics.txt", b"the moon rises"))
@@ -134,7 +134,7 @@ def test_lyrics_are_searched_and_stay_text(page):
     table = "id,text\n<i>1,山丹丹開花 <b>\n2,黄河流水\n".encode()
     page.get_by_role("link", name="Lyrics").click()
     page.wait_for_url("**/lyrics.html")
-    page.get_by_label("Add .txt").set_input_files(
+    page.get_by_label("Add texts").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": table}
     )
     expect(page.locator("#rows")).to_contain_text("2 texts")

@@ -95,7 +95,7 @@ def test_dropped_images_are_one_piece_in_the_order_of_their_numbers(page, export
         }
         dispatchEvent(new DragEvent("drop", { dataTransfer }));
     }"""
-    page.get_by_label("Choose a file").wait_for()
+    page.get_by_label("Choose files").wait_for()
     page.evaluate(drop, [(path.name, list(path.read_bytes())) for path in paths])
     expect(page.locator("#scan img")).to_have_count(2)
     melody, found = written(pages.score("melody")), written(exported(page))
@@ -108,7 +108,7 @@ def test_each_of_several_scores_is_a_piece_and_a_bad_one_stops_none(page, minuet
     good = [
         xunpu.write(replace(minuet, title=f"Suite {n}"), tmp_path / f"{n}.xml")[0] for n in "ac"
     ]
-    page.get_by_label("Choose a file").set_input_files([*good, tmp_path / "b.xml"])
+    page.get_by_label("Choose files").set_input_files([*good, tmp_path / "b.xml"])
     expect(page.locator("#pieces a", has_text="Suite")).to_have_count(2)
     expect(page.get_by_role("alert")).to_contain_text("b.xml")
 
@@ -169,7 +169,7 @@ def test_a_title_with_markup_stays_text_and_deleting_asks_first(opened, exported
 
 def test_a_bad_upload_gives_a_message_and_the_studio_goes_on(page, opened, minuet):
     file = {"name": "scan.png", "mimeType": "image/png", "buffer": b"not an image"}
-    page.get_by_label("Choose a file").set_input_files(file)
+    page.get_by_label("Choose files").set_input_files(file)
     expect(page.get_by_role("alert")).to_contain_text("Cannot read scan.png")
     expect(opened(minuet).locator("#title")).to_have_text("Minuet")
 

@@ -8,7 +8,8 @@ import { compose } from "./takes.js";
 const LAST_BARS = 4; // that are rewritten if none is selected
 const form = $("#brief");
 let task = "continue";
-let [revisionShown, placeBeforeClick] = ["", ""];
+let revisionShown = "";
+let placeBeforeClick = "";
 
 function chooseTask(name) {
   press("task", task = name);
@@ -25,7 +26,7 @@ function offerPlace(measure, remark) {
 }
 
 function offerPlaces() {
-  const { piece: { measures, parts }, analysis } = session;
+  const { piece: { measures }, analysis } = session;
   const usual = analysis?.last_boundary ?? measures.length;
   form.after.replaceChildren();
   offerPlace(measures.length, ", the end");
@@ -36,22 +37,25 @@ function offerPlaces() {
   for (const menu of [form.first, form.last]) {
     menu.replaceChildren(...measures.map(({ number }, index) => new Option(number, index + 1)));
   }
-  const whose = form.whose.value;
-  const hands = parts.some(({ staves }) => staves > 1) || parts.length === 2
-    ? ["left", "right"]
-    : [];
-  form.whose.replaceChildren(
-    new Option("everything", ""),
-    ...hands.map((hand) => new Option(`${hand} hand`, hand)),
-    ...(parts.length > 1
-      ? parts.map(({ name }, i) => new Option(name || `part ${i + 1}`, i + 1))
-      : []),
-  );
-  form.whose.value = [...form.whose.options].some(({ value }) => value === whose) ? whose : "";
+}
+
+function offerPlayers() {
+  const { parts } = session.piece;
+  const chosen = form.whose.value;
+  const options = [new Option("everything", "")];
+  if (parts.some(({ staves }) => staves > 1) || parts.length === 2) {
+    options.push(...["left", "right"].map((hand) => new Option(`${hand} hand`, hand)));
+  }
+  if (parts.length > 1) {
+    options.push(...parts.map(({ name }, i) => new Option(name || `part ${i + 1}`, i + 1)));
+  }
+  form.whose.replaceChildren(...options);
+  form.whose.value = options.some(({ value }) => value === chosen) ? chosen : "";
 }
 
 function showRange() {
-  const [[first, last], total] = [selectedRange(), session.piece.measures.length];
+  const [first, last] = selectedRange();
+  const total = session.piece.measures.length;
   form.first.value = first || Math.max(total - LAST_BARS + 1, 1);
   form.last.value = last || total;
   $("#reference").textContent = first < last
@@ -60,7 +64,8 @@ function showRange() {
 }
 
 function brief() {
-  const [[first, last], whose] = [selectedRange(), form.whose.value];
+  const [first, last] = selectedRange();
+  const whose = form.whose.value;
   const asked = { task };
   for (const field of $$("#brief [data-asks]")) {
     if (field.value && !field.closest("[hidden]")) asked[field.name] = field.value;
@@ -103,6 +108,7 @@ on("piece", () => {
   if (session.mode !== "continue" || revision === revisionShown) return;
   revisionShown = revision;
   offerPlaces();
+  offerPlayers();
   showRange();
 });
 on("selection", () => session.mode === "continue" && showRange());

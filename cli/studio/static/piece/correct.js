@@ -1,8 +1,8 @@
 // The palettes of the Correct step: their buttons, keys and fields.
 
-import { $, $$, element, press } from "../shared/dom.js";
+import { $, $$, element } from "../shared/dom.js";
 import { onKeys } from "../shared/keys.js";
-import { PALETTES } from "./palettes.js";
+import { openPalette, PALETTES } from "./palettes.js";
 import { barAt, edit, inTurn, on, selectedRange, session } from "./session.js";
 import { startTyping, TEXT_KEYS } from "./typing.js";
 
@@ -12,9 +12,18 @@ const isSign = (face) => face >= "\ue000" && face < "\uf900";
 
 /** What tools are told of the selection. */
 function chosen() {
-  const [{ note, anchorNote }, [first, last]] = [session, selectedRange()];
+  const { note, anchorNote, piece } = session;
+  const [first, last] = selectedRange();
   const other = anchorNote?.id === note.id ? null : anchorNote;
-  return { note, other, first, last, bar: barAt(first), lastBar: barAt(last) };
+  return {
+    note,
+    other,
+    part: piece.parts[note.part],
+    first,
+    last,
+    bar: barAt(first),
+    lastBar: barAt(last),
+  };
 }
 
 const use = (make) => inTurn(() => session.note && edit(make(chosen())));
@@ -36,11 +45,6 @@ function button(tool) {
   return made;
 }
 
-function openPalette(name) {
-  press("palette", name);
-  for (const palette of $$(".palette")) palette.hidden = palette.id !== `${name}-palette`;
-}
-
 function onField(field, fields) {
   field.onchange = () => {
     const change = fields(field.value);
@@ -55,23 +59,22 @@ for (const [name, groups] of Object.entries(PALETTES)) {
 }
 for (const tab of $$("[data-palette]")) tab.onclick = () => openPalette(tab.dataset.palette);
 for (let voice = 1; voice <= 8; voice++) $("#voice").add(new Option(voice));
+for (const notes of [0, 2, 3, 4, 5, 6, 7]) $("#tuplet").add(new Option(notes || "no", notes));
 for (let sharps = -7; sharps <= 7; sharps++) {
   const name = sharps ? `${Math.abs(sharps)} ${sharps > 0 ? "♯" : "♭"}` : "none";
   $("#key").add(new Option(name, sharps));
 }
 onField($("#voice"), (voice) => ({ kind: "voice", voice: Number(voice) }));
+onField($("#tuplet"), (tuplet) => ({ kind: "value", tuplet: Number(tuplet) }));
 onField($("#key"), (sharps) => ({ kind: "sign", sharps: Number(sharps) }));
 onField($("#metre"), (metre) => ({ kind: "sign", metre: /^c$/i.test(metre) ? "common" : metre }));
 openPalette("notes");
 
 onKeys((key) => {
   if (!session.piece || session.mode !== "correct") return;
-  const tool = TOOLS.find((tool) => tool.key === key.replace("+backspace", "+delete"));
+  const tool = TOOLS.find((tool) => tool.key === key);
   if (tool) return () => use(tool.edit);
-  return TEXT_KEYS[key] && session.note && (() => {
-    openPalette("text");
-    startTyping(TEXT_KEYS[key]);
-  });
+  return TEXT_KEYS[key] && session.note && (() => startTyping(TEXT_KEYS[key]));
 });
 
 on("selection", () => {
@@ -80,6 +83,8 @@ on("selection", () => {
   for (const [{ isOn }, made] of buttons) {
     if (isOn) made.ariaPressed = String(Boolean(note && isOn(chosen())));
   }
-  [$("#voice").value, $("#key").value] = [note?.voice ?? "", barAt(measure)?.sharps ?? ""];
+  $("#voice").value = note?.voice ?? "";
+  $("#tuplet").value = note?.tuplet ?? "";
+  $("#key").value = barAt(measure)?.sharps ?? "";
   if (document.activeElement !== $("#metre")) $("#metre").value = barAt(measure)?.metre ?? "";
 });

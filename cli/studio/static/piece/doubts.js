@@ -1,11 +1,12 @@
 // Going through the doubts: a bar shown large, and the other ways to read it.
 
 import { $, element } from "../shared/dom.js";
-import { showEngraving } from "./engraving.js";
+import { nearestNote, showEngraving } from "./engraving.js";
 import { onKeys } from "../shared/keys.js";
 import { goToBar } from "./moving.js";
 import { cuttingsOf, revealInScan } from "./scan.js";
-import { ask, barAt, barName, edit, inTurn, on, session } from "./session.js";
+import { ask, barAt, barName, edit, inTurn, on, select, session } from "./session.js";
+import { notesOf } from "./stretches.js";
 
 const KEYS = ["q", "w", "e"];
 const complaint = (bar) => [bar?.problem, bar?.doubt].filter(Boolean).join("; ");
@@ -33,12 +34,23 @@ function choose(index) {
   return reading && settle({ kind: "reading", edit: reading.edit });
 }
 
+const drawingIn = (container, id) => container.querySelector(`[data-id="${CSS.escape(id)}"]`);
+const inCloseUp = (note) => note && drawingIn($("#as-read"), note.id);
+
 /** Its notes have the ids of those in the score, which must stay the only ones. */
 function picture(container, svg, changed = "") {
   showEngraving(container, svg);
-  container.querySelector(`[id="${CSS.escape(changed)}"]`)?.classList.add("chosen");
-  for (const drawn of container.querySelectorAll("g.measure [id]")) drawn.removeAttribute("id");
+  for (const drawn of container.querySelectorAll("g.measure, g.measure [id]")) {
+    drawn.dataset.id = drawn.id;
+    drawn.removeAttribute("id");
+  }
+  drawingIn(container, changed)?.classList.add("chosen");
   return container;
+}
+
+function markInCloseUp() {
+  $("#as-read g.chosen")?.classList.remove("chosen");
+  inCloseUp(session.note)?.classList.add("chosen");
 }
 
 function readingButton({ svg, words, edit: { note } }, index) {
@@ -55,7 +67,7 @@ async function showBar() {
   const isDoubted = mode === "correct" && complaint(barAt(measure));
   const name = isDoubted ? [piece.id, piece.revision, measure].join() : "";
   $("#close-up").hidden = !name;
-  if (name === shown.name) return;
+  if (name === shown.name) return markInCloseUp();
   const mine = shown = { name, readings: [] };
   $("#readings").replaceChildren();
   $("#as-read").replaceChildren();
@@ -66,12 +78,14 @@ async function showBar() {
   if (shown !== mine) return;
   mine.readings = readings;
   picture($("#as-read"), svg);
+  markInCloseUp();
   $("#readings").replaceChildren(...readings.map(readingButton));
 }
 
 function show() {
   const { piece: { measures, notices }, measure } = session;
-  const [own, count] = [complaint(barAt(measure)), measures.filter(complaint).length];
+  const own = complaint(barAt(measure));
+  const count = measures.filter(complaint).length;
   const overview = count ? `${count} ${count > 1 ? "bars" : "bar"} to check.` : "No doubts.";
   $("#doubt").textContent = own ? `Bar ${barName(measure)}: ${own}.` : overview;
   $("#doubt").classList.toggle("open", count > 0);
@@ -89,6 +103,11 @@ const COMMANDS = {
 };
 $("#previous-doubt").onclick = () => inTurn(COMMANDS.p);
 $("#next-doubt").onclick = () => inTurn(COMMANDS.n);
+$("#as-read").onclick = (event) =>
+  inTurn(async () => {
+    const { measure } = session;
+    select(measure, nearestNote(await notesOf(measure), inCloseUp, event));
+  });
 $("#checked").onclick = () => inTurn(COMMANDS.Enter);
 onKeys((key) =>
   session.piece && session.mode === "correct" && COMMANDS[key] && (() => inTurn(COMMANDS[key]))

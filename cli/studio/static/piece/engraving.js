@@ -5,8 +5,28 @@ import { rectangle } from "../shared/dom.js";
 
 const AROUND_A_BAR = 250; // in the drawing's units, of which a staff is 720 high
 const OVER_A_LINE = 450;
+const UNITS_A_PIXEL = 2.4; // of the engraver's, which makes a staff 30 pixels high
+const NARROWEST = 900;
 
 let drawings = 0;
+
+/** The width to engrave at for this node; in steps, so that not every resizing needs it done. */
+export function widthFor(node) {
+  return Math.max(100 * Math.round(node.offsetWidth * UNITS_A_PIXEL / 100), NARROWEST);
+}
+
+/** Of some notes, the one whose head is nearest to a click. `drawingOf` finds a note's drawing. */
+export function nearestNote(notes, drawingOf, { clientX, clientY }) {
+  function distance(note) {
+    const box = headOf(drawingOf(note))?.getBoundingClientRect();
+    if (!box) return Infinity;
+    return Math.hypot(box.x + box.width / 2 - clientX, box.y + box.height / 2 - clientY);
+  }
+  return least(notes, distance);
+}
+
+export const headOf = (drawing) => drawing?.querySelector(".notehead") ?? drawing;
+export const least = (items, size) => items.toSorted((a, b) => size(a) - size(b))[0];
 
 /**
  * Without its style sheet, and with signs of its own: a new sheet, or a sign that other drawings

@@ -2,8 +2,10 @@
 
 import { api } from "../shared/api.js";
 import { $, element } from "../shared/dom.js";
+import { goToBar } from "./moving.js";
+import { catchUp, inTurn, session } from "./session.js";
 import { deleteButton } from "../shared/trash.js";
-import { takeUploads } from "../shared/uploads.js";
+import { Uploader } from "../shared/uploads.js";
 
 export async function showLibrary() {
   const pieces = await api("pieces");
@@ -30,12 +32,26 @@ function intoPieces(files) {
   return [files.filter(isImage), ...others].filter(({ length }) => length);
 }
 
-/** A piece opens by itself only for someone who is still waiting for it. */
-function onDone({ made }, isAwaited) {
-  if (made && isAwaited) location.hash = made;
-  else return showLibrary();
+/** A new piece opens by itself only for someone who is still waiting for it. */
+async function onDone({ made, extends: extended }, isAwaited) {
+  if (extended && made === session.piece?.id) await showAddedPages();
+  else if (made && isAwaited) location.hash = made;
+  else await showLibrary();
 }
 
-const receive = takeUploads("pieces", onDone, intoPieces);
-$("#example").onclick = async () =>
-  receive([new File([await (await fetch("minuet.png")).blob()], "Minuet.png")]);
+function showAddedPages() {
+  return inTurn(async () => {
+    const first = session.piece.measures.length + 1;
+    await catchUp();
+    await goToBar(first);
+  });
+}
+
+/** While a piece is open, files go at its end. */
+const query = () => session.piece ? [["extends", session.piece.id]] : [];
+
+const uploader = new Uploader("pieces", { onDone, group: intoPieces, query });
+$("#example").onclick = async () => {
+  const page = await (await fetch("minuet.png")).blob();
+  uploader.receive([new File([page], "Minuet.png")]);
+};

@@ -2,8 +2,10 @@
 
 import "./correct.js";
 import "./doubts.js";
+import "./exports.js";
 import "./heading.js";
 import "./moving.js";
+import "./practice.js";
 import "./transport.js";
 import "./understand.js";
 import "./composing.js";
@@ -11,9 +13,9 @@ import { $, $$, press } from "../shared/dom.js";
 import { onKeys } from "../shared/keys.js";
 import { showLibrary } from "./library.js";
 import { say } from "../shared/message.js";
-import { barName, closePiece, inTurn, on, openPiece, session, step } from "./session.js";
+import { barName, closePiece, inTurn, on, openPiece, session, stepHistory } from "./session.js";
 
-const MODES = ["correct", "understand", "continue"];
+const MODES = ["correct", "understand", "continue", "practise"];
 
 /** The address is such as #12/understand, so that a reload comes back to the same step. */
 async function route() {
@@ -31,43 +33,33 @@ async function route() {
   });
 }
 
+function selectionInWords() {
+  const { measure, note, piece: { parts } } = session;
+  if (!note) return "Click a note to select it.";
+  const { name, staves } = parts[note.part];
+  const where = [`Bar ${barName(measure)}`];
+  if (parts.length > 1) where.push(name || `part ${note.part + 1}`);
+  if (staves > 1) where.push(`staff ${note.staff}`);
+  return `${where.join(", ")}, voice ${note.voice}: ${note.name}`;
+}
+
 for (const button of $$("[data-mode]")) {
   button.onclick = () => location.replace(`#${session.piece.id}/${button.dataset.mode}`);
 }
-const undo = () => inTurn(() => session.piece.can_undo && step("undo"));
-const redo = () => inTurn(() => session.piece.can_redo && step("redo"));
-[$("#undo").onclick, $("#redo").onclick] = [undo, redo];
+const undo = () => inTurn(() => session.piece.can_undo && stepHistory("undo"));
+const redo = () => inTurn(() => session.piece.can_redo && stepHistory("redo"));
+$("#undo").onclick = undo;
+$("#redo").onclick = redo;
 onKeys((key) => session.piece && { "Ctrl+z": undo, "Ctrl+Shift+z": redo }[key]);
 
 // A menu closes on a click outside it, and the exports when one is chosen.
 addEventListener("click", ({ target }) => {
-  for (const menu of $$("details.menu")) menu.open &&= menu.contains(target) && !target.href;
+  const closes = (menu) => !menu.contains(target) || target.matches("[data-export]");
+  for (const menu of $$("details.menu").filter(closes)) menu.open = false;
 });
-
-/** Fetched first, so that a failure is a message rather than a file. */
-async function download(event) {
-  event.preventDefault();
-  const { href, textContent } = event.target;
-  say(`Making the ${textContent} file…`, { isError: false });
-  await inTurn(() => {});
-  const response = await fetch(href);
-  if (!response.ok) throw new Error((await response.json()).error);
-  const link = document.createElement("a");
-  link.download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60e3);
-  say("");
-}
 
 on("closed", () => $("#piece").hidden = true);
-on("opened", () => {
-  $("#piece").hidden = false;
-  for (const link of $$("#export a")) {
-    link.href = `api/pieces/${session.piece.id}/export/${link.dataset.kind}`;
-    link.onclick = download;
-  }
-});
+on("opened", () => $("#piece").hidden = false);
 on("mode", () => {
   press("mode", session.mode);
   for (const tools of $$("[data-for]")) tools.hidden = tools.dataset.for !== session.mode;
@@ -75,13 +67,11 @@ on("mode", () => {
 on("piece", () => {
   const { title, can_undo, can_redo } = session.piece;
   document.title = $("#title").textContent = title;
-  [$("#undo").disabled, $("#redo").disabled] = [!can_undo, !can_redo];
+  $("#undo").disabled = !can_undo;
+  $("#redo").disabled = !can_redo;
 });
 on("selection", () => {
-  const { measure, note } = session;
-  $("#selection").textContent = note
-    ? `Bar ${barName(measure)}, staff ${note.staff}, voice ${note.voice}: ${note.name}`
-    : "Click a note to select it.";
+  $("#selection").textContent = selectionInWords();
 });
 
 addEventListener("hashchange", route);

@@ -1,6 +1,8 @@
 // The tools of each palette, in groups. A tool has a `face`, which is a word or a sign of the music
 // font; a `name`; perhaps a `key`; the `edit` that it makes of the selection; and perhaps `isOn`.
 
+import { $$, press } from "../shared/dom.js";
+
 const sign = (...codes) => String.fromCodePoint(...codes);
 const tool = (face, name, key, edit, isOn) => ({ face, name, key, edit, isOn });
 /** One whose edit is about the selected note. */
@@ -14,8 +16,9 @@ const accidental = (face, name, key, alter) =>
 const move = (face, name, key, steps) => ofNote(face, name, key, () => ({ kind: "move", steps }));
 const add = (face, name, key, where, rest = false) =>
   ofNote(face, name, key, () => ({ kind: "add", where, rest }));
-const clef = (code, name, clef) =>
-  ofNote(sign(code), name, "", () => ({ kind: "sign", clef, at_note: true }));
+const toNextStaff = ({ note, part }) => ({ kind: "staff", staff: note.staff % part.staves + 1 });
+const clef = (face, name, clef) =>
+  ofNote(face, name, "", () => ({ kind: "sign", clef, at_note: true }));
 const metre = (code, name, metre) =>
   ofNote(sign(code), name, "", () => ({ kind: "sign", metre }), ({ bar }) => bar.metre === metre);
 
@@ -23,14 +26,19 @@ function toggle(face, name, key, fields, isOn) {
   return ofNote(face, name, key, (chosen) => ({ ...fields, on: !isOn(chosen) }), isOn);
 }
 
-const mark = (code, name, mark) =>
-  toggle(sign(code), name, "", { kind: "mark", mark }, ({ note }) => note.marks.includes(mark));
+const mark = (face, name, mark) =>
+  toggle(face, name, "", { kind: "mark", mark }, ({ note }) => note.marks.includes(mark));
+const tremolo = (strokes) =>
+  mark(sign(0xe21f + strokes), `Tremolo of ${strokes}`, `tremolo-${strokes}`);
+
+function direction(face, name, kind, text) {
+  const isOn = ({ note }) => note.directions[kind]?.includes(text);
+  return ofNote(face, name, "", (chosen) => ({ kind, text: isOn(chosen) ? "" : text }), isOn);
+}
 
 function dynamic(text) {
   const letters = { p: 0xe520, m: 0xe521, f: 0xe522, s: 0xe524, z: 0xe525 };
-  const isOn = ({ note }) => note.said.dynamic?.includes(text);
-  const edit = (chosen) => ({ kind: "dynamic", text: isOn(chosen) ? "" : text });
-  return ofNote(sign(...[...text].map((letter) => letters[letter])), text, "", edit, isOn);
+  return direction(sign(...[...text].map((letter) => letters[letter])), text, "dynamic", text);
 }
 
 // A slur or a hairpin goes to the `other` end of a range, or else to the next note.
@@ -38,7 +46,7 @@ const isSlurred = ({ note, other }) => !other && note.marks.includes("slur-start
 const slur = (chosen) => ({ kind: "slur", to: chosen.other?.id, on: !isSlurred(chosen) });
 
 function hairpin(face, name, shape) {
-  const isOn = ({ note, other }) => !other && note.said.wedge?.includes(shape);
+  const isOn = ({ note, other }) => !other && note.directions.wedge?.includes(shape);
   const edit = (chosen) => ({
     kind: "hairpin",
     to: chosen.other?.id,
@@ -67,6 +75,11 @@ function ending(pass, name) {
   return tool(`┌${pass}.`, name, "", edit, isOn);
 }
 
+export function openPalette(name) {
+  press("palette", name);
+  for (const palette of $$(".palette")) palette.hidden = palette.id !== `${name}-palette`;
+}
+
 export const PALETTES = {
   notes: [
     [
@@ -90,10 +103,11 @@ export const PALETTES = {
         sign(0xe883),
         "Triplet",
         "t",
-        ({ note }) => ({ kind: "value", triplet: !note.triplet }),
-        ({ note }) => note.triplet,
+        ({ note }) => ({ kind: "value", tuplet: note.tuplet ? 0 : 3 }),
+        ({ note }) => note.tuplet === 3,
       ),
       toggle(sign(0xe4e5), "Rest", "R", { kind: "rest" }, ({ note }) => note.is_rest),
+      toggle(sign(0xe562), "Grace note", "/", { kind: "grace" }, ({ note }) => note.grace),
       toggle("tie", "Tie", "T", { kind: "tie" }, ({ note }) => note.is_tied),
       ofNote("slur", "Slur", "S", slur, isSlurred),
     ],
@@ -110,47 +124,48 @@ export const PALETTES = {
       move("↓", "Down a step", "ArrowDown", -1),
       move("8↑", "Up an octave", "o", 7),
       move("8↓", "Down an octave", "l", -7),
+      ofNote("⇅", "Move to the other staff", "m", toNextStaff),
     ],
     [
       add("+ before", "Add a note before", "i", "before"),
       add("+ after", "Add a note after", "a", "after"),
       add("+ chord", "Add a note to the chord", "c", "above"),
+      add("+ voice", "Add a note in another voice", "v", "under"),
       add("+ rest", "Add a rest after", "r", "after", true),
       ofNote("delete", "Delete", "Delete", () => ({ kind: "delete" })),
     ],
   ],
   marks: [
     [
-      mark(0xe4a2, "Staccato", "staccato"),
-      mark(0xe4a6, "Staccatissimo", "staccatissimo"),
-      mark(0xe4a4, "Tenuto", "tenuto"),
-      mark(0xe4a0, "Accent", "accent"),
-      mark(0xe4ac, "Marcato", "strong-accent"),
-      mark(0xe4c0, "Fermata", "fermata"),
+      mark(sign(0xe4a2), "Staccato", "staccato"),
+      mark(sign(0xe4a6), "Staccatissimo", "staccatissimo"),
+      mark(sign(0xe4a4), "Tenuto", "tenuto"),
+      mark(sign(0xe4a0), "Accent", "accent"),
+      mark(sign(0xe4ac), "Marcato", "strong-accent"),
+      mark(sign(0xe4c0), "Fermata", "fermata"),
     ],
     [
-      mark(0xe566, "Trill", "trill-mark"),
-      mark(0xe567, "Turn", "turn"),
-      mark(0xe56c, "Upper mordent", "inverted-mordent"),
-      mark(0xe56d, "Lower mordent", "mordent"),
-      toggle(
-        "arp.",
-        "Arpeggio",
-        "",
-        { kind: "mark", mark: "arpeggiate" },
-        ({ note }) => note.marks.includes("arpeggiate"),
-      ),
+      mark(sign(0xe566), "Trill", "trill-mark"),
+      mark(sign(0xe567), "Turn", "turn"),
+      mark(sign(0xe56c), "Upper mordent", "inverted-mordent"),
+      mark(sign(0xe56d), "Lower mordent", "mordent"),
+      mark("arp.", "Arpeggio", "arpeggiate"),
     ],
+    [1, 2, 3].map(tremolo),
     ["ppp", "pp", "p", "mp", "mf", "f", "ff", "fff", "sf", "sfz", "fz", "fp"].map(dynamic),
     [hairpin("<", "Crescendo", "crescendo"), hairpin(">", "Diminuendo", "diminuendo")],
+    [
+      direction(sign(0xe650), "Pedal down", "pedal", "start"),
+      direction(sign(0xe655), "Pedal up", "pedal", "stop"),
+    ],
   ],
   bars: [
     [
-      clef(0xe050, "Treble clef", "treble"),
-      clef(0xe052, "Treble clef, an octave lower", "treble-8"),
-      clef(0xe062, "Bass clef", "bass"),
-      ofNote("alto", "Alto clef", "", () => ({ kind: "sign", clef: "alto", at_note: true })),
-      ofNote("tenor", "Tenor clef", "", () => ({ kind: "sign", clef: "tenor", at_note: true })),
+      clef(sign(0xe050), "Treble clef", "treble"),
+      clef(sign(0xe052), "Treble clef, an octave lower", "treble-8"),
+      clef(sign(0xe062), "Bass clef", "bass"),
+      clef("alto", "Alto clef", "alto"),
+      clef("tenor", "Tenor clef", "tenor"),
     ],
     [
       tool(

@@ -1,16 +1,32 @@
 // The selection, the doubts and the playing cursor, in the engraved score.
 
 import { $, $$, reveal } from "../shared/dom.js";
-import { cursorIn } from "./engraving.js";
+import { cursorIn, headOf, least, nearestNote } from "./engraving.js";
 import { announce, barAt, inTurn, on, select, selectedRange, session } from "./session.js";
-import { barOf, notesOf, redraw } from "./stretches.js";
+import { barOf, needsOtherWidth, notesOf, redraw } from "./stretches.js";
 
-const drawingOf = (note) => note && $(`#score [id="${CSS.escape(note.id)}"]`);
-const headOf = (note) => drawingOf(note)?.querySelector(".notehead") ?? drawingOf(note);
+const BARS_AHEAD = 3; // that are kept in view while it plays
+const OVER_A_LINE = 8; // pixels
 let cursor = null;
 
+export const drawingOf = (note) => note && $(`#score [id="${CSS.escape(note.id)}"]`);
+
+/** The measure that holds a part of the drawing, or 0. */
+export function measureOf(drawing) {
+  const name = drawing.closest("g.measure")?.id;
+  return 1 + session.piece.measures.findIndex(({ id }) => id === name);
+}
+
+/** Where the notes at this place stand, in the units of their drawing. */
+export async function xOf({ measure, onset }) {
+  const notes = (await notesOf(measure)).filter(({ base, grace }) => base && !grace);
+  const struck = least(notes, (note) => Math.abs(note.onset - onset));
+  return headOf(drawingOf(struck))?.getBBox().x ?? barOf(measure)?.x.baseVal.value + 60;
+}
+
 export function tint(bar, measure) {
-  const [{ doubt, problem }, [first, last]] = [barAt(measure), selectedRange()];
+  const { doubt, problem } = barAt(measure);
+  const [first, last] = selectedRange();
   bar?.classList.toggle("chosen", first <= measure && measure <= last);
   bar?.classList.toggle("doubted", session.mode === "correct" && Boolean(doubt));
   bar?.classList.toggle("wrong", session.mode === "correct" && Boolean(problem));
@@ -35,9 +51,8 @@ async function noteNear(measure, wanted) {
 async function heirOf(old, measure) {
   const notes = await notesOf(measure);
   const staff = notes.filter(({ part, staff }) => part === old.part && staff === old.staff);
-  const line = [staff.filter(({ voice }) => voice === old.voice), staff, notes].find((l) =>
-    l.length
-  );
+  const voice = staff.filter(({ voice }) => voice === old.voice);
+  const line = [voice, staff, notes].find(({ length }) => length);
   return line?.find(({ onset }) => onset >= old.onset) ?? line?.at(-1);
 }
 
@@ -55,37 +70,54 @@ async function followSelection() {
   if (isAlone) Object.assign(session, { anchorNote: note, anchor: session.measure });
 }
 
-$("#score").addEventListener("click", ({ target, clientX, clientY, shiftKey }) => {
-  const name = target.closest("g.measure")?.id;
-  const distance = (note) => {
-    const box = headOf(note)?.getBoundingClientRect();
-    return box
-      ? Math.hypot(box.x + box.width / 2 - clientX, box.y + box.height / 2 - clientY)
-      : Infinity;
-  };
+/** The line that is being played goes to the top, once the bars ahead are out of view. */
+function turnPage(bar, ahead) {
+  const pane = $("#score");
+  const view = pane.getBoundingClientRect();
+  const { top } = bar.closest("g.system").getBoundingClientRect();
+  if (top < view.top || ahead.getBoundingClientRect().bottom > view.bottom) {
+    pane.scrollBy(0, top - view.top - OVER_A_LINE);
+  }
+}
+
+async function showCursor() {
+  const { playing, piece } = session;
+  if (!playing || playing.take) return cursor?.remove();
+  const ahead = Math.min(playing.measure + BARS_AHEAD, piece.measures.length);
+  await notesOf(ahead);
+  const x = await xOf(playing);
+  const bar = barOf(playing.measure);
+  if (playing !== session.playing || !bar) return;
+  cursor?.remove();
+  cursor = cursorIn(bar, x, 50);
+  turnPage(bar, barOf(ahead) ?? bar);
+}
+
+const revealSelection = () => reveal(barOf(session.measure));
+
+$("#score").addEventListener("click", (event) => {
+  const measure = measureOf(event.target);
+  if (!measure) return;
   inTurn(async () => {
-    const measure = 1 + session.piece.measures.findIndex(({ id }) => id === name);
-    const [nearest] = (await notesOf(measure)).sort((a, b) => distance(a) - distance(b));
-    if (measure) select(measure, nearest, shiftKey);
+    select(measure, nearestNote(await notesOf(measure), drawingOf, event), event.shiftKey);
   });
 });
+new ResizeObserver(() =>
+  inTurn(async () => {
+    if (!session.piece || !needsOtherWidth()) return;
+    await redraw(session.measure || 1);
+    revealSelection();
+  })
+).observe($("#score"));
 
 on("drawn", paint);
 on("selection", paint);
-on("chosen", () => reveal(barOf(session.measure)));
+on("chosen", revealSelection);
 on("piece", async () => {
   await redraw(session.measure || 1);
   await followSelection();
-  if (session.piece) announce("selection");
+  if (!session.piece) return;
+  announce("selection");
+  revealSelection();
 });
-on("playing", async () => {
-  const { playing } = session;
-  const notes = playing && !playing.take ? await notesOf(playing.measure) : null;
-  if (playing !== session.playing) return;
-  cursor?.remove();
-  const bar = notes && barOf(playing.measure);
-  if (!bar) return;
-  const struck = notes.find(({ onset, base }) => onset === playing.onset && base);
-  cursor = cursorIn(bar, headOf(struck)?.getBBox().x ?? bar.x.baseVal.value + 60, 50);
-  reveal(bar);
-});
+on("playing", showCursor);

@@ -14,6 +14,16 @@ export const session = {
   playing: null, // the `measure`, `onset` and `take` that sound
   ...NOTHING,
 };
+// The events that are announced:
+//   opened, closed   a piece was
+//   mode             another step is shown
+//   piece            it has changed, or its step has
+//   drawn            more of its score was engraved
+//   selection        the selection, or what is selected, has changed
+//   chosen           the user has moved the selection
+//   transport        playing has started or stopped
+//   playing          the cursor has moved
+//   accepted         a take was
 const listeners = {};
 let queue = Promise.resolve();
 
@@ -40,7 +50,7 @@ export async function ask(path, ...rest) {
   }
 }
 
-async function catchUp() {
+export async function catchUp() {
   const piece = await api(`pieces/${session.piece.id}`);
   if (piece.id === session.piece?.id && piece.revision > session.piece.revision) await show(piece);
 }
@@ -48,7 +58,7 @@ async function catchUp() {
 async function show(piece) {
   const { mode } = session;
   const found = { piece, analysis: null, whyNoAnalysis: "" };
-  if (mode !== "correct") {
+  if (["understand", "continue"].includes(mode)) {
     await api(`pieces/${piece.id}/analysis`).then(
       (analysis) => found.analysis = analysis,
       ({ message }) => found.whyNoAnalysis = message,
@@ -86,11 +96,17 @@ export function select(measure, note = null, extend = false) {
   const isRange = extend && session.anchor;
   Object.assign(session, { measure, note }, isRange ? {} : { anchor: measure, anchorNote: note });
   announce("selection");
-  announce("chosen"); // unlike "selection", never because the score was redrawn
+  announce("chosen");
 }
 
 export function selectedRange() {
   return [Math.min(session.anchor, session.measure), Math.max(session.anchor, session.measure)];
+}
+
+export function moveCursor(place) {
+  if (session.playing === place) return;
+  session.playing = place;
+  announce("playing");
 }
 
 async function save(path, body) {
@@ -109,7 +125,7 @@ async function save(path, body) {
 
 // These two are for commands whose turn it is.
 export const edit = (change) => save("edits", { edit: change });
-export const step = (way) => save(`history/${way}`, {});
+export const stepHistory = (way) => save(`history/${way}`, {});
 
 // A field is saved when it is left, so leaving the page has to count as that.
 for (const leaving of ["beforeunload", "pagehide", "popstate"]) {

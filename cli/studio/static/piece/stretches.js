@@ -2,7 +2,7 @@
 // Each starts where the last full line of the one before it ended.
 
 import { $, element } from "../shared/dom.js";
-import { showEngraving } from "./engraving.js";
+import { showEngraving, widthFor } from "./engraving.js";
 import { announce, ask, on, session } from "./session.js";
 
 const NEAR = 300; // pixels below the view
@@ -10,6 +10,7 @@ const EMS_A_BAR = 2.5; // of the room that is kept for those not yet engraved
 let stretches = [];
 let ready = 0; // how many of them are up to date
 let extending = null;
+let width = 0; // that they are engraved at
 let round = 0; // an answer that was asked for in an earlier one is dropped
 
 const isAnalysed = () => session.mode === "understand" && Boolean(session.analysis);
@@ -20,24 +21,29 @@ const drawn = () => ready && stretches[ready - 1].first + stretches[ready - 1].b
 function stampOf(first, count) {
   const around = [Math.max(first - 2, 0), first + count];
   const stamps = session.piece.measures.slice(...around).map(({ stamp }) => stamp);
-  return [...stamps, ...(isAnalysed() ? session.analysis.labels.slice(...around) : [])].join();
+  const labels = isAnalysed() ? session.analysis.labels.slice(...around) : [];
+  return [width, ...stamps, ...labels].join();
 }
 
 async function drawNext() {
-  const [first, old, mine] = [drawn() + 1, stretches[ready], round];
+  const first = drawn() + 1;
+  const old = stretches[ready];
+  const mine = round;
   if (old?.first !== first || old.stamp !== stampOf(first, old.bars.length)) {
-    const { svg, notes, revision } = await ask(`stretches/${first}?analysed=${isAnalysed()}`);
+    const query = new URLSearchParams({ analysed: isAnalysed(), width });
+    const { svg, notes, revision } = await ask(`stretches/${first}?${query}`);
     if (mine !== round) return;
     const node = old?.node ?? $("#stretches").appendChild(element("div", { className: "stretch" }));
     const bars = showEngraving(node, svg, total() - first + 1);
     // Its height is known without laying it out, which is put off until it is in view.
-    const { width, height } = node.firstChild.viewBox.baseVal;
-    node.style.aspectRatio = width / height;
+    const size = node.firstChild.viewBox.baseVal;
+    node.style.aspectRatio = size.width / size.height;
     const stamp = revision === session.piece.revision ? stampOf(first, bars.length) : null;
     stretches[ready] = { first, node, bars, notes, stamp };
   }
   ready++;
-  if (drawn() >= total()) { for (const { node } of stretches.splice(ready)) node.remove(); }
+  const leftOver = drawn() >= total() ? stretches.splice(ready) : [];
+  for (const { node } of leftOver) node.remove();
   const last = stretches.at(-1);
   $("#undrawn").style.height = `${EMS_A_BAR * (total() + 1 - last.first - last.bars.length)}em`;
 }
@@ -71,13 +77,19 @@ export function barOf(measure) {
 
 /** Up to a measure at once, and then whatever else is in view. */
 export async function redraw(measure) {
-  [ready, round] = [0, round + 1];
+  ready = 0;
+  round++;
+  width = widthFor($("#score"));
   await notesOf(measure);
   fillView();
 }
 
+export const needsOtherWidth = () => ready > 0 && width !== widthFor($("#score"));
+
 $("#score").addEventListener("scroll", () => ready && fillView());
 on("closed", () => {
-  [stretches, ready, round] = [[], 0, round + 1];
+  stretches = [];
+  ready = 0;
+  round++;
   $("#stretches").replaceChildren();
 });

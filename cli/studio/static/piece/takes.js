@@ -1,12 +1,13 @@
 // Rounds of takes: asking for one, and seeing, hearing and accepting its alternatives.
 
 import { $, element, rectangle, reveal, shape } from "../shared/dom.js";
-import { showEngraving } from "./engraving.js";
+import { showEngraving, widthFor } from "./engraving.js";
 import { say } from "../shared/message.js";
 import { goToBar } from "./moving.js";
 import { play, stop, whatPlays } from "./player.js";
 import { announce, ask, edit, inTurn, on, select, session } from "./session.js";
 
+const MOST_OPEN = 16; // bars whose chords are shown without a click
 let takes = [];
 let cards = []; // each with its take's `id` and `view`, and what moves while that plays
 let asking = 0; // which request for cards is the latest
@@ -33,28 +34,29 @@ function pianoRoll({ notes, bars, heard, new: [firstNew] }) {
 }
 
 /** Its planned chords, bar by bar. With one changed, the same is asked for again. */
-function chordForm({ chords, brief }, letter) {
+function chordForm(id, chords, letter) {
   const fields = chords.map(({ bar, text }) =>
     element("input", {
       value: text,
       size: Math.max(text.length, 3),
-      readOnly: !brief,
       required: true,
       ariaLabel: `Chords of bar ${bar} in ${letter}`,
     })
   );
   function onsubmit(event) {
     event.preventDefault();
-    if (brief) compose({ ...brief, chords: fields.map(({ value }) => `${value} |`).join(" ") });
+    addRound(`takes/${id}/again`, { chords: fields.map(({ value }) => value) });
   }
-  return element(
+  const form = element(
     "form",
-    { className: "chords", onsubmit, hidden: !chords.length },
+    { className: "chords", onsubmit },
     ...fields.map((field, index) =>
       element("label", {}, element("small", {}, chords[index].bar), field)
     ),
-    element("button", { hidden: !brief, ariaLabel: `Write ${letter} again` }, "Write again"),
+    element("button", { ariaLabel: `Write ${letter} again` }, "Write again"),
   );
+  const shown = { hidden: !chords.length, open: chords.length <= MOST_OPEN };
+  return element("details", shown, element("summary", {}, "Its chords"), form);
 }
 
 async function accept(id, view) {
@@ -75,8 +77,12 @@ function card({ id, view, refusal }, index) {
     node.append(element("p", {}, name, "✓ Accepted. It is in the score."));
     return { node };
   }
-  if (!view) return node.append(element("p", {}, name, refusal)) ?? { node };
-  const [notation, roll] = [element("div", { className: "notation pane" }), pianoRoll(view)];
+  if (!view) {
+    node.append(element("p", {}, name, refusal));
+    return { node };
+  }
+  const notation = element("div", { className: "notation pane" });
+  const roll = pianoRoll(view);
   const [first, last] = view.heard;
   const bars = showEngraving(notation, view.svg);
   bars.forEach((bar, at) =>
@@ -89,21 +95,22 @@ function card({ id, view, refusal }, index) {
     element("p", {}, name, button, element("button", { onclick }, `Accept ${letter}`)),
     notation,
     roll,
-    chordForm(view, letter),
+    chordForm(id, view.chords, letter),
   );
   return { node, id, view, bars, button, cursor: roll.lastChild };
 }
 
 async function viewOf({ id }) {
   if (session.piece.accepted.includes(id)) return { id };
-  return await ask(`takes/${id}`).then(
+  return await ask(`takes/${id}?width=${widthFor($("#takes"))}`).then(
     (view) => ({ id, view }),
     ({ message }) => ({ id, refusal: message }),
   );
 }
 
 async function showRound() {
-  const [round, mine] = [Number($("#round").value), ++asking];
+  const round = Number($("#round").value);
+  const mine = ++asking;
   const own = await Promise.all(takes.filter((take) => take.round === round).map(viewOf));
   if (mine !== asking || !session.piece) return;
   cards = own.map(card);
@@ -117,7 +124,9 @@ async function showRound() {
 
 /** The round that was on show stays so, unless there is a newer one. */
 async function showTakes() {
-  const [{ piece }, newest, chosen] = [session, takes[0]?.id, $("#round").value];
+  const { piece } = session;
+  const newest = takes[0]?.id;
+  const chosen = $("#round").value;
   const found = await ask("takes");
   if (session.piece !== piece) return;
   takes = found;
@@ -134,20 +143,28 @@ async function showTakes() {
   await showRound();
 }
 
-export async function compose(brief) {
+function showBusy(isBusy, status = "") {
+  $("#brief").ariaBusy = String(isBusy);
+  $("#brief progress").hidden = !isBusy;
+  $("#brief-status").textContent = status;
+}
+
+export const compose = (brief) => addRound("takes", { brief });
+
+async function addRound(path, asked) {
   if ($("#brief").ariaBusy === "true") return;
   const { id, revision } = session.piece;
   say("");
   stop();
-  [$("#brief").ariaBusy, $("#brief-status").textContent] = ["true", "Composing…"];
+  showBusy(true, "Composing…");
   let said = "";
   try {
-    const { notices } = await ask("takes", "POST", { revision, brief });
+    const { notices } = await ask(path, "POST", { revision, ...asked });
     if (session.piece?.id !== id) return;
     said = notices.join(" ");
     await showTakes();
   } finally {
-    [$("#brief").ariaBusy, $("#brief-status").textContent] = ["false", said];
+    showBusy(false, said);
   }
 }
 
@@ -159,7 +176,10 @@ $("#round").onchange = () => {
 $("#as-roll").onchange = ({ target }) => $("#takes").classList.toggle("as-roll", target.checked);
 
 on("opened", () => {
-  [takes, cards, $("#brief-status").textContent] = [[], [], ""];
+  takes = [];
+  cards = [];
+  $("#brief-status").textContent = "";
+  $("#cards").replaceChildren();
   $("#takes").classList.add("empty");
 });
 on("accepted", () => $("#brief-status").textContent = "");

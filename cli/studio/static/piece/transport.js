@@ -1,7 +1,8 @@
-// The controls for playing: from where, how fast, in a loop, and with which staves.
+// The controls for playing: from where, how fast, in a loop, and with which parts.
 
-import { $, $$, element } from "../shared/dom.js";
+import { $ } from "../shared/dom.js";
 import { onKeys } from "../shared/keys.js";
+import { linesIn, showLines } from "./lines.js";
 import { play, playAnew, settings, stop, whatPlays } from "./player.js";
 import { inTurn, on, selectedRange, session } from "./session.js";
 
@@ -14,23 +15,9 @@ function playOrStop() {
   });
 }
 
-function staffBoxes({ name, staves }, part) {
-  return Array.from({ length: staves }, (_, index) => {
-    const which = staves === 2 ? ["upper staff", "lower staff"][index] : `staff ${index + 1}`;
-    const box = element("input", { type: "checkbox", checked: true, value: [part, index + 1] });
-    return element(
-      "label",
-      {},
-      box,
-      ` ${name || `Part ${part + 1}`}${staves > 1 ? `, ${which}` : ""}`,
-    );
-  });
-}
-
 function readMutes() {
-  const silent = $$("#heard input:not(:checked)");
-  settings.muted = silent.map(({ value }) => value.split(",").map(Number));
-  $("#heard summary").textContent = silent.length ? `Parts (${silent.length} muted)` : "Parts";
+  const { length } = settings.muted = linesIn($("#heard div"), false);
+  $("#heard summary").textContent = length ? `Parts (${length} muted)` : "Parts";
 }
 
 $("#play").onclick = playOrStop;
@@ -40,6 +27,7 @@ $("#pace").onchange = ({ target }) => {
   settings.pace = target.value / 100;
   playAnew();
 };
+$("#heard").ontoggle = ({ target }) => target.open && showLines($("#heard div")).then(readMutes);
 $("#heard").onchange = () => {
   readMutes();
   playAnew();
@@ -50,11 +38,7 @@ on("transport", () => {
   $("#play").textContent = whatPlays() ? "■ Stop" : "▶ Play";
   $("#play").ariaLabel = whatPlays() ? "Stop" : "Play";
 });
-on("piece", () => {
-  const { id, parts } = session.piece;
-  const shown = JSON.stringify([id, parts]);
-  if ($("#heard").dataset.shown === shown) return;
-  $("#heard").dataset.shown = shown;
-  $("#heard div").replaceChildren(...parts.flatMap(staffBoxes));
+on("opened", () => {
+  $("#heard div").replaceChildren();
   readMutes();
 });

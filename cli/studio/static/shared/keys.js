@@ -2,6 +2,7 @@
 
 const TYPED_IN = "textarea, input:not([type=checkbox], [type=range], [type=file])";
 const CONTROLS = "button, summary, a, input";
+const SAME_AS = { Backspace: "Delete", "Ctrl+backspace": "Ctrl+delete", "Ctrl+y": "Ctrl+Shift+z" };
 
 /** An input method's Enter chooses characters, and ends nothing. */
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
@@ -16,7 +17,7 @@ export function onKeys(actionFor) {
       (target.matches?.(CONTROLS) && [" ", "Enter"].includes(key));
     if (!isCommand && (isTheControls || (altKey && key.length > 1))) return;
     const name = isCommand ? `Ctrl+${shiftKey ? "Shift+" : ""}${key.toLowerCase()}` : key;
-    const action = actionFor({ Backspace: "Delete", "Ctrl+y": "Ctrl+Shift+z" }[name] ?? name);
+    const action = actionFor(SAME_AS[name] ?? name);
     if (!action) return;
     event.preventDefault();
     new Promise((done) => done(action(event))); // so that its failure is shown
@@ -27,11 +28,8 @@ export function onKeys(actionFor) {
 let isPointing = false;
 addEventListener("pointerdown", () => isPointing = true, true);
 addEventListener("keydown", () => isPointing = false, true);
-for (
-  const [name, controls] of [["click", "button, summary, [type=checkbox]"], [
-    "change",
-    "select, [type=range]",
-  ]]
-) {
-  addEventListener(name, ({ target }) => isPointing && target.closest?.(controls)?.blur());
+function letGoAfter(eventName, controls) {
+  addEventListener(eventName, ({ target }) => isPointing && target.closest?.(controls)?.blur());
 }
+letGoAfter("click", "button, summary, [type=checkbox], [type=file]");
+letGoAfter("change", "select, [type=range]");

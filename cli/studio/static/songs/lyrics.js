@@ -4,7 +4,7 @@ import { api } from "../shared/api.js";
 import { $, element, row } from "../shared/dom.js";
 import { say } from "../shared/message.js";
 import { deleteButton } from "../shared/trash.js";
-import { takeUploads } from "../shared/uploads.js";
+import { Uploader } from "../shared/uploads.js";
 
 const AT_A_TIME = 20; // hits
 let asked = null; // the search whose hits are shown
@@ -31,7 +31,8 @@ function hit({ id, title, source, lines, text }) {
 
 function showHits(hits, status = "", hasMore = false) {
   $("#hits").replaceChildren(...hits.map(hit));
-  [$("#found").textContent, $("#more").hidden] = [status, !hasMore];
+  $("#found").textContent = status;
+  $("#more").hidden = !hasMore;
 }
 
 async function search(wanted) {
@@ -60,5 +61,5 @@ $("#search").onsubmit = (event) => {
   search({ query: $("#query").value, most: AT_A_TIME });
 };
 $("#more").onclick = () => search({ ...asked, most: asked.most + AT_A_TIME });
-takeUploads("lyrics", refresh);
+new Uploader("lyrics", { onDone: refresh });
 refresh();

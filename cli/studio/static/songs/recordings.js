@@ -5,7 +5,7 @@ import { $, element, row } from "../shared/dom.js";
 import { say } from "../shared/message.js";
 import { closeReview, openReview } from "./review.js";
 import { deleteButton } from "../shared/trash.js";
-import { takeUploads } from "../shared/uploads.js";
+import { Uploader } from "../shared/uploads.js";
 
 function entry({ id, name, is_reviewed, sections, moved, added, deleted, seconds_moved }) {
   return row(
@@ -24,19 +24,17 @@ async function showCollection() {
   const total = (name) => all.reduce((sum, recording) => sum + recording[name], 0);
   const [done, moved] = [total("is_reviewed"), total("moved")];
   Object.assign($("#progress"), { max: all.length || 1, value: done });
-  $("#totals").textContent = `${done} of ${all.length} reviewed.` +
-    (moved
-      ? ` Boundaries moved: ${moved}, by ${
-        (total("seconds_moved") / moved).toFixed(1)
-      } s on average.`
-      : "");
+  const average = (total("seconds_moved") / moved).toFixed(1);
+  const moves = moved ? ` Boundaries moved: ${moved}, by ${average} s on average.` : "";
+  $("#totals").textContent = `${done} of ${all.length} reviewed.${moves}`;
   $("#rows").replaceChildren(...all.map(entry));
 }
 
 async function route() {
   const id = Number(location.hash.slice(1));
   await closeReview();
-  [$("#collection").hidden, $("#review").hidden] = [Boolean(id), !id];
+  $("#collection").hidden = Boolean(id);
+  $("#review").hidden = !id;
   if (!id) return showCollection();
   say("");
   await openReview(id).catch((error) => {
@@ -51,6 +49,6 @@ $("#next").onclick = async () => {
   const others = [...all.slice(here + 1), ...all.slice(0, here)];
   location.hash = others.find(({ is_reviewed }) => !is_reviewed)?.id ?? "";
 };
-takeUploads("recordings", showCollection);
+new Uploader("recordings", { onDone: showCollection });
 addEventListener("hashchange", route);
 route();

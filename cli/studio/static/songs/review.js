@@ -9,21 +9,26 @@ import { Waveform } from "./waveform.js";
 const CLOSEST = 0.2; // seconds between two boundaries
 const waveform = new Waveform($("#wave"), move, pick);
 const { wave } = waveform;
-let [recording, sections, chosen, seconds] = [null, [], 0, 0];
-let [earlier, undone] = [[], []]; // states of the review, to undo and to redo
-let [saving, unsent, typingIn] = [Promise.resolve(), null, null];
+let recording = null;
+let sections = [];
+let chosen = 0; // the index of a section
+let seconds = 0; // that the recording lasts
+let earlier = []; // states of the review, to undo
+let undone = []; // and to redo
+let saving = Promise.resolve();
+let unsent = null; // the latest state, while it waits for a save to end
+let typingIn = null;
 
 export async function openReview(id) {
   const opened = await api(`recordings/${id}`);
-  [sections, chosen, earlier, undone] = [
-    structuredClone(opened.review ?? opened.automatic),
-    0,
-    [],
-    [],
-  ];
+  sections = structuredClone(opened.review ?? opened.automatic);
+  chosen = 0;
+  earlier = [];
+  undone = [];
   seconds = opened.automatic.at(-1).end;
   document.title = $("#title").textContent = opened.name;
-  [$("#reviewed").checked, $("#saved").textContent] = [opened.is_reviewed, ""];
+  $("#reviewed").checked = opened.is_reviewed;
+  $("#saved").textContent = "";
   await waveform.load(opened, seconds);
   recording = opened;
   show();
@@ -43,19 +48,8 @@ const send = ({ id, revision }, review) =>
 /** One request at a time. Of the changes made meanwhile, the latest state is all that is sent. */
 function save() {
   const own = recording;
-  const mine = unsent = {
-    own,
-    review: {
-      sections: sections.map(({ start, label, valence, arousal, is_automatic }) => ({
-        start,
-        label,
-        valence,
-        arousal,
-        is_automatic,
-      })),
-      is_reviewed: $("#reviewed").checked,
-    },
-  };
+  const review = { sections: structuredClone(sections), is_reviewed: $("#reviewed").checked };
+  const mine = unsent = { own, review };
   $("#saved").textContent = "Saving";
   const saved = saving.then(async () => {
     if (unsent !== mine) return;
@@ -130,27 +124,24 @@ function pick(time, reach) {
   if (recording) highlight();
 }
 
+function whyItStarts(index) {
+  if (!index) return "";
+  const found = recording.automatic.find(({ start }) => start === sections[index].start);
+  if (!found) return "your boundary";
+  if (found.is_inserted) return "inserted, as the section was too long";
+  return `${Math.round(100 * found.confidence)}%: ${found.reasons.slice(0, 3).join(", ")}`;
+}
+
 function highlight() {
   waveform.mark(sections, recording.automatic, chosen);
   [...$("#sections").rows].forEach((tr, index) => {
-    const { start, is_automatic } = sections[index];
-    const found = recording.automatic.find((section) => section.start === start);
-    const why = !index
-      ? ""
-      : !found
-      ? "your boundary"
-      : found.is_inserted
-      ? "inserted, as the section was too long"
-      : `${Math.round(100 * found.confidence)}%: ${found.reasons.slice(0, 3).join(", ")}`;
+    const notes = [whyItStarts(index), sections[index].is_automatic && "feeling automatic"];
     tr.ariaCurrent = String(index === chosen);
-    tr.lastChild.textContent = [why, is_automatic && "feeling automatic"].filter(Boolean).join(
-      " · ",
-    );
+    tr.lastChild.textContent = notes.filter(Boolean).join(" · ");
   });
   reveal($("#sections").rows[chosen]);
-  $("#position").textContent = `Section ${chosen + 1} starts at ${
-    sections[chosen].start.toFixed(1)
-  } s`;
+  const start = sections[chosen].start.toFixed(1);
+  $("#position").textContent = `Section ${chosen + 1} starts at ${start} s`;
 }
 
 function show() {
