@@ -34,7 +34,7 @@ def marked(score: Score, mistakes: Sequence[Mistake], tempos: Mapping[int, float
         if mistake.played is not None:
             measure, played = score.measures[index], mistake.played
             note = note or _nearest(measure, mistake.quarters - float(starts[index]), played)
-            name = "+" * (mistake.kind == "extra") + _key_name(
+            name = "+" * (mistake.kind == "extra") + key_name(
                 played, measure.signatures[note.part]
             )
             names[index].setdefault((note.onset, note.part, note.staff), []).append(name)
@@ -58,7 +58,7 @@ def marked(score: Score, mistakes: Sequence[Mistake], tempos: Mapping[int, float
     return from_document(score, document)
 
 
-def _key_name(midi: int, signature: int) -> str:
+def key_name(midi: int, signature: int) -> str:
     """Such as "F#4", spelled near this key signature."""
     return str(Pitch.spelled(midi, nearest_spelling(midi % 12, min(max(signature + 2, -1), 5))))
 
@@ -67,7 +67,7 @@ def described(score: Score, mistake: Mistake) -> str:
     """Such as "bar 3: F4 for F#4"."""
     measure = score.measures[mistake.measure - 1]
     played, written = (
-        _key_name(midi or 0, measure.signatures[-1]) for midi in (mistake.played, mistake.written)
+        key_name(midi or 0, measure.signatures[-1]) for midi in (mistake.played, mistake.written)
     )
     said = {
         "wrong": f"{played} for {written}",
