@@ -86,7 +86,7 @@ def test_bars_barlines_and_signs(opened, exported, from_text):
 def test_a_doubt_takes_one_key(opened, exported, from_text):
     page = opened(from_text(kern("1c", "2d 4e", "1f", "1g 4a", "1c")))
     keys(page, "n")
-    expect(page.locator("#readings button").first).to_contain_text("dotted half for D4 half")
+    expect(page.locator("#readings button").first).to_contain_text("D4 dotted half, not half")
     keys(page, "q")
     expect(page.locator("#doubt")).to_contain_text("Bar 4: its beats come to 5")
     keys(page, "Enter")

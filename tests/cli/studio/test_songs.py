@@ -159,6 +159,6 @@ def test_a_store_of_the_first_version_opens_whole(tmp_path):
             INSERT INTO edits VALUES (1, 1, '{"kind": "check"}');"""
         )
     database = Database(tmp_path)
-    assert PieceStore(database).original(1) == (b"<", {})
+    assert PieceStore(database).original(1).musicxml == b"<"
     assert PieceStore(database).history(1)["edits"] == [{"kind": "check"}]
     assert SongStore(database).recordings() == []

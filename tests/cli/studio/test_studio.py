@@ -26,7 +26,7 @@ def test_import_a_page_fix_a_note_and_see_it_in_the_export(page, exported, minue
     assert result[1:] == written(minuet)[1:]
     # What the page showed is the first reading offered for a bar that no longer adds up.
     keys(page, "PageDown 6")
-    expect(page.locator("#readings button").first).to_contain_text("G5 quarter for G5 half")
+    expect(page.locator("#readings button").first).to_contain_text("G5 quarter, not half")
     keys(page, "q ArrowRight")
     expect(page.locator("#scan .bar.wrong")).to_have_count(0)
     keys(page, "Home PageDown ArrowRight |")

@@ -205,7 +205,7 @@ def test_the_sound_takes_repeats_and_obeys_tempo_range_and_mutes(imported, from_
     bars = [bar for _, bar, onset in opening["marks"] + later["marks"] if not onset]
     assert (bars, later["next"]) == ([2, 1, 2, 3, 4], None)
     assert opening["sound"] and opening["seconds"] == pytest.approx(4)
-    muted = piece.hear(first=2, last=2, pace=0.5, muted=[[0, 1]])
+    muted = piece.hear(first=2, last=2, pace=0.5, muted=["1"])
     assert (muted["sound"], muted["next"], muted["seconds"]) == (None, None, pytest.approx(4))
 
 
