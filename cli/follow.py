@@ -120,7 +120,7 @@ def _follow_live(
     from continuation.live.devices.following_along import follow_live
     from continuation.live.following.marking import described
 
-    with devices_until_ctrl_c(midi_port, plays=plays) as devices:
+    with devices_until_ctrl_c(midi_port, plays="at once" if plays else "nothing") as devices:
         latest = ""
         for answer in follow_live(follower, devices, take, soundfont):
             latest = described(score, answer.mistakes[-1]) if answer.mistakes else latest

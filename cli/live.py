@@ -9,10 +9,11 @@ import typer
 
 if TYPE_CHECKING:
     from continuation.live.devices import Devices
+    from continuation.live.devices.opening import Plays
 
 
 @contextmanager
-def devices_until_ctrl_c(midi_port: str | None, *, plays: bool = True) -> Iterator["Devices"]:
+def devices_until_ctrl_c(midi_port: str | None, *, plays: "Plays" = "ahead") -> Iterator["Devices"]:
     """Ctrl-C stops them between two steps, so that nothing is left half done."""
     from cli.files import say
     from continuation.live.devices import open_devices

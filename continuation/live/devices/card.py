@@ -1,75 +1,87 @@
-"""What passes between the sound card's thread and ours. Its count of samples is the clock."""
+"""What passes between the sound card's thread and ours."""
 
 import time
+from dataclasses import dataclass
 from queue import Queue
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from xunpu.inference import Array
 
-_DRIFT = 0.01  # the most that the card's clock is taken to run slow, which covers dropped samples
+_DRIFT = 0.01  # the most that the card's clock is taken to run slow
+_STALL = 0.05  # seconds beyond the latency by which a call is late only if sound was dropped
 
 
-class _Scheduled(NamedTuple):
+@dataclass
+class _Sound:
     seconds: float
-    first: int  # frame
     samples: Array
+    may_wait: bool
+    first: int | None = None  # the frame at which it began
 
 
 class SoundCard:
+    """Seconds are counted in its samples, unless `zero` is set."""
+
     def __init__(self, rate: int) -> None:
         self.rate = rate
+        self.zero: float | None = None  # the time, on the system's clock, to count seconds from
         self.latency = 0.0  # seconds from a sound to the card and back out of it
         self.heard: Queue[Array] = Queue()
-        self.overflows = self.underflows = self.late = 0
-        self._scheduled: list[_Scheduled] = []
+        self.overflows = self.gaps = 0
+        self._sounds: list[_Sound] = []
         self._position, self._lock = 0, Lock()
-        self._called = self._origin = time.monotonic()
-
-    def now(self) -> float:
-        """Seconds since its first sample."""
-        return time.monotonic() - self._origin if self._position else 0.0
+        self._called = time.monotonic()
+        self._origin = -np.inf  # when its first sample would have been, had none been dropped
 
     def silence(self) -> float:
-        """Seconds since it last asked for sound."""
+        """Seconds since it last called."""
         return time.monotonic() - self._called
-
-    def exchange(self, incoming: Array, outgoing: Array, *details: Any) -> None:
-        """The callback of a card that listens too."""
-        self.fill(outgoing, *details)
-        self.heard.put(incoming[:, 0].copy())
-
-    def fill(self, outgoing: Array, frames: int, _: object, status: Any) -> None:
-        """The callback of a card that only plays."""
-        self.overflows += status.input_overflow
-        self.underflows += status.output_underflow
-        self._called, start = time.monotonic(), self._position
-        # Calls come late and in bursts, so the earliest of them tell the time.
-        origin = self._called - start / self.rate
-        self._origin = min(origin, self._origin + _DRIFT * frames / self.rate) if start else origin
-        outgoing[:] = 0
-        with self._lock:
-            self._position = stop = start + frames
-            self._scheduled = [s for s in self._scheduled if s.first + len(s.samples) > start]
-            due = [sound for sound in self._scheduled if sound.first < stop]
-        for sound in due:
-            piece = sound.samples[max(start - sound.first, 0) : stop - sound.first]
-            outgoing[max(sound.first - start, 0) :][: len(piece)] += piece
-        np.tanh(outgoing, out=outgoing)
 
     def schedule(self, samples: Array, seconds: float, *, may_wait: bool = False) -> None:
         """To be in the air at `seconds`. If that has passed, the start is left out, to keep in
         time; with `may_wait` all of it sounds, at once."""
-        first = round((seconds - self.latency) * self.rate)
         with self._lock:
-            if may_wait:
-                first = max(first, self._position)
-            self.late += first < self._position
-            self._scheduled.append(_Scheduled(seconds, first, samples))
+            self._sounds.append(_Sound(seconds, samples, may_wait))
 
     def cancel(self, seconds: float) -> None:
         """Whatever was scheduled for this time or later."""
         with self._lock:
-            self._scheduled = [sound for sound in self._scheduled if sound.seconds < seconds]
+            self._sounds = [sound for sound in self._sounds if sound.seconds < seconds]
+
+    def exchange(
+        self, incoming: Array | None, outgoing: Array | None, frames: int, _: object, status: Any
+    ) -> None:
+        """The card's callback. One that only listens, or only plays, has None for the other way."""
+        self.overflows += status.input_overflow
+        self.gaps += status.output_underflow
+        self._called = time.monotonic()
+        # Calls come late and in bursts, so the earliest of them tell the time.
+        origin = self._called - self._position / self.rate
+        has_stalled = status.output_underflow or origin - self._origin > self.latency + _STALL
+        drifted = self._origin + _DRIFT * frames / self.rate
+        self._origin = origin if has_stalled else min(origin, drifted)
+        if incoming is not None:
+            self.heard.put(incoming[:, 0].copy())
+        if outgoing is not None:
+            with self._lock:
+                self._mix(outgoing)
+        self._position += frames
+
+    def _mix(self, outgoing: Array) -> None:
+        start, stop = self._position, self._position + len(outgoing)
+        lead = self.latency + (0 if self.zero is None else self._origin - self.zero)
+        outgoing[:], unfinished = 0, []
+        for sound in self._sounds:
+            if sound.first is None and (due := round((sound.seconds - lead) * self.rate)) < stop:
+                sound.first = max(due, start) if sound.may_wait else due
+                self.gaps += start - sound.first > _STALL * self.rate
+            if sound.first is not None:
+                piece = sound.samples[max(start - sound.first, 0) : stop - sound.first]
+                outgoing[max(sound.first - start, 0) :][: len(piece)] += piece
+            if sound.first is None or sound.first + len(sound.samples) > stop:
+                unfinished.append(sound)
+        self._sounds = unfinished
+        np.tanh(outgoing, out=outgoing)

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from queue import Empty, Queue
-from typing import Any
+from typing import Any, Literal
 
 import mido
 import numpy as np
@@ -14,9 +15,13 @@ from xunpu import XunpuError
 from xunpu.inference import Array
 
 # In seconds:
-_PATIENCE = 2.0  # of silence from the card, after which it counts as gone
+_PATIENCE = 4.0  # of silence from the card, after which it counts as gone; some start slowly
 _TICK = 0.02  # the longest wait for a device before anything else is looked at
-_PORT_CHECK = 1.0  # a MIDI port that is unplugged says nothing, so it is looked for this often
+_PORT_CHECK = 3.0  # of silence from a MIDI port before it is looked for, which holds up the sound
+# A longer buffer rides out a busy moment, and costs nothing when the notes are known ahead.
+_BUFFERS = {"nothing": 0.1, "ahead": 0.1, "at once": 0.03}
+
+Plays = Literal["nothing", "ahead", "at once"]
 
 _EXTRA = "--live needs the `live` extra"
 
@@ -30,11 +35,8 @@ class Devices:
         self.names: list[str] = []  # for people
         self._stream: Any = None
         self._messages: Queue[tuple[float, Any]] = Queue()
-        self._origin = time.monotonic()
+        self._port_seen = 0.0
         self._is_stopped, self._loss = False, ""
-
-    def now(self) -> float:
-        return self.card.now() if self.card else time.monotonic() - self._origin
 
     def stop(self) -> None:
         """May be called from a signal's handler, or another thread."""
@@ -50,16 +52,17 @@ class Devices:
             yield self.card.heard.get()
 
     def messages(self) -> Iterator[tuple[float, Any]]:
-        """MIDI messages with their times; while none comes, None with the time."""
-        while not self._messages.empty():  # from before the start
-            self._messages.get()
+        """MIDI messages with their seconds from now; while none comes, None with the time."""
+        zero = time.monotonic()
+        if self.card:
+            self.card.zero = zero
         for _ in self._running():
             try:
-                yield self._messages.get(timeout=_TICK)
+                when, message = self._messages.get(timeout=_TICK)
             except Empty:
-                yield self.now(), None
-        while not self._messages.empty():
-            yield self._messages.get()
+                when, message = time.monotonic(), None
+            if when >= zero:
+                yield when - zero, message
 
     def notices(self) -> list[str]:
         """What went wrong, a line each."""
@@ -68,14 +71,14 @@ class Devices:
             said.append(
                 f"The sound card's input overflowed {_times(count)}, so some sound was lost."
             )
-        if self.card and (count := self.card.underflows + self.card.late):
+        if self.card and (count := self.card.gaps):
             said.append(
                 f"The computer fell behind {_times(count)}, which left gaps in the playing."
             )
         return said
 
     def _running(self) -> Iterator[None]:
-        started = checked = time.monotonic()
+        started = self._port_seen = time.monotonic()
         if self._stream:
             with _card_errors():
                 self._stream.start()
@@ -84,32 +87,40 @@ class Devices:
             if self.card and min(self.card.silence(), now - started) > _PATIENCE:
                 self._loss = "The sound card has stopped: was it unplugged?"
                 return
-            if self.port and now - checked > _PORT_CHECK:
-                checked = now
+            if self.port and now - self._port_seen > _PORT_CHECK:
+                self._port_seen = now
                 if not _is_plugged_in(self.port):
                     self._loss = f"The MIDI port {self.port} has gone: was it unplugged?"
                     return
             yield
 
-    def open_card(self, listens: bool, opened: ExitStack) -> None:
+    def open_card(self, listens: bool, plays: Plays, opened: ExitStack) -> None:
         """At its own sample rate, which is the one that it cannot refuse."""
         with _card_errors() as sounddevice:
             if sounddevice.default.device[0 if listens else 1] < 0:
                 raise ValueError(f"there is no {'microphone' if listens else 'output'}")
             device = sounddevice.query_devices(kind="input" if listens else "output")
             self.card = card = SoundCard(round(device["default_samplerate"]))
-            settings = {"samplerate": card.rate, "latency": "low"}
-            if listens:
-                stream = sounddevice.Stream(channels=(1, 2), callback=card.exchange, **settings)
+            settings = {"samplerate": card.rate, "latency": _BUFFERS[plays]}
+            if not listens:
+                fill = partial(card.exchange, None)
+                stream = sounddevice.OutputStream(channels=2, callback=fill, **settings)
+            elif plays == "nothing":
+                stream = sounddevice.InputStream(
+                    channels=1,
+                    callback=lambda heard, *others: card.exchange(heard, None, *others),
+                    **settings,
+                )
             else:
-                stream = sounddevice.OutputStream(channels=2, callback=card.fill, **settings)
+                stream = sounddevice.Stream(channels=(1, 2), callback=card.exchange, **settings)
         opened.callback(stream.close)
         self._stream, card.latency = stream, float(np.sum(stream.latency))
         self.names.append(f"sound card {device['name']!r} at {card.rate:,} Hz")
 
     def open_port(self, wanted: str, opened: ExitStack) -> None:
         def take(message: Any) -> None:
-            self._messages.put((self.now(), message))
+            self._port_seen = time.monotonic()
+            self._messages.put((self._port_seen, message))
 
         try:
             names = mido.get_input_names()
@@ -127,17 +138,17 @@ class Devices:
 
 
 @contextmanager
-def open_devices(midi_port: str | None, *, plays: bool = True) -> Iterator[Devices]:
+def open_devices(midi_port: str | None, *, plays: Plays = "ahead") -> Iterator[Devices]:
     """The MIDI input whose name holds `midi_port`, or else the default sound card's microphone.
 
-    Beside a MIDI port, the card is opened only if something `plays` through it.
+    `plays` says what the loudspeakers are needed for.
     """
     devices = Devices()
     with ExitStack() as opened:
         if midi_port is not None:
             devices.open_port(midi_port, opened)
-        if midi_port is None or plays:
-            devices.open_card(midi_port is None, opened)
+        if midi_port is None or plays != "nothing":
+            devices.open_card(midi_port is None, plays, opened)
         yield devices
 
 

@@ -62,6 +62,9 @@ class Room:
         self.callback = callback
         return SimpleNamespace(start=lambda: None, close=lambda: None, latency=LATENCY)
 
+    def InputStream(self, callback, **_):
+        return self.Stream(lambda heard, _, *others: callback(heard, *others))
+
     def OutputStream(self, callback, **_):
         return self.Stream(lambda _, *others: callback(*others))
 
