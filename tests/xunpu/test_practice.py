@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import mido
@@ -8,8 +9,22 @@ from hypothesis import strategies as st
 import xunpu
 from fixtures import pages
 from tests.facts import heard, written
+from tests.xunpu.readers import assert_ordinary
 from xunpu import practice
+from xunpu.engraving import engrave
+from xunpu.score import tones_of
 
+FAULTS = Path(__file__).parents[1] / "faults"
+DUET = """X:1
+M:4/4
+L:1/4
+Q:"Allegro" 1/4=120
+K:C
+V:1 name="Flute"
+cdef|gfed|cdef|g4:|[P:A][K:G][M:3/4]gab|gab|gab|"^rit."gab|gab|Hg3||g3|g3|g3|g3|]
+V:2 name="Horn"
+z4|z4|z4|z4:|[K:G][M:3/4]z3|z3|z3|z3|z3|Hz3||G3|z3|z3|z3|]
+"""
 MINUET = pages.FOLDER / "minuet.krn"
 
 
@@ -34,14 +49,19 @@ def test_a_range_of_one_hand_keeps_its_clefs_key_and_numbers(command, minuet):
         command("render", MINUET, "--range", "9-12", "--hand", "left", "-o", "a.musicxml")[0] == 0
     )
     copy = xunpu.read("a.musicxml")
-    left = [[note for note in bar if note[1] == 2] for bar in written(minuet)[10:14]]
-    assert [[note for note in bar if note[1] == 2] for bar in written(copy)] == left
-    assert all(note.is_rest for m in copy.measures for note in m.notes if note.staff == 1)
+    left = [(t.onset, t.midi) for t in tones_of(minuet.measures[10:14]) if t.staff == 2]
+    assert [(t.onset, t.midi) for t in tones_of(copy.measures)] == left
+    assert copy.parts[0].staves == 1
     first = copy.measures[0]
-    assert (first.number, first.signatures, len(first.clefs), str(first.metre)) == (
+    assert (
+        first.number,
+        first.signatures,
+        [clef.sign for clef in first.clefs],
+        str(first.metre),
+    ) == (
         "9",
         (1,),
-        2,
+        ["F"],
         "3/4",
     )
 
@@ -67,3 +87,80 @@ def test_a_part_is_chosen_by_name(command):
     Path("duet 二重奏.krn").write_text("\n".join(spines))
     assert command("render", "duet 二重奏.krn", "--part", "cello", "-o", "a.musicxml")[0] == 0
     assert [midi for _, midi, _ in heard(xunpu.read("a.musicxml"))] == [48]
+
+
+def test_a_part_gathers_its_rests_and_keeps_what_all_must_see(from_text):
+    part = practice.part_for(from_text(DUET, ".abc"), "horn")
+    assert re.findall(rb"<multiple-rest>(\d+)", part.source) == [b"4", b"3", b"2", b"3"]
+    said = [(i, d.text) for i, m in enumerate(part.measures) for d in m.directions]
+    assert sorted(said) == [(0, "120"), (0, "Allegro"), (4, "A"), (7, "rit.")]
+    assert_ordinary(part.source)
+    (page,) = engrave(part)
+    assert page.count('class="multiRest"') == 4 and page.count('class="meterSig"') == 2
+    assert "Allegro" in page and "rit." in page
+
+
+@pytest.mark.parametrize(
+    "abc, wanted, signature, semitones",
+    [("K:G\nDEFG|G4|", "Eb", -3, -4), ("K:Am\ncBA^G|A4|", "D", -1, 5), ("K:Am\nA4|", "c", -3, 3)],
+)
+def test_a_key_is_reached_by_the_shorter_way_in_the_same_mode(
+    from_text, abc, wanted, signature, semitones
+):
+    score = from_text(f"X:1\nM:4/4\nL:1/4\n{abc}", ".abc")
+    moved = practice.to_key(score, wanted)
+    assert moved.measures[0].signatures == (signature,)
+    assert [midi - semitones for _, midi, _ in heard(moved)] == [m for _, m, _ in heard(score)]
+
+
+def test_a_major_piece_is_not_made_minor(minuet):
+    with pytest.raises(xunpu.OptionError, match="is in G major"):
+        practice.to_key(minuet, "E minor")
+
+
+@pytest.mark.parametrize(
+    "name, above, signature, clef",
+    [
+        ("clarinet in Bb", 2, 2, "G"),
+        ("A clarinet", 3, -3, "G"),
+        ("E-flat alto sax", 9, 3, "G"),
+        ("Horn in F", 7, 1, "G"),
+        ("tenor saxophone", 14, 2, "G"),
+        ("viola", 0, 0, "C"),
+        ("Bb", 2, 2, "G"),
+    ],
+)
+def test_an_instrument_reads_other_notes_and_sounds_the_same(
+    from_text, name, above, signature, clef
+):
+    tune = from_text('X:1\nM:4/4\nL:1/4\nK:C\n"C"CEGc|"G7"BGFD|', ".abc")
+    copy = practice.for_instrument(tune, name)
+    first = copy.measures[0]
+    assert heard(copy) == heard(tune) and not copy.notices
+    assert (first.notes[0].pitch.midi, first.signatures) == (60 + above, (signature,))
+    assert [c.sign for c in first.clefs] == [clef]
+    assert [d.chord.root for d in first.directions if d.chord] == [signature]
+    assert written(practice.for_instrument(copy, "flute")) == written(tune)
+    assert_ordinary(copy.source)
+
+
+def test_a_tune_moves_by_octaves_into_the_compass():
+    tune = xunpu.read(FAULTS / "writing/lead.musicxml")
+    copy = practice.for_instrument(tune, "trombone")
+    assert [midi + 12 for _, midi, _ in heard(copy)] == [midi for _, midi, _ in heard(tune)]
+    assert "an octave lower" in copy.notices[0]
+
+
+def test_a_title_and_composer_replace_those_that_are_printed(command, reread, minuet):
+    credits = (
+        '<credit><credit-words font-size="24" default-x="600">Untitled</credit-words></credit>'
+        '<credit><credit-words font-size="12" default-x="1100">Nobody</credit-words></credit>'
+    )
+    source = reread(minuet).source.decode().replace("<part-list>", credits + "<part-list>")
+    Path("old.musicxml").write_text(source)
+    names = "--title", "A <b> & c", "--composer", "Anon."
+    assert command("render", "old.musicxml", *names, "-o", "a.svg", "-o", "a.musicxml")[0] == 0
+    page, copy = Path("a.svg").read_text(), xunpu.read("a.musicxml")
+    assert (copy.title, copy.composer) == ("A <b> & c", "Anon.")
+    assert "A &lt;b&gt; &amp; c" in page and "Anon." in page
+    assert "Untitled" not in page and "Nobody" not in page

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,12 @@ def write(
 def check_suffix(path: Path, suffixes: Sequence[str] = OUTPUT_SUFFIXES) -> None:
     if path.suffix.lower() not in suffixes:
         raise OutputError(f"cannot write {path}: its name must end in one of {' '.join(suffixes)}")
+
+
+def free_path(path: Path) -> Path:
+    """Itself, or with the first number that replaces no file."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in chain([path], numbered) if not os.path.lexists(name))
 
 
 def paged(path: Path, pages: Sequence[bytes]) -> dict[Path, bytes]:

@@ -16,6 +16,7 @@ SUSTAIN, SOSTENUTO, SOFT = 64, 66, 67  # their MIDI controllers
 _CONTROLLER_OF_KIND = {"sostenuto": SOSTENUTO, "soft": SOFT}
 _SOFT_WORDS = re.compile(r"\b(?:(una corda|u\. ?c\.)|tre corde|tutte le corde|t\. ?c\.)")
 _DRY_MARKS = {"staccato", "staccatissimo", "trill-mark"}
+_ALBERTI_NOTE = 0.5  # quarters, at most
 _CATCH = 0.12  # quarters after a chord, so that the one before is not caught with it
 
 
@@ -60,6 +61,7 @@ def _with_unmarked(timeline: Timeline, part: int, wanted: Array, marked: Pedalli
         id(tone) for tone, is_wanted in zip(timeline.tones, wanted, strict=True) if not is_wanted
     }
     onsets = [float(tone.onset) for tone in tones]
+    alberti = _alberti([tone for tone in tones if tone.staff > 1])
     for measure, downbeat, (start, end) in zip(
         timeline.measures, timeline.downbeats, pairwise(timeline.starts), strict=True
     ):
@@ -83,11 +85,25 @@ def _with_unmarked(timeline: Timeline, part: int, wanted: Array, marked: Pedalli
                 last += 1
             held = [tone for group in groups[first:last] for tone in group]
             events.append((beats[first], False))
-            if _can_ring(held) and 2 * sum(id(tone) in dry for tone in held) < len(held):
+            is_wanted = 2 * sum(id(tone) in dry for tone in held) < len(held)
+            if is_wanted and _can_ring(held) and alberti.isdisjoint(map(id, held)):
                 release = min(beats[last], max(float(tone.end) for tone in held))
                 events += [(min(beats[first] + _CATCH, release - 0.01), True), (release, False)]
             first = last
     return sorted(events)
+
+
+def _alberti(bass: list[Tone]) -> set[int]:
+    """The ids of quick notes that go low, high, middle, high. The pedal would turn them to mud."""
+    found: set[int] = set()
+    for figure in zip(bass, bass[1:], bass[2:], bass[3:], strict=False):
+        low, high, middle, again = (tone.midi for tone in figure)
+        if low < middle < high == again and all(
+            tone.duration <= _ALBERTI_NOTE and tone.end == after.onset
+            for tone, after in pairwise(figure)
+        ):
+            found.update(map(id, figure))
+    return found
 
 
 def _can_ring(tones: list[Tone]) -> bool:

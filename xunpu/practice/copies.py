@@ -1,14 +1,21 @@
-"""Some bars, some parts or one hand of a score."""
+"""Some bars, some parts, one hand or one voice of a score."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from xunpu.errors import OptionError
+from xunpu.formats.instruments import VOICE
 from xunpu.formats.musicxml import read_musicxml, write_musicxml
 from xunpu.formats.musicxml.extracting import cut
-from xunpu.score import Direction, Measure, Note, Score
+from xunpu.formats.musicxml.long_rests import with_rests_gathered
+from xunpu.formats.musicxml.staves import with_staves
+from xunpu.practice.lines import Line, hand, line_named
+from xunpu.score import Clef, Direction, Measure, Note, Score
 from xunpu.score.marks import closing_tempo, manners_in_force, tempo_changes
+
+_FOR_EVERYONE = ("tempo", "jump", "swing", "rehearsal")
+_OF_PACE = re.compile(r"\b(rit|rall|accel|string|allarg|tempo\b|mosso|g\. ?p\b)", re.IGNORECASE)
 
 
 def from_document(score: Score, document: bytes) -> Score:
@@ -21,61 +28,134 @@ def extract(
 ) -> Score:
     """Some measures and parts, both counted from 1, at the tempo that was in force."""
     measures = measures or range(1, len(score.measures) + 1)
-    kept = [number - 1 for number in parts or range(1, len(score.parts) + 1)]
-    # Tempos and jumps are often written in the top part alone.
-    shared = [
-        replace(
-            m,
-            directions=tuple(
-                replace(d, part=kept[0], staff=1)
-                if d.kind in ("tempo", "jump", "swing") and d.part not in kept
-                else d
-                for d in m.directions
-            ),
-        )
-        for m in score.measures
-    ]
-    first = shared[measures.start - 1]
-    manners = manners_in_force(shared[: measures.start - 1])
-    first = shared[measures.start - 1] = replace(first, directions=(*manners, *first.directions))
-    if measures.start > 1 and not tempo_changes(first):
-        carried = Direction(
-            Fraction(0),
-            "tempo",
-            f"{closing_tempo(shared[: measures.start - 1]):g}",
-            kept[0],
-            printed=False,
-        )
-        shared[measures.start - 1] = replace(first, directions=(carried, *first.directions))
-    document = cut(
-        write_musicxml(replace(score, measures=tuple(shared))),
-        range(measures.start - 1, measures.stop - 1),
-        kept,
+    kept = sorted({number - 1 for number in parts or range(1, len(score.parts) + 1)})
+    first, last = measures.start - 1, measures.stop - 1
+    before, opening, after = (
+        score.measures[:first],
+        score.measures[first],
+        score.measures[first + 1 :],
     )
-    return from_document(score, document)
+    carried = manners_in_force(before)
+    if before and not tempo_changes(opening):
+        tempo = f"{closing_tempo(before):g}"
+        carried.insert(0, Direction(Fraction(0), "tempo", tempo, kept[0], printed=False))
+    opening = replace(opening, directions=(*carried, *opening.directions))
+
+    def is_common(direction: Direction) -> bool:
+        """Tempos, jumps and rehearsal marks are often written in the top part alone."""
+        if direction.kind != "words":
+            return direction.kind in _FOR_EVERYONE
+        names_tempo = tempo_changes(replace(opening, directions=(direction,)))
+        return bool(names_tempo or _OF_PACE.search(direction.text))
+
+    document = write_musicxml(replace(score, measures=(*before, opening, *after)))
+    return from_document(score, cut(document, range(first, last), kept, is_common))
 
 
 def one_hand(score: Score, is_right: bool) -> Score:
-    """The keyboard's other staff falls silent. Parts on one staff stay."""
-    if all(part.staves == 1 for part in score.parts):
-        raise OptionError("the score has no part on two staves")
+    """Without the keyboard's other staff. Parts on one staff stay."""
+    return _on_its_staves(score, hand(score, is_right))
 
-    def is_kept(note: Note) -> bool:
-        return score.parts[note.part].staves == 1 or (note.staff == 1) == is_right
 
-    def silenced(measure: Measure) -> Measure:
-        places = {(n.part, n.staff) for n in measure.notes if not is_kept(n)}
-        rests = (
+def part_for(score: Score, line: str | Line) -> Score:
+    """What one musician reads, with long rests gathered.
+
+    `line` is a part's name or number, "left" or "right", or a voice of a two-staff hymn.
+    """
+    line = line_named(score, line) if isinstance(line, str) else line
+    parts = sorted({part for part, _ in line.staves})
+    is_one_of_several = len(line.staves) < sum(part.staves for part in score.parts)
+    if line.is_voice:
+        score = _as_voice(score, line)
+    elif len(line.staves) < sum(score.parts[part].staves for part in parts):
+        score = _on_its_staves(score, line)
+    if len(parts) < len(score.parts):
+        score = extract(score, parts=[part + 1 for part in parts])
+    if len(parts) > 1:
+        return score
+    score = renamed(score, 0, line.name) if is_one_of_several else score
+    full = [measure.length == measure.metre.quarters for measure in score.measures]
+    return from_document(score, with_rests_gathered(write_musicxml(score), full))
+
+
+def renamed(score: Score, part: int, name: str) -> Score:
+    """The part at this index has this name, which is printed even if it is the only one."""
+    score = score if score.source else from_document(score, write_musicxml(score))
+    parts = (replace(own, name=name) if i == part else own for i, own in enumerate(score.parts))
+    return replace(score, parts=tuple(parts))
+
+
+def only(score: Score, ids: Container[str]) -> Score:
+    """With these notes alone: for playing, as it keeps no source."""
+    measures = (
+        replace(m, notes=tuple(note for note in m.notes if note.id in ids)) for m in score.measures
+    )
+    return replace(score, measures=tuple(measures), source=None)
+
+
+def _on_its_staves(score: Score, line: Line) -> Score:
+    """The parts that hold the line lose their other staves."""
+    kept = {part: [s for p, s in line.staves if p == part] for part, _ in line.staves}
+
+    def thinned(measure: Measure) -> Measure:
+        notes = [n for n in measure.notes if n.part not in kept or n.staff in kept[n.part]]
+        rests = [
             Note(
-                f"{measure.id}.silent{p}.{s}",
+                f"{measure.id}.rest{part}.{staff}",
                 Fraction(0),
                 measure.length,
-                part=p,
-                staff=s,
-                voice=4 * s,
+                part=part,
+                staff=staff,
+                voice=4 * staff,
             )
-            for p, s in sorted(places)
-        )
-        return replace(measure, notes=(*filter(is_kept, measure.notes), *rests))
+            for part, staff in line.staves
+            if not any((note.part, note.staff) == (part, staff) for note in notes)
+        ]
+        return replace(measure, notes=(*notes, *rests))
 
-    return replace(score, measures=tuple(map(silenced, score.measures)))
+    document = write_musicxml(replace(score, measures=tuple(map(thinned, score.measures))))
+    return from_document(score, with_staves(document, kept))
+
+
+def _as_voice(score: Score, line: Line) -> Score:
+    """Its part becomes that voice alone, with the hymn's words."""
+    ((part, staff),) = line.staves
+    tenor = Clef("G", 2, -1, part, staff)  # as tenors read it, on a staff of their own
+
+    def sung(index: int, measure: Measure) -> Measure:
+        others = (note for note in measure.notes if (note.part, note.staff) != (part, staff))
+        clefs = measure.clefs
+        if line.name == "Tenor":
+            clefs = tuple(clef for clef in clefs if (clef.part, clef.staff) != (part, staff))
+            clefs += () if index else (tenor,)
+        return replace(measure, notes=(*others, *_alone(measure, line)), clefs=clefs)
+
+    parts = list(score.parts)
+    parts[part] = replace(parts[part], program=VOICE)
+    measures = tuple(sung(index, measure) for index, measure in enumerate(score.measures))
+    return _on_its_staves(replace(score, parts=tuple(parts), measures=measures), line)
+
+
+def _alone(measure: Measure, line: Line) -> Iterator[Note]:
+    """A voice's notes, with the beams, marks and syllables that they shared with others."""
+
+    def together(note: Note) -> list[Note]:
+        return [n for n in measure.notes if (n.onset, n.grace) == (note.onset, note.grace)]
+
+    def chord_of(note: Note) -> list[Note]:
+        place = note.part, note.staff, note.voice
+        return [n for n in together(note) if (n.part, n.staff, n.voice) == place]
+
+    own = [note for note in measure.notes if note.id in line.notes]
+    has_own_words = any(n.lyric and n.id not in line.shared and chord_of(n) == [n] for n in own)
+    for note in own:
+        chord = chord_of(note)
+        if chord[0].id not in line.notes:  # a file gives a chord's marks to its first note
+            marks = tuple(dict.fromkeys((*chord[0].marks, *note.marks)))
+            note = replace(note, id=f"{note.id}.alone", beams=chord[0].beams, marks=marks)
+        if "fermata" not in note.marks and any("fermata" in n.marks for n in together(note)):
+            note = replace(note, marks=(*note.marks, "fermata"))
+        givers = chord if has_own_words or note.tie_stop else [*chord, *together(note)]
+        if note.pitch and (giver := next((n for n in givers if n.lyric or n.verses), None)):
+            note = replace(note, lyric=giver.lyric, verses=giver.verses)
+        yield replace(note, voice=1 + 4 * (note.staff - 1), stem="")

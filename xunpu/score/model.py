@@ -212,7 +212,9 @@ class Score:
         if missing <= 0:
             return Fraction(0)
         if index == 0:
-            return missing if len(self.measures) > 1 else Fraction(0)
+            # An excerpt may open with the first half of a bar that a repeat sign splits.
+            is_split = measure.repeat_times and [m.length for m in self.measures[1:2]] == [missing]
+            return missing if len(self.measures) > 1 and not is_split else Fraction(0)
         before = self.measures[index - 1]
         opens_section = measure.repeat_start or before.repeat_times or before.barline
         if before.length == missing or (opens_section and measure.length <= missing):

@@ -1,7 +1,7 @@
 """A listener with the score open: where the player is, what went wrong, and what to play along."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import fmean
@@ -13,6 +13,7 @@ from continuation.live.following.mistakes import Mistake, judge
 from continuation.live.following.moments import moments_of
 from continuation.live.following.partner import Partner, PlannedNote
 from xunpu import InputError, OptionError, Score
+from xunpu.practice.copies import only
 from xunpu.practice.lines import line_named
 from xunpu.score.marks import closing_tempo
 
@@ -58,7 +59,7 @@ class Follower:
         if not 1 <= start <= len(score.measures):
             raise OptionError(f"there is no measure {start} to start from")
         own, accompanied = _shared_out(score, part, accompany)
-        self._moments = moments_of(_only(score, own))
+        self._moments = moments_of(only(score, own))
         if not self._moments:
             left = "is left for the player" if accompany else "can be followed"
             raise InputError(f"no pitched note of the score {left}")
@@ -66,7 +67,7 @@ class Follower:
         self._start = float(score.starts()[start - 1])
         self._pace = 60 / closing_tempo(score.measures[:start])
         self._beam = Beam(self._moments, self._pace, self._first)
-        self._partner = Partner(_only(score, accompanied), self._moments) if accompany else None
+        self._partner = Partner(only(score, accompanied), self._moments) if accompany else None
         self._heard: list[Attack] = []
         self._keys: list[KeyPress] = []
         self._told_until = -float("inf")
@@ -176,10 +177,3 @@ def _shared_out(
     unisons = [name for line in others for name in line.shared]
     taken = accompanied - {name for name, count in Counter(unisons).items() if count == 1}
     return {note.id for m in score.measures for note in m.notes} - taken, accompanied
-
-
-def _only(score: Score, ids: Container[str]) -> Score:
-    measures = (
-        replace(m, notes=tuple(note for note in m.notes if note.id in ids)) for m in score.measures
-    )
-    return replace(score, measures=tuple(measures), source=None)

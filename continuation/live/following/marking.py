@@ -21,7 +21,7 @@ _MOST_NAMED = 3  # keys at one place, or bars in a summary
 def marked(score: Score, mistakes: Sequence[Mistake], tempos: Mapping[int, float]) -> Score:
     """Wrong notes are red, under the name of the key that was played, and missed notes are blue.
 
-    An extra key is named after a plus. Each bar has its tempo, from `tempos` by measure.
+    An extra key is named after a plus. Under each bar is its tempo, from `tempos` by measure.
     """
     notes = {note.id: note for measure in score.measures for note in measure.notes}
     starts = score.starts()
@@ -39,13 +39,17 @@ def marked(score: Score, mistakes: Sequence[Mistake], tempos: Mapping[int, float
             )
             names[index].setdefault((note.onset, note.part, note.staff), []).append(name)
 
+    first = min((bar for bar in tempos if not score.lead_in(bar - 1)), default=0)
+
     def labelled(index: int, measure: Measure) -> Measure:
         labels = [
             Direction(onset, "label", " ".join(list(dict.fromkeys(own))[:_MOST_NAMED]), part, staff)
             for (onset, part, staff), own in names[index].items()
         ]
-        if tempo := tempos.get(index + 1):
-            labels.append(Direction(Fraction(0), "label", f"{_TEMPO}{tempo:.0f}"))
+        if index + 1 in tempos and not score.lead_in(index):
+            text = _TEMPO * (index + 1 == first) + f"{tempos[index + 1]:.0f}"
+            lowest = len(score.parts) - 1, score.parts[-1].staves
+            labels.append(Direction(Fraction(0), "label", text, *lowest, is_below=True))
         kept = (direction for direction in measure.directions if direction.kind != "label")
         return replace(measure, directions=(*kept, *labels))
 
@@ -53,7 +57,7 @@ def marked(score: Score, mistakes: Sequence[Mistake], tempos: Mapping[int, float
     document = coloured(
         write_musicxml(replace(score, measures=measures)),
         lambda index, note: colours.get(_place(index, note)),
-        lambda text: _GREY if text.startswith(_TEMPO) else _RED,
+        lambda text: _GREY if text.removeprefix(_TEMPO).isdecimal() else _RED,
     )
     return from_document(score, document)
 

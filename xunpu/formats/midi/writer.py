@@ -12,7 +12,8 @@ from mido import Message, MetaMessage, MidiFile, MidiTrack
 from xunpu.formats.midi.channels import DRUM_CHANNEL, Channel, channels_of
 from xunpu.performance import Performance
 from xunpu.performance.notes import PerformedNote
-from xunpu.score import Key, Measure, Metre
+from xunpu.score import Metre
+from xunpu.score.concert import concert_key
 from xunpu.score.pitch import name_of
 
 TICKS = 960
@@ -64,23 +65,9 @@ def _signs(performance: Performance) -> Iterator[_Event]:
         if metre != (metre := _metre_of(measure.length, measure.metre)):
             sign = MetaMessage("time_signature", numerator=metre.count, denominator=metre.unit)
             yield _ticks(start), sign
-        if key != (key := _concert_key(performance, measure)):
+        if key != (key := concert_key(performance.parts, measure)):
             name = name_of(key.tonic) + "m" * (key.mode == "minor")
             yield _ticks(start), MetaMessage("key_signature", key=name)
-
-
-def _concert_key(performance: Performance, measure: Measure) -> Key:
-    """By a part at concert pitch if there is one, since horns and timpani often state no key."""
-    moved = {n.part: 7 * n.transposition[1] - 12 * n.transposition[0] for n in measure.notes}
-    signatures = [
-        (not moved.get(index, 0), signature != 0, index, signature + moved.get(index, 0))
-        for index, signature in enumerate(measure.signatures)
-        if not performance.parts[index].is_drums
-    ]
-    signature = max(signatures)[-1] if signatures else 0
-    if abs(signature) > 7:
-        signature = (signature + 6) % 12 - 6
-    return Key.of_signature(signature, "minor" if measure.mode == "minor" else "major")
 
 
 def _playing(

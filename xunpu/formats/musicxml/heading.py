@@ -1,5 +1,6 @@
 """The title, the composer and the parts' names and instruments, changed where they stand."""
 
+from xunpu.formats.musicxml.durations import number_in
 from xunpu.formats.xml import Element, add, remove
 from xunpu.score import Part, Score
 
@@ -14,6 +15,7 @@ _ORDERS = {
     "midi-instrument": "midi-channel midi-name midi-bank midi-program midi-unpitched volume pan "
     "elevation",
 }
+_SIDES = {"title": "center", "composer": "right"}
 _OTHER_NAMES = ("part-name-display", "part-abbreviation", "part-abbreviation-display")
 
 
@@ -24,29 +26,49 @@ def patch_heading(root: Element, old: Score, new: Score) -> None:
             _write(movement, new.title)
         if root.findtext("work/work-title") or movement is None or not movement.text:
             _write(_child(_child(root, "work"), "work-title"), new.title)
-        _patch_credits(root, old.title, new.title)
+        _patch_credits(root, "title", old.title, new.title)
     if old.composer != new.composer:
         creator = root.find("identification/creator[@type='composer']")
         if creator is None:
             creator = _added(_child(root, "identification"), "creator", type="composer")
         _write(creator, new.composer)
-        _patch_credits(root, old.composer, new.composer)
+        _patch_credits(root, "composer", old.composer, new.composer)
     listings = {listing.get("id"): listing for listing in root.iterfind("part-list/score-part")}
     for element, was, now in zip(root.findall("part"), old.parts, new.parts, strict=False):
         if (listing := listings.get(element.get("id"))) is not None:
             _patch_part(listing, was, now)
 
 
-def _patch_credits(root: Element, old: str, new: str) -> None:
-    """What the first page prints is stated apart from what the file is called."""
-    for words in root.iterfind("credit/credit-words"):
-        if old and (words.text or "").strip() == old:
-            _write(words, new)
+def _patch_credits(root: Element, kind: str, old: str, new: str) -> None:
+    """What the first page prints is stated apart from what the file is called, and may differ."""
+    first_page = (credit for credit in root.iterfind("credit") if credit.get("page", "1") == "1")
+    credits = [words for credit in first_page for words in credit.iterfind("credit-words")]
+    named = [words for words in credits if old and (words.text or "").strip() == old]
+    named = named or [words for words in credits if _kind_of(words, credits) == kind][:1]
+    for words in named:
+        _write(words, new)
+    if credits and new and not named:
+        credit = _added(root, "credit", page=1)
+        add(credit, "credit-type", kind)
+        top = max(number_in(words.get("default-y")) for words in credits)
+        add(credit, "credit-words", new, default_y=round(top), justify=_SIDES[kind], valign="top")
+
+
+def _kind_of(words: Element, credits: list[Element]) -> str:
+    """Older files give no kind. The title is the largest, and the composer far to its right."""
+    if stated := words.findtext("../credit-type"):
+        return stated
+    largest = max(credits, key=lambda other: number_in(other.get("font-size")))
+    own, titles = (number_in(each.get("default-x")) for each in (words, largest))
+    if words.get("justify") == "right" or own > 1.5 * titles > 0:
+        return "composer"
+    return "title" if words is largest else ""
 
 
 def _patch_part(listing: Element, old: Part, new: Part) -> None:
     if old.name != new.name:
-        _write(_child(listing, "part-name"), new.name)
+        _write(name := _child(listing, "part-name"), new.name)
+        name.attrib.pop("print-object", "")
         for outdated in list(listing.iterchildren(*_OTHER_NAMES)):
             remove(outdated)
     if old.program != new.program:

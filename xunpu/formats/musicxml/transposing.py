@@ -1,25 +1,25 @@
-"""Transposing what only the document holds: how chord symbols are spelled, and their diagrams."""
+"""Transposing what only the document holds: chord symbols, their diagrams, an instrument's key."""
 
 from collections.abc import Callable
 
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.harmony import read_note
+from xunpu.formats.musicxml.signs import put_sign, remove_sign
 from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score.pitch import name_of
 
 _FRETS_AT_THE_NUT = 4  # a diagram that reaches higher says where it starts
 
 
-def with_chords_transposed(
-    document: bytes, semitones: int, fifths_at: Callable[[int, int], int]
-) -> bytes:
-    """`fifths_at` gives the move along the line of fifths, for a part's and a measure's index."""
+def with_chords_transposed(document: bytes, move: Callable[[int, int], tuple[int, int]]) -> bytes:
+    """`move` gives the semitones and the fifths, for a part's and a measure's index."""
     root = load(document)
     for number, part in enumerate(root.iterfind("part")):
         for index, measure in enumerate(part.iterfind("measure")):
+            semitones, fifths = move(number, index)
             for harmony in measure.iterfind("harmony"):
                 for note in harmony.iterchildren("root", "bass"):
-                    _move_note(note, fifths_at(number, index))
+                    _move_note(note, fifths)
                 for frame in harmony.iterfind("frame"):
                     _move_frame(frame, semitones % 12)
     return dump(root)
@@ -53,3 +53,19 @@ def _move_frame(frame: Element, semitones: int) -> None:
     if lowest and highest > _FRETS_AT_THE_NUT:
         for before in frame.findall("frame-note")[:1]:
             before.addprevious(add(frame, "first-fret", lowest))
+
+
+def with_transposition(document: bytes, part: int, steps: int, semitones: int) -> bytes:
+    """The part at this index sounds so far from what is written, throughout. No note is moved."""
+    root = load(document)
+    element = root.findall("part")[part]
+    for stated in element.findall("measure/attributes/transpose"):
+        remove_sign(stated)
+    for first in element.findall("measure")[:1] if semitones else ():
+        octaves, sign = int(semitones / 12), add(first, "transpose")
+        add(sign, "diatonic", steps - 7 * octaves)
+        add(sign, "chromatic", semitones - 12 * octaves)
+        if octaves:
+            add(sign, "octave-change", octaves)
+        put_sign(first, sign)
+    return dump(root)
