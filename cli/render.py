@@ -75,7 +75,10 @@ def run(
     elif part:
         score = practice.extract(score, parts=[practice.part_number(score, name) for name in part])
     score = practice.extract(score, places.span(score, bars)) if bars else score
-    score = practice.one_hand(score, hand == "right") if hand else score
+    if hand and len(score.parts) == 1:
+        score = practice.part_for(score, hand)
+    elif hand:
+        score = practice.one_hand(score, hand == "right")
     score = practice.transpose(score, transpose) if transpose else score
     score = practice.for_instrument(score, instrument) if instrument else score
     if all(measure.is_silent for measure in score.measures):

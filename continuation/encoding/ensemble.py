@@ -21,10 +21,10 @@ from continuation.encoding.events import (
 )
 from xunpu.notation.voices import assign_hands, separate_voices
 from xunpu.score import Score, Tone
+from xunpu.score.keyboards import paired_hands
 
 Staff = tuple[int, int]  # a part, and one of its staves
 
-_KEYBOARDS = (*range(8), *range(16, 21))  # General MIDI pianos and organs
 _CHOIRS = (52, 53, 54)
 _VOICE_NAMES = ("sopr", "alt", "tenor", "cant")
 _LINES_OF_PLAYERS = {2: (SOPRANO, BASS), 3: (SOPRANO, ALTO, BASS), 4: (SOPRANO, ALTO, TENOR, BASS)}
@@ -83,17 +83,8 @@ def _hands(score: Score, tones: Sequence[Tone], playing: list[int]) -> tuple[Sta
     if grand := [index for index, part in enumerate(score.parts) if part.staves > 1]:
         part = max(grand, key=lambda index: sum(tone.part == index for tone in tones))
         return (part, 1), (part, 2)
-    # Some programs write a piano as two parts.
-    pitched = [index for index, part in enumerate(score.parts) if not part.is_drums]
-    if len(pitched) < 2 or not set(playing) & set(pitched[-2:]):
-        return None
-    upper, lower = (score.parts[index] for index in pitched[-2:])
-    names = f"{upper.name} {lower.name}".lower()
-    is_named = "pian" in upper.name.lower() or "hand" in names or not names.strip()
-    is_pair = is_named and (len(pitched) == 2 or "pian" in upper.name.lower())
-    if is_pair and upper.program in _KEYBOARDS and lower.program in _KEYBOARDS:
-        return (pitched[-2], 1), (pitched[-1], 1)
-    return None
+    pair = paired_hands(score.parts)
+    return ((pair[0], 1), (pair[1], 1)) if pair and set(playing) & set(pair) else None
 
 
 def _is_sung(score: Score, playing: list[int]) -> bool:

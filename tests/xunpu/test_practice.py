@@ -89,6 +89,14 @@ def test_a_part_is_chosen_by_name(command):
     assert [midi for _, midi, _ in heard(xunpu.read("a.musicxml"))] == [48]
 
 
+def test_a_piano_that_is_written_as_two_parts_has_hands(command):
+    voices = 'V:1 name="Piano (right)"\nc4|\nV:2 name="Piano (left)"\nC4|\n'
+    Path("two.abc").write_text(f"X:1\nM:4/4\nL:1/4\nK:C\n{voices}")
+    for hand, midi in (("right", 72), ("left", 60)):
+        assert command("render", "two.abc", "--hand", hand, "-o", "a.musicxml")[0] == 0
+        assert [key for _, key, _ in heard(xunpu.read("a.musicxml"))] == [midi]
+
+
 def test_a_part_gathers_its_rests_and_keeps_what_all_must_see(from_text):
     part = practice.part_for(from_text(DUET, ".abc"), "horn")
     assert re.findall(rb"<multiple-rest>(\d+)", part.source) == [b"4", b"3", b"2", b"3"]

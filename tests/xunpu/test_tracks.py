@@ -1,12 +1,13 @@
 import io
+import re
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import mido
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import xunpu
 from continuation.live.sounds import DRUMS, Sound, as_midi, sounds_of
@@ -16,10 +17,12 @@ from tests.facts import heard
 from tests.xunpu.readers import assert_ordinary
 from xunpu import practice
 from xunpu.audio.synthesis import PLAYING_RATE, play
+from xunpu.engraving import engrave
 from xunpu.performance import perform
 from xunpu.performance.pedal import SUSTAIN
 from xunpu.practice import Track
 from xunpu.practice.tracks import perform_track
+from xunpu.score import Chord, Direction
 
 HYMN = """X:1
 M:4/4
@@ -67,8 +70,7 @@ def test_a_count_in_alone_stops_when_the_music_starts(command, hymn):
     assert sounds("a.mid")[0][0].start == pytest.approx(2)
 
 
-@settings(max_examples=12)
-@given(first=st.integers(1, 12), count=st.integers(1, 4))
+@pytest.mark.parametrize("first, count", [(1, 1), (1, 9), (2, 4), (7, 3), (9, 2), (9, 4), (10, 3)])
 def test_any_bars_loop_with_an_even_beat(minuet, first, count):
     bars = practice.extract(minuet, range(first, first + count))
     track = Track(count_in=True, click=True, loop=2, repeats=False, plain=True)
@@ -78,6 +80,21 @@ def test_any_bars_loop_with_an_even_beat(minuet, first, count):
         assert [click.onset for click in clicks if click.midi == 76] == list(
             range(0, len(clicks), 3)
         )
+
+
+@pytest.mark.parametrize("tempo, clicks_a_bar", [(40, 6), (120, 2)])
+def test_a_slow_six_eight_is_clicked_in_six(from_text, tempo, clicks_a_bar):
+    score = from_text(f"X:1\nM:6/8\nL:1/8\nQ:1/4={tempo}\nK:C\nc3 d3|He6|c6|", ".abc")
+    clicks = [note.onset for note in perform_track(score, Track(click=True)).notes if note.is_drum]
+    assert clicks == list(np.arange(0, 9, 3 / clicks_a_bar))
+
+
+def test_a_voice_that_holds_a_note_keeps_every_word(from_text):
+    upper = "V:1\n[EG][EG][EG][EG]|[FA][FA][EG]2|\nw: Sing to the ev-er-last-ing\n"
+    lower = "V:2 clef=bass\n[C,C]2[C,C]2|[F,C]2[C,C]2|"
+    score = from_text(f"X:1\nM:4/4\nL:1/4\n%%score {{1|2}}\nK:C\n{upper}{lower}", ".abc")
+    words = [note.lyric for m in practice.part_for(score, "bass").measures for note in m.notes]
+    assert words == ["Sing to", "the ev-", "erlast-", "ing"]
 
 
 def test_each_voice_of_a_hymn_gets_its_track_and_its_page(command, hymn):
@@ -121,6 +138,21 @@ def test_a_lead_sheet_plays_its_chords_as_they_sound(from_text):
         seventh = {7, 11, 2, 5}
         classes = [{key % 12 for key in keys} for keys in struck.values()]
         assert classes == [{0, 4, 7}, {5, 9, 0}, seventh, seventh, set()]
+
+
+def test_symbols_piled_on_a_note_share_it_and_an_excerpt_keeps_the_chord_in_force(from_text):
+    def basses(score):
+        notes = perform_track(score, Track(backing=True)).notes
+        return [(note.onset, note.midi % 12) for note in notes if note.midi < 48]
+
+    tune = from_text('X:1\nM:4/4\nL:1/4\nK:C\n"Dm7"d4|d4|', ".abc")
+    first, second = tune.measures
+    piled = (*first.directions, Direction.of_chord(Fraction(0), Chord.parse("G7")))
+    tune = replace(tune, measures=(replace(first, directions=piled), second))
+    assert basses(tune) == [(0, 2), (2, 7), (4, 7), (6, 2)]
+    assert basses(practice.extract(tune, range(2, 3))) == [(0, 7), (2, 2)]
+    places = re.findall(r'class="harm">\s*<text x="(\d+)', engrave(tune)[0])
+    assert len(set(places)) == 2
 
 
 def test_an_alberti_bass_has_no_pedal(from_text):

@@ -11,6 +11,7 @@ from xunpu.engraving.long_rests import with_long_rests_last
 from xunpu.engraving.rehearsal import with_marks_fitted
 from xunpu.errors import InputError
 from xunpu.formats.musicxml import write_musicxml
+from xunpu.notation.chord_symbols import with_symbols_spread
 from xunpu.notation.spelling import with_accidentals
 from xunpu.score import Score
 
@@ -55,7 +56,8 @@ def engrave(score: Score, *, one_page: bool = False, screen_width: int | None = 
     for_screen = screen_width is not None
     # Verovio prints only the accidentals that are spelled out, and some programs spell none.
     measures = tuple(
-        replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures
+        replace(with_symbols_spread(m), notes=with_accidentals(m.notes, m.signatures))
+        for m in score.measures
     )
     plain = replace(score, measures=measures, source=None if for_screen else score.source)
     document = with_long_rests_last(write_musicxml(plain, with_ids=for_screen))

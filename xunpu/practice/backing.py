@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from xunpu.errors import OptionError
+from xunpu.notation.chord_symbols import with_symbols_spread
 from xunpu.score import Chord, Direction, Measure, Note, Part, Pitch, Score
 from xunpu.score.concert import concert_key, fifths_in
 
@@ -69,7 +70,7 @@ class _Player:
 def _changes(measure: Measure) -> dict[Fraction, Chord | None]:
     """As they sound: the symbols of a transposing part are transposed with it."""
     moves = {note.part: fifths_in(*note.transposition) for note in measure.notes}
-    symbols = (d for d in reversed(measure.directions) if d.kind == "chord")
+    symbols = (d for d in reversed(with_symbols_spread(measure).directions) if d.kind == "chord")
     return {
         max(d.onset, Fraction(0)): d.chord and d.chord.transposed(moves.get(d.part, 0))
         for d in symbols

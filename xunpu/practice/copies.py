@@ -1,7 +1,7 @@
 """Some bars, some parts, one hand or one voice of a score."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -10,8 +10,11 @@ from xunpu.formats.musicxml import read_musicxml, write_musicxml
 from xunpu.formats.musicxml.extracting import cut
 from xunpu.formats.musicxml.long_rests import with_rests_gathered
 from xunpu.formats.musicxml.staves import with_staves
+from xunpu.notation.chord_symbols import with_symbols_spread
 from xunpu.practice.lines import Line, hand, line_named
+from xunpu.practice.voices import sung_alone
 from xunpu.score import Clef, Direction, Measure, Note, Score
+from xunpu.score.keyboards import paired_hands
 from xunpu.score.marks import closing_tempo, manners_in_force, tempo_changes
 
 _FOR_EVERYONE = ("tempo", "jump", "swing", "rehearsal")
@@ -26,7 +29,7 @@ def from_document(score: Score, document: bytes) -> Score:
 def extract(
     score: Score, measures: range | None = None, parts: Sequence[int] | None = None
 ) -> Score:
-    """Some measures and parts, both counted from 1, at the tempo that was in force."""
+    """Some measures and parts, both counted from 1, with the tempo and chord then in force."""
     measures = measures or range(1, len(score.measures) + 1)
     kept = sorted({number - 1 for number in parts or range(1, len(score.parts) + 1)})
     first, last = measures.start - 1, measures.stop - 1
@@ -35,7 +38,7 @@ def extract(
         score.measures[first],
         score.measures[first + 1 :],
     )
-    carried = manners_in_force(before)
+    carried = [*manners_in_force(before), *_chord_held_into(opening, before)]
     if before and not tempo_changes(opening):
         tempo = f"{closing_tempo(before):g}"
         carried.insert(0, Direction(Fraction(0), "tempo", tempo, kept[0], printed=False))
@@ -52,8 +55,20 @@ def extract(
     return from_document(score, cut(document, range(first, last), kept, is_common))
 
 
+def _chord_held_into(measure: Measure, before: Sequence[Measure]) -> list[Direction]:
+    if any(d.kind == "chord" and d.onset <= 0 for d in measure.directions):
+        return []
+    for earlier in reversed(before):
+        if symbols := [d for d in with_symbols_spread(earlier).directions if d.kind == "chord"]:
+            return [replace(max(symbols, key=lambda symbol: symbol.onset), onset=Fraction(0))]
+    return []
+
+
 def one_hand(score: Score, is_right: bool) -> Score:
-    """Without the keyboard's other staff. Parts on one staff stay."""
+    """Without the keyboard's other staff. Other instruments stay."""
+    if pair := paired_hands(score.parts):
+        other = pair[1] if is_right else pair[0]
+        return extract(score, parts=[i + 1 for i in range(len(score.parts)) if i != other])
     return _on_its_staves(score, hand(score, is_right))
 
 
@@ -128,34 +143,9 @@ def _as_voice(score: Score, line: Line) -> Score:
         if line.name == "Tenor":
             clefs = tuple(clef for clef in clefs if (clef.part, clef.staff) != (part, staff))
             clefs += () if index else (tenor,)
-        return replace(measure, notes=(*others, *_alone(measure, line)), clefs=clefs)
+        return replace(measure, notes=(*others, *sung_alone(measure, line)), clefs=clefs)
 
     parts = list(score.parts)
     parts[part] = replace(parts[part], program=VOICE)
     measures = tuple(sung(index, measure) for index, measure in enumerate(score.measures))
     return _on_its_staves(replace(score, parts=tuple(parts), measures=measures), line)
-
-
-def _alone(measure: Measure, line: Line) -> Iterator[Note]:
-    """A voice's notes, with the beams, marks and syllables that they shared with others."""
-
-    def together(note: Note) -> list[Note]:
-        return [n for n in measure.notes if (n.onset, n.grace) == (note.onset, note.grace)]
-
-    def chord_of(note: Note) -> list[Note]:
-        place = note.part, note.staff, note.voice
-        return [n for n in together(note) if (n.part, n.staff, n.voice) == place]
-
-    own = [note for note in measure.notes if note.id in line.notes]
-    has_own_words = any(n.lyric and n.id not in line.shared and chord_of(n) == [n] for n in own)
-    for note in own:
-        chord = chord_of(note)
-        if chord[0].id not in line.notes:  # a file gives a chord's marks to its first note
-            marks = tuple(dict.fromkeys((*chord[0].marks, *note.marks)))
-            note = replace(note, id=f"{note.id}.alone", beams=chord[0].beams, marks=marks)
-        if "fermata" not in note.marks and any("fermata" in n.marks for n in together(note)):
-            note = replace(note, marks=(*note.marks, "fermata"))
-        givers = chord if has_own_words or note.tie_stop else [*chord, *together(note)]
-        if note.pitch and (giver := next((n for n in givers if n.lyric or n.verses), None)):
-            note = replace(note, lyric=giver.lyric, verses=giver.verses)
-        yield replace(note, voice=1 + 4 * (note.staff - 1), stem="")

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from xunpu.errors import OptionError
 from xunpu.score import Note, Score
+from xunpu.score.keyboards import paired_hands
 
 HANDS = ("right", "left")
 VOICES = ("soprano", "alto", "tenor", "bass")
@@ -31,7 +32,8 @@ def part_number(score: Score, name: str) -> int:
     fitting = [n for n, own in enumerate(names, 1) if name.casefold() in (str(n), own.casefold())]
     if len(fitting) != 1:
         listed = ", ".join(f"{number} {own}".strip() for number, own in enumerate(names, 1))
-        raise OptionError(f"{name!r} names no single part; the parts are {listed}")
+        voices = f", with the voices {', '.join(VOICES)}, one at a time" * bool(_hymn_voices(score))
+        raise OptionError(f"{name!r} names no single part; the parts are {listed}{voices}")
     return fitting[0]
 
 
@@ -63,6 +65,8 @@ def hand(score: Score, is_right: bool) -> Line:
         for staff in range(1, part.staves + 1)
         if part.staves > 1 and (staff == 1) == is_right
     ]
+    if pair := paired_hands(score.parts):
+        staves = [(pair[0] if is_right else pair[1], 1)]
     if not staves:
         raise OptionError("the score has no part on two staves")
     return _on_staves(score, "Right hand" if is_right else "Left hand", staves)

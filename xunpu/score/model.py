@@ -213,7 +213,8 @@ class Score:
             return Fraction(0)
         if index == 0:
             # An excerpt may open with the first half of a bar that a repeat sign splits.
-            is_split = measure.repeat_times and [m.length for m in self.measures[1:2]] == [missing]
+            is_followed = [m.length for m in self.measures[1:2]] == [missing]
+            is_split = is_followed and (measure.repeat_times or measure.barline)
             return missing if len(self.measures) > 1 and not is_split else Fraction(0)
         before = self.measures[index - 1]
         opens_section = measure.repeat_start or before.repeat_times or before.barline

@@ -35,7 +35,7 @@ def _silent_runs(measures: Sequence[Element], full: Sequence[bool]) -> Iterator[
     run: list[Element] = []
     for measure, is_full in zip(measures, full, strict=False):
         opening = opening_of(measure)
-        marks = list(measure.iterchildren("attributes", "direction", "harmony"))
+        marks = measure.xpath("attributes[key | time | clef | transpose] | direction | harmony")
         is_silent = is_full and not measure.xpath("note[not(rest)] | .//fermata")
         is_plain = is_silent and all(mark in opening for mark in marks)
         if run and (marks or not is_plain or measure.find("barline[@location='left']") is not None):
