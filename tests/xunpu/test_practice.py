@@ -110,7 +110,12 @@ def test_a_part_gathers_its_rests_and_keeps_what_all_must_see(from_text):
 
 @pytest.mark.parametrize(
     "abc, wanted, signature, semitones",
-    [("K:G\nDEFG|G4|", "Eb", -3, -4), ("K:Am\ncBA^G|A4|", "D", -1, 5), ("K:Am\nA4|", "c", -3, 3)],
+    [
+        ("K:G\nDEFG|G4|", "Eb", -3, -4),
+        ("K:Am\ncBA^G|A4|", "D", -1, 5),
+        ("K:Am\nA4|", "c", -3, 3),
+        ("K:C\nFAc_B|AGF2|cAFG|F4|", "G", 2, 2),  # in F, though its signature does not say so
+    ],
 )
 def test_a_key_is_reached_by_the_shorter_way_in_the_same_mode(
     from_text, abc, wanted, signature, semitones

@@ -39,7 +39,10 @@ def to_key(score: Score, key: Key | str, *, old: Key | None = None) -> Score:
     """
     wanted, old = Key.parse(key) if isinstance(key, str) else key, old or _key_of(score)
     if wanted.mode not in ("major", old.mode):
-        raise OptionError(f"the score is in {old.in_words}, and transposing keeps its mode")
+        raise OptionError(
+            f"the score is in {old.in_words}, and transposing keeps its mode; "
+            "if it is in another key, give that with --key"
+        )
     new = Key(wanted.tonic, old.mode)
     if abs(new.signature) > _MOST_SIGNS:
         new = Key.of_signature(nearest_spelling(7 * new.signature % 12, 0), old.mode)
@@ -62,8 +65,9 @@ def _key_of(score: Score) -> Key:
         return Key.of_signature(signature, stated if stated in MODES else "major")
     final = min(tone.midi for tone in tones if tone.end >= tones[-1].onset + tones[-1].duration / 2)
     keys = [Key.of_signature(signature, mode) for mode in ("major", "minor")]
-    heard = keys[estimate_key(tones) == keys[1]]
-    return next((key for key in keys if key.pitch_class == final % 12), heard)
+    heard = estimate_key(tones)  # a signature may be missing, or that of a mode
+    closing = (key for key in (*keys, heard) if key.pitch_class == final % 12)
+    return next(closing, keys[heard == keys[1]])
 
 
 def for_instrument(score: Score, name: str) -> Score:
