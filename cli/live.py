@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import typer
@@ -10,6 +10,9 @@ import typer
 if TYPE_CHECKING:
     from continuation.live.devices import Devices
     from continuation.live.devices.opening import Plays
+
+# Ctrl-C, `kill`, and the closing of the terminal, which Windows does not signal.
+_ENDINGS = [own for own in signal.Signals if own.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @contextmanager
@@ -19,16 +22,22 @@ def devices_until_ctrl_c(midi_port: str | None, *, plays: "Plays" = "ahead") -> 
     from continuation.live.devices import open_devices
 
     with open_devices(midi_port, plays=plays) as devices:
-        usual = signal.signal(signal.SIGINT, lambda *_: devices.stop())
+        usual = {number: signal.signal(number, lambda *_: devices.stop()) for number in _ENDINGS}
         say(f"Using {' and '.join(devices.names)}. Ctrl-C stops and saves.")
         try:
             yield devices
         finally:
-            signal.signal(signal.SIGINT, usual)
-            typer.echo(err=True)  # ends the line that `show` writes over
+            for number, handler in usual.items():
+                signal.signal(number, handler)
+            _tell("\n")  # ends the line that `show` writes over
     for notice in devices.notices() or ["Stopped."]:
-        typer.echo(notice, err=True)
+        _tell(f"{notice}\n")
 
 
 def show(state: str) -> None:
-    typer.echo(f"\r{state:60}", nl=False, err=True)
+    _tell(f"\r{state:60}")
+
+
+def _tell(text: str) -> None:
+    with suppress(OSError):  # the terminal may have been closed, and there is still work to save
+        typer.echo(text, nl=False, err=True)

@@ -1,7 +1,8 @@
 """The follower between a microphone or a MIDI port and the loudspeakers."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,11 @@ _TICKS = 500  # to the quarter, which at MIDI's default tempo makes a tick a mil
 
 def follow_live(
     follower: Follower, devices: Devices, take: Path, soundfont: Path | None = None
-) -> Iterator[Answer]:
+) -> Generator[Answer, None, None]:
     """An empty answer once it is ready, and then one for each attack, until the devices stop.
 
     What the player played, if anything, is then at `take`: MIDI from a port, and else audio.
+    It is saved too if the caller stops early.
     """
     card = devices.card
     sampler = Sampler(follower.longest_notes(), card.rate, soundfont) if card else None
@@ -39,20 +41,22 @@ def follow_live(
 
     play(follower.introduce(_BREATH), 0)
     yield Answer(None)
-    for attack in _keys(devices, take) if devices.port else _onsets(devices, take):
-        answer = follower.hear(attack)
-        if answer.accompaniment is not None:
-            play(answer.accompaniment, attack.time)
-        yield answer
+    with closing((_keys if devices.port else _onsets)(devices, take)) as attacks:
+        for attack in attacks:
+            answer = follower.hear(attack)
+            if answer.accompaniment is not None:
+                play(answer.accompaniment, attack.time)
+            yield answer
 
 
-def _keys(devices: Devices, take: Path) -> Iterator[Attack]:
+def _keys(devices: Devices, take: Path) -> Generator[Attack, None, None]:
     played = []
-    for seconds, message in devices.messages():
-        if message and hasattr(message, "channel"):  # not a keyboard's clock or its other chatter
-            played.append((seconds, message))
-            if key := key_pressed(message, seconds):
-                yield key
+    with suppress(GeneratorExit):
+        for seconds, message in devices.messages():
+            if message and hasattr(message, "channel"):  # not a keyboard's clock or other chatter
+                played.append((seconds, message))
+                if key := key_pressed(message, seconds):
+                    yield key
     if any(key_pressed(message, seconds) for seconds, message in played):
         write_outputs({take: _as_midi(played)})
 
@@ -67,12 +71,13 @@ def _as_midi(played: Iterable[tuple[float, Any]]) -> bytes:
     return output.getvalue()
 
 
-def _onsets(devices: Devices, take: Path) -> Iterator[Attack]:
+def _onsets(devices: Devices, take: Path) -> Generator[Attack, None, None]:
     assert devices.card
     rate, audio_format = devices.card.rate, AUDIO_FORMATS[take.suffix.lower()]
     with (
         replacing(take) as draft,
         soundfile.SoundFile(draft, "w", rate, 1, format=audio_format) as file,
+        suppress(GeneratorExit),
     ):
 
         def recorded() -> Iterator[Array]:

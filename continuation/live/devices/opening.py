@@ -132,7 +132,7 @@ class Devices:
         except ImportError as error:
             raise XunpuError(f"no MIDI port can be used: {_EXTRA}") from error
         except (OSError, SystemError) as error:
-            raise XunpuError(f"no MIDI port can be used: {error}") from error
+            raise XunpuError(f"the system offers no MIDI ports ({error})") from error
         self.port = fitting[0]
         self.names.append(f"MIDI port {self.port!r}")
 

@@ -28,6 +28,10 @@ from xunpu.inference import Array
 
 HOP, _WINDOW = 160, 1280
 _RISE = 3  # frames over which an attack's partials are measured
+_AROUND = 11  # semitones among which a partial stands out
+# What a likeness to a moment's partials, from 0 to 1, is worth; and the one that costs nothing.
+_RISE_WEIGHT, _USUAL_RISE = 8.0, 0.42
+_PEAKS_WEIGHT, _USUAL_PEAKS = 7.0, 0.5
 _PARTIALS = {0: 1.0, 12: 0.7, 19: 0.45, 24: 0.35, 28: 0.2}  # by semitones above the note
 
 
@@ -57,6 +61,9 @@ class KeyPress:
     def adorns(self, moment: Moment) -> bool:
         return self.midi in moment.ornaments
 
+    def sounding(self, moment: Moment) -> float:
+        return 0.0
+
     def struck(self, moment: Moment) -> frozenset[int]:
         is_grace = self.midi in moment.graces and self.midi in moment.keys
         return frozenset(() if is_grace else (self.midi,))
@@ -64,20 +71,32 @@ class KeyPress:
 
 @dataclass(frozen=True, eq=False)
 class Onset:
-    """New partials in a sound."""
+    """New partials in a sound.
+
+    A voice or a bow makes many within one note, so all that sounds counts as well as what is new.
+    """
 
     time: float
     rise: Array  # by semitone, of length 1
+    peaks: Array  # of all that sounds, likewise
     as_stray: float  # lower for a faint one
 
     def opening(self, moment: Moment) -> float | None:
-        return 8 * (0.5 - float(self.rise @ _template(moment.keys | moment.graces)))
+        return _RISE_WEIGHT * (
+            _USUAL_RISE - float(self.rise @ _template(moment.keys | moment.graces))
+        )
 
     def joining(self, moment: Moment, heard: frozenset[int]) -> float | None:
         return 1.0 + (self.opening(moment) or 0) if len(moment.keys | moment.graces) > 1 else None
 
     def adorns(self, moment: Moment) -> bool:
         return bool(moment.ornaments)
+
+    def sounding(self, moment: Moment) -> float:
+        """The cost of being at this moment, however it was reached."""
+        return _PEAKS_WEIGHT * (
+            _USUAL_PEAKS - float(self.peaks @ _template(moment.keys | moment.held))
+        )
 
     def struck(self, moment: Moment) -> frozenset[int]:
         return moment.keys
@@ -139,4 +158,10 @@ def onsets_in(blocks: Iterable[Array]) -> Iterator[Onset]:
             if fluxes[-3] < fluxes[-2] >= fluxes[-1] > 0 and excess > 1.3 and frame - last > 5:
                 last = frame
                 stray = float(np.clip(2 * np.log(excess), 0.5, 4.5))
-                yield Onset(frame * HOP / RATE, rise / np.linalg.norm(rise), stray)
+                yield Onset(frame * HOP / RATE, rise / np.linalg.norm(rise), _peaks(now), stray)
+
+
+def _peaks(levels: Array) -> Array:
+    """What stands out of the noise and of the instrument's own colour."""
+    above = np.maximum(levels - np.convolve(levels, np.ones(_AROUND) / _AROUND, "same"), 0)
+    return above / (np.linalg.norm(above) + 1e-9)

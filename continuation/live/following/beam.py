@@ -58,11 +58,16 @@ class Beam:
             options += self._restarts(attack, recent, _RETRY)
         by_cost = attrgetter("cost")
         cheapest = {(new.moment, new.heard): new for new in sorted(options, key=by_cost)[::-1]}
-        kept = nsmallest(_KEPT * (1 + 3 * is_lost), cheapest.values(), by_cost)
+        weighed = (self._weighed(guess, attack) for guess in cheapest.values())
+        kept = nsmallest(_KEPT * (1 + 3 * is_lost), weighed, by_cost)
         self._strain = 0.75 * self._strain + 0.25 * (kept[0].cost - best.cost)
         self._guesses = [guess for guess in kept if guess.cost < kept[0].cost + _MARGIN]
         self._last = attack.time
         return self.best
+
+    def _weighed(self, guess: Guess, attack: Attack) -> Guess:
+        misfit = attack.sounding(self._moments[guess.moment]) if guess.moment >= 0 else 0
+        return guess._replace(cost=guess.cost + misfit) if misfit else guess
 
     def _restarts(self, attack: Attack, indices: Iterable[int], price: float) -> Iterator[Guess]:
         best = self.best

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from fractions import Fraction
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ from xunpu.audio.synthesis import play
 from xunpu.files import Row, read_table
 from xunpu.inference import Array
 from xunpu.reporting.figures import Table
+from xunpu.score import Measure, Metre, Note, Part, Pitch
+from xunpu.score.pitch import nearest_spelling
 
 _TUNED_ON = ("p01", "p02", "p03", "p04")  # the pianists whose takes guided the settings
 _SPOILED = {"wrong": 0.03, "missed": 0.015, "extra": 0.015}  # shares of the notes
@@ -28,6 +31,9 @@ _SAME_TIME = 0.005  # seconds; the alignments are rounded
 _EXCERPT = 40  # seconds of each sound that is accepted or refused
 _INSTRUMENTS = {"piano": 0, "harpsichord": 6, "guitar": 24, "strings": 48}
 _NOISE, _REVERBERATION = 0.3, 0.8  # beside the music's level; seconds
+_SIXTEENTHS_A_SECOND = 6  # of the score that is made from a singer's notes
+
+_Onsets = dict[float, float]  # when each beat of the score was first struck
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,11 @@ class _Take:
     score: Score
     path: Path
     alignment: list[Row]
+
+    @property
+    def onsets(self) -> _Onsets:
+        rows = sorted(self.alignment, key=lambda row: float(row["time"]), reverse=True)
+        return {float(row["score_beat"]): float(row["time"]) for row in rows}
 
 
 def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
@@ -48,9 +59,20 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
         is_midi, is_tuned = take.path.suffix == ".mid", take.path.parent.name.endswith(_TUNED_ON)
         name = "MIDI, held out" if not is_tuned else "MIDI, tuned on"
         follower = _followed(take.score, attacks_in(take.path))
-        errors[name if is_midi else "a recording, tuned on"] += _errors(follower, take)
+        errors[name if is_midi else "a pianist, tuned on"] += _errors(follower, take.onsets)
         if is_midi:
             counts[name] += _named(take, np.random.default_rng(seed))
+    for path in sorted(data.glob("audio/solo/*/notes.tsv")):
+        score, onsets = _song(read_table(path))
+        follower = _followed(score, attacks_in(path.with_name("mix.ogg")))
+        errors["a singer, tuned on"] += _errors(follower, onsets)
+    answers: dict[str, list[bool]] = defaultdict(list)
+    for name, score, attacks, onsets in _pairs(data, takes, report):
+        follower = _followed(score, attacks)
+        answers[f"{'right' if onsets else 'wrong'}: {name}"].append(_is_accepted(follower))
+        if onsets:
+            errors[f"{name}, held out"] += _errors(follower, onsets)
+    accepted = {name: {"accepted": sum(own), "pairs": len(own)} for name, own in answers.items()}
     places = {
         name: {
             f"within {milliseconds} ms": float(np.mean(np.array(found) <= milliseconds / 1000))
@@ -60,7 +82,11 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
         for name, found in errors.items()
     }
     mistakes = {name: _shares(count) for name, count in counts.items()}
-    return [Table("Place", places), Table("Mistakes", mistakes), _refusals(data, takes, report)]
+    return [
+        Table("Place", places),
+        Table("Mistakes", mistakes),
+        Table("Is it this score?", accepted),
+    ]
 
 
 def _takes(folder: Path) -> Iterator[_Take]:
@@ -80,15 +106,29 @@ def _followed(score: Score, attacks: Iterable[Attack]) -> Follower:
     return follower
 
 
-def _errors(follower: Follower, take: _Take) -> list[float]:
+def _song(rows: Sequence[Row]) -> tuple[Score, _Onsets]:
+    """A singer's notes as a score without barlines, in sixteenths."""
+    sung = {
+        Fraction(round(float(row["start"]) * _SIXTEENTHS_A_SECOND), 4): row
+        for row in rows
+        if row["pitch"]
+    }
+    notes = []
+    for onset, end in pairwise([*sung, max(sung) + 1]):
+        midi = round(float(sung[onset]["pitch"]))
+        pitch = Pitch.spelled(midi, nearest_spelling(midi % 12, 0))
+        notes.append(Note(str(onset), onset, end - onset, pitch))
+    measure = Measure("m0", "1", notes[-1].end, Metre(4, 4), (0,), tuple(notes))
+    onsets = {float(onset): float(row["start"]) for onset, row in sung.items()}
+    return Score((Part("Voice", 1),), (measure,)), onsets
+
+
+def _errors(follower: Follower, onsets: _Onsets) -> list[float]:
     """How far from each played onset its place is first reported."""
-    first: dict[float, float] = {}
-    for row in sorted(take.alignment, key=lambda row: float(row["time"])):
-        first.setdefault(float(row["score_beat"]), float(row["time"]))
     times = np.array([*(position.time for position in follower.positions), np.inf])
     furthest = np.maximum.accumulate([position.beat for position in follower.positions])
-    reached = times[np.searchsorted(furthest, np.array(list(first)) - 1e-3)]
-    return np.abs(reached - list(first.values())).tolist()
+    reached = times[np.searchsorted(furthest, np.array(list(onsets)) - 1e-3)]
+    return np.abs(reached - list(onsets.values())).tolist()
 
 
 def _named(take: _Take, random: np.random.Generator) -> Counter[str]:
@@ -140,38 +180,35 @@ def _shares(count: Counter[str]) -> dict[str, float]:
     }
 
 
-def _refusals(data: Path, takes: Sequence[_Take], report: Callable[[str], None]) -> Table:
-    answers: dict[str, list[bool]] = defaultdict(list)
-    for name, score, attacks in _pairs(data, takes, report):
-        try:
-            _followed(score, attacks).check()
-        except InputError:
-            answers[name].append(False)
-        else:
-            answers[name].append(True)
-    rows = {name: {"accepted": sum(own), "pairs": len(own)} for name, own in answers.items()}
-    return Table("Is it this score?", rows)
+def _is_accepted(follower: Follower) -> bool:
+    try:
+        follower.check()
+    except InputError:
+        return False
+    return True
 
 
 def _pairs(
     data: Path, takes: Sequence[_Take], report: Callable[[str], None]
-) -> Iterator[tuple[str, Score, Sequence[Attack]]]:
+) -> Iterator[tuple[str, Score, Sequence[Attack], _Onsets]]:
+    """A score and a sound, with their true onsets if they are the same music."""
     pieces: dict[int, list[_Take]] = defaultdict(list)
     for take in (take for take in takes if take.path.suffix == ".mid"):
         pieces[id(take.score)].append(take)
     scores, random = [own[0].score for own in pieces.values()], np.random.default_rng(0)
     for number, own in enumerate(pieces.values()):
         for index, (instrument, is_noisy) in enumerate(product(_INSTRUMENTS, (False, True))):
-            take = own[index % len(own)]
+            take = own[-1 - index % len(own)]
             report(f"Listening to {take.path.parent.name} on {instrument}")
             samples = _sounded(take.path, _INSTRUMENTS[instrument])
             onsets = list(onsets_in([_in_a_room(samples, random) if is_noisy else samples]))
-            yield f"right: {'noisy room' if is_noisy else 'clean sound'}", take.score, onsets
-            yield "wrong: another of the pieces", scores[number - 1 - index % 3], onsets
+            true = {beat: time for beat, time in take.onsets.items() if time < _EXCERPT - 1}
+            yield "noisy synthesis" if is_noisy else "clean synthesis", take.score, onsets, true
+            yield "another of the pieces", scores[number - 1 - index % 3], onsets, {}
     for index, path in enumerate(sorted(data.glob("audio/[bgs][auo]*/*/mix.ogg"))):
         report(f"Listening to {path.parent.name}")
         onsets = list(onsets_in([next(read_blocks(path, _EXCERPT * RATE))]))
-        yield "wrong: a real recording of other music", scores[index % len(scores)], onsets
+        yield "a real recording of other music", scores[index % len(scores)], onsets, {}
 
 
 def _sounded(path: Path, program: int) -> Array:

@@ -34,9 +34,7 @@ def marked(score: Score, mistakes: Sequence[Mistake], tempos: Mapping[int, float
         if mistake.played is not None:
             measure, played = score.measures[index], mistake.played
             note = note or _nearest(measure, mistake.quarters - float(starts[index]), played)
-            name = "+" * (mistake.kind == "extra") + key_name(
-                played, measure.signatures[note.part]
-            )
+            name = "+" * (mistake.kind == "extra") + key_name(played, measure.signatures[note.part])
             names[index].setdefault((note.onset, note.part, note.staff), []).append(name)
 
     first = min((bar for bar in tempos if not score.lead_in(bar - 1)), default=0)

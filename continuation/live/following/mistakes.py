@@ -13,6 +13,7 @@ from continuation.live.following.moments import Moment
 _SPREAD = 0.35  # if it is that note: hands are not together, and chords are rolled
 _ORNAMENT_SPREAD = 0.8  # if it adorns that note
 _SLIP_SPREAD = 0.2  # if it stands in its place
+_SILENT = 2  # the velocity of a key that was brushed, and made no sound
 _WIDEST_SLIP = 12  # semitones
 _SECONDS_A_SEMITONE = 0.03  # in choosing the written note that a wrong key was meant for
 
@@ -75,10 +76,11 @@ def judge(
     list(take(_SPREAD, 0))
     for stray in list(strays):
         around = (visit.moment for visit in near(stray, _ORNAMENT_SPREAD))
-        if any(stray[0].midi in moment.graces | moment.ornaments for moment in around):
+        adorns = any(stray[0].midi in moment.graces | moment.ornaments for moment in around)
+        if adorns or stray[0].velocity <= _SILENT:
             del strays[stray]
     for visit in visits:
-        visit.awaited -= visit.moment.optional
+        visit.awaited -= visit.moment.held
     found = [
         _mistake(visit, key, written) for key, visit, written in take(_SLIP_SPREAD, _WIDEST_SLIP)
     ]

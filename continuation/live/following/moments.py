@@ -20,7 +20,7 @@ class Moment:
     keys: frozenset[int]
     graces: frozenset[int]  # which come just before it
     ornaments: frozenset[int]  # which may come any number of times while it lasts
-    optional: frozenset[int]  # which another voice holds down already
+    held: frozenset[int]  # from earlier moments; such a key need not be struck again
     notes: dict[int, str]  # the id of each of `keys`
     ways: list[tuple[int, float]] = field(default_factory=list)  # moments next, and their distance
 
@@ -47,7 +47,7 @@ def moments_of(score: Score) -> list[Moment]:
                 keys=frozenset(tone.midi for tone in tones if tone.duration),
                 graces=frozenset(tone.midi for tone in tones if not tone.duration),
                 ornaments=frozenset(key for tone in (*held, *tones) for key in _adorning(tone)),
-                optional=frozenset(tone.midi for tone in held),
+                held=frozenset(tone.midi for tone in held),
                 notes={tone.midi: tone.note.id for tone in tones if tone.note and tone.duration},
             )
         )

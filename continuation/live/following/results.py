@@ -1,6 +1,6 @@
 """What a followed performance leaves: a marked score, the accompaniment, a mix, a few words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -10,6 +10,9 @@ from continuation.live.following.partner import as_midi_file
 from xunpu import InputError, Score
 from xunpu.files import Content
 from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES, contents_of
+from xunpu.practice.lines import lines_of
+
+_LEFT_OUT = 0.7  # the share of a line's notes that is missed, if it was not meant to be played
 
 
 def results_of(
@@ -49,4 +52,19 @@ def summary_of(score: Score, follower: Follower) -> list[str]:
         in_words(score, follower.mistakes())
         if follower.can_judge
         else "Mistakes are named only in MIDI, not in sound.",
+        *(
+            f"{name} was hardly played. If that was meant, say what you play with --part."
+            for name in _left_out(score, follower)
+        ),
     ]
+
+
+def _left_out(score: Score, follower: Follower) -> Iterator[str]:
+    """The names of lines that were missed nearly throughout."""
+    missed = {mistake.note for mistake in follower.mistakes() if mistake.kind == "missed"}
+    bars = {position.measure for position in follower.positions}
+    notes = [note for bar in bars for note in score.measures[bar - 1].notes]
+    due = {note.id for note in notes if note.pitch and note.duration and not note.tie_stop}
+    for line in lines_of(score) if missed else ():
+        if len(own := due & line.notes) > 1 and len(own & missed) > _LEFT_OUT * len(own):
+            yield line.name

@@ -14,8 +14,10 @@ import soundfile
 from scipy.signal import resample_poly
 
 import xunpu
-from continuation.live.devices import card, opening
-from continuation.live.following.attacks import keys_in
+from continuation.live.devices import card, open_devices, opening
+from continuation.live.devices.following_along import follow_live
+from continuation.live.following import Follower
+from continuation.live.following.attacks import attacks_in, keys_in
 from continuation.live.sounds import Sound, as_midi
 from continuation.live.stream import midi_events
 from fixtures.band import band
@@ -165,6 +167,26 @@ def test_what_was_played_is_saved_when_a_device_goes(loss, line, room, command, 
     assert status == 0 and f"{line}: was it unplugged?" in said
     assert len(list(keys_in(Path("minuet-take.mid")))) == len(hand(minuet, 1))
     assert midi_events(Path("left.mid")).tracks
+
+
+def test_a_recording_is_saved_when_the_program_is_told_to_end(room, command, minuet, score):
+    room.sound = play_at(room.rate, as_midi({0: hand(minuet, 1, 3) + hand(minuet, 2, 3)})).mean(1)
+    room.ends_at, room.ending = 5, lambda: signal.raise_signal(signal.SIGTERM)
+    assert command("follow", score, "--live")[0] == 0
+    assert soundfile.info("minuet-take.flac").duration == pytest.approx(5, abs=0.05)
+
+
+@pytest.mark.parametrize("port, take", [("piano", "take.mid"), (None, "take.wav")])
+def test_a_caller_that_stops_early_keeps_the_take(port, take, room, minuet, tmp_path):
+    room.sound = play_at(room.rate, as_midi({0: hand(minuet, 1, 1)})).mean(1)
+    if port:
+        room.press(hand(minuet, 1, 1))
+    room.ends_at = 3
+    with open_devices(port, plays="nothing") as devices:
+        answers = follow_live(Follower(minuet), devices, tmp_path / take)
+        next(answer for answer in answers if answer.position)
+        answers.close()
+    assert next(attacks_in(tmp_path / take)).time == pytest.approx(1, abs=0.1)
 
 
 def test_other_music_is_refused_but_still_saved(room, command, score):

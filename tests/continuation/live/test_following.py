@@ -1,4 +1,5 @@
 import json
+import re
 from operator import attrgetter
 from pathlib import Path
 
@@ -7,10 +8,12 @@ import pytest
 
 import xunpu
 from continuation.live.following import follow
-from continuation.live.following.attacks import KeyPress
+from continuation.live.following.attacks import KeyPress, onsets_in
 from continuation.live.sounds import Sound, as_midi, sounds_of
 from continuation.live.stream import midi_events
 from fixtures import pages
+from tests.facts import heard
+from xunpu.audio.recording import RATE
 from xunpu.audio.synthesis import play
 from xunpu.score import tones_of
 
@@ -83,6 +86,56 @@ def test_the_left_hand_is_played_in_the_time_of_the_right(command, minuet):
     assert [s.midi for s in ours] == [s.midi for s in wanted]
     assert np.array(ours)[:, 0] == pytest.approx(np.array(wanted)[:, 0], abs=0.2)
     assert "polyline" in Path("tempo.svg").read_text()
+
+
+def test_a_singers_vibrato_and_consonants_are_not_taken_for_new_notes(from_text):
+    tune = from_text("X:1\nM:4/4\nL:1/4\nQ:1/4=80\nK:C\nCDEG|FEDG|AGFD|EDC2|", ".abc")
+    keys = [tone.midi for tone in tones_of(tune.measures)]
+    seconds = np.arange(0, 0.75 * len(keys), 1 / RATE)
+    pitch = np.array(keys)[(seconds / 0.75).astype(int)] + 0.5 * np.sin(2 * np.pi * 5.5 * seconds)
+    phase = 2 * np.pi * np.cumsum(440 * 2 ** ((pitch - 69) / 12)) / RATE
+    hiss = np.random.default_rng(0).normal(size=len(seconds)) * (seconds % 0.25 < 0.02)
+    voice = sum(np.sin(n * phase) / n for n in range(1, 7)) + 0.5 * hiss
+    found = list(follow(tune, onsets_in([0.1 * voice.astype("f4")])))
+    assert len(found) > 3 * len(keys)
+    assert np.mean([p.quarters == p.time // 0.75 for p in found]) > 0.85
+
+
+def test_wrong_missed_and_extra_notes_are_named_and_marked(command, minuet):
+    sounds = [sound for _, sound in performed(minuet)]
+    wrong, missed, extra, brushed = (sounds[index] for index in (10, 30, 50, 60))
+    played = [sound for sound in sounds if sound not in (wrong, missed)]
+    played += [wrong._replace(midi=wrong.midi + 1), extra._replace(midi=97)]
+    Path("take.mid").write_bytes(as_midi({0: [*played, brushed._replace(midi=98, velocity=1)]}))
+    score = xunpu.write(minuet, "s.musicxml")[0]
+    _, out, said = command("follow", score, "take.mid", "-o", "marked.musicxml", "--json")
+    mistakes = json.loads(out)["mistakes"]
+    assert [(m["kind"], m["played"], m["written"]) for m in mistakes] == [
+        ("wrong", wrong.midi + 1, wrong.midi),
+        ("missed", None, missed.midi),
+        ("extra", 97, None),
+    ]
+    times = [sound.start for sound in (wrong, missed, extra)]
+    assert [m["time"] for m in mistakes] == pytest.approx(times, abs=0.1)
+    assert "1 wrong, 1 missed, 1 extra" in said and "hardly played" not in said
+    copy = xunpu.read("marked.musicxml")
+    assert heard(copy) == heard(minuet)
+    assert len(set(re.findall(rb'<note [^>]*color="(#\w+)"', copy.source))) == 2
+    assert "+C#7" in [d.text for d in copy.measures[mistakes[2]["measure"] - 1].directions]
+    tempos = [
+        int(d.text)
+        for m in copy.measures
+        for d in m.directions
+        if d.text.isdecimal() and d.kind == "label"
+    ]
+    assert len(tempos) > 15 and 95 < min(tempos) < 105 and 145 < max(tempos) < 160
+
+
+def test_a_hand_that_is_left_out_is_named_until_it_is_excused(command, minuet):
+    Path("take.mid").write_bytes(as_midi({0: [s for _, s in performed(minuet, staves=[1])]}))
+    arguments = "follow", *xunpu.write(minuet, "s.musicxml"), "take.mid"
+    assert "Left hand was hardly played" in command(*arguments)[2]
+    assert "No wrong, missed or extra notes" in command(*arguments, "--part", "right")[2]
 
 
 def test_another_piece_is_refused(minuet):
