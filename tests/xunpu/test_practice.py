@@ -166,14 +166,23 @@ def test_a_tune_moves_by_octaves_into_the_compass():
 
 def test_a_title_and_composer_replace_those_that_are_printed(command, reread, minuet):
     credits = (
-        '<credit><credit-words font-size="24" default-x="600">Untitled</credit-words></credit>'
-        '<credit><credit-words font-size="12" default-x="1100">Nobody</credit-words></credit>'
+        '<credit page="1"><credit-words font-size="24" default-x="600" default-y="1500">Untitled'
+        '</credit-words><credit-words>Second line</credit-words></credit><credit page="1">'
+        '<credit-words font-size="12" default-x="1100" default-y="1400">Nobody</credit-words>'
+        "</credit>"
     )
     source = reread(minuet).source.decode().replace("<part-list>", credits + "<part-list>")
     Path("old.musicxml").write_text(source)
+    assert "Second line" in engrave(xunpu.read("old.musicxml"))[0]
     names = "--title", "A <b> & c", "--composer", "Anon."
     assert command("render", "old.musicxml", *names, "-o", "a.svg", "-o", "a.musicxml")[0] == 0
     page, copy = Path("a.svg").read_text(), xunpu.read("a.musicxml")
     assert (copy.title, copy.composer) == ("A <b> & c", "Anon.")
     assert "A &lt;b&gt; &amp; c" in page and "Anon." in page
-    assert "Untitled" not in page and "Nobody" not in page
+    assert not re.search("Untitled|Second line|Nobody", page)
+
+
+def test_both_staves_are_printed_though_the_file_does_not_count_them(from_text, reread, minuet):
+    source = reread(minuet).source.decode()
+    pages = engrave(from_text(source.replace("<staves>2</staves>", ""), ".musicxml"))
+    assert sum(page.count('class="staff"') for page in pages) == 2 * len(minuet.measures)

@@ -7,7 +7,7 @@ from html import escape
 from importlib.resources import files
 
 from xunpu.engraving.fonts import TEXT_FAMILY
-from xunpu.engraving.long_rests import with_long_rests_last
+from xunpu.engraving.preparing import prepared
 from xunpu.engraving.rehearsal import with_marks_fitted
 from xunpu.errors import InputError
 from xunpu.formats.musicxml import write_musicxml
@@ -43,8 +43,6 @@ _TALLEST = 60_000  # that Verovio allows
 _UNITS = 10  # of the drawing, to one of the options
 _EDGE = 10  # how near to the paper's edge a rehearsal mark may come
 _SPARE = 1.04  # of a page that is enlarged for a tall system
-# Verovio prints a natural sign for it.
-_UNALTERED_ROOT = re.compile(r"<(root|bass)-alter[^>]*>\s*[-+]?0(\.0*)?\s*</\1-alter>")
 
 
 def engrave(score: Score, *, one_page: bool = False, screen_width: int | None = None) -> list[str]:
@@ -60,8 +58,7 @@ def engrave(score: Score, *, one_page: bool = False, screen_width: int | None = 
         for m in score.measures
     )
     plain = replace(score, measures=measures, source=None if for_screen else score.source)
-    document = with_long_rests_last(write_musicxml(plain, with_ids=for_screen))
-    musicxml = _UNALTERED_ROOT.sub("", document.decode())
+    musicxml = prepared(write_musicxml(plain, with_ids=for_screen), score.parts).decode()
     width, left = (screen_width, _SCREEN_LEFT) if screen_width else (_A4_WIDTH, _MARGIN)
     if one_page or for_screen:
         size = {"pageWidth": width, "pageHeight": _TALLEST, "adjustPageHeight": True}

@@ -44,7 +44,11 @@ def _patch_credits(root: Element, kind: str, old: str, new: str) -> None:
     first_page = (credit for credit in root.iterfind("credit") if credit.get("page", "1") == "1")
     credits = [words for credit in first_page for words in credit.iterfind("credit-words")]
     named = [words for words in credits if old and (words.text or "").strip() == old]
-    named = named or [words for words in credits if _kind_of(words, credits) == kind][:1]
+    if not named:
+        named = [words for words in credits if _kind_of(words, credits) == kind][:1]
+        for words in named:
+            for further_line in words.xpath("following-sibling::credit-words[not(@default-y)]"):
+                remove(further_line)
     for words in named:
         _write(words, new)
     if credits and new and not named:

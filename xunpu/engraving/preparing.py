@@ -1,0 +1,54 @@
+"""A MusicXML document as Verovio needs it, where it would lose or misprint something."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from xunpu.formats.musicxml.document import dump, load
+from xunpu.formats.musicxml.durations import number_in
+from xunpu.formats.musicxml.layout import closing_of
+from xunpu.formats.musicxml.signs import put_sign, remove_sign
+from xunpu.formats.xml import Element, add, remove, whole_number
+from xunpu.score import Part
+
+
+def prepared(document: bytes, parts: Sequence[Part]) -> bytes:
+    root = load(document)
+    for element, part in zip(root.iterfind("part"), parts, strict=False):
+        _state_staves(element, part.staves)
+        _put_long_rests_last(element)
+    for credit in root.iterfind("credit"):
+        _place_further_lines(credit)
+    for alter in list(root.iter("root-alter", "bass-alter")):
+        if not number_in(alter.text):  # which would be printed as a natural sign
+            remove(alter)
+    return dump(root)
+
+
+def _state_staves(part: Element, count: int) -> None:
+    """Unless it is told of a second staff, it sets both hands on the first."""
+    first = part.find("measure")
+    if first is not None and count > 1 and part.find("measure/attributes/staves") is None:
+        put_sign(first, add(first, "staves", count))
+
+
+def _put_long_rests_last(part: Element) -> None:
+    """It reads a measure only up to such a rest, and skips the rest's other measures.
+
+    So it would lose a new key, a tempo, a rehearsal mark, and the repeat sign at the rest's end.
+    """
+    measures = part.findall("measure")
+    for index, measure in enumerate(measures):
+        for style in measure.findall("attributes/measure-style[multiple-rest]"):
+            count = max(whole_number(style.findtext("multiple-rest")), 1)
+            remove_sign(style)
+            for child in list(measure.iterchildren("note", "backup", "forward")):
+                remove(child)
+            measure.extend(closing_of(measures[index : index + count][-1]))
+            add(measure, "attributes").append(style)
+
+
+def _place_further_lines(credit: Element) -> None:
+    """It takes a title's second line, which states no place of its own, for a footer."""
+    for before, words in pairwise(credit.iterfind("credit-words")):
+        if words.get("default-y") is None:
+            words.attrib.update({**dict(before.items()), **dict(words.items())})
