@@ -3,9 +3,9 @@ from fractions import Fraction
 
 import pytest
 
-from tests.facts import kern, written
+from tests.facts import kern, symbols, written
 from xunpu import InputError, Metre, OptionError, editing
-from xunpu.score import Clef, Note, Part, Value, tones_of
+from xunpu.score import Clef, Direction, Note, Part, Value, tones_of
 from xunpu.score.excerpts import excerpt
 from xunpu.score.repeats import playing_order
 
@@ -113,6 +113,36 @@ def test_a_voice_that_ends_early_is_a_misfit(tune):
     rest = Note("rest", Fraction(3), Fraction(1), value=Value(Fraction(1)))
     shared = replace(first, notes=(*first.notes[:3], rest, inner))
     assert not editing.misfit(replace(tune, measures=(shared,)), 1)
+
+
+def test_a_voice_that_joins_anothers_stems_is_no_misfit(tune):
+    first = tune.measures[0]
+    alto = replace(first.notes[0], id="alto", voice=2, duration=Fraction(3))
+    joined = replace(first.notes[3], id="joined", pitch=first.notes[0].pitch)
+    hymn = replace(first, notes=(*first.notes, alto, joined))
+    assert not editing.misfit(replace(tune, measures=(hymn,)), 1)
+
+
+def test_chords_change_over_a_held_note_and_keep_their_places(tune):
+    def chords(score, text):
+        changed = editing.set_chord_symbol(score, note(score, 3, 0), text)
+        return changed, [(onset, name) for _, onset, name in symbols(changed)]
+
+    assert chords(tune, "Bb,F7")[1] == [(0, "Bb"), (2, "F7")]
+    late, found = chords(tune, "Bb,,,F7")
+    assert found == [(0, "Bb"), (3, "F7")]
+    assert chords(late, "Gm,C7")[1] == [(0, "Gm"), (3, "C7")]
+    assert chords(late, "")[1] == []
+    with pytest.raises(OptionError, match="too short for 2 chords"):
+        editing.set_chord_symbol(tune, note(tune, 1, 0), "F,C")
+
+
+def test_what_stands_between_notes_is_corrected_at_the_one_before(tune):
+    said = [(2, "wedge", "crescendo"), (3, "wedge", "stop"), (4, "words", "Fin")]
+    last = replace(tune.measures[2], directions=tuple(Direction(Fraction(t), *d) for t, *d in said))
+    score, held = replace(tune, measures=(*tune.measures[:2], last)), note(tune, 3, 0)
+    score = editing.set_direction(editing.set_hairpin(score, held, ""), held, "words", "Fine")
+    assert [(d.onset, d.text) for d in score.measures[2].directions if d.printed] == [(4, "Fine")]
 
 
 def test_a_grace_note_takes_no_time_until_it_is_full_size_again(tune, reread):

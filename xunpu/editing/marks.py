@@ -6,6 +6,7 @@ from itertools import takewhile
 from xunpu.editing.pitches import reread
 from xunpu.editing.places import (
     chord_of,
+    directions_at,
     find_note,
     later_in_voice,
     time_of,
@@ -110,6 +111,9 @@ def set_hairpin(score: Score, note_id: str, kind: str, last_id: str | None = Non
 
 
 def _without_hairpin(score: Score, index: int, note: Note) -> Score:
+    starts = [d for d in directions_at(score.measures[index], note, "wedge") if d.text != "stop"]
+    if not starts:
+        return score
     ends = sorted(
         (
             ((place, d.onset, d.text != "stop"), d)
@@ -119,10 +123,7 @@ def _without_hairpin(score: Score, index: int, note: Note) -> Score:
         ),
         key=lambda end: end[0],
     )
-    here = (index, note.onset, True)
-    ends = [end for end in ends if end[0] >= here]
-    if not ends or ends[0][0] != here:
-        return score
+    ends = [end for end in ends if end[0] >= (index, starts[0].onset, True)]
     for (place, _, _), end in (ends[0], *takewhile(lambda e: e[1].text == "stop", ends[1:2])):
         measure = score.measures[place]
         others = tuple(direction for direction in measure.directions if direction is not end)

@@ -36,7 +36,8 @@ def _may_be_short(score: Score, index: int) -> bool:
 
 
 def _breaks_off(voice: Sequence[Note], measure: Measure) -> bool:
-    """A voice may be there for only a part of the bar, hand its line on, or share a rest."""
+    """A voice may be there for only a part of the bar, hand its line on, share a rest, or join
+    another on its stems, as in a hymn."""
     last = voice[-1]
     is_throughout = any(not note.onset for note in voice) and last.end > measure.length / 2
     if not is_throughout or measure.length - last.end <= ROUNDING:
@@ -46,4 +47,7 @@ def _breaks_off(voice: Sequence[Note], measure: Measure) -> bool:
     going_on = [note for note in part if note.onset == last.end]
     is_handed_on = any(note.voice not in present for note in going_on)
     shares_rest = any(note.is_rest and note.staff == last.staff for note in going_on)
-    return not (is_handed_on or shares_rest)
+    staff = [note for note in part if note.staff == last.staff and not note.grace]
+    ending = sum(note.end == last.end for note in staff)
+    joins_a_chord = sum(note.onset == last.end for note in staff) >= ending
+    return not (is_handed_on or shares_rest or joins_a_chord)

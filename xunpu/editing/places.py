@@ -7,7 +7,9 @@ from itertools import combinations, count
 
 from xunpu.editing.ties import without_broken_ties
 from xunpu.errors import OptionError
-from xunpu.score import Measure, Note, Score
+from xunpu.score import Direction, Measure, Note, Score
+
+_OF_ALL_PARTS, _OF_ONE_STAFF = ("tempo", "rehearsal"), ("words", "wedge")  # kinds of direction
 
 
 def find_note(score: Score, note_id: str) -> tuple[int, Note]:
@@ -61,6 +63,30 @@ def later_in_voice(score: Score, index: int, note: Note) -> Iterator[tuple[int, 
 def time_of(note: Note) -> tuple[Fraction, bool, int]:
     """Sorts a measure's notes, with grace notes before the note that they lead to."""
     return note.onset, not note.grace, note.grace
+
+
+def directions_at(measure: Measure, note: Note, kind: str) -> list[Direction]:
+    """Those of a kind that stand at a note; or else between it and the next, so that each has a
+    note to be corrected at. Of chord symbols, both."""
+    own = [d for d in measure.directions if d.kind == kind and _shares(d, note, kind)]
+    here = [direction for direction in own if direction.onset == note.onset]
+    later = [direction for direction in own if direction.onset > note.onset]
+    if not later or (here and kind != "chord"):
+        return here
+    until = next_onset(measure, note, kind)
+    return here + sorted((d for d in later if d.onset < until), key=lambda d: d.onset)
+
+
+def next_onset(measure: Measure, note: Note, kind: str) -> Fraction:
+    """Of the notes that share this one's directions of a kind; past the barline if none follows."""
+    sharing = (other for other in measure.notes if other.printed and _shares(other, note, kind))
+    return min((n.onset for n in sharing if n.onset > note.onset), default=measure.length + 1)
+
+
+def _shares(other: Direction | Note, note: Note, kind: str) -> bool:
+    if kind in _OF_ALL_PARTS:
+        return True
+    return other.part == note.part and (kind not in _OF_ONE_STAFF or other.staff == note.staff)
 
 
 def free_id(score: Score, stem: str) -> str:

@@ -1,8 +1,19 @@
 """Correcting dynamics, words, chord symbols, lyrics and parts. An empty text takes one away."""
 
+import re
 from dataclasses import replace
+from fractions import Fraction
+from math import ceil
 
-from xunpu.editing.places import chord_of, find_note, later_in_voice, with_measures, with_note
+from xunpu.editing.places import (
+    chord_of,
+    directions_at,
+    find_note,
+    later_in_voice,
+    next_onset,
+    with_measures,
+    with_note,
+)
 from xunpu.errors import OptionError
 from xunpu.formats.musicxml.names import DYNAMICS
 from xunpu.formats.musicxml.sounds import FASTEST, SLOWEST
@@ -10,19 +21,7 @@ from xunpu.score import Chord, Direction, Measure, Note, Score
 from xunpu.score.repeats import jump_in
 
 MOST_VERSES = 20
-
-
-def directions_at(measure: Measure, note: Note, kind: str) -> list[Direction]:
-    """Those of a kind that stand at a note. A tempo or rehearsal mark holds for all parts."""
-
-    def is_its_own(direction: Direction) -> bool:
-        if kind in ("tempo", "rehearsal"):
-            return True
-        return direction.part == note.part and (kind != "words" or direction.staff == note.staff)
-
-    return [
-        d for d in measure.directions if (d.kind, d.onset) == (kind, note.onset) and is_its_own(d)
-    ]
+_BETWEEN_CHORDS = re.compile(r",(?![^(]*\))")  # a comma, but not that of C7(b9,#11)
 
 
 def _said(score: Score, index: int, old: list[Direction], new: list[Direction]) -> Score:
@@ -47,25 +46,50 @@ def set_direction(score: Score, note_id: str, kind: str, text: str) -> Score:
     if text and kind == "tempo" and not (text.isdecimal() and SLOWEST <= int(text) <= FASTEST):
         raise OptionError("a tempo is a number of quarter notes a minute, such as 96")
     old = directions_at(measure, note, kind)
+    if text and kind == "pedal":  # it may go down at a note and come up before the next
+        old = [direction for direction in old if direction.onset == note.onset]
+    onset = old[0].onset if old else note.onset
     staff = score.parts[note.part].staves if kind == "pedal" else note.staff
     place = (0, 1) if kind in ("tempo", "rehearsal") else (note.part, staff)
-    new = [Direction(note.onset, kind, text, *place)] if text else []
+    new = [Direction(onset, kind, text, *place)] if text else []
     if kind == "words":
         meant = {jump_in(words.text) for words in old}
-        old += [jump for jump in directions_at(measure, note, "jump") if jump.text in meant]
+        old += [d for d in measure.directions if d.kind == "jump" and d.text in meant]
         if jump := jump_in(text):
-            new.append(Direction(note.onset, "jump", jump, *place, printed=False))
+            new.append(Direction(onset, "jump", jump, *place, printed=False))
     return _said(score, index, old, new)
 
 
 def set_chord_symbol(score: Score, note_id: str, text: str) -> Score:
-    """Such as "F#m7" or "N.C.", over a note."""
+    """Such as "F#m7" or "N.C.", over a note. "C,G7" or ",G7" changes chord while it is held.
+
+    As many chords as were there keep their places; otherwise they share the note's beats.
+    """
     index, note = find_note(score, note_id)
-    text = text.strip()
-    is_chord = text.upper() not in ("", "N.C.", "NC")
-    chord = Chord.parse(text[0].upper() + text[1:]) if is_chord else None
-    new = [Direction.of_chord(note.onset, chord, note.part)] if text else []
-    return _said(score, index, directions_at(score.measures[index], note, "chord"), new)
+    measure, names = score.measures[index], [name.strip() for name in _BETWEEN_CHORDS.split(text)]
+    old = directions_at(measure, note, "chord")
+    onsets = (
+        [d.onset for d in old] if len(old) == len(names) else _shared(measure, note, len(names))
+    )
+    new = [
+        Direction.of_chord(onset, _chord_named(name), note.part)
+        for onset, name in zip(onsets, names, strict=True)
+        if name
+    ]
+    return _said(score, index, old, new)
+
+
+def _chord_named(name: str) -> Chord | None:
+    return None if name.upper() in ("N.C.", "NC") else Chord.parse(name[0].upper() + name[1:])
+
+
+def _shared(measure: Measure, note: Note, chords: int) -> list[Fraction]:
+    """Where so many start over a note. Of an uneven share of its beats, the first have the more."""
+    until = min(next_onset(measure, note, "chord"), measure.length)
+    beats = [note.onset, *(beat for beat in measure.metre.beats if note.onset < beat < until)]
+    if chords > len(beats):
+        raise OptionError(f"this note is too short for {chords} chords: each needs a beat")
+    return [beats[ceil(index * len(beats) / chords)] for index in range(chords)]
 
 
 def syllable_of(note: Note, verse: int) -> str:

@@ -11,6 +11,7 @@ from cli.studio.pieces.scans import BarScan
 from cli.studio.pieces.state import State
 from xunpu import OptionError, Score
 from xunpu.editing import misfit
+from xunpu.editing.places import voice_of
 from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
 from xunpu.score import Measure, Note, Value
 from xunpu.score.excerpts import excerpt
@@ -47,8 +48,7 @@ def other_readings(score: Score, measure: int, scan: BarScan) -> list[OtherReadi
             continue
         new = changed.measures[index]
         reading = OtherReading(edit, note, excerpt(changed, index, index + 1))
-        leaves_a_gap = not is_misfit and _full_voices(bar) - _full_voices(new)
-        if not (misfit(changed, index + 1) or leaves_a_gap):
+        if not (misfit(changed, index + 1) or _leaves_a_gap(bar, new, note)):
             mending.setdefault(new.notes, reading)
         elif is_misfit and chance > _PLAUSIBLE:
             others.setdefault(new.notes, reading)
@@ -72,8 +72,13 @@ def _candidates(bar: Measure, scan: BarScan, is_misfit: bool) -> list[_Candidate
     return found
 
 
-def _full_voices(bar: Measure) -> set[tuple[int, int]]:
-    return {(note.part, note.voice) for note in bar.notes if note.end == bar.length}
+def _leaves_a_gap(old: Measure, new: Measure, changed: Note) -> bool:
+    """Whether the note's voice ends earlier than it did, and before the bar does."""
+    before, after = (
+        max((note.end for note in voice_of(bar.notes, changed)), default=bar.length)
+        for bar in (old, new)
+    )
+    return after < min(before, new.length)
 
 
 def _neighbouring_values(note: Note) -> Iterator[Json]:

@@ -24,3 +24,12 @@ def compose(page, number):
     click(page, "Compose three")
     expect(page.locator("#round")).to_have_value(str(number))
     expect(page.locator("#brief")).to_have_attribute("aria-busy", "false")
+
+
+def type_with_input_method(page, spelling, characters):
+    """Enter chooses the characters for what was spelled, as it does in Chinese."""
+    browser, end = page.context.new_cdp_session(page), len(spelling)
+    composition = {"text": spelling, "selectionStart": end, "selectionEnd": end}
+    browser.send("Input.imeSetComposition", composition)
+    browser.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter"})
+    browser.send("Input.insertText", {"text": characters})

@@ -9,6 +9,7 @@ from cli.studio.database import MIGRATIONS, Database
 from cli.studio.pieces.store import PieceStore
 from cli.studio.songs.store import SongStore
 from fixtures.band import saved, singer
+from tests.cli.studio.acting import click, type_with_input_method
 
 
 def test_a_review_outlives_a_restart_and_a_new_run(page, server, tmp_path):
@@ -108,6 +109,16 @@ def test_all_that_was_typed_in_a_field_is_undone_at_once(review):
     expect(valence).to_have_value(saved_value)
 
 
+def test_enter_from_an_input_method_ends_no_label(review):
+    label = review.get_by_label("label of section 1")
+    label.select_text()
+    type_with_input_method(review, "fuge", "副歌")
+    expect(label).to_have_value("副歌")
+    expect(label).to_be_focused()
+    review.keyboard.press("Enter")
+    expect(review.locator("#wave")).to_be_focused()
+
+
 def test_no_lyrics_are_lost_to_a_namesake_or_a_bad_file(page, server):
     def add(*files):
         chosen = [{"name": name, "mimeType": "text/plain", "buffer": text} for name, text in files]
@@ -142,6 +153,20 @@ def test_lyrics_are_searched_and_stay_text(page):
     page.get_by_role("button", name="Search").click()
     expect(page.locator("#hits mark")).to_have_text("山丹丹開花 <b>")
     expect(page.locator("#hits small")).to_have_text("in a.csv")
+
+
+def test_hits_come_twenty_at_a_time(page, server):
+    table = "id,text\n" + "".join(f"{number},a lantern {number}\n" for number in range(23))
+    page.goto(server.address + "lyrics.html")
+    page.get_by_label("Add texts").set_input_files(
+        {"name": "many.csv", "mimeType": "text/csv", "buffer": table.encode()}
+    )
+    expect(page.locator("#rows")).to_contain_text("23 texts")
+    page.get_by_label("Words, a line").fill("lantern")
+    click(page, "Search")
+    expect(page.locator("#found")).to_have_text("The best 20 are shown.")
+    click(page, "Show more")
+    expect(page.locator("#found")).to_have_text("23 found.")
 
 
 def test_recordings_of_one_name_are_told_apart(tmp_path):

@@ -181,6 +181,20 @@ def test_slower_bars_that_are_rewritten_are_no_slower_again(imported, from_text)
     assert signatures[-1] == (4,)
 
 
+def test_a_chord_of_a_form_is_changed_and_its_other_bars_stay(imported, from_text):
+    piece = imported(from_text(kern(*AIR)))
+    take = piece.compose(after=4, form="AB")
+    chords = [chord["text"] for chord in piece.get(f"/takes/{take}")["chords"]]
+    piece.post(f"/takes/{take}/again", chords=[chords[0], "Bdim7", *chords[2:]])
+    piece.edit("accept", take=take)
+    before = written(piece.score())
+    piece.post("/history/undo")
+    piece.edit("accept", take=piece.get("/takes")[0]["id"])
+    after = written(piece.score())
+    assert after[:5] + after[6:] == before[:5] + before[6:]
+    assert symbols(piece.score(), 6, 6) == [(6, 0, "Bdim7")]
+
+
 def test_a_phrase_end_that_was_moved_is_where_to_go_on(imported, minuet):
     piece = imported(minuet)
     piece.edit("boundary", remove=piece.get("/analysis")["last_boundary"], add=19)

@@ -9,8 +9,8 @@ from cli.studio.pieces.readings import OtherReading, other_readings
 from cli.studio.pieces.scans import BarScan
 from cli.studio.pieces.workbench import Piece
 from xunpu import Score, annotate
-from xunpu.editing.places import index_of
-from xunpu.editing.texts import directions_at, syllable_of
+from xunpu.editing.places import directions_at, index_of
+from xunpu.editing.texts import syllable_of
 from xunpu.engraving import engrave
 from xunpu.formats.musicxml.names import TYPE_OF_BASE
 from xunpu.score import Measure, Note

@@ -1,7 +1,7 @@
 // Going through the doubts: a bar shown large, and the other ways to read it.
 
 import { $, element } from "../shared/dom.js";
-import { nearestNote, showEngraving } from "./engraving.js";
+import { nearestNote, showEngraving, zoomTo } from "./engraving.js";
 import { onKeys } from "../shared/keys.js";
 import { goToBar } from "./moving.js";
 import { cuttingsOf, revealInScan } from "./scan.js";
@@ -62,6 +62,19 @@ function readingButton({ svg, words, edit: { note } }, index) {
   );
 }
 
+/** Each shows no more than the staff on which it differs. */
+function showReadings(readings) {
+  const buttons = readings.map(readingButton);
+  const staves = [...$("#as-read").querySelectorAll("g.staff")];
+  $("#readings").replaceChildren(...buttons);
+  readings.forEach(({ edit: { note } }, index) => {
+    const place = staves.indexOf(inCloseUp({ id: note })?.closest("g.staff"));
+    const staff = buttons[index].querySelectorAll("g.staff")[place];
+    for (const verse of buttons[index].querySelectorAll("g.verse")) verse.remove();
+    if (staff) zoomTo(staff);
+  });
+}
+
 async function showBar() {
   const { measure, piece, mode } = session;
   const isDoubted = mode === "correct" && complaint(barAt(measure));
@@ -78,8 +91,9 @@ async function showBar() {
   if (shown !== mine) return;
   mine.readings = readings;
   picture($("#as-read"), svg);
+  zoomTo($("#as-read g.measure"));
   markInCloseUp();
-  $("#readings").replaceChildren(...readings.map(readingButton));
+  showReadings(readings);
 }
 
 function show() {

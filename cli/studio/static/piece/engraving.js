@@ -5,6 +5,7 @@ import { rectangle } from "../shared/dom.js";
 
 const AROUND_A_BAR = 250; // in the drawing's units, of which a staff is 720 high
 const OVER_A_LINE = 450;
+const MARGIN = 120;
 const UNITS_A_PIXEL = 2.4; // of the engraver's, which makes a staff 30 pixels high
 const NARROWEST = 900;
 
@@ -82,6 +83,17 @@ export function showEngraving(container, svg, more = 0) {
     measure.prepend(bar);
     return bar;
   });
+}
+
+/** Has a drawing that is on show fill its place with this part of it. */
+export function zoomTo(part) {
+  const inner = part.closest("svg.definition-scale");
+  const { left, top, right, bottom } = part.getBoundingClientRect();
+  const inward = (x, y) => new DOMPoint(x, y).matrixTransform(inner.getScreenCTM().inverse());
+  const [from, to] = [inward(left, top), inward(right, bottom)];
+  const size = `${to.x - from.x + 2 * MARGIN} ${to.y - from.y + 2 * MARGIN}`;
+  inner.setAttribute("viewBox", `${from.x - MARGIN} ${from.y - MARGIN} ${size}`);
+  inner.ownerSVGElement.setAttribute("viewBox", `0 0 ${size}`);
 }
 
 /** An upright line through the rectangle of a bar. */

@@ -21,14 +21,17 @@ const MODES = ["correct", "understand", "continue", "practise"];
 async function route() {
   const [id, mode] = location.hash.slice(1).split("/");
   $("#library").hidden = Boolean(Number(id));
+  say("");
   if (!Number(id)) {
     closePiece();
     document.title = "Xunpu";
     return showLibrary();
   }
-  say("");
-  await openPiece(Number(id), MODES.includes(mode) ? mode : MODES[0]).catch((error) => {
-    if (!session.piece) location.hash = "";
+  await openPiece(Number(id), MODES.includes(mode) ? mode : MODES[0]).catch(async (error) => {
+    if (!session.piece) {
+      history.replaceState(null, "", "#");
+      await route();
+    }
     throw error;
   });
 }

@@ -107,7 +107,7 @@ export const PALETTES = {
         ({ note }) => note.tuplet === 3,
       ),
       toggle(sign(0xe4e5), "Rest", "R", { kind: "rest" }, ({ note }) => note.is_rest),
-      toggle(sign(0xe562), "Grace note", "/", { kind: "grace" }, ({ note }) => note.grace),
+      toggle(sign(0xeca7), "Grace note", "/", { kind: "grace" }, ({ note }) => note.grace),
       toggle("tie", "Tie", "T", { kind: "tie" }, ({ note }) => note.is_tied),
       ofNote("slur", "Slur", "S", slur, isSlurred),
     ],

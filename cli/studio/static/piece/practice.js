@@ -126,7 +126,8 @@ async function finish() {
   if (!path) return;
   const review = await api(`${path}/review`).catch(({ message }) => ({ summary: message }));
   if (run || session.piece !== piece) return;
-  tell(review.summary);
+  const colours = review.mistakes?.length ? " Red notes were wrong, and blue ones missed." : "";
+  tell(review.summary + colours);
   showMistakes(review.mistakes ?? []);
   $("#marked").hidden = !review.mistakes;
   $("#marked").onclick = () => saveFile("marked score", `${path}/marked`);

@@ -39,7 +39,7 @@ export class Sound {
     this.#source.connect(this.#gain).connect(output);
     this.#started = sampleOf(program, midi).then((sample) => {
       this.#source.buffer = sample;
-      this.#source.start(this.#onAudioClock(start));
+      this.#source.start(onAudioClock(start));
     });
     if (end) this.release(end);
   }
@@ -47,12 +47,18 @@ export class Sound {
   /** A sound that has not begun by then never does. */
   async release(time = pageTime()) {
     await this.#started;
-    const then = this.#onAudioClock(time);
+    const then = onAudioClock(time);
     this.#gain.gain.setTargetAtTime(0, then, DAMPING);
     this.#source.stop(time < this.start ? then : then + RINGING);
   }
+}
 
-  #onAudioClock(time) {
-    return audio().context.currentTime + Math.max(time - pageTime(), 0);
-  }
+/** When to start what is to be heard at this time. The notes of a chord all get the same. */
+function onAudioClock(time) {
+  const { context } = audio();
+  const { contextTime, performanceTime } = context.getOutputTimestamp();
+  const ahead = contextTime
+    ? contextTime - performanceTime / 1000
+    : context.currentTime - pageTime();
+  return Math.max(time + ahead, context.currentTime);
 }

@@ -3,7 +3,7 @@
 import { $, $$, reveal } from "../shared/dom.js";
 import { cursorIn, headOf, least, nearestNote } from "./engraving.js";
 import { announce, barAt, inTurn, on, select, selectedRange, session } from "./session.js";
-import { barOf, needsOtherWidth, notesOf, redraw } from "./stretches.js";
+import { barOf, laidOutBarOf, needsOtherWidth, notesOf, redraw } from "./stretches.js";
 
 const BARS_AHEAD = 3; // that are kept in view while it plays
 const OVER_A_LINE = 8; // pixels
@@ -86,14 +86,14 @@ async function showCursor() {
   const ahead = Math.min(playing.measure + BARS_AHEAD, piece.measures.length);
   await notesOf(ahead);
   const x = await xOf(playing);
-  const bar = barOf(playing.measure);
+  const bar = laidOutBarOf(playing.measure);
   if (playing !== session.playing || !bar) return;
   cursor?.remove();
   cursor = cursorIn(bar, x, 50);
-  turnPage(bar, barOf(ahead) ?? bar);
+  turnPage(bar, laidOutBarOf(ahead) ?? bar);
 }
 
-const revealSelection = () => reveal(barOf(session.measure));
+const revealSelection = () => reveal(laidOutBarOf(session.measure));
 
 $("#score").addEventListener("click", (event) => {
   const measure = measureOf(event.target);

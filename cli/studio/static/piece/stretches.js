@@ -75,6 +75,15 @@ export function barOf(measure) {
   return stretch?.bars[measure - stretch.first];
 }
 
+/** Its bar, to be asked where it is: one out of view would answer with where it last was. */
+export function laidOutBarOf(measure) {
+  const bar = barOf(measure);
+  const node = bar?.closest(".stretch");
+  node?.classList.add("measured");
+  requestAnimationFrame(() => node?.classList.remove("measured"));
+  return bar;
+}
+
 /** Up to a measure at once, and then whatever else is in view. */
 export async function redraw(measure) {
   ready = 0;

@@ -10,6 +10,7 @@ import { announce, ask, edit, inTurn, on, select, session } from "./session.js";
 const MOST_OPEN = 16; // bars whose chords are shown without a click
 let takes = [];
 let cards = []; // each with its take's `id` and `view`, and what moves while that plays
+let openTake = null; // its id
 let asking = 0; // which request for cards is the latest
 
 function pianoRoll({ notes, bars, heard, new: [firstNew] }) {
@@ -68,19 +69,28 @@ async function accept(id, view) {
   await goToBar(view.new[1]);
 }
 
+function open(id) {
+  openTake = id;
+  for (const own of cards) own.node.classList.toggle("open", own.id === id);
+}
+
+/** Its head is always on show, and its body when it is the open one. */
+function frame(id, letter, head, body) {
+  const name = element("button", { ariaLabel: `Show ${letter}` }, letter);
+  return element(
+    "article",
+    { className: "card", ariaLabel: `Take ${letter}` },
+    element("p", { className: "head", onclick: () => open(id) }, name, ...head),
+    element("div", { className: "body" }, ...body),
+  );
+}
+
 function card({ id, view, refusal }, index) {
   const letter = "ABC"[index];
-  const node = element("article", { className: "card", ariaLabel: `Take ${letter}` });
-  const name = element("strong", {}, letter);
   if (session.piece.accepted.includes(id)) {
-    node.classList.add("accepted");
-    node.append(element("p", {}, name, "✓ Accepted. It is in the score."));
-    return { node };
+    return { id, node: frame(id, letter, ["✓ Accepted"], ["It is in the score."]) };
   }
-  if (!view) {
-    node.append(element("p", {}, name, refusal));
-    return { node };
-  }
+  if (!view) return { id, node: frame(id, letter, [], [refusal]) };
   const notation = element("div", { className: "notation pane" });
   const roll = pianoRoll(view);
   const [first, last] = view.heard;
@@ -88,15 +98,15 @@ function card({ id, view, refusal }, index) {
   bars.forEach((bar, at) =>
     bar.classList.toggle("old", first + at < view.new[0] || first + at > view.new[1])
   );
-  const button = element("button", { ariaPressed: "false" }, `Play ${letter}`);
-  button.onclick = () => whatPlays()?.take === id ? stop() : play({ take: id, first, last });
-  const onclick = () => inTurn(() => accept(id, view));
-  node.append(
-    element("p", {}, name, button, element("button", { onclick }, `Accept ${letter}`)),
-    notation,
-    roll,
-    chordForm(id, view.chords, letter),
+  const action = (name, onclick) =>
+    element("button", { ariaLabel: `${name} ${letter}`, onclick }, name);
+  const button = action(
+    "Play",
+    () => whatPlays()?.take === id ? stop() : play({ take: id, first, last }),
   );
+  button.ariaPressed = "false";
+  const head = [button, action("Accept", () => inTurn(() => accept(id, view)))];
+  const node = frame(id, letter, head, [notation, roll, chordForm(id, view.chords, letter)]);
   return { node, id, view, bars, button, cursor: roll.lastChild };
 }
 
@@ -115,6 +125,7 @@ async function showRound() {
   if (mine !== asking || !session.piece) return;
   cards = own.map(card);
   $("#cards").replaceChildren(...cards.map(({ node }) => node));
+  open(own.some(({ id }) => id === openTake) ? openTake : own[0]?.id);
   const later = own.find(({ view }) => view)?.view.later;
   $("#later-bars").hidden = !later;
   $("#later-bars span").textContent = later > 1
@@ -163,6 +174,7 @@ async function addRound(path, asked) {
     if (session.piece?.id !== id) return;
     said = notices.join(" ");
     await showTakes();
+    $("#takes").scrollIntoView({ block: "nearest" }); // on a narrow page
   } finally {
     showBusy(false, said);
   }

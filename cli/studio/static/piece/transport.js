@@ -6,12 +6,13 @@ import { linesIn, showLines } from "./lines.js";
 import { play, playAnew, settings, stop, whatPlays } from "./player.js";
 import { inTurn, on, selectedRange, session } from "./session.js";
 
-/** A range of bars is played alone; from a single one, the piece plays on. */
+/** The bars of a range are played alone; from a single note, the piece plays on. */
 function playOrStop() {
   if (whatPlays()) return stop();
   inTurn(() => {
     const [first, last] = selectedRange();
-    play(first < last ? { first, last } : { first: first || 1 });
+    const isRange = first < last || session.anchorNote?.id !== session.note?.id;
+    play(isRange ? { first, last } : { first: first || 1 });
   });
 }
 

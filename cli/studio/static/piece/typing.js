@@ -1,4 +1,4 @@
-// Typing at the selected note: a chord symbol, a syllable, words, a tempo or a rehearsal mark.
+// Typing at the selected note: a chord symbol, a syllable, words and other texts.
 
 import { $, $$, press } from "../shared/dom.js";
 import { isComposing } from "../shared/keys.js";
@@ -11,14 +11,26 @@ import { notesOf } from "./stretches.js";
 
 export const TEXT_KEYS = { k: "chord", y: "lyric", W: "words" };
 const HINTS = {
-  chord: "Such as F#m7. Space goes to the next note; in an empty bar, type C G | Am.",
+  chord: "Such as F#m7, or C,G7 over one note. Space: next note. In an empty bar: C G | Am.",
   lyric: "Space ends a word, a hyphen a syllable; _ keeps two on one note. ↑ ↓: verse.",
   words: "Such as dolce, rit. or D.C. al Fine.",
+  dynamic: "Such as mf or rfz. An empty text removes it.",
   tempo: "Quarter notes a minute.",
   rehearsal: "Such as A or Chorus.",
 };
-// The class of a text in the engraving -> its kind.
-const ENGRAVED = { verse: "lyric", harm: "chord", dir: "words", tempo: "tempo", reh: "rehearsal" };
+// The class of a text or sign in the engraving -> its kind.
+const ENGRAVED = {
+  verse: "lyric",
+  harm: "chord",
+  dir: "words",
+  dynam: "dynamic",
+  tempo: "tempo",
+  reh: "rehearsal",
+  hairpin: "wedge",
+  pedal: "pedal",
+};
+// An input method gives several characters at once, and each is sung to a note.
+const CHINESE_SYLLABLE = /\p{Script=Han}\p{P}*/gu;
 const VERSES = 8;
 const field = $("#text");
 let kind = "chord";
@@ -28,7 +40,7 @@ let waiting = 0;
 
 function textAt(note) {
   if (kind === "lyric") return note?.lyrics[$("#verse").value - 1] ?? "";
-  return note?.directions[kind]?.join(" ") ?? "";
+  return note?.directions[kind]?.join(kind === "chord" ? "," : " ") ?? "";
 }
 
 function show() {
@@ -52,23 +64,36 @@ export function startTyping(name) {
   show();
 }
 
+function syllablesOf(text) {
+  const characters = kind === "lyric" && text.match(CHINESE_SYLLABLE);
+  return characters && characters.join("") === text ? characters : [text];
+}
+
+function goToNextText(by) {
+  const { note } = session;
+  const takesText = (other) =>
+    !other.grace && (other.measure !== note.measure || other.onset !== note.onset) &&
+    (kind !== "lyric" || (!other.is_rest && other.voice === note.voice));
+  return goToNote(by, false, takesText);
+}
+
 /** Saves what was typed; and then goes so many notes on. */
 function finish(ending = "", by = 0) {
   const verse = kind === "lyric" ? { verse: Number($("#verse").value) } : {};
   const typed = kind === "lyric" ? field.value.replaceAll("_", " ") : field.value;
   const text = ending && typed ? typed.replace(/-?$/, ending) : typed;
-  const change = (isTyped || text !== typed) && { kind, text, ...verse };
+  const texts = isTyped || text !== typed ? syllablesOf(text) : [];
+  const changes = texts.map((text) => ({ kind, text, ...verse }));
   isTyped = false;
   if (by) field.value = "";
   waiting++;
   inTurn(async () => {
-    const { note } = session;
-    if (!note) return;
-    if (change) await edit({ ...change, note: note.id });
-    const takesText = (other) =>
-      !other.grace && (other.measure !== note.measure || other.onset !== note.onset) &&
-      (kind !== "lyric" || (!other.is_rest && other.voice === note.voice));
-    if (by) await goToNote(by, false, takesText);
+    if (!session.note) return;
+    for (const [index, change] of changes.entries()) {
+      if (index && !await goToNextText(1)) throw new Error("There are more syllables than notes.");
+      await edit({ ...change, note: session.note.id });
+    }
+    if (by) await goToNextText(by);
   }).finally(() => {
     waiting--;
     show();
@@ -100,7 +125,7 @@ function actionFor({ key, shiftKey }) {
   return by && kind === "lyric" && (() => goToVerse(by));
 }
 
-/** Selects the note that an engraved text stands at, and opens the text. */
+/** Selects the note that an engraved text or sign stands at, and opens it or its palette. */
 async function retype(drawing, name) {
   const measure = measureOf(drawing);
   const notes = await notesOf(measure);
@@ -110,6 +135,7 @@ async function retype(drawing, name) {
   const note = nearestNote(notes.filter(hasIt), drawingOf, { clientX: left, clientY: top });
   if (!note) return;
   select(measure, note);
+  if (!HINTS[name]) return openPalette("marks");
   if (name === "lyric") {
     const verses = note.lyrics.flatMap((syllable, index) => syllable ? [index + 1] : []);
     const drawn = [...drawing.parentNode.querySelectorAll("g.verse")];

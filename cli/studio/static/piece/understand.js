@@ -11,6 +11,8 @@ const KEYS = [
   ...TONICS.slice(3).map((tonic) => `${tonic} minor`),
 ];
 
+const withSigns = (key) => key.replace("#", "♯").replace(/(?<=[A-G])b/, "♭");
+
 function sectionButton({ start, end, label, role }) {
   const onclick = () => inTurn(() => goToBar(start));
   const button = element("button", { onclick }, `${label} ${role}`);
@@ -38,7 +40,9 @@ function chordFields({ onset, numeral, key }, index) {
   });
   keys.title = "The key from here to the next change";
   keys.append(
-    ...[...new Set([...KEYS, key])].map((name) => new Option(name, name, false, name === key)),
+    ...[...new Set([...KEYS, key])].map((name) =>
+      new Option(withSigns(name), name, false, name === key)
+    ),
   );
   const properties = { ariaLabel: `Numeral ${index + 1}`, value: numeral, maxLength: 24, size: 7 };
   const field = element("input", { ...properties, onchange: saving("numeral") });

@@ -35,10 +35,11 @@ async function route() {
   await closeReview();
   $("#collection").hidden = Boolean(id);
   $("#review").hidden = !id;
-  if (!id) return showCollection();
   say("");
-  await openReview(id).catch((error) => {
-    location.hash = "";
+  if (!id) return showCollection();
+  await openReview(id).catch(async (error) => {
+    history.replaceState(null, "", "#");
+    await route();
     throw error;
   });
 }
