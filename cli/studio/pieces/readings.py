@@ -50,7 +50,7 @@ def other_readings(score: Score, measure: int, scan: BarScan) -> list[OtherReadi
         reading = OtherReading(edit, note, excerpt(changed, index, index + 1))
         if not (misfit(changed, index + 1) or _leaves_a_gap(bar, new, note)):
             mending.setdefault(new.notes, reading)
-        elif is_misfit and chance > _PLAUSIBLE:
+        elif is_misfit and chance > _PLAUSIBLE and _beats_off(new) <= _beats_off(bar):
             others.setdefault(new.notes, reading)
         if len(mending) == _OFFERED:
             break
@@ -70,6 +70,10 @@ def _candidates(bar: Measure, scan: BarScan, is_misfit: bool) -> list[_Candidate
     if is_misfit:
         found.sort(key=lambda candidate: isinstance(candidate.edit, Move | Accidental))
     return found
+
+
+def _beats_off(bar: Measure) -> Fraction:
+    return abs(bar.length - bar.metre.quarters)
 
 
 def _leaves_a_gap(old: Measure, new: Measure, changed: Note) -> bool:

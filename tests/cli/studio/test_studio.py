@@ -64,7 +64,7 @@ def test_the_scan_stays_linked_to_the_bars_after_a_take(page, exported, minuet):
     compose(page, 1)
     expect(page.locator("#round")).to_contain_text("in the manner of bars 0 to 1")
     click(page, "Accept A")
-    expect(page.locator("#score g.measure")).to_have_count(22)
+    expect(page.get_by_label("Take A")).to_contain_text("Accepted")
     assert written(exported(page))[20:] == written(minuet)[18:]
     click(page, "Correct")
     page.locator("#scan .bar").last.click()

@@ -44,7 +44,10 @@ class Piece:
         return self.get("/takes")[0]["id"]
 
     def notes(self):
-        return self.get("/stretches/1")["notes"]
+        notes, bars = [], len(self.get()["measures"])
+        while (drawn := notes[-1]["measure"] if notes else 0) < bars:
+            notes += self.get(f"/stretches/{drawn + 1}?width=5000")["notes"]
+        return notes
 
     def note(self, measure, index=0):
         return [note["id"] for note in self.notes() if note["measure"] == measure][index]
@@ -209,6 +212,13 @@ def test_a_take_after_a_first_ending_is_shown_with_its_lead_in(imported, from_te
     view = piece.get(f"/takes/{piece.compose(after=4, bars=1)}")
     assert view["heard"] == [3, 5]
     assert "E062" in view["svg"]  # the bass clef
+
+
+def test_a_slur_is_drawn_in_both_the_stretches_that_it_joins(imported, from_text):
+    piece = imported(from_text(kern("(2c 2d", *["1e"] * 10, "2d 2c)")))
+    drawn = [piece.get(f"/stretches/{first}?width=500") for first in (1, 10)]
+    assert drawn[0]["notes"][-1]["measure"] < 10
+    assert all('class="slur' in stretch["svg"] for stretch in drawn)
 
 
 def test_the_sound_takes_repeats_and_obeys_tempo_range_and_mutes(imported, from_text):

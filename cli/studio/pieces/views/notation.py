@@ -1,12 +1,12 @@
 """Engraved bars, and the notes in them."""
 
-from dataclasses import replace
 from fractions import Fraction
 from threading import Lock
 
 from cli.studio.database import Json, MissingError
 from cli.studio.pieces.readings import OtherReading, other_readings
 from cli.studio.pieces.scans import BarScan
+from cli.studio.pieces.views.stretches import stretch_from, unnamed
 from cli.studio.pieces.workbench import Piece
 from xunpu import Score, annotate
 from xunpu.editing.places import directions_at, index_of
@@ -16,9 +16,6 @@ from xunpu.formats.musicxml.names import TYPE_OF_BASE
 from xunpu.score import Measure, Note
 from xunpu.score.excerpts import excerpt
 
-# Measures that are engraved at once, so that a correction redraws little. The page shows only
-# their full lines, and starts the next stretch with the rest.
-_STRETCH = 20
 USUAL_WIDTH = 2000
 _DIRECTIONS = ("dynamic", "pedal", "words", "tempo", "rehearsal", "chord", "wedge")
 engraver = Lock()  # Verovio keeps state that its toolkits share
@@ -29,24 +26,16 @@ def drawn(score: Score, width: int = USUAL_WIDTH) -> str:
         return engrave(score, screen_width=width)[0]
 
 
-def _unnamed(score: Score) -> Score:
-    return replace(score, parts=tuple(replace(part, name="") for part in score.parts))
-
-
 def stretch_view(piece: Piece, first: int, is_analysed: bool, width: int) -> Json:
     """From this measure on."""
     score = annotate(piece.score, piece.analysis()) if is_analysed else piece.score
     if not 1 <= first <= len(score.measures):
         raise MissingError("The piece is not that long.")
-    shown = excerpt(score, first - 1, first - 1 + _STRETCH)
-    if first > 1:  # it reads as the next lines of one score
-        opening, *rest = shown.measures
-        is_new_metre = opening.metre != score.measures[first - 2].metre
-        opening = replace(opening, metre_printed=opening.metre_printed and is_new_metre)
-        shown = _unnamed(replace(shown, measures=(opening, *rest)))
+    shown = stretch_from(score, first - 1, width)
+    measures = score.measures[first - 1 : first - 1 + len(shown.measures)]
     notes = [
         _note_view(note, measure, piece.scan_of(position)) | {"measure": position}
-        for position, measure in enumerate(shown.measures, first)
+        for position, measure in enumerate(measures, first)
         for note in sorted(measure.notes, key=_reading_order)
         if note.printed
     ]
@@ -112,12 +101,12 @@ def doubt_view(piece: Piece, measure: int) -> Json:
     index = index_of(piece.score, measure)
     readings = other_readings(piece.score, measure, piece.scan_of(measure))
     return {
-        "svg": drawn(_unnamed(excerpt(piece.score, index, index + 1))),
+        "svg": drawn(unnamed(excerpt(piece.score, index, index + 1))),
         "readings": [
             {
                 "edit": reading.edit.model_dump(),
                 "words": _in_words(reading),
-                "svg": drawn(_unnamed(reading.bar)),
+                "svg": drawn(unnamed(reading.bar)),
             }
             for reading in readings
         ],

@@ -70,7 +70,9 @@ function showReadings(readings) {
   readings.forEach(({ edit: { note } }, index) => {
     const place = staves.indexOf(inCloseUp({ id: note })?.closest("g.staff"));
     const staff = buttons[index].querySelectorAll("g.staff")[place];
-    for (const verse of buttons[index].querySelectorAll("g.verse")) verse.remove();
+    for (const aside of buttons[index].querySelectorAll("g:is(.verse, .mNum, .grpSym)")) {
+      aside.remove();
+    }
     if (staff) zoomTo(staff);
   });
 }
