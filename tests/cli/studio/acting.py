@@ -26,6 +26,15 @@ def compose(page, number):
     expect(page.locator("#brief")).to_have_attribute("aria-busy", "false")
 
 
+def restart(page, server):
+    """The page is left meanwhile, since a request that it still had under way would fail."""
+    address = page.url
+    page.goto("about:blank")
+    server.kill()
+    server.start()
+    page.goto(address)
+
+
 def type_with_input_method(page, spelling, characters):
     """Enter chooses the characters for what was spelled, as it does in Chinese."""
     browser, end = page.context.new_cdp_session(page), len(spelling)

@@ -9,7 +9,7 @@ from cli.studio.database import MIGRATIONS, Database
 from cli.studio.pieces.store import PieceStore
 from cli.studio.songs.store import SongStore
 from fixtures.band import saved, singer
-from tests.cli.studio.acting import click, type_with_input_method
+from tests.cli.studio.acting import click, restart, type_with_input_method
 
 
 def test_a_review_outlives_a_restart_and_a_new_run(page, server, tmp_path):
@@ -37,8 +37,7 @@ def test_a_review_outlives_a_restart_and_a_new_run(page, server, tmp_path):
     page.keyboard.press("r")
     expect(page.get_by_label("Reviewed", exact=True).last).to_be_checked()
     expect(page.locator("#saved")).to_have_text("Saved")
-    server.kill()
-    server.start()
+    restart(page, server)
     page.goto(server.address + "recordings.html")
     page.get_by_label("Add recordings").set_input_files(song)
     expect(page.get_by_role("alert")).to_contain_text("was here already")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import xunpu
 from fixtures import pages
-from tests.cli.studio.acting import click, compose, keys, press
+from tests.cli.studio.acting import click, compose, keys, press, restart
 from tests.facts import written
 
 
@@ -125,9 +125,7 @@ def test_everything_outlives_a_killed_server(opened, exported, server, minuet):
     click(page, "Continue")
     expect(page.get_by_label("Go on after")).to_have_value("18")
     compose(page, 1)
-    server.kill()
-    server.start()
-    page.reload()
+    restart(page, server)
     expect(page.locator(".card")).to_have_count(3)
     press(page, "ArrowRight", "C5")
     click(page, "Understand")
