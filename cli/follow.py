@@ -122,6 +122,7 @@ def _follow_live(
 
     with devices_until_ctrl_c(midi_port, plays="at once" if plays else "nothing") as devices:
         latest = ""
+        show("getting ready")
         for answer in follow_live(follower, devices, take, soundfont):
             latest = described(score, answer.mistakes[-1]) if answer.mistakes else latest
             if place := answer.position:

@@ -12,6 +12,7 @@ from xunpu.inference import Array
 
 _DRIFT = 0.01  # the most that the card's clock is taken to run slow
 _STALL = 0.05  # seconds beyond the latency by which a call is late only if sound was dropped
+_CATCHING_UP = 1.0  # seconds after a stall by which a sound server has delivered what it kept
 
 
 @dataclass
@@ -31,6 +32,8 @@ class SoundCard:
         self.latency = 0.0  # seconds from a sound to the card and back out of it
         self.heard: Queue[Array] = Queue()
         self.overflows = self.gaps = 0
+        self.dropouts = 0  # by the clock, since not every driver reports them
+        self._stall: tuple[float, float] | None = None  # when, and the origin before it
         self._sounds: list[_Sound] = []
         self._position, self._lock = 0, Lock()
         self._called = time.monotonic()
@@ -62,7 +65,12 @@ class SoundCard:
         origin = self._called - self._position / self.rate
         has_stalled = status.output_underflow or origin - self._origin > self.latency + _STALL
         drifted = self._origin + _DRIFT * frames / self.rate
+        if has_stalled and self._position and not self._stall:
+            self._stall = self._called, self._origin
         self._origin = origin if has_stalled else min(origin, drifted)
+        if self._stall and self._called - self._stall[0] > _CATCHING_UP:
+            self.dropouts += self._origin - self._stall[1] > self.latency + _STALL
+            self._stall = None
         if incoming is not None:
             self.heard.put(incoming[:, 0].copy())
         if outgoing is not None:

@@ -67,14 +67,19 @@ class Devices:
     def notices(self) -> list[str]:
         """What went wrong, a line each."""
         said = [self._loss] if self._loss else []
-        if self.card and (count := self.card.overflows):
+        if not self.card:
+            return said
+        overflows, gaps = self.card.overflows, self.card.gaps
+        if self.port:
+            gaps = max(gaps, self.card.dropouts)
+        else:
+            overflows = max(overflows, self.card.dropouts)
+        if overflows:
             said.append(
-                f"The sound card's input overflowed {_times(count)}, so some sound was lost."
+                f"The sound card's input overflowed {_times(overflows)}, so some sound was lost."
             )
-        if self.card and (count := self.card.gaps):
-            said.append(
-                f"The computer fell behind {_times(count)}, which left gaps in the playing."
-            )
+        if gaps:
+            said.append(f"The computer fell behind {_times(gaps)}, which left gaps in the playing.")
         return said
 
     def _running(self) -> Iterator[None]:

@@ -20,6 +20,8 @@ from xunpu.audio.recording import RATE, read_blocks
 from xunpu.audio.synthesis import play
 from xunpu.files import Row, read_table
 from xunpu.inference import Array
+from xunpu.practice.copies import only
+from xunpu.practice.lines import hand
 from xunpu.reporting.figures import Table
 from xunpu.score import Measure, Metre, Note, Part, Pitch
 from xunpu.score.pitch import nearest_spelling
@@ -62,6 +64,8 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
         errors[name if is_midi else "a pianist, tuned on"] += _errors(follower, take.onsets)
         if is_midi:
             counts[name] += _named(take, np.random.default_rng(seed))
+        if is_midi and not is_tuned:
+            errors["the left hand's notes, played to the right"] += _accompanied(take)
     for path in sorted(data.glob("audio/solo/*/notes.tsv")):
         score, onsets = _song(read_table(path))
         follower = _followed(score, attacks_in(path.with_name("mix.ogg")))
@@ -129,6 +133,25 @@ def _errors(follower: Follower, onsets: _Onsets) -> list[float]:
     furthest = np.maximum.accumulate([position.beat for position in follower.positions])
     reached = times[np.searchsorted(furthest, np.array(list(onsets)) - 1e-3)]
     return np.abs(reached - list(onsets.values())).tolist()
+
+
+def _accompanied(take: _Take) -> list[float]:
+    """How far each note of the pianist's left hand is from ours, when only the right is heard."""
+    follower = Follower(take.score, accompany="left")
+    moments = moments_of(only(take.score, hand(take.score, is_right=True).notes))
+    right = {(round(m.beat, 2), key) for m in moments for key in m.keys | m.graces}
+    left = []
+    for row in sorted(take.alignment, key=lambda row: float(row["time"])):
+        time, midi = float(row["time"]), int(row["pitch"])
+        if (round(float(row["score_beat"]), 2), midi) in right:
+            follower.press(midi, time)
+        else:
+            left.append((time, midi))
+    ours = follower.accompaniment()
+    return [
+        min((abs(note.start - time) for note in ours if note.midi == midi), default=np.inf)
+        for time, midi in left
+    ]
 
 
 def _named(take: _Take, random: np.random.Generator) -> Counter[str]:

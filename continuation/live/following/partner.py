@@ -46,7 +46,9 @@ class Partner:
         """`score` holds what it plays, and `moments` are the player's."""
         performance = perform(score, steady=True)
         timeline = performance.timeline
-        self._notes = sorted(performance.notes, key=lambda note: note.onset)
+        by_length = sorted(performance.notes, key=lambda note: note.release)
+        struck = {(note.onset, note.midi, note.part): note for note in by_length}  # a unison once
+        self._notes = sorted(struck.values(), key=lambda note: note.onset)
         self._onsets = [note.onset for note in self._notes]
         self._programs = [DRUMS if n.is_drum else score.parts[n.part].program for n in self._notes]
         written = [float(start) for start in score.starts()]

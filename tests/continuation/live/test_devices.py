@@ -189,6 +189,19 @@ def test_a_caller_that_stops_early_keeps_the_take(port, take, room, minuet, tmp_
     assert next(attacks_in(tmp_path / take)).time == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_a_stall_that_the_driver_does_not_report_is_named_if_it_lost_sound(is_kept, room):
+    with open_devices(None, plays="nothing") as devices:
+        room.ends_at, room.ending = 4, devices.stop
+        for count, _ in enumerate(devices.sound()):
+            if count == 50:
+                room.seconds += 0.5
+                for _ in range(50 * is_kept):
+                    room.step()
+                    room.seconds -= STEP
+    assert ["overflowed once" in line for line in devices.notices()] == [True] * (not is_kept)
+
+
 def test_other_music_is_refused_but_still_saved(room, command, score):
     keys = np.random.default_rng(0).integers(40, 90, 60).tolist()
     room.press([Sound(1 + n / 4, 1.2 + n / 4, key, 80) for n, key in enumerate(keys)])

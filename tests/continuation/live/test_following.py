@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import xunpu
-from continuation.live.following import follow
+from continuation.live.following import Follower, follow
 from continuation.live.following.attacks import KeyPress, onsets_in
 from continuation.live.sounds import Sound, as_midi, sounds_of
 from continuation.live.stream import midi_events
@@ -86,6 +86,13 @@ def test_the_left_hand_is_played_in_the_time_of_the_right(command, minuet):
     assert [s.midi for s in ours] == [s.midi for s in wanted]
     assert np.array(ours)[:, 0] == pytest.approx(np.array(wanted)[:, 0], abs=0.2)
     assert "polyline" in Path("tempo.svg").read_text()
+
+
+def test_a_key_that_two_accompanying_voices_share_is_struck_once(from_text):
+    voices = "V:1\nc4|\nV:2 clef=bass\nC,G,C,G,|\nV:3 clef=bass\nC,4|"
+    score = from_text(f"X:1\nM:4/4\nL:1/4\n%%score {{1|(2 3)}}\nK:C\n{voices}", ".abc")
+    plan = Follower(score, accompany="left").press(72, 0).accompaniment
+    assert [note.midi for note in plan] == [48, 55, 48, 55]
 
 
 def test_a_singers_vibrato_and_consonants_are_not_taken_for_new_notes(from_text):
