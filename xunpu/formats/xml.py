@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from typing import cast
 
 from lxml import etree
 
@@ -47,6 +48,11 @@ def add(parent: Element, tag: str, text: object = None, **attributes: object) ->
 def remove(element: Element) -> None:
     if (parent := element.getparent()) is not None:
         parent.remove(element)
+
+
+def selected(element: Element, xpath: str) -> list[Element]:
+    """For a path that leads to elements."""
+    return cast(list[Element], element.xpath(xpath))
 
 
 def whole_number(text: str | None, default: int = 0) -> int:

@@ -1,7 +1,7 @@
 """The title, the composer and the parts' names and instruments, changed where they stand."""
 
 from xunpu.formats.musicxml.durations import number_in
-from xunpu.formats.xml import Element, add, remove
+from xunpu.formats.xml import Element, add, remove, selected
 from xunpu.score import Part, Score
 
 # The order that the schema gives to the children of each element that is changed here.
@@ -47,7 +47,7 @@ def _patch_credits(root: Element, kind: str, old: str, new: str) -> None:
     if not named:
         named = [words for words in credits if _kind_of(words, credits) == kind][:1]
         for words in named:
-            for further_line in words.xpath("following-sibling::credit-words[not(@default-y)]"):
+            for further_line in selected(words, "following-sibling::credit-words[not(@default-y)]"):
                 remove(further_line)
     for words in named:
         _write(words, new)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.layout import opening_of
 from xunpu.formats.musicxml.signs import opening_signs, put_sign, remove_sign
-from xunpu.formats.xml import Element, add, remove
+from xunpu.formats.xml import Element, add, remove, selected
 
 
 def with_rests_gathered(document: bytes, full: Sequence[bool]) -> bytes:
@@ -35,7 +35,7 @@ def _silent_runs(measures: Sequence[Element], full: Sequence[bool]) -> Iterator[
     run: list[Element] = []
     for measure, is_full in zip(measures, full, strict=False):
         opening = opening_of(measure)
-        marks = measure.xpath("attributes[key | time | clef | transpose] | direction | harmony")
+        marks = selected(measure, "attributes[key | time | clef | transpose] | direction | harmony")
         is_silent = is_full and not measure.xpath("note[not(rest)] | .//fermata")
         is_plain = is_silent and all(mark in opening for mark in marks)
         if run and (marks or not is_plain or measure.find("barline[@location='left']") is not None):
