@@ -43,6 +43,15 @@ def test_transposed_symbols_have_no_natural_signs():
     assert "0" not in found(moved, "//root-alter/text() | //bass-alter/text()")
 
 
+def test_the_hyphen_of_a_word_that_never_ends_does_not_run_on(from_text):
+    def page(word):
+        return engrave(from_text(f"X:1\nL:1/4\nK:C\nCDEF|GABc|cBAG|\nw:one two {word}\n", ".abc"))[
+            0
+        ]
+
+    assert page("ev-").count("<rect") == page("ev").count("<rect") < page("ev-er").count("<rect")
+
+
 def test_an_unaltered_root_is_engraved_plain(from_text):
     text = (FAULTS / "lead.musicxml").read_text()
     stated = re.sub(r"(?<=</root-step>)\s*(?=</root>)", "<root-alter>0</root-alter>", text)

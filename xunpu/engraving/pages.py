@@ -25,6 +25,7 @@ _LAYOUT = {
     **{
         "footer": "none",
         "spacingSystem": 8,
+        "lyricWordSpace": 2.6,
         "xmlIdSeed": 1,
         "svgViewBox": True,
         "shrinkToFit": True,

@@ -16,6 +16,7 @@ def prepared(document: bytes, parts: Sequence[Part]) -> bytes:
     for element, part in zip(root.iterfind("part"), parts, strict=False):
         _state_staves(element, part.staves)
         _put_long_rests_last(element)
+        _end_words(element)
     for credit in root.iterfind("credit"):
         _place_further_lines(credit)
     for alter in list(root.iter("root-alter", "bass-alter")):
@@ -45,6 +46,23 @@ def _put_long_rests_last(part: Element) -> None:
                 remove(child)
             measure.extend(closing_of(measures[index : index + count][-1]))
             add(measure, "attributes").append(style)
+
+
+def _end_words(part: Element) -> None:
+    """It draws the hyphen of a word that never ends to the end of the piece.
+
+    A word in the last measure is left, since an excerpt may stop in the middle of one.
+    """
+    last: dict[tuple[str | None, ...], tuple[Element, Element]] = {}
+    measures = part.findall("measure")
+    for measure in measures:
+        for note in measure.iterfind("note"):
+            for lyric in note.iterfind("lyric[syllabic]"):
+                line = note.findtext("staff"), note.findtext("voice"), lyric.get("number")
+                last[line] = measure, lyric.findall("syllabic")[-1]
+    for measure, syllabic in last.values():
+        if measure is not measures[-1]:
+            syllabic.text = "end" if syllabic.text in ("middle", "end") else "single"
 
 
 def _place_further_lines(credit: Element) -> None:
