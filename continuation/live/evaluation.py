@@ -2,53 +2,116 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from continuation.live.accompanist import Accompanist, Session
-from continuation.live.chords import NO_CHORD, parse_chord
-from continuation.live.listening.clock import CHUNK
-from continuation.live.listening.listener import CHUNK_SAMPLES, Beat, Cue, Listener
+from continuation.live.briefing import Briefing
+from continuation.live.corpus.songs import PROGRAM, Song, sounded
+from continuation.live.corpus.sources import multitracks, read_chords, read_song
+from continuation.live.listening.hearing import CHUNK, CHUNK_SAMPLES, Heard, Hearing
+from continuation.live.listening.listener import Beat, Cue, Listener, named_chords
+from continuation.live.listening.triads import NO_CHORD, chord_of, triad_of
 from continuation.live.playing.player import Player
 from continuation.live.playing.steps import STEPS, nearest_steps, register_of
-from continuation.live.songs import Song, excerpt, read_song, song_files, sounded
-from continuation.live.sounds import PROGRAMS, Sound
+from continuation.live.sounds import FIRST_EFFECT, PROGRAMS, Sound
 from continuation.live.stream import chunks_of
 from xunpu.files import read_table
 from xunpu.inference import Array
 from xunpu.reporting.figures import Table, f_measure, matches
+from xunpu.score import Chord
+
+Figures = dict[str, float]
 
 SECONDS, SETTLED = 40, 5  # of an excerpt, and at its start, which is not judged
 _TOLERANCE = 0.07
+_FEWEST_NOTES = 60  # of a stem that is listened to alone
+_RECORDINGS = {
+    "real: band": "band/*/mix.ogg",
+    "real: its guitar alone": "band/*/guitar.ogg",
+    "real: solo guitar": "guitar/*/mix.ogg",
+    "real: metal": "metal/*/mix.ogg",
+}
 
 
-def beat_f(found: Sequence[float], wanted: Array) -> float:
-    ours, theirs = [time for time in found if time >= SETTLED], wanted[wanted >= SETTLED]
+def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
+    playing: dict[str, list[Figures]] = defaultdict(list)
+    hearing: dict[str, list[Figures]] = defaultdict(list)
+    for index, source in enumerate(each for each in multitracks(data) if each.is_held_out):
+        report(f"Playing along with {source.path.parent.name}")
+        song = read_song(source)
+        song = song.excerpt(song.beats[len(song.beats) // 5], SECONDS)
+        part = list(PROGRAMS)[index % len(PROGRAMS) if song.has_chords else 0]
+        cues, figures = _listened(_heard(song, song.notes[~song.is_played_by(part)]), song)
+        hearing["held-out multitracks"].append(figures)
+        for name, figures in _played(song, part, cues, seed=index):
+            playing[name].append(figures)
+        stems = [song.stem("guitar"), song.stem("piano")]
+        for stem in [stem for stem in stems if len(stem) >= _FEWEST_NOTES][:1]:
+            hearing["their guitar or piano alone"].append(_listened(_heard(song, stem), song)[1])
+    for name, pattern in _RECORDINGS.items():
+        for path in sorted(data.glob(f"audio/{pattern}")):
+            report(f"Listening to {path.parent.name}/{path.name}")
+            hearing[name].append(_listened(map(Hearing(), chunks_of(path)), _labels_of(path))[1])
+    return [Table("Listening", _means(hearing)), Table("Playing", _means(playing))]
+
+
+def _heard(song: Song, notes: Array) -> Iterator[Heard]:
+    samples = sounded(song.with_notes(notes).parts(), SECONDS, None)
+    return map(Hearing(), samples.reshape(-1, CHUNK_SAMPLES))
+
+
+def _labels_of(recording: Path) -> Song:
+    """A beat whose place is not marked has the place -1."""
+    rows = read_table(recording.with_name("beats.tsv"))
+    beats = np.array([float(row["time"]) for row in rows])
+    places = np.array([int(row["position"] or 0) - 1 for row in rows])
+    chords = read_chords(recording.with_name("chords.tsv"))
+    return Song(np.zeros((0, 5)), beats, places, np.full_like(places, places.max() + 1), *chords)
+
+
+def _beat_f(found: Iterable[float], wanted: Array, end: float) -> float:
+    ours, theirs = ([time for time in times if SETTLED <= time < end] for times in (found, wanted))
     return f_measure(matches(ours, theirs, _TOLERANCE), len(ours), len(theirs))
 
 
-def _with_beats(cues: list[Cue], beats: Sequence[Beat]) -> list[Cue]:
-    return [
-        replace(c, is_playing=True, beats=tuple(b for b in beats if 0 <= b.time - c.start < CHUNK))
-        for c in cues[3:]
-    ]
+def _listened(chunks: Iterable[Heard], song: Song) -> tuple[list[Cue], Figures]:
+    listener, cues, named = Listener(Briefing()), [], [(-1.0, NO_CHORD)]
+    for heard in chunks:
+        cues.append(listener.listen(heard))
+        named += named_chords(heard, named[-1][1])
+    beats, end = [beat for cue in cues for beat in cue.beats], len(cues) * CHUNK
+    figures = {"beat F": _beat_f((beat.time for beat in beats), song.beats, end)}
+    if len(downbeats := song.beats[song.places == 0]):
+        figures["downbeat F"] = _beat_f((b.time for b in beats if not b.place), downbeats, end)
+    if song.has_chords:
+        times = np.arange(SETTLED, end - 1, 0.1)
+        foreseen = [named[0], *((beat.time, triad_of(beat.chord)) for beat in beats)]
+        for name, changes in {"chords heard": named, "chords foreseen": foreseen}.items():
+            starts, chords = np.array(changes).T
+            ours = chords[np.searchsorted(starts, times, "right") - 1]
+            figures[name] = float(np.mean(ours == song.chords_at(times)))
+    return cues, figures
 
 
-def _true_beats(song: Song) -> Iterator[Beat]:
-    downbeats = np.flatnonzero(song.is_downbeat)
-    count = 3 if np.median(np.diff(downbeats)) % 3 == 0 else 4
-    for index, (time, after) in enumerate(pairwise(song.beats.tolist())):
-        place = int(index - downbeats[max(bisect_right(downbeats, index) - 1, 0)]) % count
-        chord = int(song.chords_at(np.array((time + after) / 2)))
-        yield Beat(time, after - time, place, count, chord if 0 <= chord < NO_CHORD else 0)
+def _played(song: Song, part: str, cues: list[Cue], seed: int) -> Iterator[tuple[str, Figures]]:
+    for name, given in _conditions(song, cues).items():
+        for selects in (True, False) if name.endswith("labels") else (True,):
+            player = Player(part, seed, selects=selects)
+            notes = [note for cue in given for note in player.play(cue)]
+            struck = {n.beat.time for n in notes if n.stroke.step % len(STEPS) == 0}
+            figures = {"beat F": _beat_f(sorted(struck), song.beats, SECONDS)}
+            figures |= _judged(song, part, [note.sound for note in notes])
+            yield name + ", no selection" * (not selects), figures
+    for stem in song.with_notes(song.stem(part)).parts().values():
+        yield "the real stem", _judged(song, part, stem)
 
 
 def _conditions(song: Song, cues: list[Cue]) -> dict[str, list[Cue]]:
-    beats = [beat for cue in cues for beat in cue.beats] or [Beat(0, 0.5, 0, 4, 0)]
+    beats = [beat for cue in cues for beat in cue.beats] or [Beat(0, 0.5, 0, 4, Chord(0))]
     times = [beat.time for beat in beats]
     ticking = [
         Beat(n / 2, 0.5, n % 4, 4, beats[max(bisect_right(times, n / 2) - 1, 0)].chord)
@@ -62,12 +125,28 @@ def _conditions(song: Song, cues: list[Cue]) -> dict[str, list[Cue]]:
     }
 
 
-def _judged(song: Song, part: str, sounds: Sequence[Sound]) -> dict[str, float]:
+def _with_beats(cues: list[Cue], beats: Sequence[Beat]) -> list[Cue]:
+    return [
+        replace(c, is_playing=True, beats=tuple(b for b in beats if 0 <= b.time - c.start < CHUNK))
+        for c in cues[3:]
+    ]
+
+
+def _true_beats(song: Song) -> Iterator[Beat]:
+    triads = song.beat_chords().tolist()
+    for index, (time, after) in enumerate(pairwise(song.beats.tolist())):
+        place, length = int(song.places[index]), int(song.bar_lengths[index])
+        triad, *later = triads[index : index + length - place]
+        lasts = next((n for n, other in enumerate(later, 1) if other != triad), length - place)
+        yield Beat(time, after - time, place, length, chord_of(max(triad, 0)), lasts)
+
+
+def _judged(song: Song, part: str, sounds: Sequence[Sound]) -> Figures:
     """How the part sits in the song, by the song's own beats, bars and other stems."""
-    sounds = [s for s in sounds if SETTLED <= s.start < song.beats[-1]]
-    starts = np.array([sound.start for sound in sounds])
-    steps = nearest_steps(np.interp(starts, song.beats, np.arange(len(song.beats)))).tolist()
-    edges = np.flatnonzero(song.is_downbeat & (song.beats >= SETTLED)) * len(STEPS)
+    sounds = [sound for sound in sounds if SETTLED <= sound.start < SECONDS]
+    steps = nearest_steps(song.beats_at(np.array([sound.start for sound in sounds]))).tolist()
+    is_judged = (song.beats >= SETTLED) & (song.beats < SECONDS)
+    edges = np.flatnonzero((song.places == 0) & is_judged) * len(STEPS)
     bars = [
         {
             (n - first, register_of(part, s.midi))
@@ -79,10 +158,8 @@ def _judged(song: Song, part: str, sounds: Sequence[Sound]) -> dict[str, float]:
     alike = [f_measure(len(a & b), len(a), len(b)) for a, b in pairwise(bars) if a or b]
     figures = {"bar-to-bar F": float(np.mean(alike or [0]))}
     if part != "drums":
-        others = [
-            s for p, own in song.parts.items() if p < 112 and p not in song.stem(part) for s in own
-        ]
-        start, end, keys, _ = np.array(others or [Sound(0, 0, 0, 0)]).T
+        is_other = (song.notes[:, PROGRAM] < FIRST_EFFECT) & ~song.is_played_by(part)
+        start, end, keys, *_ = song.notes[is_other].T
         fits = [
             ((start < s.end) & (end > s.start + 0.1) & (keys % 12 == s.midi % 12)).any()
             for s in sounds
@@ -91,27 +168,7 @@ def _judged(song: Song, part: str, sounds: Sequence[Sound]) -> dict[str, float]:
     return figures
 
 
-def _chord_accuracy(session: Session, times: Array, wanted: Array) -> dict[str, float]:
-    def accuracy(changes: Sequence[tuple[float, int]]) -> float:
-        starts, chords = np.array([(-1, NO_CHORD), *changes]).T
-        return float(np.mean(chords[np.searchsorted(starts, times, "right") - 1] == wanted))
-
-    return {
-        "chords heard": accuracy(session.heard_chords),
-        "chords foreseen": accuracy([(beat.time, beat.chord) for beat in session.beats]),
-    }
-
-
-def _listened(chunks: Iterator[Array], beats: Array) -> tuple[Session, dict[str, float]]:
-    accompanist = Accompanist()
-    for chunk in chunks:
-        accompanist.hear(chunk)
-    session = accompanist.session
-    session.end_at(session.seconds)
-    return session, {"beat F": beat_f([beat.time for beat in session.beats], beats)}
-
-
-def _means(rows: dict[str, list[dict[str, float]]]) -> dict[str, dict[str, float]]:
+def _means(rows: dict[str, list[Figures]]) -> dict[str, Figures]:
     return {
         name: {
             column: float(np.mean([row[column] for row in found if column in row]))
@@ -120,45 +177,3 @@ def _means(rows: dict[str, list[dict[str, float]]]) -> dict[str, dict[str, float
         | {"excerpts": len(found)}
         for name, found in rows.items()
     }
-
-
-def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
-    playing: dict[str, list[dict[str, float]]] = defaultdict(list)
-    hearing: dict[str, list[dict[str, float]]] = defaultdict(list)
-    for index, path in enumerate(song_files(data, held_out=True)):
-        report(f"Playing along with {path.parent.name}")
-        song = read_song(path)
-        song = excerpt(song, song.beats[len(song.beats) // 5], SECONDS)
-        part = list(PROGRAMS)[index % len(PROGRAMS) if song.chords.max() >= 0 else 0]
-        band = {p: sounds for p, sounds in song.parts.items() if p not in song.stem(part)}
-        chunks = sounded(band, SECONDS, None).reshape(-1, CHUNK_SAMPLES)
-        session, figures = _listened(iter(chunks), song.beats)
-        downbeats = [beat.time for beat in session.beats if not beat.place]
-        figures["downbeat F"] = beat_f(downbeats, song.beats[song.is_downbeat])
-        if song.chords.max() >= 0:
-            times = np.arange(SETTLED, SECONDS - 1, 0.1)
-            figures |= _chord_accuracy(session, times, song.chords_at(times))
-        hearing["held-out multitracks"].append(figures)
-        for name, cues in _conditions(song, list(map(Listener().hear, chunks))).items():
-            for selects in (True, False) if name.endswith("labels") else (True,):
-                player = Player(part, index, selects=selects)
-                notes = [note for cue in cues for note in player.play(cue)]
-                struck = {n.beat.time for n in notes if n.stroke.step % len(STEPS) == 0}
-                playing[name + ", no selection" * (not selects)].append(
-                    {"beat F": beat_f(list(struck), song.beats)}
-                    | _judged(song, part, [note.sound for note in notes])
-                )
-        if song.stem(part):
-            stem = max((song.parts[program] for program in song.stem(part)), key=len)
-            playing["the real stem"].append(_judged(song, part, stem))
-    for path in sorted(data.glob("audio/[bmg]*/*/mix.ogg")):
-        report(f"Listening to {path.parent.name}")
-        beats = np.array([float(row["time"]) for row in read_table(path.with_name("beats.tsv"))])
-        session, figures = _listened(chunks_of(path), beats)
-        if (chart := path.with_name("chords.tsv")).exists():
-            rows, times = read_table(chart), np.arange(SETTLED, session.seconds - 1, 0.1)
-            starts = [float(row["start"]) for row in rows]
-            chords = np.array([parse_chord(row["chord"]) for row in rows])
-            figures |= _chord_accuracy(session, times, chords[np.searchsorted(starts, times) - 1])
-        hearing[f"real: {path.parent.parent.name}"].append(figures)
-    return [Table("Listening", _means(hearing)), Table("Playing", _means(playing))]

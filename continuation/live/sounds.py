@@ -9,6 +9,7 @@ from xunpu.formats.midi.events import Events
 
 DRUMS = 128  # in place of a General MIDI program
 DRUM_CHANNEL = 9
+FIRST_EFFECT = 112  # from here on, programs are noises
 PROGRAMS = {"drums": DRUMS, "bass": 33, "piano": 0, "guitar": 25}
 _TICKS = 500  # to the quarter, which at MIDI's default tempo makes a tick a millisecond
 
@@ -18,11 +19,6 @@ class Sound(NamedTuple):
     end: float
     midi: int
     velocity: int
-
-
-def part_of(program: int) -> str:
-    families = {0: "piano", 3: "guitar", 4: "bass", DRUMS // 8: "drums"}
-    return families.get(program // 8, "")
 
 
 def sounds_of(events: Events) -> dict[int, list[Sound]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.live.listening.listener import CHUNK_SAMPLES
+from continuation.live.listening.hearing import CHUNK_SAMPLES
 from xunpu import InputError, limits
 from xunpu.audio.recording import RATE, read_blocks, resampled
 from xunpu.audio.synthesis import PLAYING_RATE, played_blocks

@@ -8,8 +8,7 @@ import numpy as np
 
 from continuation.live.accompanist import Accompanist
 from continuation.live.devices.opening import Devices
-from continuation.live.listening.clock import CHUNK
-from continuation.live.listening.listener import CHUNK_SAMPLES
+from continuation.live.listening.hearing import CHUNK, CHUNK_SAMPLES
 from continuation.live.sounds import DRUM_CHANNEL, DRUMS, PROGRAMS, Sound, as_midi
 from xunpu.audio.recording import RATE, read_blocks, resampled
 from xunpu.audio.synthesis import play, play_at

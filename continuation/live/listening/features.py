@@ -1,29 +1,37 @@
-"""What the listening networks are given, the same in training as in play."""
+"""What the listening network is given, the same in training as in play.
+
+Short frames show attacks. The network thinks in steps of five of them, and each step has one
+long frame, which shows pitches. No input depends on sound that comes after it.
+"""
+
+from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from xunpu.audio.recording import RATE, Spectra, mel_bands, semitone_bands
+from xunpu.audio.recording import RATE, SEMITONES, Spectra, mel_bands, semitone_bands
 from xunpu.inference import Array
 
-FRAMES_A_SECOND = 50
-BANDS = 48
-CHORD_STRIDE = 5  # frames to one of the chord listener's
-BEAT_CONTEXT, CHORD_CONTEXT = 400, 80  # eight seconds, in each listener's own frames
-BEAT_DELAY, CHORD_DELAY = 4, 3  # each answer is about the frame so many earlier
-CHORD_AHEAD = 12  # the chord listener also guesses at the frame so many later
-TEMPOS = np.geomspace(56, 224, 29)  # the beat listener's classes, in beats a minute
-_LAGS = np.arange(8, 108)
-BEAT_INPUTS = 2 * BANDS + 2 * len(_LAGS)
+FRAMES_A_SECOND, STEPS_A_SECOND = 50, 10
+FRAMES_A_STEP = FRAMES_A_SECOND // STEPS_A_SECOND
+CONTEXT = 120  # steps
+BANDS = 56
 _SHORT, _LONG = 640, 4096  # samples
-_REGISTERS = (0, 7, 30)  # the first bands of the bass, the middle and the top
+_LAGS = np.arange(7, 168)  # frames
+_PULSES = np.geomspace(0.9, 7.2, 37)  # hertz: beats, and their halves and quarters
+_PULSE_FRAMES, _PULSE_CYCLES = 250, 4  # the most that a resonator recalls, and its decay
+_LOW_BANDS = 16  # up to about 500 Hz
+_REGISTERS = (0, 8, 35)  # the first bands of the bass, the middle and the top
+FRAME_INPUTS = 2 * BANDS
+STEP_INPUTS = 2 * SEMITONES + 2 * len(_LAGS) + 4 * len(_PULSES)
 
 
-class Ear:
+class Spectrograms:
     def __init__(self) -> None:
-        hop = RATE // FRAMES_A_SECOND
-        self._short, self._long = Spectra(_SHORT, hop), Spectra(_LONG, hop * CHORD_STRIDE)
+        self._short = Spectra(_SHORT, RATE // FRAMES_A_SECOND)
+        self._long = Spectra(_LONG, RATE // STEPS_A_SECOND)
 
-    def hear(self, samples: Array) -> tuple[Array, Array]:
+    def __call__(self, samples: Array) -> tuple[Array, Array]:
         """The new frames: short ones in mel bands, and long ones in semitones."""
         return (
             self._short(samples) @ mel_bands(_SHORT, BANDS),
@@ -31,14 +39,15 @@ class Ear:
         )
 
 
-def _levels(bands: Array, evening: float) -> Array:
-    """Logarithmic, and against the stretch's own loudness; `evening` also flattens its tone."""
-    overall = bands.mean() + 1e-7
-    return np.log1p(3 * bands / (overall * (bands.mean(0) / overall + 0.02) ** evening))
-
-
-def _rises(levels: Array) -> Array:
-    return np.maximum(np.diff(levels, axis=0, prepend=levels[:1]), 0)
+def inputs_of(bands: Array, semitones: Array) -> dict[str, Array]:
+    """For each frame, levels and their rises. For each step, pitches and what recurs."""
+    levels = _levels(bands, 0.7)
+    rises = _rises(levels)
+    attacks = np.stack([rises[:, :_LOW_BANDS].mean(1), rises.mean(1)])
+    attacks -= _running_mean(attacks.T).T
+    pitches = _peaks(_levels(semitones, 0.0))
+    steps = [pitches, 1.5 * _rises(pitches), _recurrence(attacks), _resonance(attacks)]
+    return {"frames": np.hstack([levels - 1, 3 * rises]), "steps": np.hstack(steps)}
 
 
 def accents(bands: Array) -> Array:
@@ -47,21 +56,51 @@ def accents(bands: Array) -> Array:
     return rises / (np.percentile(rises, 95, axis=0) + 1e-3)
 
 
-def beat_inputs(bands: Array) -> Array:
-    """Levels, their rises, and how the rises so far have recurred at each lag."""
-    levels = _levels(bands, 0.7)
-    rises = _rises(levels)
-    pulses = np.stack([rises[:, : _REGISTERS[2] // 2].mean(1), rises.mean(1)], 1)
-    pulses -= pulses.mean(0)
-    earlier = np.pad(pulses, ((_LAGS[-1], 0), (0, 0)))[
-        np.arange(len(pulses))[:, None] + _LAGS[-1] - _LAGS
-    ]
-    recurrence = np.cumsum(earlier * pulses[:, None], 0) / (np.cumsum(pulses**2, 0)[:, None] + 0.05)
-    return np.hstack([levels - 1, 3 * rises, 2 * recurrence.reshape(len(pulses), -1)])
+def _running_mean(values: Array) -> Array:
+    return np.cumsum(values, 0) / np.arange(1, len(values) + 1, dtype=np.float32)[:, None]
 
 
-def chord_inputs(semitones: Array) -> Array:
+def _levels(bands: Array, evening: float) -> Array:
+    """Logarithmic, and against the loudness so far; `evening` also flattens the tone."""
+    usual = _running_mean(bands)
+    overall = usual.mean(1, keepdims=True) + 1e-7
+    return np.log1p(3 * bands / (overall * (usual / overall + 0.02) ** evening))
+
+
+def _rises(levels: Array) -> Array:
+    return np.maximum(np.diff(levels, axis=0, prepend=levels[:1]), 0)
+
+
+def _peaks(levels: Array) -> Array:
     """Each semitone's level, less that of its neighbourhood, which drums raise."""
-    levels = _levels(semitones, 0.0)
     totals = np.cumsum(np.pad(levels, ((0, 0), (5, 4)), "edge"), 1)
     return levels - 0.75 * (totals[:, 9:] - totals[:, :-9]) / 9
+
+
+def _recurrence(attacks: Array) -> Array:
+    """(steps, lags of each row): the autocorrelation so far."""
+    # The first attack after silence would outweigh all others.
+    attacks = np.minimum(attacks, 0.6)
+    padded = np.pad(attacks, ((0, 0), (_LAGS[-1], 0)))
+    earlier = sliding_window_view(padded, len(_LAGS), axis=1)[:, : attacks.shape[1]]
+    by_step = attacks.reshape(len(attacks), -1, FRAMES_A_STEP)
+    products = np.einsum("rsf,rsfl->srl", by_step, earlier.reshape(*by_step.shape, -1))
+    power = np.cumsum((by_step**2).sum(2).T, 0)[..., None]
+    return (2 * np.cumsum(products, 0) / (power + 0.05)).reshape(len(products), -1)
+
+
+@cache
+def _resonators() -> Array:
+    cycles = np.arange(_PULSE_FRAMES)[::-1, None] / FRAMES_A_SECOND * _PULSES
+    decay = np.exp(-cycles / _PULSE_CYCLES)
+    waves = np.exp(2j * np.pi * cycles) * decay / np.linalg.norm(decay, axis=0)
+    return np.hstack([waves.real, waves.imag]).astype(np.float32)
+
+
+def _resonance(attacks: Array) -> Array:
+    """(steps, two for each pulse of each row): how strong each pulse is now, and its phase."""
+    padded = np.pad(np.minimum(attacks, 0.6), ((0, 0), (_PULSE_FRAMES - FRAMES_A_STEP, 0)))
+    recent = sliding_window_view(padded, _PULSE_FRAMES, axis=1)[:, ::FRAMES_A_STEP]
+    ringing = np.ascontiguousarray(recent) @ _resonators()
+    ringing /= np.sqrt((ringing**2).mean(2, keepdims=True)) + 0.01
+    return np.hstack(list(0.7 * ringing))

@@ -1,36 +1,41 @@
 """From half a second of sound to the beats and chords of the chunk that is to be played next."""
 
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from continuation.live.chords import NO_CHORD
-from continuation.live.listening import features
-from continuation.live.listening.chart import Chart
-from continuation.live.listening.clock import CHUNK, Clock
-from xunpu.audio.recording import RATE, SEMITONES
-from xunpu.inference import Array, load_network, log_softmax, sigmoid, softmax
+from continuation.live.briefing import Briefing
+from continuation.live.listening import changes, features, outputs
+from continuation.live.listening.bars import BarCounter, Position
+from continuation.live.listening.clock import Clock
+from continuation.live.listening.entry import attack_times, counted_in
+from continuation.live.listening.hearing import CHUNK, CHUNK_STEPS, Heard
+from continuation.live.listening.triads import NO_CHORD, TONES, chord_of
+from xunpu.inference import Array, softmax
+from xunpu.score import Chord
 
-WEIGHTS = Path(__file__).parents[1] / "weights"
-CHUNK_SAMPLES = round(CHUNK * RATE)
-COUNT_IN = 2.0  # seconds
-_FRAMES = round(CHUNK * features.FRAMES_A_SECOND)
-_SILENCE, _STOPPED = 1e-4, 0.04  # of full scale, and of the level that the player had
-_LEAST_PULSE = 0.17  # the beat activation that music reaches and noise does not
-_KEPT_BEATS = 32
-_COUNTING_ON, _RARER_IN_THREE = 2.5, 2.0
+# In seconds:
+LISTENS_FIRST = 2.0
+_RECOUNTED = 7.0  # while the tempo settles, the beats since the first sound are counted afresh
+_AT_ONCE = 0.5  # a recording that sounds so soon may have been cut from the middle of a bar
+_LONGEST_REST = 1.5  # through which the part plays on
+_NEW_TAKE = 5.0  # of silence, after which the player is taken to start again from the top
+
+_TRUST_IN_CHANGES, _TRUST_IN_COMING = 1.0, 0.3  # the two guesses at a chord, which overlap
+_SAFE = 0.8  # a tone's chance of being in the chord, as a share of the likeliest tone's
+_NEW_CHORD = 1.3  # times the chance of the one that was last named
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Beat:
     time: float
     period: float
     place: int  # 0 for a downbeat
-    beats_a_bar: int
-    chord: int
+    bar_length: int
+    chord: Chord | None
+    chord_lasts: int = 1  # beats from this one, before the chord is likely to change
+    doubted: frozenset[int] = frozenset()  # pitch classes of the chord that are better not played
 
 
 @dataclass(frozen=True)
@@ -41,116 +46,136 @@ class Cue:
     beats: tuple[Beat, ...]  # those that fall in it
     is_playing: bool
     accents: Array  # of the frames up to `start` - CHUNK, which is the present
-    heard_chords: tuple[int, ...]  # of the latest frames
-
-
-def _logits(name: str, frames: Array) -> Array:
-    return load_network(WEIGHTS / f"{name}.onnx")(frames=frames[None].astype("f"))["logits"][0]
 
 
 class Listener:
-    def __init__(self, tempo: float | None = None, chords: Sequence[int] = ()) -> None:
-        """`chords` are by half bars; they start on the first downbeat played, and go round."""
-        self._ear, self._clock, self._chart = features.Ear(), Clock(tempo), Chart()
-        self._given = deque(chords)
-        self._bands, self._semitones = np.zeros((0, features.BANDS)), np.zeros((0, SEMITONES))
-        self._downbeats, self._chords = np.zeros(0), np.zeros((0, NO_CHORD + 1))
-        self._coming = np.zeros(NO_CHORD + 1)
-        self._beats: deque[Beat] = deque(maxlen=_KEPT_BEATS)
-        self._halves: deque[float] = deque()  # where the half bars start that are not yet heard out
-        self._pulses: deque[float] = deque(maxlen=6)
-        self._now = self._sounded = self._level = 0.0
-        self._heard_chord, self._has_begun = NO_CHORD, False
-        _logits(
-            "beats", np.zeros((2, features.BEAT_INPUTS))
-        )  # so that no chunk waits for the loading
-        _logits("chords", np.zeros((2, SEMITONES)))
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing, self._changes = briefing, changes.Changes()
+        self._quiet = _NEW_TAKE
+        self._begin_take(0.0)
 
-    def hear(self, samples: Array) -> Cue:
-        """Takes `CHUNK_SAMPLES` samples at a time."""
-        self._now += CHUNK
-        bands, semitones = self._ear.hear(samples)
-        self._bands = np.vstack([self._bands, bands])[-features.BEAT_CONTEXT :]
-        self._semitones = np.vstack([self._semitones, semitones])[-features.CHORD_CONTEXT :]
-        self._hear_beats()
-        chords = self._hear_chords(len(semitones))
-        level = float(samples.std())
-        is_sounding = level > max(_SILENCE, _STOPPED * self._level)
-        self._level = max(level, 0.95 * self._level)
-        self._sounded += CHUNK * is_sounding
-        is_playing = (
-            is_sounding and self._sounded >= COUNT_IN and np.mean(self._pulses) > _LEAST_PULSE
-        )
-        beats = self._commit(self._now + CHUNK) if is_playing else ()
-        heard = chords if is_sounding else (NO_CHORD,) * len(chords)
-        return Cue(self._now + CHUNK, beats, bool(is_playing), features.accents(self._bands), heard)
+    def _begin_take(self, now: float) -> None:
+        told = self._briefing
+        self._starts_on_a_beat = bool(told.chart and not told.chart.has_upbeat)
+        self._clock = Clock(told.tempo, will_be_anchored=self._starts_on_a_beat)
+        self._counter = BarCounter(told)
+        self._chords: deque[Array] = deque(maxlen=changes.MEMORY)  # of each counted beat
+        self._waited_from = self._uncounted = now
+        self._first: float | None = None  # the player's first sound, or beat one
+        self._last_played: float | None = None
 
-    def _hear_beats(self) -> None:
-        logits = _logits("beats", features.beat_inputs(self._bands[len(self._bands) % 2 :]))[
-            -_FRAMES:
-        ]
-        activations = sigmoid(logits[:, 0])
-        until = self._now - (features.BEAT_DELAY + 1) / features.FRAMES_A_SECOND
-        self._clock.observe(activations, log_softmax(logits[-1, 2:]), until)
-        self._downbeats = np.append(self._downbeats, logits[:, 1])[-3 * features.BEAT_CONTEXT :]
-        self._pulses.append(float(activations.max()))
+    def listen(self, heard: Heard) -> Cue:
+        is_only_noise = self._first is not None and heard.music[-CHUNK_STEPS:].max() < 0.5
+        self._quiet = 0.0 if heard.is_sounding and not is_only_noise else self._quiet + CHUNK
+        if self._quiet == _NEW_TAKE:
+            self._begin_take(heard.now)
+        self._clock.observe(heard)
+        if self._briefing.counts_in:
+            self._await_the_count(heard)
+        elif self._first is None:
+            self._await_the_music(heard)
+        if self._first is not None:
+            self._count(heard, self._first)
+        is_playing = self._first is not None and self._quiet < _LONGEST_REST
+        if not is_playing:
+            self._last_played = None
+        beats = self._commit(heard) if is_playing else ()
+        return Cue(heard.now + CHUNK, beats, is_playing, features.accents(heard.bands))
 
-    def _hear_chords(self, count: int) -> tuple[int, ...]:
-        logits = _logits("chords", features.chord_inputs(self._semitones))[-count:]
-        chances, coming = softmax(logits.reshape(count, 2, -1)).swapaxes(0, 1)
-        self._coming = coming[-1]
-        self._chords = np.vstack([self._chords, chances])[-features.CHORD_CONTEXT :]
-        ages = np.arange(len(self._chords))[::-1] + features.CHORD_DELAY + 1
-        times = self._now - ages * features.CHORD_STRIDE / features.FRAMES_A_SECOND
-        while len(self._halves) > 1 and self._halves[1] < times[-1]:
-            first, last = np.searchsorted(times, [self._halves.popleft(), self._halves[0]])
-            self._chart.note(self._chords[first : last + 1].mean(0))
-        heard = []
-        for frame in chances:
-            if frame.max() > 1.3 * frame[self._heard_chord]:
-                self._heard_chord = int(frame.argmax())
-            heard.append(self._heard_chord)
-        return tuple(heard)
+    def _await_the_music(self, heard: Heard) -> None:
+        if self._quiet >= _LONGEST_REST:
+            self._waited_from = heard.now
+        times = heard.step_times(outputs.CHORD_TIME)
+        music = times[(heard.music > 0.5) & (times > self._waited_from)]
+        if not heard.is_sounding or heard.music[-CHUNK_STEPS:].mean() < 0.5 or not len(music):
+            return
+        attacks = attack_times(heard, max(self._waited_from, music[0] - CHUNK), soft_ones=True)
+        first = min([*attacks[:1], music[0] + CHUNK])  # strings and voices may have no attack
+        if heard.now - first > LISTENS_FIRST - CHUNK / 2:
+            self._first = first
+            if self._starts_on_a_beat:
+                self._clock.anchor(first, heard.now)
 
-    def _commit(self, start: float) -> tuple[Beat, ...]:
+    def _await_the_count(self, heard: Heard) -> None:
+        """Until beat one has passed, the count alone sets the clock."""
+        if self._first is not None and heard.now > self._first + CHUNK:
+            return
+        attacks = attack_times(heard, self._waited_from)
+        if count := counted_in(attacks, self._briefing.bar_length or 0, self._briefing.tempo):
+            self._first, period = count
+            self._clock = Clock(60 / period, will_be_anchored=True)
+            for beats in range(3):
+                self._clock.anchor(self._first - beats * period, heard.now)
+            self._quiet = 0.0
+            if self._last_played is not None and self._last_played < self._first - period / 2:
+                self._last_played = (
+                    None  # nothing was played yet, so there is nothing to glide from
+                )
+
+    def _count(self, heard: Heard, first: float) -> None:
+        """Count each beat that has been heard to its end."""
+        clock = self._clock
+        if heard.now < first + _RECOUNTED:
+            self._counter.restart(is_cut=first < _AT_ONCE)
+            self._chords.clear()
+            self._uncounted = first
+            clock.lean_towards(first)
+        self._uncounted = clock.nearest_beat(self._uncounted)
+        while (beat := self._uncounted) + clock.period < heard.now + outputs.CHORD_TIME:
+            around = beat - 0.3 * clock.period, beat + 0.4 * clock.period
+            places = _mean_between(heard.place, heard.step_times(outputs.PHASE_TIME), *around)
+            times = heard.step_times(outputs.CHORD_TIME)
+            self._chords.append(_mean_between(heard.chord, times, beat, beat + clock.period))
+            self._counter.count(places, self._chords[-1])
+            self._uncounted += clock.period
+
+    def _commit(self, heard: Heard) -> tuple[Beat, ...]:
+        clock, start, beats = self._clock, heard.now + CHUNK, []
+        if self._last_played is None:
+            soonest = max(start + clock.period / 2, self._first or 0)
+            self._last_played = clock.nearest_beat(soonest) - clock.period
+        while (time := max(clock.beat_after(self._last_played), start)) < start + CHUNK:
+            beats.append(self._beat_at(time, heard))
+            self._last_played = time
+        return tuple(beats)
+
+    def _beat_at(self, time: float, heard: Heard) -> Beat:
         period = self._clock.period
-        if not self._beats or self._beats[-1].time < start - 1.5 * period:
-            # Coming in: count the beats that have passed as if they had been played.
-            passed = self._clock.first_from(start) - period * np.arange(
-                min(self._sounded, 8) // period, 0, -1
-            )
-            self._beats = deque((Beat(t, period, -9, 4, NO_CHORD) for t in passed), _KEPT_BEATS)
-        fresh = []
-        while (time := max(self._clock.beat_after(self._beats[-1].time), start)) < start + CHUNK:
-            place, count = self._next_place()
-            is_half = place in (0, 2) or self._beats[-1].chord == NO_CHORD
-            chord = self._next_chord(time, place) if is_half else self._beats[-1].chord
-            fresh.append(Beat(time, period, place, count, chord))
-            self._beats.append(fresh[-1])
-        return tuple(fresh)
+        ahead = round((time - self._uncounted) / period)
+        place, length, chord = position = self._counter.position(ahead)
+        if self._briefing.chart:
+            later = (self._counter.position(ahead + n).chord for n in range(1, length - place))
+            lasts = next((n for n, other in enumerate(later, 1) if other != chord), length - place)
+            return Beat(time, period, place, length, chord, lasts)
+        chances = self._foreseen(heard, time, ahead, position)
+        triad = int(chances.argmax())
+        tones = np.bincount(TONES.ravel(), chances.repeat(3))[TONES[triad]]
+        doubted = frozenset(TONES[triad, tones < _SAFE * tones.max()].tolist())
+        lasts = (2 if length == 4 and place < 2 else length) - place
+        return Beat(time, period, place, length, chord_of(triad), lasts, doubted)
 
-    def _next_place(self) -> tuple[int, int]:
-        """The next beat's place and the bar's length, by where the downbeats were heard."""
-        ages = np.array([self._now - beat.time for beat in self._beats]) * features.FRAMES_A_SECOND
-        frames = np.rint(len(self._downbeats) + features.BEAT_DELAY - ages).astype(int)
-        is_heard = (frames >= 0) & (frames < len(self._downbeats))
-        back = np.arange(len(frames), 0, -1)[is_heard]
-        evidence = self._downbeats[frames[is_heard]]
-        evidence = (evidence - evidence.sum() / max(len(evidence), 1)) * 0.95**back
-        last = self._beats[-1]
+    def _foreseen(self, heard: Heard, time: float, ahead: int, position: Position) -> Array:
+        """The chances of the 24 triads: by the chords so far, and by the sound of the moment."""
+        chords = np.array([*self._chords, heard.chord[-1]])
+        by_changes = self._changes.foresee(chords, ahead, *position[:2], self._clock.period)
+        middle = time + self._clock.period / 2 - heard.now
+        coming = heard.coming[-1, np.abs(np.array(outputs.COMING_TIMES) - middle).argmin()]
+        by_sound = np.log(coming[:NO_CHORD] + 1e-4)
+        return softmax(_TRUST_IN_CHANGES * by_changes + _TRUST_IN_COMING * by_sound)
 
-        def score(option: tuple[int, int]) -> float:
-            place, count = option
-            goes_on = last.place >= 0 and option == ((last.place + 1) % count, last.beats_a_bar)
-            total = evidence[(place - back) % count == 0].sum()
-            return float(total + _COUNTING_ON * goes_on - _RARER_IN_THREE * (count == 3))
 
-        return max(((place, count) for count in (4, 3) for place in range(count)), key=score)
+def _mean_between(rows: Array, times: Array, start: float, end: float) -> Array:
+    first, last = np.searchsorted(times, [start, end]).clip(0, len(times) - 1)
+    return rows[first : max(last, first + 1)].mean(0)
 
-    def _next_chord(self, time: float, place: int) -> int:
-        self._halves.append(time)
-        self._has_begun |= place == 0
-        if self._given and self._has_begun:
-            self._given.rotate(-1)
-            return self._given[-1]
-        return self._chart.foresee(len(self._halves), self._chords[-2:].mean(0), self._coming)
+
+def named_chords(heard: Heard, last: int) -> list[tuple[float, int]]:
+    """Where in this chunk another triad than `last` is heard to start."""
+    found = []
+    times = heard.step_times(outputs.CHORD_TIME)[-CHUNK_STEPS:] - 0.5 / features.STEPS_A_SECOND
+    for time, chances in zip(times.tolist(), heard.chord[-CHUNK_STEPS:], strict=True):
+        triad = int(chances.argmax()) if chances.max() > _NEW_CHORD * chances[last] else last
+        triad = triad if heard.is_sounding else NO_CHORD
+        if triad != last:
+            found.append((max(time, 0.0), last := triad))
+    return found

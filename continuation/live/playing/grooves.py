@@ -6,11 +6,13 @@ hi-hat, r ride, c crash, t m f toms. Others: R root, 3 third, 5 fifth, 8 octave,
 and a b c its notes from the lowest.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
-from continuation.live.playing.steps import STEPS
+from continuation.live.playing.steps import STEPS, beats_of
 
 STRAIGHT, SWUNG = (0, 1, 3, 5), (0, 2, 4)  # indices into STEPS
+_GROUPS = {5: (0, 3), 6: (0, 3), 7: (0, 4)}  # the beats of a long bar on which a groove starts
 
 
 class Stroke(NamedTuple):
@@ -85,15 +87,27 @@ _ENDINGS = {
 }
 
 
-def grooves_for(part: str, beats_a_bar: int) -> list[Groove]:
-    return [parse_groove(text) for text in _PATTERNS[part, beats_a_bar]]
+def grooves_for(part: str, bar_length: int, *, is_compound: bool = False) -> list[Groove]:
+    """Where each beat has three parts, only the swung ones fit."""
+    grooves = map(parse_groove, _PATTERNS[part, 3 if bar_length % 3 == 0 else 4])
+    return [fitted(groove, bar_length) for groove in grooves if is_swung(groove) or not is_compound]
 
 
-def endings_for(part: str, groove: Groove, beats_a_bar: int) -> list[Groove]:
+def fitted(groove: Groove, bar_length: int) -> Groove:
+    """Cut short, or begun again, to fill the bar."""
+    return frozenset(
+        Stroke(step, stroke.voice, min(stroke.beats, end - float(beats_of(step))))
+        for start, end in pairwise([*_GROUPS.get(bar_length, [0]), bar_length])
+        for stroke in groove
+        if (step := stroke.step + start * len(STEPS)) < end * len(STEPS)
+    )
+
+
+def endings_for(part: str, groove: Groove, bar_length: int) -> list[Groove]:
     """The groove with each way of turning its last beat into the end of a phrase."""
-    last = (beats_a_bar - 1) * len(STEPS)
+    last = (bar_length - 1) * len(STEPS)
     kept = {stroke for stroke in groove if stroke.step < last}
     return [
-        parse_groove(".... " * (beats_a_bar - 1) + text) | kept
+        parse_groove(".... " * (bar_length - 1) + text) | kept
         for text in _ENDINGS[part][is_swung(groove)]
     ]

@@ -8,63 +8,76 @@ from itertools import pairwise
 import numpy as np
 
 from continuation.live.accompanist import Session
-from continuation.live.chords import NO_CHORD, chord_name
+from continuation.live.chart import beat_of
 from continuation.live.listening.listener import Beat
-from continuation.live.playing.steps import STEPS
+from continuation.live.playing.steps import beats_of
 from continuation.live.sounds import DRUMS, PROGRAMS
 from xunpu.notation import notate
-from xunpu.notation.spelling import estimate_key, spell
-from xunpu.score import Chord, Direction, Key, Measure, Metre, Part, Played, Score, Tone
+from xunpu.notation.house_style import HouseStyle
+from xunpu.score import Clef, Direction, Key, Measure, Metre, Part, Played, Score, Tone
+
+_SHORTEST = Fraction(1, 4)  # of a beat
+_CLEFS = {"bass": Clef("F", 4, -1), "guitar": Clef("G", 2, -1)}  # they sound an octave lower
+
+
+def as_score(session: Session) -> Score:
+    """Played from its start, it keeps time with the session's input."""
+    beats, is_drums = _filled(session.beats), session.part == "drums"
+    metre = session.briefing.known_metre or Metre(4, 4)
+    key = Key(0) if is_drums else session.key()
+    tones = list(_tones(session, beats, beat_of(metre), key))
+    _shorten_to_next(tones)
+    staves = 1 + (session.part == "piano")
+    empty = tuple(_measures(session, beats, metre, key))
+    lead_in = Score((), empty).lead_in(0)
+    clefs = {(0, 1): _CLEFS[session.part]} if session.part in _CLEFS else {}
+    measures = notate(
+        *(tones, empty, [(0, staff + 1) for staff in range(staves)]),
+        lead_in=lead_in,
+        clefs_before=clefs,
+        style=HouseStyle(keeps_clefs=bool(clefs)),
+    )
+    measures[0] = replace(measures[0], clefs=(*clefs.values(), *measures[0].clefs))
+    measures[-1] = replace(measures[-1], barline="light-heavy")
+    program = PROGRAMS[session.part] % DRUMS
+    return Score((Part(session.part.capitalize(), staves, program, is_drums),), tuple(measures))
 
 
 def _filled(beats: list[Beat]) -> list[Beat]:
-    """With silent beats from the very start, and through the pauses."""
+    """With silent beats from the very start, through the pauses, and to the last bar's end."""
     first, last = beats[0], beats[-1]
     filled = []
     for beat, after in pairwise([replace(first, time=0, place=-1), *beats]):
         count = max(1, round((after.time - beat.time) / beat.period))
         times = np.linspace(beat.time, after.time, count, endpoint=False).tolist()
         for index, time in enumerate(times):
-            place = (after.place - count + index) % after.beats_a_bar
+            place = (after.place - count + index) % after.bar_length
             filled.append(
                 replace(beat, time=time, place=place) if index or beat.place < 0 else beat
             )
-    rest = range(1, last.beats_a_bar - last.place + 1)
+    rest = range(1, last.bar_length - last.place + 1)
     closing = [replace(last, time=last.time + n * last.period, place=last.place + n) for n in rest]
     return [*filled, last, *closing]
 
 
-def as_score(session: Session) -> Score:
-    """A beat is a quarter. Played from its start, it keeps time with the session's input."""
-    beats, is_drums = _filled(session.beats), session.part == "drums"
-    times = np.array([beat.time for beat in beats])
-    number_of = {beat: number for number, beat in enumerate(beats)}
-    tones = []
+def _tones(session: Session, beats: list[Beat], quarters: Fraction, key: Key) -> Iterator[Tone]:
+    """A beat lasts so many `quarters`. Each note is spelled as a tone of its chord."""
+    times, is_drums = np.array([beat.time for beat in beats]), session.part == "drums"
+    places = np.arange(len(times)) * float(quarters)
+    number_of = {beat.time: number for number, beat in enumerate(beats)}
     for note in session.notes:
-        onset = number_of[note.beat] + Fraction(
-            STEPS[note.stroke.step % len(STEPS)]
-        ).limit_denominator(12)
-        start, end = np.interp(note.sound[:2], times, np.arange(len(times))).tolist()
-        length = Fraction(note.stroke.beats).limit_denominator(12)
-        length = min(
-            Fraction(1) - onset % 1 if is_drums else max(length, Fraction(1, 4)),
-            len(beats) - 1 - onset,
-        )
-        is_foot = note.stroke.voice in "R358" and session.part == "piano"
-        played = Played(start - float(onset), end - start, note.sound.velocity)
-        tones.append(
-            Tone(onset, length, note.sound.midi, 0, 1 + is_foot, played=played, is_drum=is_drums)
-        )
-    _shorten_to_next(tones)
-    key = Key(0) if is_drums else estimate_key(tones)
-    spell(tones, [key] * len(tones))
-    staves = 1 + (session.part == "piano")
-    measures = notate(
-        tones, list(_measures(beats, key, is_drums)), [(0, s + 1) for s in range(staves)]
-    )
-    measures[-1] = replace(measures[-1], barline="light-heavy")
-    program = PROGRAMS[session.part] % DRUMS
-    return Score((Part(session.part.capitalize(), staves, program, is_drums),), tuple(measures))
+        onset = number_of[note.beat.time] + beats_of(note.stroke.step) % 1
+        length = max(Fraction(note.stroke.beats).limit_denominator(12), _SHORTEST)
+        length = min(1 - onset % 1 if is_drums else length, len(beats) - 1 - onset)
+        start, end = np.interp(note.sound[:2], times, places).tolist()
+        tone = Tone(onset * quarters, length * quarters, note.sound.midi, is_drum=is_drums)
+        tone.played = Played(start - float(tone.onset), end - start, note.sound.velocity)
+        tone.staff = 1 + (note.stroke.voice in "R358" and session.part == "piano")
+        if not is_drums and (chord := session.spelled(note.beat.chord, key)):
+            tone.fifths = next(
+                t for t in (*chord.tones, chord.lowest) if (7 * t - tone.midi) % 12 == 0
+            )
+        yield tone
 
 
 def _shorten_to_next(tones: list[Tone]) -> None:
@@ -76,21 +89,29 @@ def _shorten_to_next(tones: list[Tone]) -> None:
             tone.duration = min(tone.duration, following[tone.onset] - tone.onset)
 
 
-def _measures(beats: list[Beat], key: Key, is_drums: bool) -> Iterator[Measure]:
+def _measures(session: Session, beats: list[Beat], metre: Metre, key: Key) -> Iterator[Measure]:
     starts = [n for n, beat in enumerate(beats[:-1]) if not n or beat.place <= beats[n - 1].place]
-    chord = None
-    for number, (first, last) in enumerate(pairwise([*starts, len(beats) - 1]), 1):
+    quarters, entry, chord = beat_of(metre), session.beats[0].time, None
+    has_upbeat = beats[0].place > 0 and len(starts) > 1
+    for number, (first, last) in enumerate(pairwise([*starts, len(beats) - 1]), 1 - has_upbeat):
         directions = []
         for place, (beat, after) in enumerate(pairwise(beats[first : last + 1])):
-            tempo = f"{60 / (after.time - beat.time):.7g}"
-            directions.append(Direction(Fraction(place), "tempo", tempo, printed=False))
-            if beat.chord != chord and not is_drums:
+            tempo = f"{60 * quarters / (after.time - beat.time):.7g}"
+            directions.append(Direction(place * quarters, "tempo", tempo, printed=False))
+            if beat.chord != chord and beat.time >= entry and session.part != "drums":
                 chord = beat.chord
-                symbol = chord_name(chord).replace(":maj", "").replace(":min", "m")
-                printed = None if chord == NO_CHORD else Chord.parse(symbol)
-                directions.append(Direction.of_chord(Fraction(place), printed))
+                directions.append(Direction.of_chord(place * quarters, session.spelled(chord, key)))
+        length = (last - first) * quarters
+        full = length if number else max(length, beats[0].bar_length * quarters)
         yield Measure(
-            *(f"m{number}", str(number), Fraction(last - first), Metre(last - first, 4)),
+            *(f"m{number}", str(number), length, _metre_of(full, metre)),
             signatures=(key.signature,),
             directions=tuple(directions),
         )
+
+
+def _metre_of(quarters: Fraction, usual: Metre) -> Metre:
+    if quarters == usual.quarters:
+        return usual
+    unit = max(usual.unit, 4)
+    return Metre(int(quarters * unit / 4), unit)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from continuation.live.chords import chord_tones
-from continuation.live.listening.clock import CHUNK
 from continuation.live.listening.features import FRAMES_A_SECOND
-from continuation.live.listening.listener import WEIGHTS, Beat, Cue
+from continuation.live.listening.hearing import CHUNK, WEIGHTS
+from continuation.live.listening.listener import Beat, Cue
 from continuation.live.playing.grooves import (
     STRAIGHT,
     SWUNG,
     Groove,
     Stroke,
     endings_for,
+    fitted,
     grooves_for,
     is_swung,
 )
@@ -25,13 +25,12 @@ from continuation.live.playing.steps import (
     register_of,
     scorer_inputs,
 )
+from continuation.live.playing.voicing import DRUM_KEYS, keys_of
 from continuation.live.sounds import Sound
 from xunpu.inference import Array, load_network
 
 CANDIDATES = 8
 PHRASE_BARS = 4
-DRUM_KEYS = dict(zip("ksxhorctmf", (36, 38, 37, 42, 46, 51, 49, 48, 45, 41), strict=True))
-_LOWEST = {"bass": (31, 31), "piano": (38, 57), "guitar": (40, 52)}  # for a root, and for a chord
 _ORNAMENTS = {"drums": "kks", "bass": "R5", "piano": "C", "guitar": "C"}
 _EAGERNESS = 1.2  # added to each stroke's score: the likeliest part by itself is nearly silent
 _LOYALTY = 3.0  # by how much another groove must score better
@@ -47,14 +46,18 @@ class Played:
 
 class Player:
     def __init__(
-        self, part: str, seed: int = 0, reference: Groove | None = None, *, selects: bool = True
+        self,
+        part: str,
+        seed: int = 0,
+        reference: Groove | None = None,
+        *,
+        is_compound: bool = False,
+        selects: bool = True,
     ) -> None:
         """Without `selects`, any of the candidates is played, as the evaluation needs."""
         self._part, self._reference, self._selects = part, reference, selects
-        self._random, self._scorer = (
-            np.random.default_rng(seed),
-            load_network(WEIGHTS / "scorer.onnx"),
-        )
+        self._is_compound, self._random = is_compound, np.random.default_rng(seed)
+        self._scorer = load_network(WEIGHTS / "scorer/network.onnx")
         self._groove: Groove = frozenset()
         self._plan: Groove = frozenset()  # for the present bar
         self._last_bar: Groove = frozenset()
@@ -71,33 +74,44 @@ class Player:
         if self._beat:
             played += self._span(cue, self._beat, ends[0])
         for beat, end in zip(cue.beats, ends[1:], strict=True):
-            if not self._beat or beat.place == 0 or beat.beats_a_bar != self._beat.beats_a_bar:
+            if not self._beat or beat.place == 0 or beat.bar_length != self._beat.bar_length:
                 self._open_bar(cue, beat)
+            if self._part != "drums" and (not self._beat or beat.chord != self._beat.chord):
+                self._mark_change(beat)
             self._beat = beat
             played += self._span(cue, beat, end)
         return played
 
     def _open_bar(self, cue: Cue, beat: Beat) -> None:
-        is_fresh = not self._beat or beat.beats_a_bar != self._beat.beats_a_bar
+        is_fresh = not self._beat or beat.bar_length != self._beat.bar_length
         self._bars = int(beat.place == 0) if is_fresh else self._bars + 1
         self._last_bar = frozenset() if is_fresh else self._groove
         if is_fresh or self._bars % (2 * PHRASE_BARS) == 1:
-            options = (
-                [self._reference] if self._reference else grooves_for(self._part, beat.beats_a_bar)
-            )
-            scores = self._scores(cue, beat, range(beat.beats_a_bar), None) + _EAGERNESS
+            options = grooves_for(self._part, beat.bar_length, is_compound=self._is_compound)
+            options = [fitted(self._reference, beat.bar_length)] if self._reference else options
+            scores = self._scores(cue, beat, range(beat.bar_length), None) + _EAGERNESS
             bonus = [_LOYALTY * (option == self._groove) for option in options]
             self._groove = self._best(
                 options, scores, bonus + self._random.gumbel(0, 0.4, len(options))
             )
         self._plan = self._groove
         if self._bars and self._bars % PHRASE_BARS == 0:
-            endings = endings_for(self._part, self._groove, beat.beats_a_bar)
+            endings = endings_for(self._part, self._groove, beat.bar_length)
             self._plan = endings[self._random.integers(len(endings))]
         elif self._part == "drums" and self._bars > 1 and self._bars % (2 * PHRASE_BARS) == 1:
             self._plan = frozenset(s for s in self._plan if s.step or s.voice not in "hr") | {
                 Stroke(0, "c", 0.5)
             }
+
+    def _mark_change(self, beat: Beat) -> None:
+        """A new chord is played from its root, and at once if the groove would leave it unsaid."""
+        first = beat.place * len(STEPS)
+        own = {stroke for stroke in self._plan if first <= stroke.step < first + len(STEPS)}
+        low = {stroke for stroke in own if stroke.step == first and stroke.voice in "358"}
+        self._plan = self._plan - low | {stroke._replace(voice="R") for stroke in low}
+        if beat.place and not own:
+            voices = {"bass": "R", "piano": "RC", "guitar": "C"}[self._part]
+            self._plan |= {Stroke(first, voice, beat.chord_lasts) for voice in voices}
 
     def _span(self, cue: Cue, beat: Beat, end: float) -> Iterator[Played]:
         """Choose and play the part of one beat that lies in the chunk, and before `end`."""
@@ -105,7 +119,7 @@ class Player:
         times = dict(enumerate((beat.time + beat.period * STEPS).tolist(), first))
         steps = [step for step, time in times.items() if cue.start <= time < end]
         planned = frozenset(stroke for stroke in self._plan if stroke.step in steps)
-        is_ending = self._bars % PHRASE_BARS == 0 and beat.place == beat.beats_a_bar - 1
+        is_ending = self._bars % PHRASE_BARS == 0 and beat.place == beat.bar_length - 1
         feel = SWUNG if is_swung(self._groove) else STRAIGHT
         free = [step for step in steps if step - first in feel[1:] and not is_ending]
         options = [planned, *(self._varied(planned, free) for _ in range(CANDIDATES - 1) if free)]
@@ -139,10 +153,10 @@ class Player:
 
     def _scores(self, cue: Cue, beat: Beat, places: Sequence[int], before: Groove | None) -> Array:
         """The log odds that a player strikes, by step and register, from earlier bars alone."""
-        own = np.zeros((4 * len(STEPS), REGISTERS))
+        own = np.zeros((beat.bar_length * len(STEPS), REGISTERS))
         for stroke in before or ():
             own[stroke.step, self._register(stroke)] = 1
-        length, known = beat.beats_a_bar * beat.period, len(cue.accents) / FRAMES_A_SECOND
+        length, known = beat.bar_length * beat.period, len(cue.accents) / FRAMES_A_SECOND
         scores = np.zeros_like(own)
         for place in places:
             start = beat.time + (place - beat.place) * beat.period - (cue.start - CHUNK - known)
@@ -150,7 +164,7 @@ class Player:
             heard = [accents_on_steps(cue.accents, s, beat.period) for s in earlier[:2] or [0]]
             rows = slice(place * len(STEPS), (place + 1) * len(STEPS))
             inputs = scorer_inputs(
-                *(self._part, place, beat.beats_a_bar, beat.period, np.mean(heard, 0)),
+                *(self._part, place, beat.bar_length, beat.period, np.mean(heard, 0)),
                 own[rows] if before else None,
             )
             scores[rows] = self._scorer(frames=inputs[None])["logits"][0]
@@ -160,20 +174,10 @@ class Player:
         weight = 12.0 if stroke.step == 0 else 4 if stroke.step % len(STEPS) == 0 else -10
         weight += 5 * ((self._bars - 1) % PHRASE_BARS) / PHRASE_BARS - 14 * (stroke.voice in "hor")
         velocity = round(84 + weight + self._random.normal(0, 2.5))
+        if self._part != "drums":  # nothing rings on into the next chord
+            left = beat.chord_lasts - float(STEPS[stroke.step % len(STEPS)])
+            stroke = stroke._replace(beats=min(stroke.beats, left))
         end = time + 0.93 * stroke.beats * beat.period
-        for string, key in enumerate(self._keys(stroke.voice, beat.chord)):
+        for string, key in enumerate(keys_of(self._part, stroke.voice, beat.chord, beat.doubted)):
             start = time + _STRUM * string * (self._part == "guitar")
             yield Played(Sound(start, end, key, velocity), beat, stroke)
-
-    def _keys(self, voice: str, chord: int) -> list[int]:
-        """Chords are voiced within one fixed octave, so that their notes move by small steps."""
-        if self._part == "drums":
-            return [DRUM_KEYS[voice]]
-        (low, high), tones = _LOWEST[self._part], chord_tones(chord)
-        root = low + (tones[0] - low) % 12
-        voicing = sorted(high + (tone - high) % 12 for tone in tones)
-        if voice == "C":
-            return [root] * (self._part == "guitar") + voicing
-        if voice in "abc":
-            return [voicing["abc".index(voice)]]
-        return [root + {"R": 0, "3": (tones[1] - root) % 12, "5": 7, "8": 12}[voice]]

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.live.listening.clock import CHUNK
+from continuation.live.briefing import Briefing
 from continuation.live.listening.features import FRAMES_A_SECOND
+from continuation.live.listening.hearing import CHUNK, Hearing
 from continuation.live.listening.listener import Listener
 from continuation.live.playing.grooves import STRAIGHT, SWUNG, Groove, Stroke
-from continuation.live.playing.player import DRUM_KEYS
 from continuation.live.playing.steps import STEPS, accents_on_steps, nearest_steps, register_of
+from continuation.live.playing.voicing import DRUM_KEYS
 from continuation.live.stream import chunks_of
 from xunpu import InputError, Score, read
 from xunpu.formats.reading import SCORE_SUFFIXES
@@ -60,12 +61,12 @@ def _voices(tones: list[Tone], first: int, part: str) -> set[str]:
 def _heard(path: Path, part: str) -> Groove:
     """The steps of the bar on which the clip has its accents."""
     found: list[list[Array]] = [[] for _ in range(4)]
-    for cue in map(Listener().hear, chunks_of(path)):
+    for cue in map(Listener(Briefing()).listen, map(Hearing(), chunks_of(path))):
         origin = cue.start - CHUNK - len(cue.accents) / FRAMES_A_SECOND
         for beat in cue.beats:
-            if (start := beat.time - 2 * beat.beats_a_bar * beat.period - origin) > 0:
+            if (start := beat.time - 2 * beat.bar_length * beat.period - origin) > 0:
                 found[beat.place].append(accents_on_steps(cue.accents, start, beat.period))
-    if not all(found[:3]):
+    if not all(found[:2]):
         return frozenset()
     strengths = np.array([np.mean(beat, 0) for beat in found if beat])  # beats, steps, registers
     feel = (

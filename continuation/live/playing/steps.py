@@ -1,5 +1,7 @@
 """The grid on which a part is played and judged, and what the scorer knows of each step."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from continuation.live.listening.features import FRAMES_A_SECOND
@@ -26,6 +28,11 @@ def nearest_steps(beats: Array) -> Array:
     return np.floor(beats).astype(int) * len(STEPS) + within
 
 
+def beats_of(step: int) -> Fraction:
+    whole, within = divmod(step, len(STEPS))
+    return whole + Fraction(STEPS[within]).limit_denominator(12)
+
+
 def accents_on_steps(accents: Array, start: float, period: float) -> Array:
     """(steps, registers) in one beat, whose `start` is in seconds from the first frame."""
     frames = np.rint((start + period * STEPS) * FRAMES_A_SECOND).astype(int)
@@ -33,7 +40,7 @@ def accents_on_steps(accents: Array, start: float, period: float) -> Array:
 
 
 def scorer_inputs(
-    part: str, place: int, beats_a_bar: int, period: float, heard: Array, played: Array | None
+    part: str, place: int, bar_length: int, period: float, heard: Array, played: Array | None
 ) -> Array:
     """(steps, inputs) for the beat at `place` in a bar that has not yet sounded.
 
@@ -43,7 +50,7 @@ def scorer_inputs(
     shared = [
         *(part == name for name in PROGRAMS),
         *(min(place, _PLACES - 1) == index for index in range(_PLACES)),
-        *(beats_a_bar == 3, np.log2(period / 0.5), played is None, heard.mean()),
+        *(bar_length == 3, np.log2(period / 0.5), played is None, heard.mean()),
         *heard.ravel(),
     ]
     own = np.zeros_like(heard) if played is None else played

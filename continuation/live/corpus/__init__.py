@@ -1,0 +1,1 @@
+"""The labelled music on which playing along is trained and measured."""

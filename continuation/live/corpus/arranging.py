@@ -1,0 +1,215 @@
+"""One musician's, or a small band's, accompaniment to a song's chords, made up at random.
+
+The corpora have few guitarists alone, few waltzes and no heavy metal. A pattern fills one bar, or
+two, with equal slots, and "/" sets its lines apart. "." rests and "-" holds. B is the bass note
+and b the other one, D and U strum down and up, C plucks the chord and 1 to 4 one of its strings,
+x is a muted strum, P a power chord, p its root, muted, and n a note of a riff. For drums, k is
+the kick, s the snare, h the hi-hat, r the ride, c the crash and t a tom.
+"""
+
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+from numpy.random import Generator
+
+from continuation.live.corpus.songs import Song
+from continuation.live.listening.triads import NO_CHORD, TONES
+from continuation.live.sounds import DRUMS
+from xunpu.inference import Array
+
+# By the bar's beats, and whether each has three parts. "|" stands between two bars.
+_CHORDAL = {
+    (4, False): """D-DU-UDU D-DUD-DU D-D-D-D- DUDUDUDU D-DU-UD- D--U-UD- D--D--D- D-xU-UxU B-D-b-D-
+        B-DUb-DU B-C.b-C. ..C...C. .C.C.C.C .x.C.x.C C.C.C.C. C--C---- C--C.... C---C--- C-------
+        B1213121 B123b123 B1232123 B12B12B1 B-13b213 B2b1B2b3 B.xC.CxC ..CC..x. ..C...CC
+        B--bB--b/C.C..C.C B---b---|B---b---/C-C--C-C|-C-C--C- B--bB--b|B--bB--b/C--C--C-|--C--C--
+        B---b---|B---b---/C-C-C--C|-C-C-C-- B---b---/.C.C..C. D--D--D-|--D-D-DU D-DU-UDU|-UDU-UDU
+        D---D--UDUD-D-DU D-DUD-DUD-DUD-DU D--UD-DU-UD-D-DU DxxUxxDxxUxUDxxx DxxxDxxUxUxxDxDU
+        ..CC..CC..CC..CC ..C...C...C...C. B1231231B1231231 D--D--D---D-D-DU xxxxC.xCxxxxC.xx""",
+    (3, False): """B-C.C. B-D-D- B-DUDU D-DUDU D-D-DU B-C.C.|b-C.C. B-C-C-|b-C-C- B12321 B-1-2-
+        B1C-C- C-C-C- C--C-- B--C.C C---C- B-C--- B12132 D-DUD-""",
+    (2, False): "B.C.|b.C. BCbC BDbD D-DU B123 B-DUb-DU C-C- B1213121 C--CC-C-",
+    (2, True): "B-Db-D D-UD-U DUDDUD B12321 BCCbCC D--DUD B12b12 C--C-- D-DUDUD-DUDU",
+    (3, True): "B-Db-Db-D B12321321 C--C-CC--",
+    (4, True): "D-UD-UD-UD-U B12321b12321 CCCCCCCCCCCC B--C-.b--C-. ..C..C..C..C P-PP-PP-PP-P",
+}
+_RIFFS = """PPPPPPPP P-ppP-pp P--P--P- PppPppPp P-PPx-P- P-----PP P-P-PP-P ppppppP- nn.nn-nn
+    n-nnn-n- P--P--P-|--P-P-P- P-pppppp|ppppP-P- P.P..nnn P-xP-xP- p-ppp-ppp-ppP-P- pppppppppppppppp
+    P--pp-P--pp-P-P- nnnnnnnnnnnnnnnn P-pnp-pnP-pnp-nn P-----P-----P--- n-nn.n-n..n-nnn-"""
+_BASS = {
+    4: "B--bB--- BBBBBBBB B---b--- B-B-B-B- B-n-b-n- B--B--n- B.Bb.nB. B-.BB-.nb-.nB-n-",
+    3: "B-----|b----- B---b- B-n-b-",
+    2: "B-b- B--- B--b",
+}
+_DRUMS = {
+    4: """hhhhhhhh/k.s.k.s. hhhhhhhh/k.s.kks. rrrrrrrr/k.sk.ks. h.h.h.h./k.skk.s. r.r.r.r./kk..s..k
+        c.c.c.c./..s...s./kkkkkkkkkkkkkkkk r.r.r.r./..s...s./kkkkkkkk h.h.h.h./kskskkss
+        c.c.c.c./....s.../k.kkk.kkk.kkk.kk r.r.r.r./.s.s.s.s/k..kk...k..kk... tttttttt/k.s.k.s.
+        rrrrrrrr/k.k.k.k.k.k.k.k./.s.s.s.s hhhhhhhh/....s... r.rrr.rr/..h...h.""",
+    3: "k.s.s./h.h.h. k...s./hhhhhh k.h.h./r.rrr.",
+    2: "k.s./hhhh ksks",
+}
+_DRUM_KEYS = {"k": (36,), "s": (38, 40), "h": (42, 46), "r": (51, 53), "c": (49, 57), "t": (43, 45)}
+_GUITARS, _DRIVEN_GUITARS, _PIANOS = (24, 25, 25, 26, 27), (27, 29, 30, 30), (0, 0, 1, 4, 16, 21)
+_MUTED_GUITAR = 28
+_SHAPES = {False: (0, 7, 12, 16, 19, 24), True: (0, 7, 12, 15, 19, 24)}  # by whether it is minor
+_RIFF_NOTES = (0, 0, 3, 5, 7, 10, 12)
+# The bars that each chord lasts, in turn.
+_HARMONIC_RHYTHMS = ((1,), (1,), (2,), (1, 1, 2), (4, 2, 2), (1, 0.5, 0.5), (0.5,), (8,))
+
+
+def rebarred(song: Song, random: Generator) -> Song:
+    """No notes, and a run of the song's chords in a new metre, tempo and harmonic rhythm."""
+    count = int(random.choice([2, 3, 4], p=[0.08, 0.2, 0.72]))
+    tempo = np.clip(random.lognormal(np.log({2: 88, 3: 125, 4: 118}[count]), 0.25), 58, 205)
+    chords = [chord for chord, _ in groupby(song.chords) if chord != NO_CHORD]
+    run = np.roll(chords, random.integers(len(chords)))[: random.choice([2, 3, 4, 4, 8, 64])]
+    bars = _HARMONIC_RHYTHMS[int(random.integers(len(_HARMONIC_RHYTHMS)))]
+    beats = np.arange(48 * count)
+    changes = np.append(0, np.cumsum(np.resize(bars, 96)))
+    changes = np.ceil(changes * count) * 60 / tempo
+    lengths = np.full(len(beats), count)
+    return Song(
+        np.zeros((0, 5)), beats * 60 / tempo, beats % count, lengths, changes, np.resize(run, 97)
+    )
+
+
+def accompanied(song: Song, random: Generator, *, has_band: bool = False) -> Song:
+    """With a guitarist or a pianist added, and perhaps a bass and drums."""
+    count, style = song.usual_bar_length, random.random()
+    is_compound = _is_compound(song, random)
+    is_riff = count == 4 and not is_compound and style < (0.7 if has_band else 0.3)
+    patterns = _RIFFS if is_riff else _CHORDAL[count, is_compound]
+    pattern = _chosen(patterns, song, random)
+    if not is_compound and random.random() < 0.4:
+        pattern = _invented(song, random, "PPppnx" if is_riff else str(random.choice(["D", "C"])))
+    programs = _DRIVEN_GUITARS if is_riff else _PIANOS if style > 0.8 else _GUITARS
+    players = [(pattern, int(random.choice(programs)))]
+    if has_band and not is_compound:
+        players.append((_chosen(_BASS[count], song, random), int(random.integers(32, 35))))
+        players.append((_chosen(_DRUMS[count], song, random), DRUMS))
+    swing = random.uniform(0.57, 0.68) if not is_compound and random.random() < 0.18 else 0.5
+    notes = [_played(song, pattern, program, swing, random) for pattern, program in players]
+    return replace(song, notes=np.vstack([song.notes, *notes]))
+
+
+def _is_compound(song: Song, random: Generator) -> bool:
+    if not len(song.notes):
+        chance = {2: 0.7, 3: 0.03, 4: 0.12}[song.usual_bar_length]
+        return song.tempo < 125 and random.random() < chance
+    twelfths = np.rint(song.beats_at(song.notes[:, 0]) * 12) % 12
+    return bool(np.isin(twelfths, (4, 8)).sum() > (twelfths == 6).sum())
+
+
+def _chosen(patterns: str, song: Song, random: Generator) -> str:
+    """One of those that hands can play at the song's tempo."""
+    fastest = 13 if "p" in patterns or "k" in patterns else 9  # slots a second
+
+    def speed(pattern: str) -> float:
+        slots = max(len(line.partition("|")[0]) for line in pattern.split("/"))
+        return slots / song.usual_bar_length * song.tempo / 60
+
+    options = patterns.split()
+    return str(random.choice([p for p in options if speed(p) < fastest] or options))
+
+
+def _invented(song: Song, random: Generator, signs: str) -> str:
+    """Strokes are likelier on stronger slots, by as much as this player happens to care."""
+    slots = 4 if random.random() < (135 - song.tempo) / 55 else 2
+    strengths = np.resize([1, 0.2, 0.6, 0.35][:: 4 // slots], slots * song.usual_bar_length)
+    chances = random.uniform(0.2, 0.7) + random.uniform(0, 0.8) * (strengths - 0.5)
+    chances[0] = 0.85
+    gap = str(random.choice(["-", "-", ".", "x"]))
+    bars = []
+    for _ in range(random.integers(1, 3)):
+        strokes = [str(random.choice(list(signs))) for _ in chances]
+        strokes[1::2] = [stroke.replace("D", "U") for stroke in strokes[1::2]]
+        is_struck = random.random(len(chances)) < chances
+        bars.append("".join(np.where(is_struck, strokes, gap)))
+    return "|".join(bars)
+
+
+def _played(song: Song, pattern: str, program: int, swing: float, random: Generator) -> Array:
+    player, rows = _Instrument(program, random), []
+    looseness, accent = random.uniform(0, 0.14), random.uniform(0, 14)
+    backbeat, anticipation = random.uniform(-4, 12), random.choice([0.1, 0.1, 0.55])
+    for line in pattern.split("/"):
+        starts, signs = _slots(song, line, looseness, random)
+        swung = np.floor(starts) + np.interp(starts % 1, [0, 0.5, 1], [0, swing, 1])
+        times = song.seconds_at(swung)
+        chords = song.chords_at(song.seconds_at(starts + anticipation))
+        places, is_on_beat = song.places[starts.astype(int)], starts % 1 < 0.01
+        velocities = random.normal(76, 7, len(starts))
+        velocities += is_on_beat * (accent * (0.6 + 0.4 * (places == 0)) + backbeat * (places % 2))
+        for index, sign in enumerate(signs[:-1]):
+            if sign != "." and chords[index] != NO_CHORD:
+                span = times[index], times[index + 1]
+                rows += player.strike(sign, chords[index], span, velocities[index], starts[index])
+    return np.array(rows).reshape(-1, 5)
+
+
+def _slots(song: Song, line: str, looseness: float, random: Generator) -> tuple[Array, list[str]]:
+    """Where the signs of one line fall, in beats, with now and then one played otherwise."""
+    bars, starts, signs = line.split("|"), [], []
+    others = [sign for sign in line if sign != "|"]
+    for number, first in enumerate(np.flatnonzero(song.places == 0)):
+        bar = bars[number % len(bars)]
+        for slot, sign in enumerate(bar):
+            if slot and random.random() < looseness:
+                sign = others[random.integers(len(others))]
+            start = first + slot * song.usual_bar_length / len(bar)
+            if sign != "-" and start < min(len(song.beats) - 1, first + song.bar_lengths[first]):
+                starts.append(start)
+                signs.append(sign)
+    return np.array(starts), signs
+
+
+class _Instrument:
+    """How one player voices and times a stroke."""
+
+    def __init__(self, program: int, random: Generator) -> None:
+        self._program, self._random = program, random
+        self._lowest = 28 if 32 <= program < 40 else int(random.integers(36, 46))
+        self._spread = random.uniform(0.002, 0.013) * (program in (*_GUITARS, *_DRIVEN_GUITARS))
+        self._held = random.choice([0.55, 0.85, 1.0, 1.0, 1.05])
+        self._has_sevenths = random.random() < 0.3
+        self._riff = random.choice(_RIFF_NOTES, 32)
+        self._drums = {sign: int(random.choice(keys)) for sign, keys in _DRUM_KEYS.items()}
+
+    def strike(
+        self, sign: str, triad: int, span: tuple[float, float], velocity: float, beat: float
+    ) -> list[tuple[float, ...]]:
+        (start, end), program = span, self._program
+        if program == DRUMS:
+            return [(start, end, self._drums[sign], velocity + 20, program)]
+        length = (end - start) * (3 if sign.isdigit() else self._held)
+        if sign in "xp":
+            length = 0.02 if sign == "x" else min(length, 0.1)
+            program = program if program in (29, 30, *_PIANOS) else _MUTED_GUITAR
+        if sign in "Bb" and self._held >= 1:
+            length *= 1.8 - 0.8 * (32 <= program < 40)
+        velocity -= 12 * (sign in "Uxp")
+        return [
+            (onset := start + self._spread * (string - 1.5), onset + length, key, velocity, program)
+            for string, key in enumerate(self._keys(sign, triad, beat))
+        ]
+
+    def _keys(self, sign: str, triad: int, beat: float) -> list[int]:
+        root = self._lowest + (TONES[triad, 0] - self._lowest) % 12
+        strings = [root + step for step in _SHAPES[bool(triad >= 12)]]
+        if self._has_sevenths:
+            strings[2] -= 2 if triad >= 12 else (1, 2, 3)[triad % 3]
+        if sign.isdigit():
+            return [strings[1 + int(sign)]]
+        return {
+            "B": strings[:1],
+            "b": [root + 7 - 12 * (root > self._lowest + 4)],
+            "D": strings,
+            "U": strings[:1:-1],
+            "C": strings[2:5],
+            "x": [key + int(self._random.integers(3)) for key in strings[1:5]],
+            "P": [root, root + 7, root + 12],
+            "p": [root],
+            "n": [root + self._riff[round(4 * beat) % len(self._riff)]],
+        }[sign]
