@@ -67,4 +67,6 @@ def analysis_files(score: "Score", analysis: "Analysis", paths: list[Path]) -> d
         if (export := EXPORTS.get(path.suffix.lower()))
     }
     scores = [path for path in paths if path not in contents]
-    return contents | render(annotate(score, analysis), scores, notify=say) if scores else contents
+    if scores:
+        contents |= render(annotate(score, analysis, legend=True), scores, notify=say)
+    return contents

@@ -28,7 +28,7 @@ def structure(
     study: Annotated[
         bool, typer.Option("--study", help="Train and compare MGSA's ablations.")
     ] = False,
-    steps: Annotated[int, typer.Option(min=1, help="Of each of the study's runs.")] = 100,
+    steps: Annotated[int, typer.Option(min=1, help="Of each of the study's runs.")] = 250,
     work: Work = Path("runs"),
     as_json: options.Json = False,
 ) -> None:

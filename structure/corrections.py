@@ -50,7 +50,7 @@ def checked_numeral(text: str) -> str:
 
 def _root(signs: str, degree: str, key: Key) -> int:
     place = key.tonic + _FIFTHS[degree.upper()]
-    in_the_scale = (place - key.signature + 1) % 7 + key.signature - 1
+    in_the_scale = (place - key.plain.signature + 1) % 7 + key.plain.signature - 1
     return in_the_scale + 7 * (signs.count("#") - signs.count("b"))
 
 

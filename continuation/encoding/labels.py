@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
 
 from continuation.encoding.events import in_ticks
 from structure.harmony.chords import find_harmony
@@ -18,7 +17,6 @@ _QUALITY_OF_TYPE = {"M": "", "m": "m", "o": "dim", "+": "aug", "Mm7": "7", "mm7"
                     "MM7": "maj7", "mM7": "m", "o7": "dim7", "%7": "m7b5", "+7": "aug",
                     "+M7": "aug"}  # fmt: skip
 _FLAT_SIXTH = -10  # the root that an augmented sixth sounds as having, from the one it is given
-_SYMBOL_BASS, _SYMBOL_CHORD = 36, 48  # the octaves in which the analysis hears a chord symbol
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def fifths_moved(transposition: tuple[int, int]) -> int:
 
 def labels_of(score: Score, tones: Sequence[Tone]) -> Labels:
     starts, symbols = score.starts(), printed_chords(score)
-    evidence = gather_evidence(score, [*tones, *_sounded(symbols, starts)])
+    evidence = gather_evidence(score, tones)
     keys, chords = [], []
     for harmony in find_harmony(evidence, local_keys(evidence)):
         time = in_ticks(starts[harmony.measure - 1] + harmony.onset)
@@ -84,17 +82,6 @@ def labels_of(score: Score, tones: Sequence[Tone]) -> Labels:
     ends = find_boundaries(phrase_end_chances(evidence))
     phrases = {end.after - 1: cadences.get(end.after, "") for end in ends}
     return Labels(keys, [*unprinted, *printed], phrases, _is_sure(evidence))
-
-
-def _sounded(symbols: list[tuple[Fraction, Chord | None]], starts: list[Fraction]) -> list[Tone]:
-    """Chord symbols as block chords, struck again at each barline."""
-    printed, tones = dict(symbols), list[Tone]()
-    times, chord = sorted({*printed, *starts}) if symbols else [], None
-    for time, end in pairwise(times):
-        if chord := printed.get(time, chord):
-            places = [(_SYMBOL_BASS, chord.lowest), *((_SYMBOL_CHORD, t) for t in chord.tones[:4])]
-            tones += [Tone(time, end - time, c + 7 * t % 12, 0, 2, fifths=t) for c, t in places]
-    return tones
 
 
 def _is_sure(evidence: Evidence) -> bool:

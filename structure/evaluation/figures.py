@@ -12,13 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from structure.analyze import analyze
-from structure.evaluation.labelled import WRONGLY_KEYED, Labelled, labelled_pieces
+from structure.evaluation.labelled import UNSEEN_CORPORA, WRONGLY_KEYED, Labelled, labelled_pieces
+from structure.model.notes import TICKS
+from structure.model.symbols import printed_chords
+from xunpu.files import Row
 from xunpu.formats.midi.reader import read_midi
 from xunpu.formats.midi.writer import write_midi
+from xunpu.formats.reading import read
 from xunpu.performance import perform
 from xunpu.reporting.figures import Table, f_measure, matches
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis
+from xunpu.score.pitch import name_of
 
 _EVENTS = (
     "boundary",
@@ -30,6 +35,7 @@ _EVENTS = (
     "section pairs",
 )
 _SHARES = ("key", "key, root and bass")
+_UNSEEN = "unseen composers"
 _Counts = Counter[tuple[str, str]]
 
 
@@ -132,13 +138,20 @@ def figures(counts: _Counts) -> dict[str, float]:
 
 
 def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
-    """On the test pieces of `data`/structure. Only Mozart goes through MIDI as well."""
-    corpora: dict[str, _Counts] = defaultdict(Counter)
+    """On the test pieces of `data`/structure, and all pieces of the composers that training lacks.
+
+    Only Mozart goes through MIDI as well.
+    """
+    corpora: dict[str, _Counts] = defaultdict(Counter, {"all": Counter(), _UNSEEN: Counter()})
     forecasts = []
-    for truth in labelled_pieces(data, "test"):
+    for truth in labelled_pieces(data, lambda piece: _is_test(piece) or _is_unseen(piece)):
         report(f"Analysing {truth.name}")
         analysis = analyze(truth.score)
         counts = compare(truth, analysis)
+        if _is_unseen(truth.piece):
+            corpora[_UNSEEN] += counts
+        if not _is_test(truth.piece):
+            continue
         corpora["all"] += counts
         corpora[truth.piece["corpus"]] += (
             counts + _through_midi(truth) if "mozart" in truth.name else counts
@@ -161,4 +174,30 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
     return [
         Table("Corpus", {name: figures(counts) for name, counts in corpora.items()}),
         Table("Stated chance", calibration),
+        *_lead_sheets(sorted(data.glob("leadsheets/test/*.mxl"))),
     ]
+
+
+def _is_test(piece: Row) -> bool:
+    return piece["split"] == "test"
+
+
+def _is_unseen(piece: Row) -> bool:
+    return piece["corpus"] in UNSEEN_CORPORA
+
+
+def _lead_sheets(paths: list[Path]) -> list[Table]:
+    """How often the analysis has a printed chord symbol's root, where that symbol stands."""
+    agreements = []
+    for score in map(read, paths):
+        starts, harmony = score.starts(), analyze(score).harmony
+        times = [starts[chord.measure - 1] + chord.onset for chord in harmony]
+        agreements += [
+            harmony[bisect_right(times, time + Fraction(1, TICKS)) - 1].root == name_of(symbol.root)
+            for time, symbol in printed_chords(score)
+            if symbol
+        ]
+    if not agreements:
+        return []
+    row = {"symbols": len(agreements), "same root": float(np.mean(agreements))}
+    return [Table("Lead sheets", {str(len(paths)): row})]

@@ -1,6 +1,6 @@
 """The scores and labels of the DCML and When in Rome theorists."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,13 @@ from xunpu.score import Score
 
 # The source lacks key changes in these.
 WRONGLY_KEYED = ("beethoven_piano_sonatas/07-1", "grieg_lyric_pieces/op68n06")
+# Training never sees these four composers, so that they show how the network meets new ones.
+UNSEEN_CORPORA = (
+    "c_schumann_lieder",
+    "rachmaninoff_piano",
+    "tchaikovsky_seasons",
+    "wf_bach_sonatas",
+)
 PHRASE_ENDS = ("}", "}{", "\\\\")
 
 
@@ -27,11 +34,11 @@ class Labelled:
         return ends - {len(self.score.measures)}
 
 
-def labelled_pieces(data: Path, split: str) -> Iterable[Labelled]:
+def labelled_pieces(data: Path, is_wanted: Callable[[Row], bool]) -> Iterable[Labelled]:
     folder = data / "structure"
     form = read_table(folder / "form/when_in_rome.tsv")
     for piece in read_table(folder / "pieces.tsv"):
-        if piece["split"] == split:
+        if is_wanted(piece):
             name = f"{piece['corpus']}/{piece['piece']}"
             sections = [row for row in form if f"{row['corpus']}/{row['piece']}" == name]
             yield Labelled(

@@ -1,128 +1,100 @@
-"""Sections, and the letters that relate them."""
+"""Where sections start, and the letters that relate them."""
 
 import re
-from itertools import pairwise
+from collections.abc import Callable
 from string import ascii_uppercase
 
 import numpy as np
 
+from structure.form.cues import local_cues, refrain_cues, weighed
+from structure.form.names import name_form
+from structure.form.returns import likeness, marked_starts
+from structure.form.sonata import sonata_plan
+from structure.form.strains import Melody, strain_starts
+from structure.form.variations import headed, variation_starts
 from structure.model.evidence import Evidence
-from structure.phrases.boundaries import peaks, phrase_end_chances
-from xunpu.inference import Array, sigmoid
+from structure.phrases.boundaries import peaks
+from structure.phrases.songs import is_song
+from structure.phrases.spans import phrase_spans
+from xunpu.inference import sigmoid
 from xunpu.score import Score
 from xunpu.score.analysis import Section
 
-SECTION_THRESHOLD = 0.35
-_SHORTEST, _TUNE = 6, 40  # measures
-_SAME, _VARIED = 0.85, 0.5  # likeness of two openings
-_RETURN = 3.5  # in log-odds, for the return of the piece's opening
-_WITHIN_A_SONATA = 1.0  # against further sections, whose many phrases all look like starts
-_LATENESS = 12  # against a second theme that starts long after its key has
-_HEADING = re.compile(
-    r"(var\b|variat|trio\b|coda\b|minore|maggiore|alternativo|double\b)", re.IGNORECASE
-)
+_SHORT_PIECE = 32  # measures, up to which a piece has strains as a song does
+_SHORTEST = 6  # measures
+# In log-odds, fitted to the movements of Mozart's that are not kept for testing.
+_START = {"opening": 1.6, "after an end": 1.8, "after a perfect cadence": 2.5, "after a rest": 1.3,
+          "new key": 2.5, "new rhythm": 1.8, "return": 3.4, "exact return": 5.0,
+          "within a refrain": -1.0, "section": 0.6}  # fmt: skip
+_START_OFFSET, _START_THRESHOLD = -6.1, 0.3
+_SAME, _VARIED = 0.85, 0.5  # likeness of two sections
+_OPENING = 6  # measures, by which the sections of a long piece are compared
+_HEADINGS = {"trio": re.compile(r"trio\b|alternativo", re.I), "coda": re.compile(r"coda\b", re.I)}
+_SONATA_LETTERS = "A", "B", "C", "A'", "B'"
+
+# How like an earlier section the one from a measure is, over so many measures.
+_Likeness = Callable[[int, int, int], float]
 
 
-def _start_chances(score: Score, evidence: Evidence) -> Array:
-    """The network hears a minute or so; the returns of a theme reach over the whole piece."""
-    odds, first = np.diff(evidence.log_odds["section"])[:, 0], int(evidence.notes.lead_in[0] > 0)
-    if exposition := _exposition(score, evidence, odds):
-        second, end = exposition
-        odds[second : len(odds) - 6] -= _WITHIN_A_SONATA
-        for start in (second, end, *_returns(evidence, second)[:1]):
-            odds[max(start - 3, 0) : start + 4], odds[start] = -9, 1.0
-    for index in _returns(evidence, first):
-        start = index - 1 + int(odds[index - 1 : index + 1].argmax())
-        odds[start] = max(odds[start], -3.5) + _RETURN
-    headed = [
-        i
-        for i, m in enumerate(score.measures)
-        if any(_HEADING.match(d.text.strip()) for d in m.directions if d.kind == "words")
-    ]
-    headed = headed if len(headed) > 2 else _variation_starts(score, evidence) or headed
-    if len(headed) > 2:  # a set of variations, each of which is one section
-        odds[: headed[-1] + headed[0] + 1] = -9
-    odds[headed] = 9
-    return sigmoid(odds)
+def find_form(score: Score, evidence: Evidence, ends: list[int]) -> tuple[str, tuple[Section, ...]]:
+    """The form's name, or else the sections' letters, and the sections. `ends` are of phrases."""
+    count, is_sung = len(score.measures), is_song(evidence)
+    if starts := variation_starts(score, evidence):
+        roles = {0: "theme"} | {start: f"variation {n}" for n, start in enumerate(starts, 1)}
+        return "theme and variations", _sections(roles, ["A", *["A'"] * len(starts)], count)
+    if not is_sung and (plan := sonata_plan(evidence)):
+        return "sonata", _sections(plan, list(_SONATA_LETTERS), count)
+    alike: _Likeness
+    if is_sung or count <= _SHORT_PIECE:
+        lines = [span.start - 1 for span in phrase_spans(score, ends)]
+        roles = dict.fromkeys(strain_starts(evidence, lines), "")
+        alike = Melody(evidence.notes).likeness
+    else:
+        roles, alike = _parts(score, evidence), _likeness_of_openings(evidence)
+    sections = _sections(roles, _letters(list(roles), count, alike), count)
+    return name_form(score, evidence, sections)
 
 
-def _returns(evidence: Evidence, theme: int) -> list[int]:
-    """Where the four measures from `theme` come again, at any pitch, after other music."""
-    motifs = evidence.prints[0]
-    if len(motifs) <= theme + 16:
-        return []
-    opening = motifs[theme : theme + 4] @ motifs.T
-    runs = np.mean([np.roll(row, -index) for index, row in enumerate(opening)], 0)
-    heard = [theme, *(index for index in peaks(runs, 0.6, 3) if index > theme)]
-    # Sooner, it is a consequent phrase.
-    return [index for before, index in pairwise(heard) if index - before > 14]
+def _parts(score: Score, evidence: Evidence) -> dict[int, str]:
+    """A piece that is all reprises is divided by them; any other by what is heard."""
+    count, repeats = len(score.measures), np.flatnonzero(evidence.notes.signed("repeat_end"))
+    named = {i: role for role, words in _HEADINGS.items() for i in headed(score, words)[-1:]}
+    if len(repeats) in (2, 4) and repeats[-1] >= count - 3:
+        starts = [index for index in marked_starts(evidence.notes) if 2 < index < count - 2]
+    else:
+        odds = weighed(local_cues(evidence) | refrain_cues(evidence), _START) + _START_OFFSET
+        odds[:_SHORTEST] = odds[-3:] = -np.inf
+        starts = peaks(sigmoid(odds), _START_THRESHOLD, _SHORTEST - 1)
+    starts = [start for start in starts if all(abs(start - own) > 2 for own in named)]
+    return {start: named.get(start, "") for start in sorted({0, *starts, *named})}
 
 
-def _exposition(score: Score, evidence: Evidence, odds: Array) -> tuple[int, int] | None:
-    """Where its second theme starts, soon after the closing key is reached, and where it ends."""
-    count = len(score.measures)
-    end = next((position for position, m in enumerate(score.measures, 1) if m.repeat_times), 0)
-    if end < 24 or not 0.2 * count < end < 0.55 * count:
-        return None
-    keys = evidence.log_odds["key"][evidence.frames.at(evidence.notes.starts[:end])]
-    goal = keys[-4:].sum(0).argmax()
-    if goal == keys[:4].sum(0).argmax():
-        return None
-    starts, ends = np.arange(end // 4, end * 2 // 3), phrase_end_chances(evidence)
-    in_goal = np.mean([np.exp(keys[starts + later, goal]) for later in range(1, 5)], 0)
-    after_end = np.maximum(ends[starts - 1], 0.5 * ends[starts])
-    too_late = np.cumsum(np.exp(keys[:, goal]))[starts - 1] / end
-    fits = 0.3 * odds[starts] + np.log(after_end * (in_goal + 0.1)) - _LATENESS * too_late
-    while end < count - 1 and score.measures[end].ending:
-        end += 1
-    return int(starts[fits.argmax()]), end
+def _likeness_of_openings(evidence: Evidence) -> _Likeness:
+    def alike(earlier: int, later: int, measures: int) -> float:
+        # The first measure may be an upbeat, or hold the close of the section before.
+        span = max(min(measures, _OPENING) - 1, 1)
+        fits = likeness(evidence, min(later + 1, len(evidence.notes.lead_in) - 1), span)
+        return float(fits[earlier : earlier + 3].max())
+
+    return alike
 
 
-def _variation_starts(score: Score, evidence: Evidence) -> list[int]:
-    """After a theme with two repeats, the stretches of its length that follow its harmony."""
-    ends = [position for position, m in enumerate(score.measures, 1) if m.repeat_times]
-    if len(ends) < 6:
-        return []
-    chroma = evidence.prints[1] - evidence.prints[1].mean(0)
-    theme, starts = chroma[: ends[1]], [ends[1]]
-    for start in ends[2:]:
-        if starts[-1] + len(theme) - 1 <= start <= len(chroma) - len(theme):
-            starts.append(start)
-    # One in the other mode, or in another metre, keeps the theme's length but not its chroma.
-    fits = [
-        np.sum(theme * chroma[s:][: len(theme)]) > 0.3 * np.sum(theme**2)
-        for s in starts
-        if s + len(theme) <= len(chroma)
-    ]
-    return starts if sum(fits) > 2 and np.mean(fits) >= 0.5 else []
-
-
-def find_sections(score: Score, evidence: Evidence) -> tuple[Section, ...]:
-    chances = _start_chances(score, evidence)
-    if len(chances) <= _TUNE and chances[_SHORTEST:-3].max(initial=0) < SECTION_THRESHOLD:
-        chances[1:] = 0.6 * phrase_end_chances(evidence)[:-1]  # a tune's sections are its strains
-    chances[:_SHORTEST] = chances[-3:] = 0
-    starts = [0, *peaks(chances, SECTION_THRESHOLD, _SHORTEST - 1)]
-    ends = [*starts[1:], len(chances)]
+def _letters(starts: list[int], count: int, alike: _Likeness) -> list[str]:
     themes: list[int] = []
-    sections = []
-    for start, end in zip(starts, ends, strict=True):
-        likeness = [_likeness(evidence, theme, start, end - start) for theme in themes]
-        if max(likeness, default=0) < _VARIED:
+    letters = []
+    for start, stop in zip(starts, [*starts[1:], count], strict=True):
+        fits = [alike(theme, start, stop - start) for theme in themes]
+        if max(fits, default=0) < _VARIED:
             themes.append(start)
-            likeness.append(1.0)
-        round_, letter = divmod(int(np.argmax(likeness)), len(ascii_uppercase))
-        label = f"{ascii_uppercase[letter]}{round_ or ''}" + "'" * (max(likeness) < _SAME)
-        sections.append(Section(start + 1, end, label))
-    return tuple(sections)
+            fits.append(1.0)
+        round_, letter = divmod(int(np.argmax(fits)), len(ascii_uppercase))
+        letters.append(f"{ascii_uppercase[letter]}{round_ or ''}" + "'" * (max(fits) < _SAME))
+    return letters
 
 
-def _likeness(evidence: Evidence, theme: int, start: int, length: int) -> float:
-    """Of the first measures' motifs and notes; an upbeat may shift either section by one."""
-    prints, span = evidence.prints[[0, 2]], min(length - 1, 6)
-    opening = prints[:, start : start + span]
-    fits = [
-        (prints[:, first : first + span] * opening).sum(2).mean(1) @ (0.7, 0.3)
-        for first in range(max(0, theme - 1), theme + 2)
-    ]
-    return float(max(fits))
+def _sections(roles: dict[int, str], letters: list[str], count: int) -> tuple[Section, ...]:
+    stops = [*list(roles)[1:], count]
+    return tuple(
+        Section(start + 1, stop, letter, role)
+        for (start, role), stop, letter in zip(roles.items(), stops, letters, strict=True)
+    )

@@ -8,7 +8,8 @@ from xunpu.inference import Array
 from xunpu.score import Key
 from xunpu.score.pitch import nearest_spelling
 
-_KEY_CHANGE_COST = 7.0
+# Slope and offset, over the network's log-odds against a modulation. Chosen on validation pieces.
+_MODULATION_COST = 1.0, 3.0
 
 
 def spellings_in(evidence: Evidence, first: int, last: int) -> Array:
@@ -20,7 +21,8 @@ def spellings_in(evidence: Evidence, first: int, last: int) -> Array:
 def local_keys(evidence: Evidence) -> list[Key]:
     """The key at each frame, spelled as the notes around it are."""
     odds = evidence.log_odds
-    path = best_path(odds["key"], _KEY_CHANGE_COST - odds["change"][:, 1])
+    costs = np.polyval(_MODULATION_COST, -np.diff(odds["modulation"])[:, 0])
+    path = best_path(odds["key"], np.maximum(costs, 0.1))
     keys = []
     for first, last in runs(path):
         tonic, is_minor = divmod(int(path[first]), 2)

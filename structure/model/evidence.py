@@ -1,27 +1,33 @@
-"""Running the network over a score of any length."""
+"""What the network hears in a score of any length, and what its chord symbols say."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from structure.model import features
-from structure.model.frames import Frames, Notes, frames_of, notes_of
-from structure.model.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS
+from structure.model.frame_features import PITCHED_NOTATION, frame_features
+from structure.model.frames import Frames, frames_of
+from structure.model.measure_features import measure_features, prints_of
+from structure.model.notes import Notes, notes_of, with_blocks
+from structure.model.symbols import blocks_of, in_force, printed_chords, type_of
+from structure.model.vocabulary import MEASURE_OUTPUTS, OUTPUTS, chord_code
 from xunpu.errors import InputError
 from xunpu.inference import Array, load_network, log_softmax
-from xunpu.score import Score, Tone
+from xunpu.score import Chord, Score, Tone
 
-WEIGHTS = Path(__file__).parents[1] / "weights"
-# The network reads windows as long as its training passages, so time grows with length alone.
-_KEPT, _MARGIN = 48, 12  # measures
+WEIGHTS = Path(__file__).parents[1] / "weights" / "structure.onnx"
+RULED_OUT = -30.0  # in log-odds
+# The network reads in windows, so that time and memory grow with length alone.
+_MOST_KEPT, _MARGIN = 128, 14  # measures
 
 
 @dataclass(frozen=True)
 class Evidence:
-    notes: Notes
+    notes: Notes  # as written, without the chord symbols
+    symbols: dict[int, Chord | None]  # by their ticks; None where none is in force
     frames: Frames
     log_odds: dict[str, Array]  # each output's log-probabilities, by frame or by measure
     prints: Array
@@ -31,36 +37,59 @@ class Evidence:
     def chance(self, name: str) -> Array:
         return np.exp(self.log_odds[name])
 
+    def with_odds(self, **scores: Array) -> "Evidence":
+        changed = {name: log_softmax(values) for name, values in scores.items()}
+        return replace(self, log_odds=self.log_odds | changed)
+
+    def symbols_by_frame(self) -> list[Chord | None]:
+        chords = [None, *self.symbols.values()]
+        counts = np.searchsorted(list(self.symbols), self.frames.start, "right")
+        return [chords[count] for count in counts.tolist()]
+
 
 def gather_evidence(score: Score, tones: Sequence[Tone] | None = None) -> Evidence:
+    """The network hears chord symbols as block chords. Its own chords then give way to them."""
     notes = notes_of(score, tones)
-    if not len(notes.midi):
+    symbols = in_force(printed_chords(score), notes)
+    heard = with_blocks(notes, blocks_of(symbols))
+    if not len(heard.midi):
         raise InputError("the score has no pitched notes")
-    frames = frames_of(notes)
-    inputs = features.features_of(notes, frames)
-    if not score.measures[0].notes or any(n.played for n in score.measures[0].notes):
-        inputs["pitched"][..., -features.PITCHED_NOTATION :] = 0  # spelled by us, not its composer
-    network, count = load_network(WEIGHTS / "structure.onnx"), len(score.measures)
-    outputs, embeddings, attention = defaultdict(list), [], []
-    for start in range(0, count, _KEPT):
-        last = min(count, start + _KEPT + _MARGIN)
-        first = max(0, min(start - _MARGIN, last - _KEPT))
-        inside = slice(*np.searchsorted(frames.measure, [first, last]))
-        measure_of, measures = frames.measure[inside], np.arange(first, last)
-        answer = network(
-            pitched=inputs["pitched"][inside],
-            frame=inputs["frame"][inside],
-            measure=inputs["measure"][first:last],
-            prints=inputs["prints"][:, first:last],
-            member=(measure_of == measures[:, None]).astype(np.float32),
-        )
-        for name in (*PITCHED_OUTPUTS, *FRAME_OUTPUTS, *MEASURE_OUTPUTS):
-            rows = measures if name in MEASURE_OUTPUTS else measure_of
-            outputs[name].append(answer[name][(rows >= start) & (rows < start + _KEPT)])
-        kept = slice(start - first, start - first + _KEPT)
-        embeddings.append(answer["embedding"][kept])
-        attention.append((start, first, answer["attention"][kept]))
-    log_odds = {name: log_softmax(np.concatenate(parts)) for name, parts in outputs.items()}
-    return Evidence(
-        notes, frames, log_odds, inputs["prints"], np.concatenate(embeddings), attention
-    )
+    notes = notes if len(notes.midi) else heard
+    opening = score.measures[0].notes
+    is_spelled = bool(opening) and not any(note.played for note in opening)
+    frames = frames_of(heard, cuts=list(symbols))
+    log_odds, embeddings, attention = _answers(heard, frames, is_spelled)
+    evidence = Evidence(notes, symbols, frames, log_odds, prints_of(notes), embeddings, attention)
+    return _held_to_symbols(evidence) if symbols else evidence
+
+
+def _answers(
+    notes: Notes, frames: Frames, is_spelled: bool
+) -> tuple[dict[str, Array], Array, list[tuple[int, int, Array]]]:
+    """`is_spelled` is false if we chose the spelling and the signature, and not the composer."""
+    prints, count = prints_of(notes), len(notes.lead_in)
+    edges = np.linspace(0, count, 2 + (count - 1) // _MOST_KEPT).astype(int).tolist()
+    outputs, attention = defaultdict(list), []
+    for start, end in pairwise(edges):
+        first, stop = max(0, start - _MARGIN), min(count, end + _MARGIN)
+        window = frames.only(frames.inside(first, stop))
+        inputs = frame_features(notes, window) | measure_features(notes, window, prints)
+        inputs["pitched"][..., -PITCHED_NOTATION:] *= is_spelled
+        answer = load_network(WEIGHTS)(**{name: x[None] for name, x in inputs.items()})
+        kept = slice(start - first, end - first)
+        for name in (*OUTPUTS, "embedding"):
+            rows = kept if name in (*MEASURE_OUTPUTS, "embedding") else window.inside(start, end)
+            outputs[name].append(answer[name][0, rows])
+        attention.append((start, first, answer["attention"][0, kept]))
+    log_odds = {name: log_softmax(np.concatenate(outputs[name])) for name in OUTPUTS}
+    return log_odds, np.concatenate(outputs["embedding"]), attention
+
+
+def _held_to_symbols(evidence: Evidence) -> Evidence:
+    chords, basses = (evidence.log_odds[name].copy() for name in ("chord", "bass"))
+    for frame, chord in enumerate(evidence.symbols_by_frame()):
+        if chord:
+            chords[frame] = basses[frame] = RULED_OUT
+            chords[frame, chord_code(chord.root, type_of(chord))] = 0
+            basses[frame, chord.lowest * 7 % 12] = 0
+    return evidence.with_odds(chord=chords, bass=basses)

@@ -1,15 +1,17 @@
-"""Phrase boundaries and cadences."""
+"""The measures in which phrases end."""
 
 import numpy as np
 
 from structure.model.evidence import Evidence
+from structure.phrases.songs import idle_measures, is_song, sung_chances
 from xunpu.inference import Array, sigmoid
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis, Boundary
 
-# All were chosen on the validation pieces, for which the network is too sure of itself.
-_CALIBRATION = 0.41, -0.31  # slope and offset, in log-odds
-BOUNDARY_THRESHOLD = 0.4
+# These were chosen on the validation pieces.
+_CALIBRATION = 0.54, -0.28  # slope and offset, in log-odds
+BOUNDARY_THRESHOLD = 0.38
+_SURE = 0.55  # from which an end stands even beside another
 
 
 def peaks(chances: Array, threshold: float, apart: int) -> list[int]:
@@ -23,12 +25,16 @@ def peaks(chances: Array, threshold: float, apart: int) -> list[int]:
 
 
 def phrase_end_chances(evidence: Evidence) -> Array:
-    return sigmoid(np.polyval(_CALIBRATION, np.diff(evidence.log_odds["boundary"])[:, 0]))
+    """For each measure. A phrase ends where its last note starts, however long that is held."""
+    chances = sigmoid(np.polyval(_CALIBRATION, np.diff(evidence.log_odds["boundary"])[:, 0]))
+    for index in np.flatnonzero(idle_measures(evidence))[::-1].tolist():
+        chances[index - 1] = max(chances[index - 1], chances[index] * (index > 0))
+        chances[index] = 0
+    return sung_chances(evidence, chances) if is_song(evidence) else chances
 
 
 def find_boundaries(chances: Array) -> tuple[Boundary, ...]:
-    # Two ends in neighbouring measures are real only where a first and second ending meet.
-    chosen = {*peaks(chances, BOUNDARY_THRESHOLD, 1), *np.flatnonzero(chances > 0.6).tolist()}
+    chosen = {*peaks(chances, BOUNDARY_THRESHOLD, 1), *np.flatnonzero(chances > _SURE).tolist()}
     return tuple(Boundary(index + 1, round(float(chances[index]), 3)) for index in sorted(chosen))
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from structure.model.evidence import Evidence
-from structure.model.frames import MARKS, SIGNS
+from structure.model.measure_features import LOOK_BACK, MOTIF
+from structure.phrases.cadences import CADENCE_THRESHOLD
+from structure.phrases.spans import phrase_spans
 from xunpu.score import Score
 from xunpu.score.analysis import Boundary, Cadence
 
 _RETURN = 0.8  # the likeness from which a measure counts as another's return
-_LOOK_BACK = 400
 
 
 def with_reasons(
@@ -22,16 +23,19 @@ def with_reasons(
 ) -> tuple[Boundary, ...]:
     closing = {cadence.measure: cadence.type for cadence in cadences}
     ends = [0, *(boundary.after for boundary in boundaries)]
-    explained = []
+    heard, explained = (1 - evidence.chance("cadence")[:, 0]).tolist(), []
+    spans = {end: span for span in phrase_spans(score, ends[1:]) for end in span}
+    is_counted = (evidence.notes.lead_in == 0) & ~evidence.notes.signed("later_ending")
     for count, boundary in enumerate(boundaries, 1):
         index = boundary.after - 1
         reasons = []
         if kind := closing.get(boundary.after):
-            reasons.append(f"{kind} ({1 - evidence.chance('cadence')[index, 0]:.0%})")
+            # A song's cadence may rest on its chords alone.
+            reasons.append(kind + f" ({heard[index]:.0%})" * (heard[index] > CADENCE_THRESHOLD))
         reasons += _pauses(evidence, index)
         reasons += _returns(score, evidence, index, ends[:count])
-        bars = int(np.sum(evidence.notes.lead_in[ends[count - 1] : boundary.after] == 0))
-        reasons += [f"{bars} bars long"] * (bars in (4, 8, 16))
+        bars = sum(is_counted[position - 1] for position in spans[boundary.after])
+        reasons += [f"{bars} bars long"] * (int(bars) in (4, 8, 16))
         explained.append(replace(boundary, reasons=tuple(reasons)))
     return tuple(explained)
 
@@ -49,24 +53,24 @@ def _pauses(evidence: Evidence, index: int) -> Iterator[str]:
             notes.bar_length[index] / 2, notes.beat_length[index] * 1.5
         ):
             yield "a long note"
-    if notes.marks[inside, MARKS.index("fermata")].any():
+    if notes.marked("fermata")[inside].any():
         yield "a fermata"
-    if notes.signs[index, [SIGNS.index("repeat_end"), SIGNS.index("double_bar")]].any():
+    if notes.signed("repeat_end")[index] or notes.signed("double_bar")[index]:
         yield "a double bar"
 
 
 def _returns(
     score: Score, evidence: Evidence, index: int, earlier_ends: list[int]
 ) -> Iterator[str]:
-    motifs, numbers = evidence.prints[0], [measure.number for measure in score.measures]
-    first_full = [end + (evidence.notes.lead_in[end] > 0) for end in earlier_ends[-_LOOK_BACK:]]
+    motifs, numbers = evidence.prints[MOTIF], [measure.number for measure in score.measures]
+    first_full = [end + (evidence.notes.lead_in[end] > 0) for end in earlier_ends[-LOOK_BACK:]]
     following = index + 1 + bool(evidence.notes.lead_in[index + 1 : index + 2].any())
     if following < len(motifs):
         for opening in first_full:
             if opening < index and motifs[opening] @ motifs[following] > _RETURN:
                 yield f"the motif of bar {numbers[opening]} follows"
                 return
-    for end in earlier_ends[1:][-_LOOK_BACK:]:
+    for end in earlier_ends[1:][-LOOK_BACK:]:
         if motifs[end - 1] @ motifs[index] > _RETURN:
             yield f"it closes as bar {numbers[end - 1]} did"
             return

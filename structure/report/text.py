@@ -4,12 +4,12 @@ import textwrap
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any
 
-from structure.model.vocabulary import CADENCE_NAMES
+from structure.phrases.spans import phrase_spans
 from xunpu.score import Score
-from xunpu.score.analysis import Analysis, Cadence, Harmony
+from xunpu.score.analysis import CADENCE_NAMES, Analysis, Cadence, Harmony
 from xunpu.score.pitch import fifths_of
 
 FORMAT, VERSION = "xunpu-analysis", 1
@@ -22,6 +22,7 @@ def as_data(score: Score, analysis: Analysis) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "key": str(analysis.key),
+        "pentatonic": analysis.pentatonic,
         "bar_numbers": [measure.number for measure in score.measures],
         "boundaries": [asdict(boundary) for boundary in analysis.boundaries],
         "cadences": [vars(c) | {"onset": float(c.onset)} for c in analysis.cadences],
@@ -47,47 +48,43 @@ class Phrase:
 
 def summary(score: Score, analysis: Analysis) -> str:
     metre, count = score.measures[0].metre, len(score.measures)
-    return f"{analysis.key.in_words}, {metre}, {count} measures. Form: {analysis.form}"
+    key = analysis.key.in_words + f", pentatonic ({analysis.pentatonic})" * bool(
+        analysis.pentatonic
+    )
+    return f"{key}, {metre}, {count} measures. Form: {analysis.form}"
 
 
 def phrases(score: Score, analysis: Analysis) -> Iterator[Phrase]:
-    numbers, ends = (
-        [measure.number for measure in score.measures],
-        {b.after: b for b in analysis.boundaries},
-    )
-    chords, starts = (
-        _chords_by_measure(analysis),
-        [(chord.measure, chord.onset) for chord in analysis.harmony],
-    )
+    numbers = ["", *(measure.number for measure in score.measures)]
+    ends = {boundary.after: boundary for boundary in analysis.boundaries}
     cadences = {cadence.measure: cadence for cadence in analysis.cadences}
-    sections = {
-        s.start: f"{s.label} (bar {numbers[s.start - 1]}) {s.role}".strip()
-        for s in analysis.sections
-    }
-    for before, last in pairwise(sorted({0, *ends, len(numbers)})):
-        inside = range(before + 1, last + 1)
-        cadence = next(
-            (
-                cadences[measure]
-                for measure in (last, last - 1)
-                if measure in cadences and measure in inside
-            ),
-            None,
-        )
-        goal = analysis.harmony[
-            bisect_right(starts, (cadence.measure, cadence.onset) if cadence else (last, 0)) - 1
-        ]
-        end = ends.get(last)
+    chords = _chords_by_measure(analysis)
+    sections = {s.start: f"{s.label} (bar {numbers[s.start]}) {s.role}" for s in analysis.sections}
+    for span in phrase_spans(score, ends):
+        # A section that starts in a phrase's last bar belongs with the next phrase.
+        opening = [m for m in sections if m < max(span[-1], span[0] + 1)]
+        *others, last = [measure for measure in span if measure in ends] or [span[-1]]
+        near = (cadences[m] for m in (last, last - 1) if m in cadences and m in span)
+        cadence, end = next(near, None), ends.get(last)
+        closes = [cadences[m] for m in others if m in cadences and cadences[m] != cadence]
+        words = [_in_words(score, analysis, own) for own in (*closes, cadence) if own]
         yield Phrase(
-            section=", ".join(sections[measure] for measure in inside if measure in sections),
-            bars=f"{numbers[before]}-{numbers[last - 1]}" if len(inside) > 1 else numbers[before],
-            key=goal.key.in_words,
-            cadence=_in_words(score, cadence, goal) if cadence else "none",
+            section=", ".join(sections.pop(m).strip() for m in opening),
+            bars="-".join(numbers[m] for m in sorted({span[0], span[-1]})),
+            key=_chord_at(analysis, last, cadence).key.in_words,
+            cadence="; then ".join(words) or "none",
             ending=f"{end.probability:.0%}: {'; '.join(end.reasons)}".rstrip(": ")
             if end
             else "open",
-            chords=" | ".join(chords.get(measure, "-") for measure in inside),
+            chords=" | ".join(chords.get(measure, "-") for measure in span),
         )
+
+
+def _chord_at(analysis: Analysis, measure: int, cadence: Cadence | None) -> Harmony:
+    """The cadence's, or without one the measure's first."""
+    place = (cadence.measure, cadence.onset) if cadence else (measure, 0)
+    count = bisect_right(analysis.harmony, place, key=lambda chord: (chord.measure, chord.onset))
+    return analysis.harmony[max(count - 1, 0)]
 
 
 def as_table(score: Score, analysis: Analysis) -> str:
@@ -116,7 +113,8 @@ def _chords_by_measure(analysis: Analysis) -> dict[int, str]:
     return result
 
 
-def _in_words(score: Score, cadence: Cadence, goal: Harmony) -> str:
+def _in_words(score: Score, analysis: Analysis, cadence: Cadence) -> str:
+    goal = _chord_at(analysis, cadence.measure, cadence)
     measure = score.measures[cadence.measure - 1]
     place = cadence.onset + score.lead_in(cadence.measure - 1)
     beat = sum(start <= place for start in measure.metre.beats)

@@ -25,6 +25,7 @@ def _row(tag: str, cells: tuple[str, ...]) -> str:
 
 def as_html(score: Score, analysis: Analysis) -> str:
     title = escape(score.title or "Analysis")
+    pages = engrave(annotate(score, analysis, legend=True))
     return "\n".join(
         [
             f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
@@ -39,7 +40,7 @@ def as_html(score: Score, analysis: Analysis) -> str:
             "<h2>Phrases</h2><table>" + _row("th", _HEADINGS),
             *(_row("td", astuple(phrase)) for phrase in phrases(score, analysis)),
             "</table><h2>Score</h2>",
-            *(as_picture(page, "Annotated score") for page in engrave(annotate(score, analysis))),
+            *(as_picture(page, "Annotated score") for page in pages),
             "<h2>Evidence</h2>" + as_picture(draw_plots(score, analysis), "The model's evidence"),
             "</html>",
         ]

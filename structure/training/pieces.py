@@ -1,113 +1,134 @@
-"""A labelled score as arrays: the network's inputs, and a target for each output (-1: unknown)."""
+"""A piece as it is stored for training: its notes, and whatever is known of its analysis."""
 
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
 from structure.evaluation.labelled import PHRASE_ENDS, WRONGLY_KEYED
-from structure.model.features import features_of
-from structure.model.frames import Frames, Notes, frames_of, notes_of, ticks
-from structure.model.vocabulary import CADENCES, CHORD_TYPES, SUSPENSIONS
+from structure.model.notes import Notes, notes_of, ticks
+from structure.model.symbols import Symbols, printed_chords, type_of
+from structure.model.vocabulary import CADENCES, SUSPENSIONS, chord_code, key_code
+from xunpu.errors import XunpuError
 from xunpu.files import Row, read_table
 from xunpu.formats.reading import read
 from xunpu.inference import Array
+from xunpu.score import Key
 from xunpu.score.pitch import fifths_of
-from xunpu.training.corpus import Arrays
+from xunpu.training.corpus import Arrays, load_prepared
 
-MELODY = "melody_"  # the prefix of the arrays made from the top line alone
+UNKNOWN = -1
+HARMONY = ("key", "tonicised", "chord", "bass", "suspension")
 _DEGREES = ("I", "II", "III", "IV", "V", "VI", "VII")
-_SCALES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 10))
 _NEAREST_TYPE = {"mM7": "m", "+M7": "+"}
+_FEWEST_NOTES, _FEWEST_MEASURES = 24, 4
+_AT_HOME = 0.85  # the share of the tones of five chords in a row that must lie in the scale
 
 
-def prepare_piece(job: tuple[Path, Row, list[int]]) -> Arrays:
-    """From the `structure` folder, a row of its table, and the measures that open sections."""
-    folder, piece, sections = job
-    name = f"{piece['corpus']}/{piece['piece']}"
-    notes = notes_of(read(folder / f"scores/{name}.mxl"))
-    labels = read_table(folder / f"labels/{name}.tsv")
-    times = np.array(
-        [notes.starts[int(r["measure"]) - 1] + ticks(Fraction(r["onset"])) for r in labels]
-    )
-    arrays = {column: np.array(piece[column]) for column in ("corpus", "work", "split")}
-    for prefix, version in ("", notes), (MELODY, _top_line(notes)):
-        frames = frames_of(version)
-        found = {name: x.astype(np.float16) for name, x in features_of(version, frames).items()}
-        found |= _harmony(labels if name not in WRONGLY_KEYED else [], times, frames)
-        found |= _phrases(piece, labels, frames.at(times), frames, sections)
-        found |= {"frame_measure": frames.measure, "frame_length": frames.end - frames.start}
-        arrays |= {prefix + name: values for name, values in found.items()}
+@dataclass(frozen=True)
+class Piece:
+    """Each table's rows start with a time in ticks. A table that is absent is unknown.
+
+    `harmony` has the columns of HARMONY, and then the root and the bass on the line of fifths.
+    `cadences` has an index into CADENCES. `ends`, `openings` and `sections` have only times.
+    """
+
+    notes: Notes
+    tables: dict[str, Array]
+    source: str  # "theorists", "lead sheets", "chorales" or "unlabelled"
+    corpus: str
+    work: str
+    split: str
+    phrase_style: str
+
+
+_FACTS = ("source", "corpus", "work", "split", "phrase_style")
+
+
+def prepare_pieces(rows: list[Row]) -> Arrays:
+    """Many pieces in one set of arrays, each under its own prefix, less the unreadable ones."""
+    arrays: Arrays = {}
+    for index, row in enumerate(rows):
+        try:
+            score = read(Path(row["file"]))
+        except XunpuError:
+            continue
+        notes, tables = notes_of(score), {}
+        if len(notes.midi) < _FEWEST_NOTES or len(score.measures) < _FEWEST_MEASURES:
+            continue
+        if row["source"] == "theorists":
+            tables = _theorists_tables(row, notes)
+        elif row["source"] == "lead sheets":
+            tables = {"harmony": _printed_harmony(printed_chords(score), notes)}
+        elif row["source"] == "chorales":
+            tables = {"ends": np.unique(notes.onset[notes.marked("fermata")])[:, None]}
+        facts = {name: np.array(row.get(name, "")) for name in _FACTS}
+        arrays |= {f"{index}/{name}": x for name, x in (vars(notes) | tables | facts).items()}
     return arrays
 
 
-def _top_line(notes: Notes) -> Notes:
-    upper = np.flatnonzero(notes.is_upper)
-    top = upper[np.diff(notes.onset[upper], append=10**9) > 0]
-    onset = notes.onset[top]
-    end = np.minimum(notes.end[top], np.append(onset[1:], 10**9))
-    kept = {name: getattr(notes, name)[top] for name in ("midi", "fifths", "is_upper", "marks")}
-    return replace(notes, onset=onset, end=end, **kept)
+def load_pieces(folder: Path) -> list[Piece]:
+    stored: dict[tuple[int, str], Arrays] = defaultdict(dict)
+    for file, arrays in enumerate(load_prepared(folder)):
+        for path, values in arrays.items():
+            index, name = path.split("/")
+            stored[file, index][name] = values
+    pieces = []
+    for arrays in stored.values():
+        notes = Notes(*(arrays.pop(field.name) for field in fields(Notes)))
+        facts = [str(arrays.pop(name)) for name in _FACTS]
+        pieces.append(Piece(notes, arrays, *facts))
+    return pieces
 
 
-def _pitch_class(name: str) -> int:
-    return fifths_of(name) * 7 % 12
+def _theorists_tables(piece: Row, notes: Notes) -> Arrays:
+    rows = defaultdict(list)
+    for label in read_table(Path(piece["labels"])):
+        time = notes.starts[int(label["measure"]) - 1] + ticks(Fraction(label["onset"]))
+        if label["chord"] and piece["name"] not in WRONGLY_KEYED:
+            rows["harmony"].append([time, *_harmony_row(label)])
+        if (cadence := label["cadence"].split(".")[0]) in CADENCES[1:]:
+            rows["cadences"].append([time, CADENCES.index(cadence)])
+        if label["phraseend"] in PHRASE_ENDS:
+            rows["ends"].append([time])
+        if "{" in label["phraseend"]:
+            rows["openings"].append([time])
+    for measure in map(int, piece["sections"].split()):
+        rows["sections"].append([notes.starts[:measure][-1]])
+    return {name: np.array(table) for name, table in rows.items()}
 
 
-def _chord_targets(row: Row) -> list[int]:
-    if not row["root"]:
-        return [-1] * 5
-    tonic, is_minor = _pitch_class(row["local_key"]), row["local_key"][0].islower()
-    key = 2 * tonic + is_minor
-    for degree in filter(None, reversed(row["relativeroot"].split("/"))):
+def _harmony_row(label: Row) -> list[int]:
+    if not label["root"]:
+        return [UNKNOWN] * len(HARMONY) + [0, 0]
+    name = label["local_key"]
+    key = tonicised = Key(fifths_of(name), "minor" if name[0].islower() else "major")
+    for degree in filter(None, reversed(label["relativeroot"].split("/"))):
         numeral = degree.lstrip("#b")
-        tonic += (
-            _SCALES[is_minor][_DEGREES.index(numeral.upper())]
-            + degree.count("#")
-            - degree.count("b")
-        )
-        is_minor = numeral.islower()
-    kind = list(CHORD_TYPES).index(_NEAREST_TYPE.get(row["chord_type"], row["chord_type"]))
-    suspension = SUSPENSIONS.index(row["changes"]) if row["changes"] in SUSPENSIONS else 0
-    chord = _pitch_class(row["root"]) * len(CHORD_TYPES) + kind
-    return [key, 2 * (tonic % 12) + is_minor, chord, _pitch_class(row["bass"]), suspension]
+        semitones = tonicised.scale[_DEGREES.index(numeral.upper())]
+        semitones += degree.count("#") - degree.count("b")
+        tonicised = Key(tonicised.tonic + 7 * semitones, "minor" if numeral.islower() else "major")
+    root, bass = fifths_of(label["root"]), fifths_of(label["bass"])
+    kind = _NEAREST_TYPE.get(label["chord_type"], label["chord_type"])
+    suspension = SUSPENSIONS.index(label["changes"]) if label["changes"] in SUSPENSIONS else 0
+    codes = chord_code(root, kind), bass * 7 % 12
+    return [key_code(key), key_code(tonicised), *codes, suspension, root, bass]
 
 
-def _harmony(labels: list[Row], times: Array, frames: Frames) -> Arrays:
-    chosen = [index for index, row in enumerate(labels) if row["chord"]]
-    table = np.array([[-1] * 5] + [_chord_targets(labels[index]) for index in chosen])
-    targets = table[np.searchsorted(times[chosen], frames.start + 2, "right")]
-    changes = (np.diff(targets[:, 2:], axis=0, prepend=-2) != 0).any(1)
-    names = ("key", "tonicised", "chord", "bass", "suspension")
-    return dict(zip(names, targets.T, strict=True)) | {
-        "change": np.where(targets[:, 0] < 0, -1, changes)
-    }
-
-
-def _phrases(
-    piece: Row, labels: list[Row], at: Array, frames: Frames, sections: list[int]
-) -> Arrays:
-    frame_count, count = len(frames.start), frames.measure[-1] + 1
-    has_cadences, style = int(piece["n_cadences"]) > 0, piece["phrase_style"]
-    known = {
-        "arrival": (frame_count, has_cadences),
-        "cadence": (count, has_cadences),
-        "goal": (frame_count, style != "none"),
-        "boundary": (count, style != "none"),
-        "opening": (count, style == "braces"),
-        "section": (count, bool(sections)),
-    }
-    targets = {
-        name: np.full(size, 0 if is_known else -1) for name, (size, is_known) in known.items()
-    }
-    for row, frame in zip(labels, at, strict=True):
-        measure, cadence = int(row["measure"]) - 1, row["cadence"].split(".")[0]
-        if cadence in CADENCES[1:]:
-            targets["arrival"][frame] = targets["cadence"][measure] = CADENCES.index(cadence)
-        if row["phraseend"] in PHRASE_ENDS:
-            targets["goal"][frame] = targets["boundary"][measure] = 1
-        if "{" in row["phraseend"]:
-            targets["opening"][measure] = 1
-    targets["section"][[start - 1 for start in sections if start <= count]] = 1
-    return targets | {"is_sparse": np.array(style == "legacy")}
+def _printed_harmony(symbols: Symbols, notes: Notes) -> Array:
+    """The key is known where the chords keep to the one that signature and close agree on."""
+    chords = [(time, chord) for time, chord in symbols if chord]
+    rows = [[0, *[UNKNOWN] * len(HARMONY), 0, 0]]
+    for index, (time, chord) in enumerate(chords):
+        last = chords[-1][1]
+        home = Key(last.root, "minor" if type_of(last).startswith("m") else "major")
+        scale = {*range(home.signature - 1, home.signature + 6), home.tonic + 5}
+        near = [tone for _, own in chords[max(index - 2, 0) : index + 3] for tone in own.tones[:4]]
+        is_at_home = np.mean([tone in scale for tone in near]) >= _AT_HOME
+        is_known = is_at_home and (notes.signature == home.signature).all()
+        key = key_code(home) if is_known else UNKNOWN
+        codes = chord_code(chord.root, type_of(chord)), chord.lowest * 7 % 12
+        rows.append([ticks(time), key, UNKNOWN, *codes, 0, chord.root, chord.lowest])
+    return np.array(rows)

@@ -10,6 +10,7 @@ import io
 import json
 import tempfile
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -17,21 +18,26 @@ from typing import Any
 import numpy as np
 import torch
 
+from structure.model.measure_features import HARMONY, RHYTHM, prints_of
 from structure.model.vocabulary import PRIORS
 from structure.phrases.boundaries import peaks
+from structure.training.corpora import labelled_rows
+from structure.training.losses import answers
 from structure.training.network import Size, StructureNetwork
-from structure.training.pieces import prepare_piece
-from structure.training.train import passage, train_on
-from xunpu.files import read_input, read_table, write_outputs
+from structure.training.passages import Passage
+from structure.training.pieces import Piece, load_pieces, prepare_pieces
+from structure.training.train import batches_from
+from xunpu.files import read_input, write_outputs
 from xunpu.inference import Array
 from xunpu.reporting.drawing import ACCENT, FAINT, Drawing
 from xunpu.reporting.figures import Table, f_measure, matches
-from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
-from xunpu.training.loop import DEVICE, Run
+from xunpu.training.corpus import Report, prepare_each
+from xunpu.training.loop import Recipe, Run, fit
 
 SEEDS = (42, 123, 2026, 3407, 8888)
 FOLDS = 4
-_NARROW = Size(pitched=12, plain=32, measure=48, frame_blocks=((1,), (), (2,)))
+_NARROW = Size(12, 4, 32, 48, early=(1,), wide=(), late=(2,), closing=(1,))
+_RECIPE = Recipe(0.01, weight_decay=0.1, seconds_between_checkpoints=np.inf)
 _FULL, _CONTROL = "full MGSA", "matched pooling, no priors"
 _DESIGNS: dict[str, Size | None] = {
     "novelty": None,
@@ -48,32 +54,20 @@ Result = dict[str, Any]
 
 def run_study(data: Path, folder: Path, steps: int, report: Report) -> list[Table]:
     """Also writes runs.csv and study.svg in `folder`."""
-    source = data / "structure"
-    rows = [row for row in read_table(source / "pieces.tsv") if row["corpus"].startswith("mozart")]
-    prepare_each(
-        [(row["piece"], (source, row, [])) for row in rows],
-        prepare_piece,
-        folder / "pieces",
-        report,
-    )
-    files = [
-        source / f"{kind}/{row['corpus']}/{row['piece']}.{suffix}"
-        for row in rows
-        for kind, suffix in (("scores", "mxl"), ("labels", "tsv"))
-    ]
+    rows = [row for row in labelled_rows(data) if row["corpus"].startswith("mozart")]
+    prepare_each([("mozart", rows)], prepare_pieces, folder / "pieces", report)
+    files = [Path(row[kind]) for row in rows for kind in ("file", "labels")]
     fingerprint = hashlib.sha256(b"".join(map(read_input, files))).hexdigest()[:12]
-    pieces = list(load_prepared(folder / "pieces"))
+    pieces = load_pieces(folder / "pieces")
+    # The comparison that matters most comes first.
     jobs = [
-        (0, name, seed)
-        for name, size in _DESIGNS.items()
-        for seed in (SEEDS if size else SEEDS[:1])
-    ]
-    jobs += [
         (fold, name, seed)
-        for fold in range(1, FOLDS)
-        for name in (_CONTROL, _FULL)
-        for seed in SEEDS[:2]
+        for seed, fold, name in product(SEEDS[:2], range(FOLDS), (_CONTROL, _FULL))
     ]
+    for name, size in _DESIGNS.items():
+        jobs += [
+            (0, name, seed) for seed in SEEDS[: None if size else 1] if (0, name, seed) not in jobs
+        ]
     results = []
     for fold, name, seed in jobs:
         path = folder / f"{fingerprint} {steps} {fold} {name} {seed}.json"
@@ -95,23 +89,21 @@ def run_study(data: Path, folder: Path, steps: int, report: Report) -> list[Tabl
     return [_designs_table(results), _folds_table(results)]
 
 
-def _split(pieces: list[Arrays], fold: int) -> dict[str, list[Arrays]]:
+def _split(pieces: list[Piece], fold: int) -> dict[str, list[Piece]]:
     """Every fourth sonata in Köchel order is for testing; fold 0 is the corpus's own split."""
-    works = sorted({str(piece["work"]) for piece in pieces})
+    works = sorted({piece.work for piece in pieces})
     test, validation = (set(works[(start + fold) % FOLDS :: FOLDS][-4:]) for start in (0, 2))
     if not fold:
-        test, validation = (
-            {str(p["work"]) for p in pieces if p["split"] == s} for s in ("test", "val")
-        )
-    split: dict[str, list[Arrays]] = {"train": [], "val": [], "test": []}
+        test, validation = ({p.work for p in pieces if p.split == s} for s in ("test", "val"))
+    split: dict[str, list[Piece]] = {"train": [], "val": [], "test": []}
     for piece in pieces:
-        work = str(piece["work"])
+        work = piece.work
         split["test" if work in test else "val" if work in validation else "train"].append(piece)
     return split
 
 
 def _run(
-    split: dict[str, list[Arrays]], size: Size | None, seed: int, steps: int
+    split: dict[str, list[Piece]], size: Size | None, seed: int, steps: int
 ) -> dict[str, list[int]]:
     """For each test sonata: exact hits, hits within one measure, boundaries found, and wanted."""
     model = None
@@ -119,13 +111,8 @@ def _run(
         torch.manual_seed(seed)
         model = StructureNetwork(size)
         with tempfile.TemporaryDirectory() as scratch:
-            train_on(
-                model,
-                split["train"],
-                [],
-                Run(Path(scratch), np.inf, lambda _: None, steps=steps, seed=seed),
-                learning_rate=0.012,
-            )
+            run = Run(Path(scratch), np.inf, lambda _: None, steps=steps, seed=seed)
+            fit(model, batches_from(split["train"], model), run, _RECIPE)
     validation, test = ([(p, _chances(model, p)) for p in split[name]] for name in ("val", "test"))
     threshold = max(
         np.arange(0.05, 0.7, 0.025), key=lambda t: _scores(_counts(validation, t))["exact"]
@@ -133,32 +120,28 @@ def _run(
     return _counts(test, threshold)
 
 
-def _chances(model: StructureNetwork | None, piece: Arrays) -> Array:
+def _chances(model: StructureNetwork | None, piece: Piece) -> Array:
     if model:
+        inputs = {name: torch.tensor(x)[None] for name, x in Passage.whole(piece).inputs().items()}
         with torch.no_grad():
-            inputs, _ = passage(piece, 0, len(piece["measure"]))
-            return (
-                model.to(DEVICE)(**inputs)[model.OUTPUTS.index("boundary")]
-                .softmax(1)[:, 1]
-                .cpu()
-                .numpy()
-            )
+            return answers(model, inputs)["boundary"][0].softmax(1)[:, 1].numpy()
     # Foote's novelty: how unlike the two measures before a gap are to the two after it.
     prints = np.pad(
-        np.hstack([piece["prints"][1], piece["prints"][3]]).astype(float), ((1, 2), (0, 0)), "edge"
+        np.hstack([*prints_of(piece.notes)[[HARMONY, RHYTHM]]]), ((1, 2), (0, 0)), "edge"
     )
     novelty = np.square(prints[:-3] + prints[1:-2] - prints[2:-1] - prints[3:]).sum(1)
     return novelty / novelty.max()
 
 
-def _counts(forecasts: list[tuple[Arrays, Array]], threshold: float) -> dict[str, list[int]]:
+def _counts(forecasts: list[tuple[Piece, Array]], threshold: float) -> dict[str, list[int]]:
     totals: dict[str, Array] = {}
     for piece, chances in forecasts:
-        found, wanted = peaks(chances[:-1], threshold, 1), np.flatnonzero(piece["boundary"][:-1])
+        ends = np.unique(piece.notes.measure_at(piece.tables["ends"][:, 0]))
+        found, wanted = peaks(chances[:-1], threshold, 1), ends[ends < len(chances) - 1]
         counts = np.array(
             [matches(found, wanted, 0), matches(found, wanted, 1), len(found), len(wanted)]
         )
-        totals[str(piece["work"])] = totals.get(str(piece["work"]), 0) + counts
+        totals[piece.work] = totals.get(piece.work, 0) + counts
     return {work: counts.tolist() for work, counts in totals.items()}
 
 

@@ -1,152 +1,116 @@
-"""Prepare labelled scores, train the structure network and export it."""
+"""Prepare scores, train the structure network and export it."""
 
-from collections import defaultdict
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import torch
-import torch.nn.functional as F
-from torch import Tensor
 
-from structure.model import features
-from structure.model.vocabulary import FRAME_OUTPUTS, MEASURE_OUTPUTS, PITCHED_OUTPUTS
+from structure.training.corpora import training_rows
+from structure.training.losses import answers, label_losses
 from structure.training.network import Size, StructureNetwork
-from structure.training.pieces import MELODY, prepare_piece
-from xunpu.files import read_table
-from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
+from structure.training.passages import (
+    FRAMES,
+    Passage,
+    batch_of,
+    with_notation_withheld,
+    with_notes_hidden,
+)
+from structure.training.pieces import UNKNOWN, Piece, load_pieces, prepare_pieces
+from structure.training.validation import Validation
+from structure.training.variants import varied
+from xunpu.inference import Array
+from xunpu.training.corpus import Report, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
-PASSAGES_A_STEP = 5
-_WEIGHTS = {
-    "tonicised": 0.4,
-    "bass": 0.5,
-    "arrival": 3.0,
-    "goal": 4.0,
-    "boundary": 2.5,
-    "section": 2.0,
-}
+STEPS = 17_000  # about three hours of one core
+_PASSAGES_A_STEP = 12
+_RECIPE = Recipe(3.5e-3, weight_decay=0.1, averaged_steps=600, seconds_between_checkpoints=600)
+_PIECES_A_FILE = 40
+# Source -> its share of the passages. Unlabelled music teaches only by its hidden notes.
+_SHARES = {"theorists": 0.86, "unlabelled": 0.08, "lead sheets": 0.04, "chorales": 0.02}
+_EVENING = 0.2  # a corpus of twice the size is drawn 2 ** (1 - this) times as often
+# Older labels mark phrase ends half as often, and would teach the network to miss them.
+_LEGACY_TRUST, _LEGACY_CHANCE = 0.2, 0.6
 
 
 def prepare(data: Path, folder: Path, report: Report) -> None:
-    sections = defaultdict(list)
-    for row in read_table(data / "structure/form/when_in_rome.tsv"):
-        sections[row["corpus"], row["piece"]].append(int(row["measure"]))
-    jobs = [
-        (
-            f"{row['corpus']}/{row['piece']}",
-            (data / "structure", row, sections[row["corpus"], row["piece"]]),
-        )
-        for row in read_table(data / "structure/pieces.tsv")
-        if row["split"] != "test"
-    ]
-    prepare_each(jobs, prepare_piece, folder / "pieces", report)
-
-
-def passage(
-    piece: Arrays, first: int, last: int, prefix: str = ""
-) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    """The inputs and targets of measures `first` up to `last`."""
-    of_frame = piece[prefix + "frame_measure"]
-    frames, measures = slice(*np.searchsorted(of_frame, [first, last])), slice(first, last)
-    inputs = {
-        "pitched": piece[prefix + "pitched"][frames],
-        "frame": piece[prefix + "frame"][frames],
-        "measure": piece[prefix + "measure"][measures],
-        "prints": piece[prefix + "prints"][:, measures],
-        "member": of_frame[frames] == np.arange(first, last)[:, None],
-    }
-    targets = {name: piece[prefix + name][frames] for name in (*PITCHED_OUTPUTS, *FRAME_OUTPUTS)}
-    targets |= {name: piece[prefix + name][measures] for name in MEASURE_OUTPUTS}
-    return (
-        {name: torch.tensor(x, device=DEVICE).float() for name, x in inputs.items()},
-        {name: torch.tensor(x, device=DEVICE).long() for name, x in targets.items()},
-    )
-
-
-def _passage_losses(model: StructureNetwork, piece: Arrays, random: np.random.Generator) -> Losses:
-    count, length = len(piece["measure"]), int(random.integers(24, 72))
-    first = int(random.integers(-length // 2, max(count - length // 2, 1)))
-    last = min(count, max(first + length, 8))
-    inputs, targets = passage(piece, max(first, 0), last, MELODY if random.random() < 0.07 else "")
-    for name, columns, share in (
-        ("pitched", features.PITCHED_NOTATION, 0.2),
-        ("frame", features.FRAME_NOTATION, 0.4),
-        ("measure", features.MEASURE_NOTATION, 0.3),
-    ):
-        inputs[name][..., -columns:] *= random.random() > share
-    outputs = dict(zip(model.OUTPUTS, model(**inputs), strict=True))
-    losses = {}
-    for name, truth in targets.items():
-        total = F.cross_entropy(outputs[name].float(), truth, ignore_index=-1, reduction="sum")
-        usual_count = 40 if name in MEASURE_OUTPUTS else 220
-        # Older labels mark ends half as often, and would teach the network to miss them.
-        is_doubtful = piece["is_sparse"] and name in ("boundary", "goal")
-        losses[name] = total / usual_count * _WEIGHTS.get(name, 1.0) * (0.2 if is_doubtful else 1.0)
-    drafted = torch.stack([targets["boundary"], targets["cadence"]], 1)
-    error = F.binary_cross_entropy_with_logits(
-        outputs["draft"].float(), (drafted > 0).float(), reduction="none"
-    )
-    return losses | {"draft": (error * (drafted >= 0)).sum() / 120}
-
-
-def _validate(model: StructureNetwork, pieces: list[Arrays]) -> dict[str, float]:
-    right, ends, truths = [], [], []
-    for piece in pieces:
-        inputs, targets = passage(piece, 0, min(len(piece["measure"]), 96))
-        outputs = dict(zip(model.OUTPUTS, model(**inputs), strict=True))
-        same = [outputs[name].argmax(1) == targets[name] for name in ("key", "chord", "bass")]
-        right.append(torch.stack([same[0], same[0] & same[1] & same[2]], 1)[targets["key"] >= 0])
-        known = (targets["boundary"][:-1] >= 0) & (not piece["is_sparse"])
-        ends.append(outputs["boundary"].softmax(1)[:-1, 1][known] > 0.35)
-        truths.append(targets["boundary"][:-1][known] > 0)
-    key, chord = torch.cat(right).float().mean(0).tolist()
-    found, wanted = torch.cat(ends), torch.cat(truths)
-    f1 = 2 * (found & wanted).sum() / (found.sum() + wanted.sum())
-    figures = {"val_key": key, "val_key_chord_bass": chord, "val_boundary": f1.item()}
-    return figures | {"val": 1 - (chord + f1.item()) / 2}
-
-
-def train_on(
-    model: StructureNetwork,
-    training: list[Arrays],
-    validation: list[Arrays],
-    run: Run,
-    learning_rate: float,
-) -> None:
-    chances = np.array(
-        [(len(p["measure"]) + 20) * (0.5 if p["is_sparse"] else 1.0) for p in training]
-    )
-
-    def batch_losses(random: np.random.Generator) -> Losses:
-        chosen = random.choice(len(training), PASSAGES_A_STEP, p=chances / chances.sum())
-        # These matrices are too small to gain from 16 bits.
-        with torch.autocast(DEVICE.type, enabled=False):
-            each = [_passage_losses(model, training[index], random) for index in chosen]
-        return {name: torch.stack([losses[name] for losses in each]).mean() for name in each[0]}
-
-    fit(
-        model,
-        batch_losses,
-        run,
-        Recipe(learning_rate, weight_decay=0.08),
-        validate=lambda: _validate(model, validation) if validation else {},
-    )
+    rows = training_rows(data, folder.parent)
+    firsts = range(0, len(rows), _PIECES_A_FILE)
+    jobs = [(str(first), rows[first : first + _PIECES_A_FILE]) for first in firsts]
+    prepare_each(jobs, prepare_pieces, folder / "pieces", report)
 
 
 def train(run: Run) -> None:
-    size = Size()
-    model, pieces = StructureNetwork(size), list(load_prepared(run.folder / "pieces"))
-    training, validation = ([p for p in pieces if p["split"] == s] for s in ("train", "val"))
-    train_on(model, training, validation, run, learning_rate=3e-3)
-    example = {name: x.cpu() for name, x in passage(training[0], 0, 7)[0].items()}
-    free_axes = {"pitched": [0], "frame": [0], "measure": [0], "prints": [1], "member": [0, 1]}
-    export(
-        model,
-        example,
-        free_axes,
-        model.OUTPUTS,
-        run.result / "structure.onnx",
-        {"size": asdict(size)},
-    )
+    size, pieces = Size(), load_pieces(run.folder / "pieces")
+    model = StructureNetwork(size)
+    training = [piece for piece in pieces if piece.split == "train"]
+    validations = {
+        split: Validation([piece for piece in pieces if piece.split == split])
+        for split in ("val", "unseen")
+    }
+
+    def validate() -> dict[str, float]:
+        figures = {
+            f"{split}_{name}": value
+            for split, validation in validations.items()
+            for name, value in validation.figures(model).items()
+        }
+        return figures | {"val": 1 - float(np.mean(list(figures.values())))}
+
+    def save() -> None:
+        inputs = Passage.whole(training[0]).inputs()
+        example = {name: torch.from_numpy(values)[None] for name, values in inputs.items()}
+        free_axes = {"pitched": [1], "frame": [1], "measure": [1], "prints": [2], "member": [1, 2]}
+        path = run.result / "structure.onnx"
+        export(model.cpu(), example, free_axes, model.OUTPUTS, path, {"size": asdict(size)})
+
+    whole_run = replace(run, steps=run.steps or STEPS)
+    fit(model, batches_from(training, model), whole_run, _RECIPE, validate, save)
+    save()
+
+
+def batches_from(
+    pieces: Sequence[Piece], model: StructureNetwork
+) -> Callable[[np.random.Generator], Losses]:
+    chances = _chances(pieces)
+
+    def batch_losses(random: np.random.Generator) -> Losses:
+        drawn = random.choice(len(pieces), _PASSAGES_A_STEP, p=chances)
+        return _losses(model, [varied(pieces[index], random) for index in drawn], random)
+
+    return batch_losses
+
+
+def _chances(pieces: Sequence[Piece]) -> Array:
+    lengths = np.array([len(piece.notes.lead_in) + 20.0 for piece in pieces])
+    totals = Counter[str]()
+    for piece, length in zip(pieces, lengths, strict=True):
+        totals[piece.corpus] += length
+    weights = lengths * [
+        totals[piece.corpus] ** -_EVENING
+        * (_LEGACY_CHANCE if piece.phrase_style == "legacy" else 1)
+        for piece in pieces
+    ]
+    sources = np.array([piece.source for piece in pieces])
+    for source in set(sources):
+        weights[sources == source] *= _SHARES[source] / weights[sources == source].sum()
+    return weights / weights.sum()
+
+
+def _losses(
+    model: StructureNetwork, pieces: Sequence[Piece], random: np.random.Generator
+) -> Losses:
+    inputs, targets = [], []
+    for piece in pieces:
+        passage = Passage.anywhere(piece, random)
+        shown, hidden = with_notes_hidden(passage, random)
+        inputs.append(with_notation_withheld(shown | passage.measure_inputs(), random))
+        targets.append(passage.targets() | hidden)
+    trust = [_LEGACY_TRUST if piece.phrase_style == "legacy" else 1.0 for piece in pieces]
+    outputs = answers(model, batch_of(inputs))
+    sums = label_losses(outputs, batch_of(targets, UNKNOWN), torch.tensor(trust, device=DEVICE))
+    return {name: total / (FRAMES * len(pieces)) for name, total in sums.items()}

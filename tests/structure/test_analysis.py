@@ -63,5 +63,7 @@ def test_a_melody_has_a_key():
 def test_annotating_twice_does_not_double_the_labels(minuet, analysis, reread):
     once = reread(xunpu.annotate(reread(minuet), analysis))
     twice = reread(xunpu.annotate(once, analysis))
-    assert once.source.count(b"<harmony") == len(analysis.harmony)
+    assert sum(d.kind == "numeral" for m in once.measures for d in m.directions) == len(
+        analysis.harmony
+    )
     assert [m.directions for m in twice.measures] == [m.directions for m in once.measures]

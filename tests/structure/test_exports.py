@@ -1,18 +1,24 @@
 import csv
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import lxml.html
 import music21
 import pytest
+from music21.romanText.tsvConverter import TsvHandler
 
 import structure
+import xunpu
 from structure.harmony.numerals import numeral
 from structure.model.vocabulary import CHORD_TYPES
-from structure.report.exports import as_romantext, as_tsv
+from structure.report.dcml import as_tsv
+from structure.report.romantext import as_romantext
+from structure.report.text import as_data
 from structure.report.webpage import as_html
 from xunpu import Key
-from xunpu.score.analysis import Harmony
+from xunpu.engraving import engrave
+from xunpu.score.analysis import Harmony, Section
 from xunpu.score.pitch import name_of
 
 
@@ -51,8 +57,53 @@ def test_an_augmented_sixth_reads_back_on_any_root_and_bass(kind, key, minuet, a
 
 def test_the_table_has_a_row_for_every_label(minuet, analysis):
     rows = list(csv.DictReader(as_tsv(minuet, analysis).splitlines(), delimiter="\t"))
-    assert [row["chord"] for row in rows if row["chord"]] == [h.numeral for h in analysis.harmony]
-    assert next(row["label"] for row in rows if row["bar"] == "16") == "I|PAC}"
+    labelled = {(int(row["mc"]), 4 * Fraction(row["mc_onset"]), row["chord"]) for row in rows}
+    assert labelled >= {(h.measure, h.onset, h.numeral) for h in analysis.harmony}
+    assert rows[0]["label"].startswith("G.")
+    last = next(row for row in rows if row["mn"] == "16")
+    assert (last["chord"], last["root"], last["root_name"]) == ("I", "0", "G")
+    assert last["label"].endswith("I|PAC}")
+
+
+@pytest.mark.parametrize("kind", ["minuet", "endings"])
+def test_music21_reads_the_table_as_the_same_chords(kind, minuet, tune, tmp_path):
+    endings = '|: "Em"E2 B2 | "A"A2 c2 |1 "Bm"B4 :|2 "Bm"F4 | [M:3/4] "D/F#"D3 | "Em"E3 |]'
+    score = minuet if kind == "minuet" else tune(endings, "Edor")
+    (tmp_path / "a.tsv").write_text(text := as_tsv(score, structure.analyze(score)))
+    chords = TsvHandler(tmp_path / "a.tsv", dcml_version=2).toM21Stream()["RomanNumeral"]
+    rows = csv.DictReader(text.splitlines(), delimiter="\t")
+    assert [c.bass().name.replace("-", "b") for c in chords] == [row["bass"] for row in rows]
+
+
+def test_the_handouts_labels_survive_music21(minuet, analysis, tmp_path):
+    handout = xunpu.annotate(minuet, analysis)
+    (path,) = xunpu.write(handout, tmp_path / "handout.musicxml")
+    back = xunpu.read(music21.converter.parse(path).write("musicxml", tmp_path / "back.musicxml"))
+    for ours, theirs in zip(handout.measures, back.measures, strict=True):
+        labels = {(d.onset, d.text) for d in ours.directions if d.is_analysis}
+        assert labels <= {(d.onset, d.text) for d in theirs.directions}
+
+
+def test_the_handout_names_its_sections_and_explains_its_signs(minuet, analysis, reread):
+    sections = Section(1, 9, "A", "theme"), Section(10, len(minuet.measures), "B")
+    handout = reread(xunpu.annotate(minuet, replace(analysis, sections=sections), legend=True))
+    (page,) = engrave(handout, one_page=True)
+    assert "A: theme" in page
+    assert "PAC perfect authentic" in page
+    assert "plagal" not in page
+    assert page.count('class="harm"') == len(analysis.harmony)
+    again = xunpu.annotate(handout, replace(analysis, sections=()))
+    assert not {"section", "legend"} & {d.kind for m in again.measures for d in m.directions}
+
+
+def test_a_bar_outside_musescores_count_is_named_for_the_bar_before(tune, reread, from_text):
+    source = reread(tune('|: "C"C4 |1 "G"D4 :|2 "G7"F4 | "C"E4 |]')).source.decode()
+    source = source.replace('measure number="3"', 'measure number="X1"')
+    score = from_text(source.replace('measure number="4"', 'measure number="3"'), ".xml")
+    analysis = structure.analyze(score)
+    assert as_data(score, analysis)["bar_numbers"] == ["1", "2", "2a", "3"]
+    assert as_romantext(score, analysis).endswith("m2a V\nm2b V7\nm3 I\n")
+    assert b'number="X1"' in reread(xunpu.annotate(score, analysis)).source
 
 
 def test_the_report_needs_no_other_file_and_keeps_text_as_text(minuet, analysis):

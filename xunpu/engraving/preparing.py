@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.durations import number_in
+from xunpu.formats.musicxml.labels import is_numeral, read_label
 from xunpu.formats.musicxml.layout import closing_of
 from xunpu.formats.musicxml.signs import put_sign, remove_sign
 from xunpu.formats.xml import Element, add, remove, whole_number
@@ -17,6 +18,7 @@ def prepared(document: bytes, parts: Sequence[Part]) -> bytes:
         _state_staves(element, part.staves)
         _put_long_rests_last(element)
         _end_words(element)
+        _make_numerals_harmony(element)
     for credit in root.iterfind("credit"):
         _place_further_lines(credit)
     for alter in list(root.iter("root-alter", "bass-alter")):
@@ -63,6 +65,16 @@ def _end_words(part: Element) -> None:
     for measure, syllabic in last.values():
         if measure is not measures[-1]:
             syllabic.text = "end" if syllabic.text in ("middle", "end") else "single"
+
+
+def _make_numerals_harmony(part: Element) -> None:
+    """It makes room for a <harmony>, but stacks words that would collide."""
+    for element in filter(is_numeral, part.findall("measure/direction")):
+        text, placing = read_label(element)[1], list(element.iterchildren("offset", "staff"))
+        element.tag, element[:] = "harmony", []
+        add(add(element, "numeral"), "numeral-root", 1).set("text", text)
+        add(element, "kind", "other").set("text", "")
+        element.extend(placing)
 
 
 def _place_further_lines(credit: Element) -> None:

@@ -5,6 +5,15 @@ from fractions import Fraction
 
 from xunpu.score.pitch import Key
 
+CADENCE_NAMES = {
+    "PAC": "perfect authentic",
+    "IAC": "imperfect authentic",
+    "HC": "half",
+    "DC": "deceptive",
+    "EC": "evaded",
+    "PC": "plagal",
+}
+
 
 @dataclass(frozen=True)
 class Boundary:
@@ -22,7 +31,7 @@ class Boundary:
 class Cadence:
     measure: int
     onset: Fraction
-    type: str  # PAC, IAC, HC, DC (deceptive), EC (evaded) or PC (plagal)
+    type: str  # one of CADENCE_NAMES
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,7 @@ class Analysis:
     sections: tuple[Section, ...]
     form: str
     phrase_end_probabilities: tuple[float, ...]  # one for each measure
+    pentatonic: str = ""  # if it keeps to five notes, their mode: gong, shang, jue, zhi or yu
 
     def _repr_html_(self) -> str:
         """For notebooks. Measures are shown by position, since an analysis keeps no score."""

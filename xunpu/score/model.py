@@ -113,7 +113,7 @@ class Direction:
     | octave | "8va", "8vb", "stop"; the pitches under the line are those that sound |
     | words, rehearsal | as printed |
     | chord | the symbol, which `chord` holds; "N.C." where it holds none |
-    | numeral, label | an analysis's label |
+    | numeral, label, section, legend | an analysis's: under the staff, over it, boxed, and small |
     """
 
     onset: Fraction
@@ -134,7 +134,7 @@ class Direction:
 
     @property
     def is_analysis(self) -> bool:
-        return self.kind in ("numeral", "label")
+        return self.kind in ("numeral", "label", "section", "legend")
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,6 +98,11 @@ class Key:
         return MODES[self.mode] >= MODES["dorian"]
 
     @property
+    def plain(self) -> "Key":
+        """The major or minor key with the same tonic and third."""
+        return Key(self.tonic, "minor" if self.is_minor else "major")
+
+    @property
     def signature(self) -> int:
         return self.tonic - MODES[self.mode]
 

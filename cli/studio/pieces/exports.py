@@ -37,7 +37,8 @@ def export_routes(bench: Workbench) -> APIRouter:
     @routes.get("/annotated/{suffix}")
     def annotated(piece: RowId, suffix: _Format) -> Response:
         found = bench.open(piece)
-        return score_file(annotate(found.score, found.analysis()), found.title, suffix, "analysis")
+        handout = annotate(found.score, found.analysis(), legend=True)
+        return score_file(handout, found.title, suffix, "analysis")
 
     @routes.get("/{suffix}")
     def plain(piece: RowId, suffix: _Format) -> Response:

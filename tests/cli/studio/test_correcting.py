@@ -190,7 +190,10 @@ def test_the_corrected_analysis_reaches_its_exports(opened, exported, minuet, fr
         if text == "hello":
             expect(page.get_by_role("alert")).to_contain_text("is not a numeral")
     first = exported(page, "Annotated MusicXML").measures[0]
-    assert {d.text for d in first.directions if d.is_analysis} == {"Eb: viio7", "//"}
+    assert {d.text for d in first.directions if d.kind in ("numeral", "label")} == {
+        "Eb: viio7",
+        "//",
+    }
     assert b"Eb: viio7" in exported(page, "Report")
     page.get_by_role("link", name="Pieces").click()
     keys(opened(from_text(kern("1c"))), "ArrowRight R")

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from xunpu.formats.musicxml.directions import is_label
 from xunpu.formats.musicxml.document import dump, load
+from xunpu.formats.musicxml.labels import is_label
 from xunpu.formats.musicxml.layout import as_filed
 from xunpu.formats.musicxml.reader import read_tree
 from xunpu.score import Note

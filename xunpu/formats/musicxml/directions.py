@@ -1,6 +1,5 @@
 """Directions, to and from MusicXML."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -9,6 +8,7 @@ from lxml import etree
 
 from xunpu.formats.musicxml import names
 from xunpu.formats.musicxml.harmony import read_chord, write_chord
+from xunpu.formats.musicxml.labels import is_label, read_label, write_label
 from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.formats.musicxml.sounds import (
     FASTEST,
@@ -27,23 +27,13 @@ _JUMP_WORDS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine"
 _SIGNS = {"segno": "𝄋", "coda": "𝄌"}
 _NEVER_PRINTED = ("velocity", "swing", "program", "sostenuto", "soft")
 _PRINTED_AS = {"velocity": "dynamic", "pedal": "pedal", "sostenuto": "pedal"}
-_DEGREES = {name: number for number, name in enumerate("I II III IV V VI VII".split(), 1)}
-
-
-def is_label(element: Element) -> bool:
-    return element.get("id", "").startswith(names.LABEL_ID)
 
 
 def read_direction(element: Element, onset: Fraction, part: int) -> list[Direction]:
     """What a <direction>, <sound> or <harmony> says, as far as the model knows it."""
     staff = whole_number(element.findtext("staff"), 1)
     if is_label(element):
-        kind = "numeral" if element.tag == "harmony" else "label"
-        root = element.find("numeral/numeral-root")
-        text = (
-            element.findtext("direction-type/words") if root is None else root.get("text")
-        ) or ""
-        return [Direction(onset, kind, text, part, staff)]
+        return [Direction(onset, *read_label(element), part, staff)]
     if element.tag == "harmony":
         is_symbol = element.find("root") is not None
         return [Direction.of_chord(onset, read_chord(element), part)] if is_symbol else []
@@ -125,26 +115,18 @@ def write_direction(direction: Direction, instrument: str, label_id: str | None 
     kind, text = direction.kind, direction.text
     if not direction.printed or kind in _NEVER_PRINTED:
         return sound
-    if kind == "numeral":
-        _write_numeral(add(holder, "harmony", id=label_id, placement="below"), direction)
+    if direction.is_analysis:
+        write_label(add(holder, "direction", id=label_id), direction)
     elif kind == "chord":
         write_chord(add(holder, "harmony"), direction.chord)
     else:
         is_below = kind in ("dynamic", "wedge", "pedal") or direction.is_below or text == "8vb"
-        element = add(holder, "direction", placement="below" if is_below else "above", id=label_id)
+        element = add(holder, "direction", placement="below" if is_below else "above")
         _write_mark(add(element, "direction-type"), direction)
         add(element, "staff", direction.staff)
         if not is_empty(sound):
             element.append(sound)
     return holder[0]
-
-
-def _write_numeral(harmony: Element, direction: Direction) -> None:
-    degree = re.search("VII|VI|V|IV|III|II|I(?!T)|$", direction.text.split(": ")[-1].upper())
-    number = _DEGREES.get(degree[0] if degree else "", 4)  # an augmented sixth stands on the fourth
-    add(add(harmony, "numeral"), "numeral-root", number).set("text", direction.text)
-    add(harmony, "kind", "other").set("text", "")
-    add(harmony, "staff", direction.staff)
 
 
 def _write_mark(parent: Element, direction: Direction) -> None:
@@ -163,7 +145,5 @@ def _write_mark(parent: Element, direction: Direction) -> None:
         add(parent, text)
     elif kind == "jump":
         add(parent, "words", _JUMP_WORDS[text])
-    elif kind == "label":
-        add(parent, "words", text, font_weight="bold", font_style="normal")
     else:
         add(parent, kind, text)

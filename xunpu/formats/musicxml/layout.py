@@ -13,6 +13,7 @@ from lxml import etree
 
 from xunpu.formats.musicxml.durations import Ticks, as_text, duration_of, number_in
 from xunpu.formats.musicxml.gaps import is_gap, write_gap
+from xunpu.formats.musicxml.labels import is_numeral
 from xunpu.formats.musicxml.notes import write_voice
 from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Note
@@ -276,7 +277,7 @@ def _slot_for(item: Item, slots: Sequence[_Slot], slack: float) -> _Slot | None:
     # Verovio sets a chord symbol by the staff of the note that follows it.
     staff = _staff_of(item.element)
     own = [slot for slot in (*exact, *under) if slot.staff == staff]
-    if item.element.find("numeral") is not None:
+    if is_numeral(item.element):
         # Verovio keeps numerals apart only if the file has them in order of time, so in one voice.
         own.sort(key=lambda slot: (slot.onset == slot.end, slots.index(slot)))
     return next(iter((*same, *own, *exact, *under)), None)

@@ -1,10 +1,12 @@
 """MusicXML to `Score`. Ids are made from places in the file, so a patch can find its element."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import zip_longest
+from string import ascii_lowercase
 
 from xunpu.errors import InputError
 from xunpu.formats.musicxml import names
@@ -19,6 +21,7 @@ from xunpu.formats.musicxml.notes import lyrics_in
 from xunpu.formats.musicxml.sounds import velocity_of
 from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part, Pitch, Score, Value
+from xunpu.score.model import PICKUP_NUMBER
 from xunpu.score.pitch import mode_named
 
 _LONGEST_MEASURE = 4000  # quarters; a piece without barlines is one measure
@@ -44,10 +47,26 @@ def read_tree(root: Element) -> Score:
     title = root.findtext("work/work-title") or root.findtext("movement-title")
     return Score(
         parts=tuple(reader.part for reader in readers),
-        measures=tuple(_merged(column) for column in columns),
+        measures=tuple(_as_printed(map(_merged, columns))),
         title=(title or next((c.findtext("credit-words") for c in credits), "") or "").strip(),
         composer=(root.findtext("identification/creator[@type='composer']") or "").strip(),
     )
+
+
+def _as_printed(measures: Iterable[Measure]) -> Iterator[Measure]:
+    """MuseScore calls the bars that it leaves out of the count X1, X2. After 8, they are 8a, 8b."""
+    counted, extras = "", 0
+    for measure in measures:
+        if not re.fullmatch(r"X\d+", measure.number):
+            counted, extras = measure.number, 0
+            yield measure
+        elif not counted:
+            counted = PICKUP_NUMBER
+            yield replace(measure, number=counted)
+        else:
+            times, letter = divmod(extras, len(ascii_lowercase))
+            extras += 1
+            yield replace(measure, number=counted + ascii_lowercase[letter] * (times + 1))
 
 
 def _merged(column: tuple[Measure | None, ...]) -> Measure:
