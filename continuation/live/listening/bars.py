@@ -18,7 +18,9 @@ _LENGTH_CHANCES = {4: 1.0, 3: 0.3, 2: 0.03}
 # Without a tempo, the clock may tick twice or half as fast as the chart is counted.
 _SPEED_CHANCES = {1.0: 1.0, 0.5: 0.03, 2.0: 0.03}
 _LOST, _LOST_WHEN_TOLD = 1e-3, 1e-5  # the chance, at each beat, of being anywhere else
-_TRUST_IN_PLACES, _TRUST_IN_PLACES_WHEN_TOLD, _TRUST_IN_CHORDS = 0.6, 0.03, 0.5
+_TRUST_IN_PLACES, _TRUST_IN_PLACES_WHEN_TOLD = 0.6, 0.03
+# A melody is misheard as other chords, so they count for less where the count alone is enough.
+_TRUST_IN_CHORDS, _TRUST_IN_CHORDS_IN_TEMPO = 0.5, 0.2
 _STARTED_ON_ONE = 1.1  # at each beat, the odds for bars that go on from the first sound
 _LEAST_CHANCE = 0.02
 _ANOTHER_METRE = 0.1  # what a downbeat counts that the network puts in a bar of another length
@@ -67,6 +69,8 @@ class BarCounter:
         bars = zip(self._lengths.tolist(), self._places.tolist(), strict=True)
         self._classes = np.array([PLACES.index(bar) if bar in PLACES else -1 for bar in bars])
         self._is_told = is_counted_in or bool(chart and not chart.has_upbeat)
+        is_in_tempo = self._is_told and (told.tempo or is_counted_in)
+        self._trust_in_chords = _TRUST_IN_CHORDS_IN_TEMPO if is_in_tempo else _TRUST_IN_CHORDS
         self._opening = self._chances
         if is_counted_in or chart:
             early = 0 if is_counted_in else _UPBEAT_CHANCE if self._is_told else 1
@@ -92,7 +96,7 @@ class BarCounter:
         belief[self._places == self._counted % self._lengths] *= self._on_one
         self._counted += 1
         if self._triads.min() < NO_CHORD:
-            belief *= (chords @ _ALIKE)[self._triads] ** _TRUST_IN_CHORDS
+            belief *= (chords @ _ALIKE)[self._triads] ** self._trust_in_chords
         lost = _LOST_WHEN_TOLD if self._is_told or self._triads.min() < NO_CHORD else _LOST
         self._belief = belief[self._moved(-1)] / belief.sum() + lost * self._chances
 
