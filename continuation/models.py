@@ -109,7 +109,11 @@ class Memory:
 
 
 def draw(
-    log_chances: Array, bias: Array, temperature: float, floor: float, random: np.random.Generator
+    log_chances: Array,
+    bias: Array | float,
+    temperature: float,
+    floor: float,
+    random: np.random.Generator,
 ) -> tuple[Array, Array]:
     """A value for each row, and the log of the chance that the model would have kept to `bias`.
 

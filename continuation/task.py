@@ -8,10 +8,12 @@ from continuation.encoding.events import Events, Span
 from continuation.encoding.passage import Bar
 from continuation.encoding.plan import SLOTS, Plan, slot_ranges
 from continuation.encoding.style import Aim, Style
+from xunpu.inference import Array
 from xunpu.score import Chord, Key
 
 FORBIDDEN = -1e4  # as a bias, in nats
 AVOIDED = -14.0  # chosen only where everything else is worse
+_SPREADING, _WIDEST_SPREAD = 0.1, 36  # nats a semitone; semitones
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class NewBar:
         planned = zip(slot_ranges(self.span), plan.chords, strict=True)
         return self.symbols or [(slot.start, chord) for slot, chord in planned if slot]
 
+    def outwards(self, semitones: Array) -> Array:
+        """The bias that `spread` gives to an outer voice that lies so much further out."""
+        return _SPREADING * self.spread * semitones.clip(-_WIDEST_SPREAD, _WIDEST_SPREAD)
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -69,7 +75,7 @@ class Freedom:
     temperature: float = 0.9
     steadiness: float = 0.6  # how firmly the texture is held to the reference's
     source_bias: float = 0.0  # in nats, for making a bar from one of the reference's
-    most_restated: float = 0.5  # the share of new bars that may restate one of the reference's
+    most_restated: float = 0.7  # the share of new bars that may restate one of the reference's
 
 
 @dataclass(frozen=True)

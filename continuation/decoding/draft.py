@@ -24,9 +24,7 @@ class Draft:
     def __init__(self, task: Task, bars: Sequence[Bar], cursor: Cursor) -> None:
         """`bars` are all of the task's, with the new ones planned."""
         self.task, self.bars, self.cursor = task, bars, cursor
-        # Sums over its free choices, in nats: how much likelier than usual they were, and how
-        # hard the masks had to press.
-        self.luck = self.strain = 0.0
+        self.strain = 0.0  # how hard the masks had to press on its free choices, in nats
         self.choices = 0
 
     def fork(self) -> "Draft":

@@ -1,4 +1,4 @@
-"""Choosing among drafts: by their likelihood, their obedience to the plan, and plain faults."""
+"""Choosing among drafts: by how well their plans fit, their obedience, and plain faults."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -10,9 +10,9 @@ from continuation.encoding.events import BASS, Events, lines_in, melody_line, ou
 from continuation.encoding.passage import Bar
 from continuation.encoding.plan import measured, slot_ranges
 
-# What each thing costs a draft, beside a nat of luck on every note.
-_STRAIN, _PLAN_FIT = 0.5, 0.15  # for a nat a note; for a nat a bar
-_MISSED_CHORD, _MISSED_SKELETON, _MISSED_ATTACKS = 1.5, 0.3, 0.15  # in every bar
+# What each thing costs a draft.
+_STRAIN, _PLAN_FIT = 0.5, 0.7  # for a nat a note; for a nat a bar
+_MISSED_CHORD, _MISSED_SKELETON, _MISSED_ATTACKS = 1.0, 0.3, 0.15  # in every bar
 _PARALLELS, _RUT = 1.0, 1.5  # for one in every bar
 _LIKENESS = 4.0  # for being the same as a take that is chosen already
 _RUT_BARS = 3
@@ -34,14 +34,13 @@ def best_of(
 
 
 def _merit(draft: Draft, plan_fit: float) -> float:
-    """Luck is likelihood less the model's own expectation of it. Likelihood itself would always
-    favour the draft that copies most."""
+    """The notes' own likelihood is left out, since it would favour the draft that copies most."""
     first, written = len(draft.task.before), draft.written
     bars = draft.bars[first : first + len(written)]
     faults = sum(map(_disobedience, bars, written))
     faults += _PARALLELS * _parallel_fifths(written) + _RUT * _ruts(written)
-    luck = (draft.luck - _STRAIN * draft.strain) / max(draft.choices, 1)
-    return luck + (_PLAN_FIT * plan_fit - faults) / len(written)
+    strain = _STRAIN * draft.strain / max(draft.choices, 1)
+    return (_PLAN_FIT * plan_fit - faults) / len(written) - strain
 
 
 def _disobedience(bar: Bar, events: Events) -> float:

@@ -16,7 +16,9 @@ from continuation.task import AVOIDED, Task
 from xunpu.inference import Array, log_softmax
 
 _FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
-_SEQUENCING, _RESTATING = 1.5, 5.0  # nats; the model alone drifts from what it was to repeat
+# In nats, for keeping to a source: any, one that is moved, and one that the task asks for.
+# The model alone drifts from what it was to repeat.
+_RECALLING, _SEQUENCING, _RESTATING = 0.8, 1.5, 4.2
 _HEARD = 320  # events of the reference; the bars before them are seen only as sources
 
 
@@ -93,28 +95,27 @@ def _step(
         chosen[free, column] = drawn
         if choice == "pitch":
             kept_within[free] = kept.clip(4 * AVOIDED)
-            luck = chances[np.arange(len(free)), drawn] - (np.exp(chances) * chances).sum(1)
-            for draft, its_luck, its_kept in zip(own, luck, kept_within[free], strict=True):
-                draft.luck, draft.strain = draft.luck + its_luck, draft.strain - its_kept
-                draft.choices += 1
+            for draft, its_kept in zip(own, kept_within[free], strict=True):
+                draft.strain, draft.choices = draft.strain - its_kept, draft.choices + 1
     for draft, event in zip(drafts, chosen.tolist(), strict=True):
         draft.cursor.add(*event)
     return kept_within
 
 
 def _towards_the_source(choice: str, drafts: Sequence[Draft], rows: Array, size: int) -> Array:
-    """In a bar that is to be another again, or at a new pitch, for the value that keeps to it."""
+    """In a bar that is made from another, for the value that keeps to it."""
     row = dict(zip(COLUMNS, rows.T, strict=True))
-    is_moved = (row["source"] > 0) & ((row["move"] - 1 - FURTHEST_MOVE) % 7 > 0)
+    is_moved = (row["move"] - 1 - FURTHEST_MOVE) % 7 > 0
     is_restated = np.array([draft.is_restating for draft in drafts])
-    pitch = np.where(
-        is_moved & (row["source_moved_pitch"] > 0), row["source_moved_pitch"], row["restated_pitch"]
-    )
-    wanted = {"pitch": pitch * (row["line"] <= SOPRANO), "ticks": row["source_ticks"]}.get(
-        choice, 0 * pitch
-    )
-    nats = (_SEQUENCING * is_moved + _RESTATING * is_restated) * (wanted > 0)
-    return nats[:, None] * (np.arange(size) == wanted[:, None])
+    nats = np.where(is_moved, _SEQUENCING, _RECALLING) + _RESTATING * is_restated
+    wanted = row[f"source_{choice}"] if choice != "pitch" else row["restated_pitch"]
+    if choice == "pitch":
+        # A figure keeps its shape from wherever it starts. The chords may lead other lines away.
+        shaped = row["source_moved_pitch"]
+        is_tune = row["line"] <= SOPRANO
+        wanted = np.where(is_moved & (shaped > 0), shaped, wanted * (is_tune | ~is_moved))
+        nats = np.where(is_tune, nats, _RECALLING)
+    return (nats * (wanted > 0))[:, None] * (np.arange(size) == wanted[:, None])
 
 
 def _bias(draft: Draft, choice: str, pitch: int) -> Array:

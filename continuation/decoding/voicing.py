@@ -31,6 +31,7 @@ _THIRD = 4
 _MUDDY = 46  # under this pitch, the notes of a chord lie at least a fifth apart
 _VOICE_GAP = 2  # semitones that are left for each voice between two others
 _LONGEST_CLASH = 12  # ticks that a note may last which is in neither the key nor the chord
+_CLOSING_LEAP = 5  # semitones by which a melody may reach its last notes
 # In nats.
 _DOUBLING = -3.0  # for a chord's note that sounds already, while one is missing
 _OFF_THE_BEAT = -2.5  # for an accompanying note outside a printed chord, between beats
@@ -38,6 +39,7 @@ _CROWDING = -1.5  # for each semitone that the rest of a chord would lack
 _OUTLINE_PULL = 0.5  # for each semitone by which a pattern's interval is missed
 _LEAP_COST = 0.3  # for each semitone by which a choir's inner voice moves
 _REGISTER_PULL = 0.25
+_CLOSING_LEAP_COST = 1.0  # for each semitone more than that
 
 
 def only(pitches: Iterable[int]) -> Array:
@@ -151,6 +153,8 @@ class Voicing:
             bias += self._obeying()
         if self._must_sound_the_bass():
             bias += self._the_bass()
+        if self._line == BASS and self._cursor.struck[BASS] < 0 and self._cursor.anchor:
+            bias[1:] += self._new.outwards(self._cursor.anchor - _PITCHES[1:])
         if pattern and self._new.keeps_outline:
             bias += self._following(pattern[0].pitch) + self._leaving_room(len(pattern) - 1)
         elif pattern and self._is_choir() and self._should_keep_still():
@@ -246,6 +250,9 @@ class Voicing:
             )
             bias[REST] = 2 * AVOIDED * (not has_sounded or cursor.anchor % 12 not in allowed)
             bias += 3 * AVOIDED * _outside(allowed) * (cursor.position >= new.last_attack)
+            if self._line == cursor.outlook.melody and cursor.anchor:
+                beyond = (np.abs(_PITCHES[1:] - cursor.anchor) - _CLOSING_LEAP).clip(0)
+                bias[1:] -= _CLOSING_LEAP_COST * beyond
         return bias
 
     def _is_accompanying(self) -> bool:

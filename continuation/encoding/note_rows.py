@@ -32,7 +32,7 @@ SHOWN = {
     "quality": 1 + len(QUALITIES), "root": _DEGREES, "bass": _DEGREES,
     "next_quality": 1 + len(QUALITIES), "next_root": _DEGREES, "next_bass": _DEGREES,
     "inversion": 12, "chord_left": FAR + 1,
-    "attacks": 1 + ATTACK_CLASSES, "next_attacks": 1 + ATTACK_CLASSES, "register_pitch": PITCHES,
+    "attacks": 1 + ATTACK_CLASSES, "next_attacks": 1 + ATTACK_CLASSES,
     "attacks_left": 2 + MOST_ATTACKS_LEFT,
     "skeleton_degree": _DEGREES, "skeleton_leap": _LEAPS, "skeleton_wait": _WAITS,
     # The bar and the piece.
@@ -86,7 +86,7 @@ def hints_for(choice: str, rows: Array, chosen: Array) -> Hints:
 
 def _pitch_hints(row: dict[str, Array]) -> Hints:
     reaches = {
-        "anchor": 24, "melody": 24, "last": 12, "skeleton": 12, "register": 9, "own_given": 7,
+        "anchor": 24, "melody": 24, "last": 12, "skeleton": 12, "own_given": 7,
         "before": 1, "restated": 2, "source_same": 1, "source_moved": 2, "previous_same": 1,
         "previous_moved": 2, "recurring_same": 0, "recurring_moved": 2,
     }  # fmt: skip

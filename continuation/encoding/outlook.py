@@ -19,7 +19,7 @@ from xunpu.score.pitch import MODES
 FAR = 96  # ticks, beyond which all waits count alike
 MOST_ATTACKS_LEFT = 12
 # The parts of a plan that may go unsaid.
-PARTS = ("source", "chords", "skeleton", "attacks", "registers", "next")
+PARTS = ("source", "chords", "skeleton", "attacks", "next")
 _MIDDLE_C = 60
 _MODES = list(MODES)
 
@@ -63,12 +63,10 @@ class Outlook:
             if own.given >> line & 1
             for event in outer_notes(own.events, line)
         )
-        registers = (0, 0, 0) if "registers" in unsaid else (0, *plan.registers)
         self.hands = [
             (
                 1 + self._attacks[hand] if self._attacks else 0,
                 1 + planned.plan.attacks[hand] if planned and self._attacks else 0,
-                registers[hand],
             )
             for hand in range(len(HANDS))
         ]

@@ -32,17 +32,16 @@ _PLAINER = {"9": "7", "13": "7", "11": "sus4", "7sus4": "sus4", "aug7": "aug", "
             "m9": "m7", "m11": "m7", "m13": "m7", "maj9": "maj7", "maj11": "maj7",
             "maj13": "maj7", "5": "", "sus2": ""}  # fmt: skip
 ATTACK_CLASSES = 16
-REGISTER = 6  # semitones to a class
 
 # The codes, in the order in which they are chosen, and the kind of each.
 FIELDS = (
     *("source", "move", "key", "lines", "attacks", "attacks", "attacks"),
     *("chord", "bass") * SLOTS,
-    *("skeleton", "skeleton", "register", "register"),
+    *("skeleton", "skeleton"),
 )
-SOURCE, MOVE, KEY, ACTIVE, ATTACKS, CHORDS, SKELETON, REGISTERS = (
+SOURCE, MOVE, KEY, ACTIVE, ATTACKS, CHORDS, SKELETON = (
     FIELDS.index(kind)
-    for kind in ("source", "move", "key", "lines", "attacks", "chord", "skeleton", "register")
+    for kind in ("source", "move", "key", "lines", "attacks", "chord", "skeleton")
 )
 FIELD_SIZES = {
     "source": FURTHEST_SOURCE + 1,
@@ -53,7 +52,6 @@ FIELD_SIZES = {
     "chord": 12 * (1 + len(QUALITIES)),  # 12 * (1 + the quality) + the root; 0 for no chord
     "bass": 12,  # semitones above the root
     "skeleton": HIGHEST + 1,
-    "register": HIGHEST // REGISTER + 1,
 }
 
 
@@ -66,7 +64,6 @@ class Plan:
     attacks: tuple[int, ...]  # of each hand, as `attack_class` gives them
     chords: tuple[Chord | None, ...]  # from each of the bar's `slots`
     skeleton: tuple[int, ...]  # the melody's pitch in each of the bar's `halves`; 0 for none
-    registers: tuple[int, ...]  # about the right hand's highest pitch, and the left's lowest
 
 
 @cache
@@ -115,12 +112,9 @@ def measured(
 ) -> Plan:
     """The plan that these events follow. `made` is their source and its move."""
     onsets: list[set[int]] = [set() for _ in HANDS]
-    pitches: list[list[int]] = [[] for _ in HANDS]
     for event in events:
-        if event.pitch:
-            pitches[HAND_OF_LINE[event.line]].append(event.pitch)
-            if not event.is_tied:
-                onsets[HAND_OF_LINE[event.line]].add(event.position)
+        if event.pitch and not event.is_tied:
+            onsets[HAND_OF_LINE[event.line]].add(event.position)
     lines = lines_in(events)
     melody = outer_notes(events, melody_line(lines))
     skeleton = tuple(
@@ -130,8 +124,7 @@ def measured(
         for half in halves(span)
     )
     attacks = tuple(attack_class(len(own)) for own in onsets)
-    registers = max(pitches[1], default=0), min(pitches[2], default=0)
-    return Plan(*made, key, lines, attacks, chords, skeleton, registers)
+    return Plan(*made, key, lines, attacks, chords, skeleton)
 
 
 def key_code(key: Key, home: Key) -> int:
@@ -179,7 +172,6 @@ def encode(plan: Plan, home: Key) -> list[int]:
         *plan.attacks,
         *(code for chord in plan.chords for code in chord_codes(chord, plan.key)),
         *(pitch and pitch - tonic for pitch in plan.skeleton),
-        *(pitch and (pitch - tonic) // REGISTER for pitch in plan.registers),
     ]
 
 
@@ -194,6 +186,5 @@ def decode(codes: list[int], home: Key) -> Plan:
         *(codes[SOURCE], codes[MOVE] - FURTHEST_MOVE, key, codes[ACTIVE]),
         attacks=tuple(codes[ATTACKS:CHORDS]),
         chords=tuple(chord_of(code, bass, key) for code, bass in harmony),
-        skeleton=tuple(code and pitch(code) for code in codes[SKELETON:REGISTERS]),
-        registers=tuple(c and pitch(c * REGISTER + REGISTER // 2) for c in codes[REGISTERS:]),
+        skeleton=tuple(code and pitch(code) for code in codes[SKELETON:]),
     )

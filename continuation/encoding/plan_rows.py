@@ -22,7 +22,6 @@ from continuation.encoding.plan import (
     FURTHEST_SOURCE,
     KEY,
     MOVE,
-    REGISTERS,
     SKELETON,
     SLOTS,
     SOURCE,
@@ -139,7 +138,7 @@ class Bars:
         """The columns of SHOWN: the setting, and the plan of the bar before."""
         before = self.previous
         chords, basses = before[:, CHORDS:SKELETON:2], before[:, CHORDS + 1 : SKELETON : 2]
-        melody, earlier = before[:, SKELETON:REGISTERS], self._last_note(2)
+        melody, earlier = before[:, SKELETON:], self._last_note(2)
         return np.column_stack(
             [
                 self._settings[:, : len(SETTING)],
@@ -152,7 +151,7 @@ class Bars:
         )
 
     def _last_note(self, back: int) -> Array:
-        first, second = self._codes[np.maximum(self._index - back, 0), SKELETON:REGISTERS].T
+        first, second = self._codes[np.maximum(self._index - back, 0), SKELETON:].T
         return np.where(second > 0, second, first).astype(int)
 
     def applies(self, field: int) -> Array:
@@ -169,8 +168,6 @@ class Bars:
         if kind == "skeleton":
             has_melody = self.own(ACTIVE) & (1 << SOLO | 1 << SOPRANO) > 0
             return has_melody & (self.setting("halves") >> field - SKELETON & 1 > 0)
-        if kind == "register":
-            return self.own(ACTIVE) & _HAND_BITS[1 + field - REGISTERS] > 0
         return np.ones(len(self._index), bool)
 
     def hints(self, field: int) -> Hints:
@@ -178,7 +175,7 @@ class Bars:
         clues, near, classes = {
             "source": self._source, "move": self._move, "key": self._key, "lines": self._lines,
             "attacks": self._attacks, "chord": self._chord, "bass": self._bass,
-            "skeleton": self._skeleton, "register": self._register,
+            "skeleton": self._skeleton,
         }[kind](field)  # fmt: skip
         place = np.full(len(self._index), field - FIELDS.index(kind)), 2 * SLOTS
         return Hints(FIELD_SIZES[kind], [place, *clues], near, classes)
@@ -323,20 +320,6 @@ class Bars:
         pointed = (last, 17), (restated, 4), (self.source[:, field], 1), (before_last, 2)
         classes = _MIDDLE_C + key % 12, root, np.where(chord > 0, root + bass, 0), restated
         return clues, [(if_present(p), r) for p, r in pointed], [*map(if_present, classes)]
-
-    def _register(self, field: int) -> "_Parts":
-        top = np.maximum(self.own(SKELETON), self.own(SKELETON + 1))
-        bass = (self.own(CHORDS) + self.own(CHORDS + 1) + self.own(KEY)) % 12
-        clues = [
-            *(*self._made(), self._clue(ACTIVE), (top, FIELD_SIZES["skeleton"]), (bass, 12)),
-            self._clue(ATTACKS + 1 + field - REGISTERS),
-            flags(
-                self.own(CHORDS) == self.previous[:, CHORDS],
-                self.own(CHORDS) == self.source[:, CHORDS],
-            ),
-        ]
-        pointed = self.previous[:, field], self.source[:, field], top // 6
-        return clues, [(if_present(register), 3) for register in pointed], []
 
 
 _Parts = tuple[list[tuple[Array, int]], list[tuple[Array, int]], list[Array]]

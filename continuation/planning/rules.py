@@ -15,8 +15,6 @@ from continuation.encoding.plan import (
     FURTHEST_MOVE,
     KEY,
     MOVE,
-    REGISTER,
-    REGISTERS,
     SKELETON,
     SLOTS,
     SOURCE,
@@ -42,7 +40,6 @@ _STALE = -4.0  # nats, for a root that outlasts the longest that the task allows
 _ARRIVAL = 2.0  # nats, for a melody that reaches its last note with the last chord
 _RESTATING = 4.0  # nats, for keeping to the plan of a bar that is to be stated again
 _SEQUENCING = 1.2  # and of one that is to be stated at another pitch
-_SPREADING, _WIDEST_SPREAD = 0.1, 36  # nats a semitone; semitones
 _RECENT = 12  # bars
 _UNHEARD = 0.02  # the share that a texture is taken to have which the reference lacks
 _ATTACK_BLUR = 0.3  # how much a count of attacks speaks for its neighbours
@@ -89,30 +86,39 @@ class Rules:
         plan = measured(fixed, bar.span, task.home, (None,) * SLOTS, (0, 0))
         self._fixed_codes, self._fixed_lines = encode(plan, task.home), lines_in(fixed)
 
-    def bias(self, field: int, bars: Bars, so_far: SoFar) -> Array:
-        """(plans, values) or (values,)."""
+    def bias(self, field: int, bars: Bars, so_far: SoFar) -> Array | float:
+        """What is asked of a field, as (plans, values) or (values,). A plan fits the better, the
+        more readily it complies."""
         kind, self._so_far = FIELDS[field], so_far
         if kind == "source":
-            return self._source(so_far.restated)
-        values = np.arange(FIELD_SIZES[kind])
+            return 0.0
         return {
             "move": self._move, "key": self._key, "lines": self._lines, "attacks": self._attacks,
             "chord": self._chord, "bass": self._bass, "skeleton": self._skeleton,
-            "register": self._register,
-        }[kind](field, bars, values)  # fmt: skip
+        }[kind](field, bars, np.arange(FIELD_SIZES[kind]))  # fmt: skip
 
-    def leaning(self, field: int, bars: Bars) -> Array | float:
-        """Towards the source bar's plan. Unlike a bias, it makes no plan seem to fit better."""
+    def leaning(self, field: int, bars: Bars, so_far: SoFar) -> Array | float:
+        """Towards the right sources, their plans, and the reference's texture. Unlike a bias, it
+        makes no plan seem to fit better, which would leave only the blandest."""
         kind = FIELDS[field]
         values = np.arange(FIELD_SIZES[kind])
+        if kind == "source":
+            return self._source(so_far.restated)
         if self._bar.source and self._bar.move == 0 and field > MOVE:
             return _RESTATING * (values == bars.source[:, field, None])
+        if kind == "lines":
+            return self._usual([old.plan.lines for old in self._recent], values, blur=0)
         if kind not in ("attacks", "skeleton"):
             return 0.0
         source = bars.source[:, field]
         is_moved = ((bars.own(MOVE) - FURTHEST_MOVE) % 7 > 0) & (source > 0)
         wanted = bars.moved(source) if kind == "skeleton" else source
-        return _SEQUENCING * ((values == wanted[:, None]) & is_moved[:, None])
+        leaning = _SEQUENCING * ((values == wanted[:, None]) & is_moved[:, None])
+        if kind == "skeleton" or self._bar.attacks[field - ATTACKS] is not None:
+            return leaning
+        heard = [old.plan.attacks[field - ATTACKS] for old in self._recent]
+        is_new = bars.own(SOURCE)[:, None] == 0  # or else its source is a better guide
+        return leaning + is_new * self._usual([*filter(None, heard)], values, _ATTACK_BLUR)
 
     def _source(self, restated: Array) -> Array:
         task, bar, lags = self._task, self._bar, np.arange(FIELD_SIZES["source"])
@@ -147,11 +153,10 @@ class Rules:
         for outer, *inner in HANDS:  # a hand's second voice does not stand alone
             if inner and bar.allowed >> outer & 1:
                 is_fine &= values >> inner[0] & 1 <= values >> outer & 1
-        usual = self._usual([old.plan.lines for old in self._recent], values, blur=0)
-        return _only(is_fine & ((values > 0) | (bar.allowed == 0))) + usual
+        return _only(is_fine & ((values > 0) | (bar.allowed == 0)))
 
     def _usual(self, heard: list[int], values: Array, blur: float) -> Array:
-        """A bias towards what the reference's recent bars have; the more, the steadier they are.
+        """Towards what the reference's recent bars have; the more, the steadier they are.
 
         The planner sees no notes, and so changes texture more readily than a composer would.
         """
@@ -172,10 +177,9 @@ class Rules:
         span, limits = self._bar.span, self._task.limits
         most = -(-(span.last - span.first) // min(limits.grid, limits.triplet_grid))
         bias = _only(values <= attack_class(most))
-        if wanted is not None:
-            return bias - _ATTACK_PULL * np.abs(values - attack_class(wanted))
-        heard = [old.plan.attacks[field - ATTACKS] for old in self._recent]
-        return bias + self._usual([*filter(None, heard)], values, _ATTACK_BLUR)
+        if wanted is None:
+            return bias
+        return bias - _ATTACK_PULL * np.abs(values - attack_class(wanted))
 
     def _options(self, slot: int, bars: Bars) -> list[tuple[Array, int]]:
         """The codes in each plan's key, and the basses, of the chords that the slot may have."""
@@ -201,7 +205,7 @@ class Rules:
         keys = [key_of(code, task.home) for code in bars.own(KEY).tolist()]
         is_modal = task.limits.scale or task.home.mode not in ("major", "minor")
         allowed = {
-            key: _within(key, task.home) if is_modal else _only(values >= 12) for key in keys
+            key: within_mode(key, task.home) if is_modal else _only(values >= 12) for key in keys
         }
         for key, own in allowed.items():
             degrees = [(pitch - key.pitch_class) % 12 for pitch in task.limits.avoided]
@@ -253,19 +257,8 @@ class Rules:
             is_fine &= np.isin(pitches % 12, list(bar.last_notes[line]))
         arriving = bar.last_notes.get(line, ())
         bias = _ARRIVAL * np.isin(pitches % 12, list(arriving)) * (values > 0)
-        bias = bias + self._spreading(pitches - (lowest + highest) / 2) * (values > 0)
+        bias = bias + bar.outwards(pitches - (lowest + highest) / 2) * (values > 0)
         return bias + _only(is_fine | ((values == 0) & (not bar.opens_on_the_beat)))
-
-    def _register(self, field: int, _: Bars, values: Array) -> Array:
-        hand = 1 + field - REGISTERS
-        is_given = self._bar.given >> HANDS[hand][0] & 1
-        if self._is_fixed(hand) and (is_given or self._bar.keeps_outline):
-            return _only(values == self._fixed_codes[field])
-        outwards = REGISTER * values * (1 if hand == 1 else -1)
-        return _only(values > 0) + self._spreading(outwards - outwards.mean())
-
-    def _spreading(self, semitones: Array) -> Array:
-        return _SPREADING * self._bar.spread * semitones.clip(-_WIDEST_SPREAD, _WIDEST_SPREAD)
 
 
 def _only(is_allowed: Array) -> Array:
@@ -273,7 +266,8 @@ def _only(is_allowed: Array) -> Array:
 
 
 @cache
-def _within(key: Key, home: Key) -> Array:
+def within_mode(key: Key, home: Key) -> Array:
+    """A bias to those of a key's chord codes that keep to the notes of `home`."""
     classes = {(home.pitch_class + degree) % 12 for degree in home.scale}
     chords = (chord_of(code, 0, key) for code in range(FIELD_SIZES["chord"]))
     return _only(np.array([bool(chord and chord.pitch_classes <= classes) for chord in chords]))

@@ -13,19 +13,15 @@ import numpy as np
 
 from continuation.encoding.events import HANDS, SOLO, SOPRANO, bits
 from continuation.encoding.passage import Bar
-from continuation.encoding.plan import FIELDS, chord_codes, decode, encode
+from continuation.encoding.plan import FIELDS, decode, encode
 from continuation.encoding.plan_rows import Bars, default, given_classes, settings_of
 from continuation.models import WEIGHTS, Memory, Model, draw, resampled
 from continuation.planning.rules import Rules, SoFar
 from continuation.task import FORBIDDEN, NewBar, Task
-from structure.harmony.paths import best_path
 from xunpu.inference import Array, log_softmax
-from xunpu.score import Key
 
 _FLOOR = 0.004  # of the likeliest value's chance
 _MOST_SURPRISE = 9.0  # nats: one forced choice costs a plan no more, since a label may be wrong
-# Of a bar's agreement: the share that needs more than the root, and what a change of plan costs.
-_WHOLE_CHORD, _SWITCH_COST = 0.25, 0.2
 _RIGHT_HAND = bits((SOLO, *HANDS[1]))
 _LEFT_HAND = bits(HANDS[2])
 
@@ -45,20 +41,6 @@ def search(task: Task, count: int, group: int, random: np.random.Generator) -> l
     for index in range(len(task.after)):
         plans.follow(len(task.bars) + index)
     return plans.survivors()
-
-
-def consensus(plans: Sequence[Planned]) -> list[Bar]:
-    """The chords that most plans agree on, taken in stretches from one plan or another."""
-    chords = np.array([[_chord_codes(bar) for bar in plan.bars] for plan in plans])
-    is_same = chords[:, None] == chords  # (plans, plans, bars, slots, root and whole chord)
-    agreement = is_same.mean((1, 3)) @ (1 - _WHOLE_CHORD, _WHOLE_CHORD)
-    path = best_path(agreement.T, np.full(chords.shape[1], _SWITCH_COST))
-    return [plans[plan].bars[index] for index, plan in enumerate(path)]
-
-
-def _chord_codes(bar: Bar) -> list[tuple[int, int]]:
-    codes = (chord_codes(chord, Key(0)) for chord in bar.plan.chords)
-    return [(code % 12, 12 * code + bass) for code, bass in codes]
 
 
 class _Search:
@@ -93,7 +75,7 @@ class _Search:
             codes[:] = default(field)
             if applies.any():
                 chances = self._model.log_chances(kind, states, bars.hints(field))
-                chances = log_softmax(chances + rules.leaning(field, bars))
+                chances = log_softmax(chances + rules.leaning(field, bars, self._so_far))
                 bias = rules.bias(field, bars, self._so_far)
                 drawn, kept = draw(chances, bias, temperature, _FLOOR, self._random)
                 codes[applies] = drawn[applies]

@@ -17,8 +17,7 @@ from continuation.training.corpus import Piece, thinned, unsaid_aims
 from xunpu.inference import Array
 
 # How often each part of the plan goes unsaid.
-_UNSAID = {"source": 0.1, "chords": 0.06, "skeleton": 0.25, "attacks": 0.2, "registers": 0.3,
-           "next": 0.1}  # fmt: skip
+_UNSAID = {"source": 0.1, "chords": 0.06, "skeleton": 0.25, "attacks": 0.2, "next": 0.1}
 # What is given, and how often.
 _GIVEN = {"nothing": 0.58, "melody": 0.17, "right hand": 0.07, "left hand": 0.03, "any": 0.04,
           "bars": 0.11}  # fmt: skip

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from continuation.encoding.events import SOLO
-from continuation.encoding.plan import FIELD_SIZES, FIELDS, REGISTER, REGISTERS, SKELETON, SLOTS
+from continuation.encoding.plan import FIELD_SIZES, FIELDS, SKELETON, SLOTS
 from continuation.encoding.plan_rows import GIVEN_CLASSES, Bars, given_classes, settings_of
 from continuation.training.batch import Batch
 from continuation.training.corpus import Piece, thinned, unsaid_aims
@@ -60,12 +60,8 @@ def batch_of(bars: Bars, size: int) -> Batch:
 def _transposed(piece: Piece, semitones: int) -> Array:
     """Codes count from the tonic, and so change only where that passes into another octave."""
     octaves, codes = (piece.key.pitch_class + semitones) // 12, piece.codes.astype(int)
-    for fields, octave in (
-        (slice(SKELETON, REGISTERS), 12),
-        (slice(REGISTERS, None), 12 // REGISTER),
-    ):
-        own, highest = codes[:, fields], FIELD_SIZES[FIELDS[fields.start]] - 1
-        codes[:, fields] = np.where(own > 0, (own + octave * octaves).clip(1, highest), 0)
+    own, highest = codes[:, SKELETON:], FIELD_SIZES["skeleton"] - 1
+    codes[:, SKELETON:] = np.where(own > 0, (own + 12 * octaves).clip(1, highest), 0)
     return codes
 
 

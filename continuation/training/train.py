@@ -1,4 +1,4 @@
-"""Prepare the corpus, train the planner and the note model, and export them."""
+"""Prepare the corpus, train the harmoniser, the planner and the note model, and export them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from continuation.encoding.plan import FIELDS
 from continuation.training.batch import Batch
 from continuation.training.corpora import training_files
 from continuation.training.corpus import Piece, load_pieces
+from continuation.training.harmoniser import HarmoniserSettings, train_harmoniser
 from continuation.training.network import Model
 from continuation.training.note_batches import Excerpts
 from continuation.training.pieces import prepare_pieces
@@ -41,8 +42,9 @@ class Settings:
     dropout: int = 10  # per cent
 
 
-DEFAULTS = {
-    "planner": Settings(192, 4, 4, context=96, batch=24, steps=2500, validation=300, dropout=25),
+DEFAULTS: dict[str, Settings | HarmoniserSettings] = {
+    "harmoniser": HarmoniserSettings(),
+    "planner": Settings(192, 4, 4, context=96, batch=24, steps=2250, validation=300, dropout=25),
     "notes": Settings(320, 6, 5, context=512, batch=16, steps=24_000, validation=240),
 }
 _RECIPE = Recipe(
@@ -65,7 +67,7 @@ def prepare(data: Path, folder: Path, report: Report) -> None:
 
 def train(run: Run) -> None:
     """Each network in turn, for the run's minutes or until its steps are done."""
-    known = {f"{name}.{setting.name}" for name in DEFAULTS for setting in fields(Settings)}
+    known = {f"{name}.{setting.name}" for name, own in DEFAULTS.items() for setting in fields(own)}
     if unknown := run.settings.keys() - known:
         raise OptionError(
             f"there is no setting {min(unknown)}; there are {' '.join(sorted(known))}"
@@ -73,8 +75,12 @@ def train(run: Run) -> None:
     pieces = load_pieces(run.folder / "pieces")
     for name, usual in DEFAULTS.items():
         own = {key.split(".")[1]: n for key, n in run.settings.items() if key.startswith(name)}
-        settings = replace(usual, **own)
-        _train(name, pieces, settings, replace(run, part=name, steps=settings.steps))
+        settings = type(usual)(**asdict(usual) | own)
+        own_run = replace(run, part=name, steps=settings.steps)
+        if isinstance(settings, HarmoniserSettings):
+            train_harmoniser(pieces, settings, own_run)
+        else:
+            _train(name, pieces, settings, own_run)
 
 
 def untrained(name: str, size: Size, dropout: float = 0.0) -> Model:

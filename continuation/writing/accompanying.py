@@ -86,7 +86,7 @@ def accompany(
     whole = sum(not bar.span.first for bar in tune.bars)
     for rank in range(count):
         asked = obeying_symbols(_under(tune.bars, SOLO), score, to_the_end=True)
-        chords = harmonised(asked, tune, score, style == "choir", rank > 0, random)
+        chords = harmonised(asked, tune, score, style == "choir", random if rank else None)
         gap = Gap(with_planned_symbols(score, asked, chords) if chords else score, every)
         written = (
             _for_choir(gap, tune, random)

@@ -6,16 +6,15 @@ from continuation.controls import USUAL_BARS, Controls, check_count
 from continuation.encoding.ensemble import Ensemble
 from continuation.writing.continuing import Section, blank_reading, fill_ending, reference_of
 from continuation.writing.directions import MARK, with_join
-from continuation.writing.forms import in_form, section_lengths
+from continuation.writing.forms import SHORTEST_SECTION, in_form, section_lengths
 from continuation.writing.joining import (
-    Gap,
     blank_score,
     extended,
     last_sounding,
+    with_chords,
     without_trailing_silence,
 )
 from continuation.writing.steering import goal_key
-from continuation.writing.symbols import with_chart
 from continuation.writing.takes import Take
 from xunpu.errors import InputError, OptionError
 from xunpu.score import Key, Metre, Score
@@ -55,15 +54,17 @@ def generate_takes(controls: Controls, prefix: Score, count: int = 1) -> list[Ta
         len(score.measures) - last_sounding(score),
     )
     if controls.form:
-        if controls.chords or waiting:
-            raise OptionError(
-                "a form is built on the score's own bars, and takes no further chords"
-            )
+        if waiting:
+            raise OptionError("a form starts from bars that are written: fill the empty ones first")
+        if controls.chords and "B" not in controls.form:
+            raise OptionError(f"the chords are for section B, and {controls.form} has none")
         whole = sum(not score.lead_in(index) for index in range(len(score.measures)))
         lengths = section_lengths(controls.form, bars, whole)
+        if controls.chords and not bars:
+            lengths["B"] = max(_charted(controls), SHORTEST_SECTION)
         return [in_form(Take(score, 0), lengths, own) for own in _seeded(controls, count)]
     gap = extended(score, bars or max(waiting, _charted(controls)) or USUAL_BARS)
-    gap = with_join(_with_chords(gap, controls), MARK, controls)
+    gap = with_join(with_chords(gap, controls.chords), MARK, controls)
     return fill_ending(gap, reference, controls, Section(), count)
 
 
@@ -85,10 +86,10 @@ def compose(
         )
         first = replace(controls, form="", bars=lengths["A"], seconds=None, ending="closed")
         openings = compose(first, key, metre, count)
-        seeded = _seeded(replace(controls, key=key), count)
+        seeded = _seeded(replace(controls, key=key, chords=""), count)
         return [in_form(take, lengths, own) for take, own in zip(openings, seeded, strict=True)]
     gap = blank_score(bars or _charted(controls) or USUAL_BARS, metre, key)
-    gap = with_join(_with_chords(gap, controls), "", controls)
+    gap = with_join(with_chords(gap, controls.chords), "", controls)
     return fill_ending(gap, blank_reading(key), controls, Section(is_theme=True, pattern=0), count)
 
 
@@ -101,13 +102,6 @@ def _bars(controls: Controls, metre: Metre, tempo: float) -> int | None:
 
 def _charted(controls: Controls) -> int:
     return len(parse_chart(controls.chords)) if controls.chords else 0
-
-
-def _with_chords(gap: Gap, controls: Controls) -> Gap:
-    if not controls.chords:
-        return gap
-    whole = gap.measures[1:] if gap.filled else gap.measures
-    return replace(gap, score=with_chart(gap.score, whole, controls.chords))
 
 
 def _seeded(controls: Controls, count: int) -> list[Controls]:

@@ -7,14 +7,14 @@ from continuation.controls import USUAL_BARS, Controls
 from continuation.planning.phrasing import ends_on_the_tonic
 from continuation.writing.continuing import Section, fill_ending, reference_of
 from continuation.writing.directions import saying, with_join
-from continuation.writing.joining import blank_measures, extended, last_sounding
+from continuation.writing.joining import blank_measures, extended, last_sounding, with_chords
 from continuation.writing.rewriting import rewrite
 from continuation.writing.takes import Take
 from xunpu.errors import OptionError
 from xunpu.score import Direction, Key, Measure, Score
 
 _ZERO = Fraction(0)
-_SHORTEST = 4  # bars to a section
+SHORTEST_SECTION = 4  # bars
 _CADENCE_BARS = 2
 # The keys of B, C and D in a major and in a minor piece: fifths from the tonic, and the mode.
 _CONTRASTS = {
@@ -35,14 +35,17 @@ def section_lengths(form: str, bars: int | None, first: int | None) -> dict[str,
     returning = first * (form.count("A") - 1) if first else 0
     sharing = [letter for letter in form if not (first and letter == "A")]
     each, left = divmod(bars - returning, len(sharing) or 1)
-    if (sharing and each < _SHORTEST) or left or (not sharing and each):
+    if (sharing and each < SHORTEST_SECTION) or left or (not sharing and each):
         count = returning + len(sharing) * USUAL_BARS
         raise OptionError(f"{bars} bars don't divide into the sections of {form}; {count} would")
     return dict.fromkeys(form, each) | ({"A": first} if first else {})
 
 
 def in_form(opening: Take, lengths: dict[str, int], controls: Controls) -> Take:
-    """`opening` is the first A; the result counts its bars as new if it does."""
+    """`opening` is the first A; the result counts its bars as new if it does.
+
+    `controls.chords` are for B.
+    """
     score, count = opening.score.until(last_sounding(opening.score)), opening.bars
     chords = opening.chords
     first = reference_of(score, controls)
@@ -52,7 +55,8 @@ def in_form(opening: Take, lengths: dict[str, int], controls: Controls) -> Take:
     for place, letter in enumerate(controls.form[1:], 1):
         is_last = place == len(controls.form) - 1
         own = replace(
-            controls, form="", chords="", key=first.home, to_tempo=None, reference=None,
+            controls, form="", key=first.home, to_tempo=None, reference=None,
+            chords=controls.chords if letter == "B" and letter not in sections else "",
             seed=controls.seed * len(controls.form) + place,
             ending=controls.ending if is_last else "closed",
         )  # fmt: skip
@@ -92,20 +96,19 @@ def _contrasting(
     is_all_new: bool,
 ) -> Take:
     """A section that leaves room for `upbeat` at its end. The last must close at home, and so
-    differs in its motion alone."""
+    differs in its motion alone, as does one whose chords are given."""
     rank = (ord(letter) - ord("B")) % len(_CONTRASTS[False])
     fifths, mode = _CONTRASTS[home.is_minor][rank]
     is_tonal = home.mode in ("major", "minor")
-    key = Key(home.tonic + fifths, mode) if is_tonal and not is_last else home
+    key = Key(home.tonic + fifths, mode) if is_tonal and not (is_last or controls.chords) else home
     if key == home and controls.density == "same":
         controls = replace(controls, density="denser" if rank % 2 == 0 else "sparser")
     controls = replace(controls, mood="same", energy="same", to_key=None)
     reference, gap = reference_of(score, controls), extended(score, bars)
     measures = list(gap.score.measures)
     measures[-1] = replace(measures[-1], length=measures[-1].length - upbeat)
-    gap = with_join(
-        replace(gap, score=replace(gap.score, measures=tuple(measures))), letter, controls
-    )
+    gap = replace(gap, score=replace(gap.score, measures=tuple(measures)))
+    gap = with_join(with_chords(gap, controls.chords), letter, controls)
     section = Section(is_theme=True, key=key, pattern=1 + rank if is_all_new else None)
     return fill_ending(gap, reference, controls, section, 1)[0]
 

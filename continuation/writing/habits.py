@@ -37,7 +37,7 @@ _REACH, _MELODY_REACH = 6, 3  # semitones beyond the reference's range
 _NEEDED_SHARE, _ALLOWED_SHARE = 0.85, 0.12  # of recent bars, in which a line sounds
 _RESTFUL_BARS = 2.5  # for which any music may keep one chord
 _SUNG_LEAP, _PLAYED_LEAP = 9, 12  # semitones that any melody may leap
-_HABIT_SHARE = 0.02  # of notes, for a rhythm or a chord to be a habit
+_HABIT_SHARE = 0.007  # of notes, for a rhythm or a chord to be a habit
 _PENTATONIC_NOTES = 24  # a tune must have so many before its gaps mean anything
 
 
@@ -47,19 +47,23 @@ def lines_of(ensemble: Ensemble, bars: Sequence[Bar]) -> tuple[int, int]:
     if ensemble.texture == "choir" or not recent:
         lines = [line for line in ensemble.staves if recent or line in (SOLO, SOPRANO, BASS)]
         return bits(lines), bits(lines)
-    counts = Counter(line for bar in recent for line in {event.line for event in bar.events})
+    lately, ever = (
+        Counter(line for bar in own for line in {event.line for event in bar.events})
+        for own in (recent, bars)
+    )
     is_outer = {
         line: ensemble.lines_on(staff)[0] == line for line, staff in ensemble.staves.items()
     }
-    needed = [n for n in counts if is_outer[n] and counts[n] >= _NEEDED_SHARE * len(recent)]
-    allowed = [n for n in counts if is_outer[n] or counts[n] >= _ALLOWED_SHARE * len(recent)]
+    needed = [n for n in lately if is_outer[n] and lately[n] >= _NEEDED_SHARE * len(recent)]
+    allowed = [n for n in ever if is_outer[n] or ever[n] >= _ALLOWED_SHARE * len(recent)]
     return bits(needed), bits(allowed)
 
 
 def limits_of(
     ensemble: Ensemble, bars: Sequence[Bar], home: Key, is_busier: bool, is_wider: bool
 ) -> Limits:
-    notes = [event for bar in bars[-2 * RECENT :] for event in bar.events if event.pitch]
+    """From all the bars, since any of them may come back."""
+    notes = [event for bar in bars for event in bar.events if event.pitch]
     is_keyboard = ensemble.texture not in ("choir", "ensemble")
     touches = {event.touch for event in notes} - {TOUCHES.index("fermata")}
     return Limits(
@@ -68,7 +72,7 @@ def limits_of(
             line: _chord_size(bars, line) or (usual if is_keyboard else 1)
             for line, usual in _CHORD_SIZES.items()
         },
-        *_grids([event for bar in bars[-RECENT:] for event in bar.events], is_busier),
+        *_grids([event for bar in bars for event in bar.events], is_busier),
         touches=frozenset({0, *touches} if notes else (0, 3, 4, 5)),
         is_keyboard=is_keyboard,
         scale=_scale(notes, home, ensemble),

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from continuation.encoding.events import Span, in_ticks, spans_of
 from continuation.encoding.labels import fifths_moved, transposition_of
-from continuation.writing.symbols import symbols_in
+from continuation.writing.symbols import symbols_in, with_chart
 from structure import analyze, last_boundary
 from xunpu.errors import InputError
 from xunpu.notation.clefs import BASS, TREBLE
@@ -155,3 +155,9 @@ def with_part(gap: Gap, part: Part, clefs: Sequence[Clef] = (TREBLE, BASS)) -> G
             )
         )
     return replace(gap, score=replace(score, parts=(*score.parts, part), measures=tuple(measures)))
+
+
+def with_chords(gap: Gap, chart: str) -> Gap:
+    """With a chart, if there is one, over the gap's whole bars."""
+    whole = gap.measures[1:] if gap.filled else gap.measures
+    return replace(gap, score=with_chart(gap.score, whole, chart)) if chart else gap

@@ -23,7 +23,7 @@ def realise(
 ) -> list[list[Bar]]:
     """Alternatives for the task's new bars, the best first. `unlike` are bars that they replace."""
     group = _PLANS_ACROSS_A_GAP if task.after else _PLANS_A_DRAFT
-    plans = search(task, max(_DRAFTS, 3 * count), group, random)
+    plans = search(task, max(_DRAFTS, 2 * count), group, random)
     drafts = write_drafts(task, [plan.bars for plan in plans], random)
     return [_bars(draft) for draft in best_of(drafts, [plan.fit for plan in plans], count, unlike)]
 

@@ -23,7 +23,7 @@ _ATTACKS_A_BEAT = (1.4, 1.5, 1.3)  # of each hand, where there is no reference
 _FREEDOMS = {
     "low": Freedom(1.0, 1.0, steadiness=0.1, source_bias=-6.0, most_restated=0.0),
     "medium": Freedom(),
-    "high": Freedom(0.95, 0.75, steadiness=1.0, source_bias=3.0, most_restated=0.7),
+    "high": Freedom(0.95, 0.75, steadiness=1.0, source_bias=3.0, most_restated=0.85),
 }
 _ERA_OF_GENRE = {"rag": "popular", "jig": "folk", "reel": "folk", "sarabande": "baroque",
                  "gavotte": "baroque", "minuet": "classical", "study": "classical"}  # fmt: skip

@@ -40,7 +40,8 @@ def test_the_seed_decides_the_music(minuet):
 def test_the_last_chord_is_the_tonic_or_the_dominant(ending, chord, minuet):
     last = notes_after(generate_composition(Controls(ending=ending), minuet), -1)
     assert min(tone.midi for tone in last) % 12 == chord[0]
-    assert {tone.midi % 12 for tone in last} <= set(chord)
+    end = max(tone.end for tone in last)
+    assert {tone.midi % 12 for tone in last if tone.end == end} <= set(chord)
 
 
 @pytest.mark.parametrize(

@@ -91,10 +91,13 @@ def test_a_tiny_run_learns_resumes_and_exports(minuet, typed, tmp_path):
     for table in "piano/index.tsv", "structure/pieces.tsv", "leadsheets/train/notes.txt":
         (data / table).parent.mkdir(parents=True)
         (data / table).write_text("split\n")
-    for name, score in {"tune0": minuet, "tune1": typed("pop"), "tune9": minuet}.items():
+    scores = {"tune0": minuet, "tune1": typed("pop"), "tune9": minuet}
+    scores |= {"tune2": typed("lead"), "tune21": typed("lead")}  # 9 and 21 are held out
+    for name, score in scores.items():
         xunpu.write(score, data / f"leadsheets/train/{name}.mxl")
     train.prepare(data, folder, said.append)
-    settings = {f"{name}.{key}": n for name in train.DEFAULTS for key, n in TINY.items()}
+    settings = {f"{name}.{key}": n for name in ("planner", "notes") for key, n in TINY.items()}
+    settings |= {"harmoniser.width": 16, "harmoniser.batch": 2, "harmoniser.steps": 60}
 
     def curve(name, minutes, **options):
         train.train(Run(folder, minutes, said.append, settings=settings, **options))
@@ -102,10 +105,13 @@ def test_a_tiny_run_learns_resumes_and_exports(minuet, typed, tmp_path):
 
     (opening,) = curve("notes", 1e-9)
     *_, closing = curve("notes", 10)
+    (_, guessed), *_, (_, learned) = curve("harmoniser", 0)
+    assert learned < 0.8 * guessed
     assert "resuming at step 1" in said
     assert (opening[0], closing[0]) == (1, 60)
     assert closing[1] < 0.8 * opening[1]
     assert Model(folder / "weights/notes").context == 24
+    assert (folder / "weights/harmoniser/tune.onnx").exists()
 
     shutil.move(folder / "weights", tmp_path / "shipped")
     for checkpoint in folder.glob("*.pt"):

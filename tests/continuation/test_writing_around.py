@@ -123,6 +123,26 @@ def test_a_tune_without_symbols_gets_them_and_a_cadence(typed, reread):
     assert (names[0], names[-2][0], names[-1]) == ("F", "C", "F")
 
 
+def test_chords_do_not_depend_on_the_key_and_leave_a_padded_upbeat_bare(from_text):
+    def chords(key, notes):
+        tune = from_text(f"X:1\nM:4/4\nL:1/4\nK:{key}\n{notes}|]\n", ".abc")
+        return [(at.measure, at.onset, at.chord) for at in accompany(Controls(), tune)[0].chords]
+
+    in_c = chords("C", "z3G,|CEGE|FAcA|GBdB|c4")
+    assert [chord.root for _, onset, chord in in_c if not onset] == [0, -1, 1, 0]
+    assert in_c[0][0] == 2
+    in_d = chords("D", "z3A,|DFAF|GBdB|Acec|d4")
+    assert in_d == [(bar, onset, chord.transposed(2)) for bar, onset, chord in in_c]
+
+
+def test_a_modal_tune_gets_chords_of_its_mode_in_every_alternative(typed):
+    takes = accompany(Controls(), typed("folk"), count=3)
+    assert len({take.chords for take in takes}) > 1
+    for take in takes:
+        assert all(at.chord.pitch_classes <= {4, 6, 7, 9, 11, 1, 2} for at in take.chords)
+        assert take.chords[-1].chord == Chord.parse("Em")
+
+
 def test_a_choir_sings_the_words_in_range_without_crossing_or_parallels(typed, reread):
     choir = reread(accompany(Controls(), without_symbols(typed("lead")), "choir")[0].score)
     assert [part.name for part in choir.parts[1:]] == ["Alto", "Tenor", "Bass"]
@@ -164,6 +184,15 @@ def test_an_open_first_section_closes_when_it_returns(typed):
     assert len(piece.measures) == 12
     assert tune(piece, 9, 10) == tune(piece, 1, 2)
     assert tune(piece, 12, 12)[-1] % 12 == 5
+
+
+def test_chords_that_come_with_a_form_are_its_middle_section(typed):
+    piece = generate_takes(Controls(form="ABA", chords="Dm | Gm | G7 | C7"), typed("period"))[
+        0
+    ].score
+    assert [name for _, _, name in symbols(piece)] == ["Dm", "Gm", "G7", "C7"]
+    assert [sonorities(piece, bar, bar)[0][0] % 12 for bar in range(9, 13)] == [2, 7, 7, 0]
+    assert sonorities(piece, 13, 20) == sonorities(piece, 1, 8)
 
 
 @pytest.mark.parametrize(
