@@ -12,6 +12,7 @@ from continuation.encoding.plan import Plan, key_code, key_of, measured, slot_ra
 from continuation.encoding.sources import sources_of
 from continuation.encoding.style import CADENCES, Aim, PhraseEnd, tempo_class
 from xunpu.score import Chord, Key, Score
+from xunpu.score.excerpts import first_endings
 from xunpu.score.marks import LEVELS, tempo_changes
 
 Label = TypeVar("Label")
@@ -28,13 +29,7 @@ class Bar:
 
 def played_last(score: Score, spans: Sequence[Span]) -> list[Span]:
     """Without first endings, which lead back and not on."""
-    leading_back = set()
-    for index, measure in enumerate(score.measures[:-1]):
-        first = index
-        while measure.repeat_times and measure.ending == score.measures[first].ending != ():
-            leading_back.add(first)
-            if (first := first - 1) < 0:
-                break
+    leading_back = first_endings(score.measures[:-1])
     return [span for span in spans if span.measure not in leading_back]
 
 

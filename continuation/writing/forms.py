@@ -12,6 +12,7 @@ from continuation.writing.rewriting import rewrite
 from continuation.writing.takes import Take
 from xunpu.errors import OptionError
 from xunpu.score import Direction, Key, Measure, Score
+from xunpu.score.excerpts import first_endings
 
 _ZERO = Fraction(0)
 SHORTEST_SECTION = 4  # bars
@@ -116,8 +117,8 @@ def _contrasting(
 def _returning(score: Score, section: range, letter: str) -> Score:
     """With a copy of a section after its end, less repeats, and with an upbeat if one fits."""
     *kept, last = score.measures
-    leading_back = {m.ending for m in score.measures if m.repeat_times and m.ending}
-    copied = [score.measures[i] for i in section if score.measures[i].ending not in leading_back]
+    leading_back = first_endings(score.measures)
+    copied = [score.measures[i] for i in section if i not in leading_back]
     missing = last.metre.quarters - last.length
     if score.lead_in(section.start) and copied[0].length != missing:
         copied = copied[1:]

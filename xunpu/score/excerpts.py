@@ -1,10 +1,12 @@
 """A stretch of a score as a score of its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import groupby
 
 from xunpu.score.marks import LEVELS, closing_tempo, manners_in_force
-from xunpu.score.model import Direction, Score
+from xunpu.score.model import Direction, Measure, Score
 
 
 def excerpt(score: Score, first: int, last: int | None = None) -> Score:
@@ -21,10 +23,16 @@ def excerpt(score: Score, first: int, last: int | None = None) -> Score:
     return replace(score, measures=(opening, *rest), source=None)
 
 
+def first_endings(measures: Sequence[Measure]) -> set[int]:
+    """The indices of the measures in endings that lead back to a repeat."""
+    runs = (list(run) for _, run in groupby(enumerate(measures), lambda each: each[1].ending))
+    return {i for run in runs for i, m in run if m.ending and any(m.repeat_times for _, m in run)}
+
+
 def straight_through(score: Score) -> Score:
     """Without repeats, jumps or first endings: for playing, as it keeps no source."""
-    leading_back = {m.ending for m in score.measures if m.repeat_times and m.ending}
-    measures = [m for m in score.measures if m.ending not in leading_back] or score.measures
+    left_out = first_endings(score.measures)
+    measures = [m for i, m in enumerate(score.measures) if i not in left_out] or score.measures
     plain = (
         replace(
             m,

@@ -15,6 +15,7 @@ from xunpu.formats.musicxml.names import DYNAMICS
 from xunpu.formats.signs import metre_of, mode_of, tempo_mark
 from xunpu.notation.spelling import with_accidentals
 from xunpu.score import Clef, Direction, Key, Measure, Metre, Note, Value
+from xunpu.score.concert import fifths_in
 
 _ZERO = Fraction(0)
 _FREE_METRE = Metre(4, 4)
@@ -163,7 +164,7 @@ class LineReader:
         if said.symbol and metre.count == metre.unit:
             metre = replace(metre, symbol=said.symbol)
         signatures = tuple(
-            sharps - _fifths(interval)
+            sharps - fifths_in(*interval)
             for sharps, interval in zip(said.signatures, self._transpositions, strict=True)
         )
         modes = (
@@ -276,8 +277,3 @@ class LineReader:
             return replace(heads[0], duration=(self._said.metre or _FREE_METRE).quarters)
         self.has_untimed_notes = True
         return replace(heads[0], value=_QUARTER, duration=_QUARTER.quarters)
-
-
-def _fifths(interval: tuple[int, int]) -> int:
-    steps, semitones = interval
-    return 7 * semitones - 12 * steps
