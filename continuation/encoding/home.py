@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from continuation.encoding.labels import fifths_moved, transposition_of
 from xunpu.score import Key, Score, Tone
+from xunpu.score.concert import fifths_to_sounding
 from xunpu.score.pitch import MODES
 
 _HEARD_SHARE = 0.2  # of the bars, for a key to be the one that a signature stands for
@@ -25,7 +25,7 @@ def home_key(
     """
     part = max(index for index, own in enumerate(score.parts) if not own.is_drums)
     measure = score.measures[at]
-    signature = measure.signatures[part] + fifths_moved(transposition_of(score, part))
+    signature = measure.signatures[part] + fifths_to_sounding(score, part)
     # Many programs write "major" whatever the music is.
     if measure.mode not in ("", "major"):
         return Key.of_signature(signature, measure.mode)

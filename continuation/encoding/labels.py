@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
 from continuation.encoding.events import in_ticks
 from structure.harmony.chords import find_harmony
 from structure.harmony.keys import local_keys
 from structure.model.evidence import Evidence, gather_evidence
+from structure.model.symbols import printed_chords
 from structure.phrases.boundaries import find_boundaries, phrase_end_chances
 from structure.phrases.cadences import find_cadences
 from xunpu.score import Chord, Key, Score, Tone
@@ -39,30 +39,6 @@ def chord_named(root: str, kind: str, bass: str, suspension: str, key: Key) -> C
     elif suspension == "4":
         quality = "sus4"
     return Chord(place, quality).over(fifths_of(bass))
-
-
-def printed_chords(score: Score) -> list[tuple[Fraction, Chord | None]]:
-    """The chord symbols as they sound, with their times."""
-    symbols: dict[Fraction, Chord | None] = {}
-    shifts: dict[int, int] = {}
-    for measure, start in zip(score.measures, score.starts(), strict=False):
-        for symbol in (d for d in measure.directions if d.kind == "chord"):
-            if symbol.part not in shifts:
-                shifts[symbol.part] = fifths_moved(transposition_of(score, symbol.part))
-            chord = symbol.chord and symbol.chord.transposed(shifts[symbol.part])
-            symbols.setdefault(start + symbol.onset, chord)
-    return sorted(symbols.items(), key=lambda symbol: symbol[0])
-
-
-def transposition_of(score: Score, part: int) -> tuple[int, int]:
-    """Steps and semitones from written to sounding, at the part's end."""
-    notes = (n for m in reversed(score.measures) for n in m.notes if n.part == part and n.pitch)
-    return next((note.transposition for note in notes), (0, 0))
-
-
-def fifths_moved(transposition: tuple[int, int]) -> int:
-    steps, semitones = transposition
-    return 7 * semitones - 12 * steps
 
 
 def labels_of(score: Score, tones: Sequence[Tone]) -> Labels:

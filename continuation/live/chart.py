@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from continuation.encoding.labels import printed_chords
 from continuation.live.listening.triads import TONES, triad_of
+from structure.model.symbols import printed_chords
 from xunpu.errors import InputError, OptionError
 from xunpu.score import Chord, Key, Metre, Score
 from xunpu.score.chords import parse_chart

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from continuation.encoding.events import Span, in_ticks, spans_of
-from continuation.encoding.labels import fifths_moved, transposition_of
 from continuation.writing.symbols import symbols_in, with_chart
 from structure import analyze, last_boundary
 from xunpu.errors import InputError
 from xunpu.notation.clefs import BASS, TREBLE
 from xunpu.notation.rhythm import GRID
 from xunpu.score import Clef, Key, Measure, Metre, Note, Part, Score
+from xunpu.score.concert import fifths_to_sounding
 
 _ZERO = Fraction(0)
 
@@ -130,7 +130,7 @@ def with_part(gap: Gap, part: Part, clefs: Sequence[Clef] = (TREBLE, BASS)) -> G
     """With a new last part at concert pitch, which rests outside the gap."""
     score, index = gap.score, len(gap.score.parts)
     concert = max(number for number, old in enumerate(score.parts) if not old.is_drums)
-    moved, measures = fifths_moved(transposition_of(score, concert)), []
+    moved, measures = fifths_to_sounding(score, concert), []
     opening = [replace(clef, part=index, staff=staff) for staff, clef in enumerate(clefs, 1)]
     for at, measure in enumerate(score.measures):
         silent = gap.filled * (at == gap.measures.start) if at in gap.measures else measure.length

@@ -7,7 +7,6 @@ from fractions import Fraction
 
 from continuation.encoding.ensemble import Ensemble, Staff
 from continuation.encoding.events import TOUCHES, Event, in_order, in_ticks
-from continuation.encoding.labels import fifths_moved, transposition_of
 from continuation.encoding.passage import Bar
 from continuation.task import NewBar
 from continuation.writing.joining import Gap
@@ -16,6 +15,7 @@ from xunpu.notation.house_style import HouseStyle, house_style_of
 from xunpu.notation.rhythm import GRID
 from xunpu.notation.spelling import spell
 from xunpu.score import Key, Measure, Score, Tone
+from xunpu.score.concert import fifths_in, transposition_of
 
 _LONGEST_SLUR = 8  # quarters
 _BARS_OF_STYLE = 32
@@ -40,7 +40,7 @@ def notated(
     for tone in tones:
         tone.onset -= origin
         tone.midi -= shifts[tone.part][1]
-        tone.fifths = (tone.fifths or 0) - fifths_moved(shifts[tone.part])
+        tone.fifths = (tone.fifths or 0) - fifths_in(*shifts[tone.part])
     opening = [c for c in score.measures[first].clefs if c.onset <= gap.filled]
     clefs = score.until(first).closing_clefs() | {(c.part, c.staff): c for c in opening}
     new = notate(

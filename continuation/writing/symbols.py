@@ -8,14 +8,16 @@ from itertools import cycle
 from typing import NamedTuple
 
 from continuation.encoding.events import Span, in_ticks
-from continuation.encoding.labels import Labels, fifths_moved, printed_chords, transposition_of
+from continuation.encoding.labels import Labels
 from continuation.encoding.passage import Bar, chords_of
 from continuation.encoding.plan import slot_ranges
 from continuation.task import NewBar
+from structure.model.symbols import printed_chords
 from xunpu.errors import OptionError
 from xunpu.notation.rhythm import GRID
 from xunpu.score import Chord, Direction, Measure, Score
 from xunpu.score.chords import parse_chart
+from xunpu.score.concert import fifths_to_sounding
 
 
 class PlacedChord(NamedTuple):
@@ -42,7 +44,7 @@ def with_chart(score: Score, measures: range, chart: str) -> Score:
     if len(bars) > len(full):
         raise OptionError(f"there are chords for {len(bars)} bars, but only {len(full)} to write")
     part = _part_with_symbols(score)
-    shift = -fifths_moved(transposition_of(score, part))
+    shift = -fifths_to_sounding(score, part)
     for index, chords in zip(full, cycle(bars), strict=False):
         measure = result[index]
         timed = zip(_onsets(measure, len(chords)), chords, [0, *chords], strict=False)
@@ -91,7 +93,7 @@ def with_planned_symbols(score: Score, asked: Sequence[NewBar], bars: Sequence[B
     """With a symbol at each change of chord, in the bars for which the user gave none."""
     measures, starts = list(score.measures), score.starts()
     part = _part_with_symbols(score)
-    shift = -fifths_moved(transposition_of(score, part))
+    shift = -fifths_to_sounding(score, part)
     earlier = [c for time, c in printed_chords(score) if in_ticks(time) < bars[0].span.start]
     in_force = earlier[-1] if earlier else None
     for new, bar in zip(asked, bars, strict=True):

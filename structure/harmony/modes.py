@@ -6,10 +6,11 @@ import numpy as np
 
 from structure.model.evidence import RULED_OUT, Evidence
 from structure.model.notes import Notes, with_blocks
-from structure.model.symbols import blocks_of, fifths_to_sounding
+from structure.model.symbols import blocks_of
 from structure.model.vocabulary import CHORD_TYPES, chord_code, key_code
 from xunpu.inference import Array
 from xunpu.score import Key, Score
+from xunpu.score.concert import fifths_to_sounding
 from xunpu.score.pitch import MODES
 
 # Mode -> the note, in fifths above its tonic, that sets it apart from major or minor.

@@ -8,7 +8,7 @@ import numpy as np
 from structure.model.notes import Block, Notes, ticks
 from xunpu.errors import OptionError
 from xunpu.score import Chord, Direction, Score
-from xunpu.score.concert import fifths_in
+from xunpu.score.concert import fifths_to_sounding
 
 Symbols = list[tuple[Fraction, Chord | None]]  # None is "N.C."
 
@@ -44,12 +44,6 @@ def _typed_as_words(score: Score) -> dict[Direction, Direction]:
             typed[words] = Direction.of_chord(words.onset, Chord.parse(words.text), words.part)
     is_chart = len({symbol.text for symbol in typed.values() if len(symbol.text) > 1}) > 1
     return typed if is_chart else {}
-
-
-def fifths_to_sounding(score: Score, part: int) -> int:
-    """From written pitch, at the part's end."""
-    notes = (n for m in reversed(score.measures) for n in m.notes if n.part == part and n.pitch)
-    return fifths_in(*next((note.transposition for note in notes), (0, 0)))
 
 
 def in_force(symbols: Symbols, notes: Notes) -> dict[int, Chord | None]:

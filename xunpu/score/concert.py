@@ -2,13 +2,23 @@
 
 from collections.abc import Sequence
 
-from xunpu.score.model import Measure, Part
+from xunpu.score.model import Measure, Part, Score
 from xunpu.score.pitch import Key
 
 
 def fifths_in(steps: int, semitones: int) -> int:
     """How far an interval moves along the line of fifths."""
     return 7 * semitones - 12 * steps
+
+
+def transposition_of(score: Score, part: int) -> tuple[int, int]:
+    """Steps and semitones from written to sounding, at the part's end."""
+    notes = (n for m in reversed(score.measures) for n in m.notes if n.part == part and n.pitch)
+    return next((note.transposition for note in notes), (0, 0))
+
+
+def fifths_to_sounding(score: Score, part: int) -> int:
+    return fifths_in(*transposition_of(score, part))
 
 
 def concert_key(parts: Sequence[Part], measure: Measure) -> Key:

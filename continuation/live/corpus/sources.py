@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import symusic
 
-from continuation.encoding.labels import printed_chords
 from continuation.live.corpus.songs import END, KEY, START, UNLABELLED, Song, bars_of
 from continuation.live.listening.triads import NO_CHORD, TONES, triad_of
 from continuation.live.sounds import DRUMS
+from structure.model.symbols import printed_chords
 from xunpu import InputError, read
 from xunpu.files import Row, read_table
 from xunpu.formats.corpora import performances, piano_scores
