@@ -102,6 +102,15 @@ def test_a_waltz_is_in_three_with_a_bass_and_two_chords():
     assert left.count(0) == 1 < left.count(1)
 
 
+def test_triplets_in_a_row_are_beamed_one_by_one(from_text):
+    bar = " ".join(f"24{note}" for note in "cdefgacdefga")
+    score = from_text(kern(*[bar] * 4, head="*clefG2 *M2/4"))
+    new = generate_composition(Controls(bars=4, similarity="high"), score).measures[4:]
+    beats = [[n for n in m.notes if n.onset // 1 == beat] for m in new for beat in (0, 1)]
+    full = [own for own in beats if [n.pitch and n.duration for n in own] == [Fraction(1, 6)] * 6]
+    assert {tuple(n.beams[0] for n in own) for own in full} == {("begin", "continue", "end") * 2}
+
+
 def test_sextuplets_go_on_as_sextuplets(from_text, reread):
     bar = " ".join(f"24{note}" for note in "cdefgacdefga")
     score = from_text(kern(*[bar] * 4, head="*clefG2 *M2/4"))

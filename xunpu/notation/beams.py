@@ -39,7 +39,15 @@ def beam_by_metre(
         eighths = [i for i in beside if pieces[i].value.quarters * 2 == 1 and not is_rest[i]]
         if beats_joined > 1 and len(eighths) == 2 * beats_joined:
             return f"joined {wide}"
-        return bisect_right(metre.beats, piece.start)
+        beat = bisect_right(metre.beats, piece.start)
+        tuplets = [
+            other.start
+            for other in pieces
+            if other.opens_tuplet and bisect_right(metre.beats, other.start) == beat
+        ]
+        # Under one beam, a row of triplets would each need a bracket.
+        is_in_a_row = piece.value.tuplet and len(tuplets) > 1
+        return beat, bisect_right(tuplets, piece.start) if is_in_a_row else 0
 
     groups = groupby(range(len(pieces)), group_of)
     return [words for _, group in groups for words in beam_levels([pieces[i].value for i in group])]
