@@ -72,7 +72,7 @@ def limits_of(
             line: _chord_size(bars, line) or (usual if is_keyboard else 1)
             for line, usual in _CHORD_SIZES.items()
         },
-        *_grids([event for bar in bars for event in bar.events], is_busier),
+        *_grids([e for bar in bars if _is_on_a_grid(bar) for e in bar.events], is_busier),
         touches=frozenset({0, *touches} if notes else (0, 3, 4, 5)),
         is_keyboard=is_keyboard,
         scale=_scale(notes, home, ensemble),
@@ -132,6 +132,11 @@ def _range(
     return max(min(pitches) - reach, LOWEST), min(max(pitches) + reach, HIGHEST)
 
 
+def _is_on_a_grid(bar: Bar) -> bool:
+    """A quintuplet is not, and its rounded onsets would pass for very quick triplets."""
+    return all(gcd(GRID, event.position) > 1 for event in bar.events)
+
+
 def _grids(events: Sequence[Event], is_busier: bool) -> tuple[int, int]:
     """No finer than the reference, and triplets only if it has some."""
     if not events:
@@ -142,7 +147,7 @@ def _grids(events: Sequence[Event], is_busier: bool) -> tuple[int, int]:
         GRID // 2, *(unit for unit in times if unit % 3 == 0 and (unit > 3 or unit in usual))
     )
     plain = max(3, plain // 2) if is_busier else plain
-    thirds = [unit for unit in usual if unit % 3 and unit > 1]
+    thirds = [unit for unit in usual if unit % 3]
     return plain, gcd(*thirds) if thirds else plain
 
 

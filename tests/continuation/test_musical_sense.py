@@ -111,6 +111,13 @@ def test_triplets_in_a_row_are_beamed_one_by_one(from_text):
     assert {tuple(n.beams[0] for n in own) for own in full} == {("begin", "continue", "end") * 2}
 
 
+def test_quintuplets_do_not_go_on_as_quicker_notes(from_text):
+    fives = " ".join(f"20{note}" for note in "cdefgagfed")
+    score = from_text(kern("8c 8d 8e 8f", fives, "8g 8f 8e 8d", fives, head="*clefG2 *M2/4"))
+    new = generate_composition(Controls(bars=4, similarity="high"), score).measures[4:]
+    assert all(note.onset % Fraction(1, 2) == 0 for measure in new for note in measure.notes)
+
+
 def test_sextuplets_go_on_as_sextuplets(from_text, reread):
     bar = " ".join(f"24{note}" for note in "cdefgacdefga")
     score = from_text(kern(*[bar] * 4, head="*clefG2 *M2/4"))
