@@ -24,6 +24,7 @@ _ROUNDS = 3
 _ROOTS = np.arange(HARMONIES) % 12
 # In nats, for keeping a root. The likeliest chord is too often the same again.
 _ACROSS_A_BARLINE, _WITHIN_A_BAR = -1.2, 0.3
+_FINAL = 0.8  # nats, for the chord on a church mode's final: the network knows major and minor
 _FLOOR = 0.15  # of the likeliest root's chance; a rarer one is never drawn
 
 
@@ -87,7 +88,8 @@ def _bias(bar: NewBar, slot: int, key: Key) -> Array:
         return FORBIDDEN * ~np.isin(every, harmonies_of(*np.array(asked).T))
     if key.mode in ("major", "minor"):
         return np.zeros(HARMONIES)
-    return within_mode(major, key)[codes_of(every)[0]]
+    is_final = (key.pitch_class - major.pitch_class) % 12 == _ROOTS
+    return within_mode(major, key)[codes_of(every)[0]] + _FINAL * is_final
 
 
 def _moving_on(settled: Array, bars: Array, within_a_bar: float) -> Array:

@@ -47,7 +47,8 @@ def harmonised(
         bars = with_cadence(bars, last, home, "PAC", is_late, stops=False)
     chords = chords_under(bars, home, _manner(bars, home, is_for_choir), random)
     opening = outer_notes(bars[first].events, SOLO)[0]
-    bare = first + (is_upbeat(bars[first].span, opening.position) and not is_for_choir)
+    has_upbeat = first < last and is_upbeat(bars[first].span, opening.position)
+    bare = first + (has_upbeat and not is_for_choir)
     chords[:bare] = [(None,) * SLOTS] * bare
     return [
         replace(bar, plan=replace(bar.plan, chords=own))
