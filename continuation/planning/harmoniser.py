@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from continuation.encoding.events import SOLO
+from continuation.encoding.events import SOLO, outer_notes
 from continuation.encoding.plan import SLOTS, chord_codes, chord_of
 from continuation.encoding.tune_rows import (
     HARMONIES,
@@ -41,12 +41,11 @@ def chords_under(
     notes = [
         (index, event.position, event.pitch, event.ticks, event.is_tied)
         for index, bar in enumerate(bars)
-        for event in {e.position: e for e in reversed(bar.events) if e.line == SOLO}.values()
-        if event.pitch
+        for event in outer_notes(bar.events, SOLO)
     ]
     rows = tune_rows(
         [bar.span for bar in bars],
-        np.array(sorted(notes), int),
+        np.array(notes, int),
         np.array([major.pitch_class for major in majors]),
         manner,
         home.is_minor,

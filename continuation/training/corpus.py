@@ -1,6 +1,5 @@
 """The prepared corpus, in memory."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,7 +13,7 @@ from continuation.encoding.style import Aim, Style
 from xunpu.inference import Array
 from xunpu.score import Key, Metre
 from xunpu.score.pitch import MODES
-from xunpu.training.corpus import Arrays, load_prepared
+from xunpu.training.corpus import load_prepared_pieces
 
 
 @dataclass(frozen=True)
@@ -67,12 +66,8 @@ def _span(first: int, last: int, count: int, unit: int) -> Span:
 
 
 def load_pieces(folder: Path) -> list[Piece]:
-    pieces: dict[tuple[int, str], Arrays] = defaultdict(dict)
-    for index, arrays in enumerate(load_prepared(folder)):
-        for path, values in arrays.items():
-            piece, name = path.split("/")
-            pieces[index, piece][name] = values
-    return sorted((Piece(**arrays) for arrays in pieces.values()), key=lambda p: str(p.name))
+    pieces = (Piece(**arrays) for arrays in load_prepared_pieces(folder))
+    return sorted(pieces, key=lambda piece: str(piece.name))
 
 
 def thinned(style: Style, random: np.random.Generator) -> Style:

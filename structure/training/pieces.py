@@ -17,7 +17,7 @@ from xunpu.formats.reading import read
 from xunpu.inference import Array
 from xunpu.score import Key
 from xunpu.score.pitch import fifths_of
-from xunpu.training.corpus import Arrays, load_prepared
+from xunpu.training.corpus import Arrays, load_prepared_pieces
 
 UNKNOWN = -1
 HARMONY = ("key", "tonicised", "chord", "bass", "suspension")
@@ -70,13 +70,8 @@ def prepare_pieces(rows: list[Row]) -> Arrays:
 
 
 def load_pieces(folder: Path) -> list[Piece]:
-    stored: dict[tuple[int, str], Arrays] = defaultdict(dict)
-    for file, arrays in enumerate(load_prepared(folder)):
-        for path, values in arrays.items():
-            index, name = path.split("/")
-            stored[file, index][name] = values
     pieces = []
-    for arrays in stored.values():
+    for arrays in load_prepared_pieces(folder):
         notes = Notes(*(arrays.pop(field.name) for field in fields(Notes)))
         facts = [str(arrays.pop(name)) for name in _FACTS]
         pieces.append(Piece(notes, arrays, *facts))

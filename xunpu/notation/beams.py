@@ -1,7 +1,9 @@
 """Beams."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import groupby
 
 from xunpu.notation.rhythm import Piece
@@ -29,6 +31,10 @@ def beam_by_metre(
 ) -> list[tuple[str, ...]]:
     """Beam a voice by the beat; a half bar of 4/4, or a bar of 3/4, in plain eighths as one."""
     beats_joined = {(4, 4): 2, (3, 4): 3}.get((metre.count, metre.unit), 1) if joins_beats else 1
+    tuplets_by_beat: dict[int, list[Fraction]] = defaultdict(list)  # their starts
+    for piece in pieces:
+        if piece.opens_tuplet:
+            tuplets_by_beat[bisect_right(metre.beats, piece.start)].append(piece.start)
 
     def group_of(index: int) -> object:
         piece = pieces[index]
@@ -40,11 +46,7 @@ def beam_by_metre(
         if beats_joined > 1 and len(eighths) == 2 * beats_joined:
             return f"joined {wide}"
         beat = bisect_right(metre.beats, piece.start)
-        tuplets = [
-            other.start
-            for other in pieces
-            if other.opens_tuplet and bisect_right(metre.beats, other.start) == beat
-        ]
+        tuplets = tuplets_by_beat[beat]
         # Under one beam, a row of triplets would each need a bracket.
         is_in_a_row = piece.value.tuplet and len(tuplets) > 1
         return beat, bisect_right(tuplets, piece.start) if is_in_a_row else 0

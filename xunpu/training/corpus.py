@@ -3,6 +3,7 @@
 import hashlib
 import multiprocessing
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -71,3 +72,13 @@ def load_prepared(folder: Path) -> Iterator[Arrays]:
     for path in sorted(folder.glob("*.npz")):
         with np.load(path) as arrays:
             yield dict(arrays)
+
+
+def load_prepared_pieces(folder: Path) -> Iterator[Arrays]:
+    """Of files that hold several pieces each, with their arrays named "piece/name"."""
+    for arrays in load_prepared(folder):
+        pieces: dict[str, Arrays] = defaultdict(dict)
+        for path, values in arrays.items():
+            piece, name = path.split("/")
+            pieces[piece][name] = values
+        yield from pieces.values()
