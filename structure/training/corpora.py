@@ -9,7 +9,7 @@ from xunpu.files import Row, read_table
 from xunpu.formats.corpora import piano_scores
 
 _UNSEEN_COMPOSERS = ("Rachmaninoff", "Schumann, Clara", "Tchaikovsky")  # as that corpus names them
-_MOST_UNLABELLED = 120  # files of an archive, so that the large ones do not drown the others
+_MOST_UNLABELLED = 800  # files of an archive, so that the large ones do not drown the others
 # Editions number these mazurkas differently, so a held-out one could come in by another name.
 _MISNUMBERED = "chopin/op41"
 
@@ -37,7 +37,7 @@ def training_rows(data: Path, work: Path) -> list[Row]:
     archives = defaultdict(list)
     for row in filter(_is_usable, piano_scores(data, work)):
         source = "chorales" if row["kind"] == "chorale" else "unlabelled"
-        archives[row["archive"]].append(row | {"source": source})
+        archives[row["archive"]].append(row | {"source": source, "corpus": row["archive"]})
     for archive in archives.values():
         archive.sort(key=lambda row: zlib.crc32(row["path"].encode()))
         rows += archive if archive[0]["source"] == "chorales" else archive[:_MOST_UNLABELLED]

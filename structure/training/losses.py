@@ -22,7 +22,7 @@ def answers(model: StructureNetwork, inputs: Tensors) -> Tensors:
     return dict(zip(model.OUTPUTS, model(**inputs), strict=True))
 
 
-def _weight(name: str) -> float:
+def weight_of(name: str) -> float:
     return _WEIGHTS.get(name, 1.0) * (_FRAMES_A_MEASURE if name in MEASURE_OUTPUTS else 1.0)
 
 
@@ -34,7 +34,7 @@ def label_losses(outputs: Tensors, targets: Tensors, trust: Tensor) -> Losses:
         errors = F.cross_entropy(odds, truth.flatten(), ignore_index=UNKNOWN, reduction="none")
         errors = errors.reshape(truth.shape).sum(1)
         losses[name] = (
-            _weight(name) * (errors * (trust if name in ("boundary", "goal") else 1)).sum()
+            weight_of(name) * (errors * (trust if name in ("boundary", "goal") else 1)).sum()
         )
     drafted = torch.stack([targets["boundary"], targets["cadence"]], 2)
     losses["draft"] = _binary(outputs["draft"], drafted) * _FRAMES_A_MEASURE / 3

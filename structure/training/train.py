@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from structure.training.corpora import training_rows
-from structure.training.losses import answers, label_losses
+from structure.training.losses import Tensors, answers, label_losses
 from structure.training.network import Size, StructureNetwork
 from structure.training.passages import (
     FRAMES,
@@ -19,6 +20,7 @@ from structure.training.passages import (
     with_notes_hidden,
 )
 from structure.training.pieces import UNKNOWN, Piece, load_pieces, prepare_pieces
+from structure.training.teacher import Teacher, disagreement
 from structure.training.validation import Validation
 from structure.training.variants import varied
 from xunpu.inference import Array
@@ -26,12 +28,12 @@ from xunpu.training.corpus import Report, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
-STEPS = 17_000  # about three hours of one core
-_PASSAGES_A_STEP = 12
-_RECIPE = Recipe(3.5e-3, weight_decay=0.1, averaged_steps=600, seconds_between_checkpoints=600)
+STEPS = 16_000  # about three hours of one core
+_LABELLED_A_STEP, _UNLABELLED_A_STEP = 8, 4  # passages
+_RECIPE = Recipe(3.5e-3, weight_decay=0.1, averaged_steps=600, seconds_between_checkpoints=900)
 _PIECES_A_FILE = 40
-# Source -> its share of the passages. Unlabelled music teaches only by its hidden notes.
-_SHARES = {"theorists": 0.86, "unlabelled": 0.08, "lead sheets": 0.04, "chorales": 0.02}
+# Source -> its share of the passages, among the labelled ones or the others.
+_SHARES = {"theorists": 0.93, "lead sheets": 0.045, "chorales": 0.025, "unlabelled": 1.0}
 _EVENING = 0.2  # a corpus of twice the size is drawn 2 ** (1 - this) times as often
 # Older labels mark phrase ends half as often, and would teach the network to miss them.
 _LEGACY_TRUST, _LEGACY_CHANCE = 0.2, 0.6
@@ -76,13 +78,29 @@ def train(run: Run) -> None:
 def batches_from(
     pieces: Sequence[Piece], model: StructureNetwork
 ) -> Callable[[np.random.Generator], Losses]:
-    chances = _chances(pieces)
+    labelled = _drawing([p for p in pieces if p.source != "unlabelled"], _LABELLED_A_STEP)
+    unlabelled = _drawing([p for p in pieces if p.source == "unlabelled"], _UNLABELLED_A_STEP)
+    teacher = cache(lambda: Teacher(model))  # made once the run has loaded its weights
 
     def batch_losses(random: np.random.Generator) -> Losses:
-        drawn = random.choice(len(pieces), _PASSAGES_A_STEP, p=chances)
-        return _losses(model, [varied(pieces[index], random) for index in drawn], random)
+        taught = unlabelled(random)
+        outputs, sums = _answers_and_losses(model, [*labelled(random), *taught], random)
+        if taught:
+            chances = teacher().chances(batch_of([passage.inputs() for passage in taught]))
+            sums["teacher"] = disagreement(outputs, chances)
+        return {name: total / (FRAMES * len(outputs["key"])) for name, total in sums.items()}
 
     return batch_losses
+
+
+def _drawing(pieces: Sequence[Piece], count: int) -> Callable[[np.random.Generator], list[Passage]]:
+    if not pieces:
+        return lambda _: []
+    chances = _chances(pieces)
+    return lambda random: [
+        Passage.anywhere(varied(pieces[index], random), random)
+        for index in random.choice(len(pieces), count, p=chances)
+    ]
 
 
 def _chances(pieces: Sequence[Piece]) -> Array:
@@ -101,16 +119,15 @@ def _chances(pieces: Sequence[Piece]) -> Array:
     return weights / weights.sum()
 
 
-def _losses(
-    model: StructureNetwork, pieces: Sequence[Piece], random: np.random.Generator
-) -> Losses:
+def _answers_and_losses(
+    model: StructureNetwork, passages: Sequence[Passage], random: np.random.Generator
+) -> tuple[Tensors, Losses]:
     inputs, targets = [], []
-    for piece in pieces:
-        passage = Passage.anywhere(piece, random)
+    for passage in passages:
         shown, hidden = with_notes_hidden(passage, random)
         inputs.append(with_notation_withheld(shown | passage.measure_inputs(), random))
         targets.append(passage.targets() | hidden)
-    trust = [_LEGACY_TRUST if piece.phrase_style == "legacy" else 1.0 for piece in pieces]
+    trust = [_LEGACY_TRUST if p.piece.phrase_style == "legacy" else 1.0 for p in passages]
     outputs = answers(model, batch_of(inputs))
-    sums = label_losses(outputs, batch_of(targets, UNKNOWN), torch.tensor(trust, device=DEVICE))
-    return {name: total / (FRAMES * len(pieces)) for name, total in sums.items()}
+    truth = batch_of(targets, UNKNOWN)
+    return outputs, label_losses(outputs, truth, torch.tensor(trust, device=DEVICE))
