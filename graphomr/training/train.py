@@ -33,7 +33,7 @@ def prepare(data: Path, folder: Path, report: Report, fonts: Sequence[Path] = ()
 
 
 def _prepare_synthetic(data: Path, folder: Path, fonts: Sequence[Path], report: Report) -> None:
-    from graphomr.training.synthetic import engrave_page
+    from graphomr.training.synthetic.pages import engrave_page
 
     held_out = {row["work"] for row in read_table(data / "omr/dev/index.tsv")}
     rows = [
@@ -52,7 +52,7 @@ def _prepare_synthetic(data: Path, folder: Path, fonts: Sequence[Path], report: 
 
 def _prepare_scans(data: Path, folder: Path, report: Report) -> None:
     """Label real pages with the network that is installed."""
-    from graphomr.training.scans import label_scan
+    from graphomr.training.scanned.labelling import label_scan
 
     editions = defaultdict(list)
     for row in read_table(data / "omr/train/pages.tsv"):

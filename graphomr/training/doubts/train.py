@@ -12,8 +12,8 @@ from graphomr.decode.assemble import decode
 from graphomr.evaluation.accuracy import heard_in, paired_measures
 from graphomr.graph import SymbolGraph
 from graphomr.graph.storage import graph_from
-from graphomr.training.alignment import Written, written_bars
 from graphomr.training.doubts.pages import read_page
+from graphomr.training.scanned.alignment import Written, written_bars
 from xunpu import Hints, read
 from xunpu.files import read_table, write_outputs
 from xunpu.training.corpus import Report, load_prepared, prepare_each

@@ -9,8 +9,8 @@ import numpy as np
 from lxml import etree
 
 from graphomr.symbols import STAFF_SPACE
-from graphomr.training.glyphs import MEANINGS, Punches, bounds, flatten
-from graphomr.training.plate import Plate
+from graphomr.training.synthetic.glyphs import MEANINGS, Punches, bounds, flatten
+from graphomr.training.synthetic.plate import Plate
 from xunpu.inference import Array
 
 Element = etree._Element

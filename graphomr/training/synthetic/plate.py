@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from graphomr.symbols import MASK_CELL, MASKS
-from graphomr.training.glyphs import Outline
+from graphomr.training.synthetic.glyphs import Outline
 from xunpu.inference import Array
 
 OVERSAMPLING = 3

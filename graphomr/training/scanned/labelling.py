@@ -29,8 +29,8 @@ from graphomr.symbols import (
     STAFF_SPACE,
     STEMS,
 )
-from graphomr.training.alignment import Head, Written, pair_bars, pair_heads, written_bars
 from graphomr.training.labels import symbol_row
+from graphomr.training.scanned.alignment import Head, Written, pair_bars, pair_heads, written_bars
 from xunpu.errors import InputError
 from xunpu.formats.reading import read
 from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER

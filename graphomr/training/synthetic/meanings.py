@@ -13,9 +13,9 @@ from graphomr.symbols import (
     STAFF_SPACE,
     STEMS,
 )
-from graphomr.training.engraver import Element, Stamp, points_of, role
-from graphomr.training.glyphs import MEANINGS
 from graphomr.training.labels import UNKNOWN, symbol_row
+from graphomr.training.synthetic.engraver import Element, Stamp, points_of, role
+from graphomr.training.synthetic.glyphs import MEANINGS
 from xunpu.inference import Array
 
 Label = list[float]

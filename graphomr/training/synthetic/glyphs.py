@@ -12,7 +12,7 @@ from fontTools.pens.basePen import BasePen
 from fontTools.svgLib.path import parse_path
 from fontTools.ttLib import TTFont
 
-from graphomr.training.old_punches import old_head, old_sign
+from graphomr.training.synthetic.old_punches import old_head, old_sign
 from xunpu.inference import Array
 
 Outline = list[Array]  # closed contours, in thousandths of a staff's height, y downwards

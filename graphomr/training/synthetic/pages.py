@@ -9,11 +9,11 @@ import verovio
 from lxml import etree
 
 from graphomr.symbols import FAMILIES, STAFF_SPACE
-from graphomr.training.engraver import FULL_SIZE, PIXELS_PER_UNIT, Engraver
-from graphomr.training.glyphs import MEANINGS, SMUFL_FONTS
 from graphomr.training.labels import COLUMN, symbol_row
-from graphomr.training.meanings import Label, Meanings, groups, staff_lines
-from graphomr.training.plate import MARGIN, Plate
+from graphomr.training.synthetic.engraver import FULL_SIZE, PIXELS_PER_UNIT, Engraver
+from graphomr.training.synthetic.glyphs import MEANINGS, SMUFL_FONTS
+from graphomr.training.synthetic.meanings import Label, Meanings, groups, staff_lines
+from graphomr.training.synthetic.plate import MARGIN, Plate
 from xunpu.errors import InputError
 from xunpu.training.corpus import Arrays
 

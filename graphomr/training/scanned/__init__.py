@@ -1,0 +1,1 @@
+"""Training pages that are real, and labelled from their transcriptions."""

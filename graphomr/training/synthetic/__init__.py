@@ -1,0 +1,1 @@
+"""Training pages that are engraved here, so that every symbol has its label."""
