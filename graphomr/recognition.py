@@ -28,7 +28,7 @@ from xunpu.inference import Array
 from xunpu.score import Score
 from xunpu.score.tempo import at_tempo
 
-_USUAL_PRINT = 0.72  # on any legible print, most noteheads are seen more strongly
+_USUAL_PRINT = 0.78  # on any legible print, most noteheads are seen more strongly
 _MOSTLY_UNREAD = 3  # staves that a page seems to have, for each one that was found
 
 

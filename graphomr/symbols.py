@@ -21,15 +21,19 @@ FAMILIES: dict[str, tuple[str, ...]] = {
         *("staccato", "staccatissimo", "accent", "tenuto", "strong-accent", "fermata"),
         *("trill-mark", "turn", "mordent", "inverted-mordent", "arpeggiate", "tremolo"),
     ),
-    "dynamic": ("ppp", "pp", "p", "mp", "mf", "f", "ff", "fff", "sf", "sfz", "fz", "fp", "rf"),
-    "sign": ("pedal-down", "pedal-up", "octave", "segno", "coda"),
+    "dynamic": (
+        *("ppp", "pp", "p", "mp", "mf", "f", "ff", "fff"),
+        *("sf", "sfz", "fz", "fp", "rf", "sfp", "rfz"),
+    ),
+    "sign": ("pedal-down", "pedal-up", "octave", "segno", "coda", "simile"),
 }
 KINDS = tuple((family, kind) for family, kinds in FAMILIES.items() for kind in kinds)
 
 LOWEST_STEP, HIGHEST_STEP = -14, 22  # half spaces above a staff's bottom line
 STEMS = ("none", "up", "down", "both")
 
-# Attribute -> number of values. All apply to heads; a few to tips, rests and clefs as well.
+# Attribute -> number of values. All apply to heads; a few to tips and rests as well.
+# A tremolo's `beams` are its strokes.
 ATTRIBUTES = {
     "kind": len(KINDS),
     "step": HIGHEST_STEP - LOWEST_STEP + 1,

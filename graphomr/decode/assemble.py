@@ -29,6 +29,7 @@ from graphomr.decode.rhythm import TICKS, Reading, read_rhythm
 from graphomr.decode.signatures import read_signatures
 from graphomr.decode.text.heading import heading
 from graphomr.decode.text.roles import with_words
+from graphomr.decode.tuplets import in_a_habit, offer_tuplets
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.advice import Advised
 from xunpu.formats.hints import Hints
@@ -37,6 +38,8 @@ from xunpu.score import Clef, Measure, Metre, Note, Score
 from xunpu.score.model import numbered
 
 _WRONG_LENGTH, _UPBEAT = 7.0, 0.8
+_A_HABIT = 4  # notes in tuplets, beyond which the next bar is expected to have some
+_STRAINED = 8.0  # a reading that costs more is no example to the next bar
 
 
 class Decoded(NamedTuple):
@@ -50,7 +53,7 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     """Also records in the graph which symbols sound together."""
     parts, bars, notices = read_layout(graph)
     places = places_of(parts)
-    events = [[] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar)) for bar in bars]
+    events = [_events(graph, bar) for bar in bars]
     free = [read_rhythm(own) for own in events]
     metres = choose_metres(bars, free, hints.metre)
     signatures = read_signatures(graph, bars, len(parts))
@@ -61,11 +64,15 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     pitches, endings = PitchReader(graph, bars, tenors), read_endings(bars)
     split = _split_by_systems(bars, free, [metre for metre, _ in metres])
     measures: list[Measure] = []
-    reasons, symptoms = [], []
+    reasons, symptoms, has_habit = [], [], False
     for index, bar in enumerate(bars):
         metre, is_printed = metres[index]
         may_be_short = _may_be_short(bars, index) or index in endings or index in split
+        if has_habit:
+            in_a_habit(events[index])
         reading = _best_reading(events[index], free[index], metre, may_be_short)
+        in_tuplets = sum(bool(timed.value and timed.value.tuplet) for timed in reading.events)
+        has_habit = in_tuplets > _A_HABIT and reading.cost < _STRAINED
         _record_onsets(graph, reading)
         clefs = _read_pitches(bar, reading, places, signatures[index], pitches)
         length = reading.length or metre.quarters
@@ -106,6 +113,12 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     return Decoded(
         score, with_unread_pages(doubts, graph, bars, score.measures), openings, symptoms
     )
+
+
+def _events(graph: SymbolGraph, bar: Bar) -> list[Event]:
+    events = [] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar))
+    offer_tuplets(events, [n for place in bar.symbols for n in bar.of_type(place, "numeral", 0.25)])
+    return events
 
 
 def _without_bar_rests(events: list[Event]) -> list[Event]:

@@ -14,7 +14,7 @@ from itertools import combinations
 from math import log1p
 
 from graphomr.decode.layout import Bar
-from graphomr.decode.notes import SURE_MARK
+from graphomr.decode.notes import SURE_MARK, strokes_of
 from graphomr.decode.pitches import accidental_chances
 from graphomr.decode.rhythm import TICKS, Reading
 from graphomr.detect.network import WEIGHTS
@@ -23,6 +23,7 @@ from graphomr.graph.model import Box
 from xunpu.score import Measure
 
 LEAST_ODDS = -1.8  # logarithmic
+_SURE_COUNT = 0.7
 SHORT_STAFF = "one staff ends before another"
 _CLASH = "notes a semitone apart sound together"
 Symptoms = dict[str, float]  # each reason, and how strongly it holds, from 0
@@ -64,14 +65,15 @@ def certain_doubts(
     wanted = measure.metre.quarters
     if measure.length > wanted or (measure.length < wanted and not may_be_short):
         yield measure.metre.complaint(measure.length)
-    tuplets = [timed.event for timed in reading.events if timed.value and timed.value.tuplet]
+    tuplets = [timed for timed in reading.events if timed.value and timed.value.tuplet]
     goes_on = before and any(note.value and note.value.tuplet for note in before.notes)
-    if tuplets and not goes_on and not any(event.has_numeral for event in tuplets):
+    if tuplets and not goes_on and all(timed.is_unmarked for timed in tuplets):
         yield "a tuplet was assumed where no numeral was seen"
     for timed in reading.events:
         for sign in graph.sources(timed.event.nodes[0], Relation.MARK_OF, "mark"):
-            if timed.value and sign.best() == "tremolo" and sign.strength > SURE_MARK:
-                yield "a tremolo's strokes were not counted"
+            is_tremolo = timed.value and sign.best() == "tremolo" and sign.strength > SURE_MARK
+            if is_tremolo and sign.chance("strokes", strokes_of(sign)) < _SURE_COUNT:
+                yield "a tremolo's strokes are unclear"
 
 
 def _total(amounts: Iterable[float], scale: float = 1) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from math import log
 from statistics import fmean, median
+from typing import NamedTuple
 
 from graphomr.decode.layout import Bar
 from graphomr.decode.parts import Place
@@ -21,6 +22,12 @@ _RESTS = {"quarter": Fraction(1)} | {name: Fraction(n) for name, n in _OPEN_HEAD
 _RESTS |= {str(n): Fraction(4, n) for n in (8, 16, 32, 64, 128)}
 
 
+class Tuplet(NamedTuple):
+    ratio: Ratio
+    cost: float
+    quarters: Fraction | None = None  # how long it lasts, which only a numeral tells
+
+
 @dataclass(eq=False)
 class Event:
     """Costs are negative log-probabilities, less that of the likeliest reading."""
@@ -34,8 +41,7 @@ class Event:
     grace_cost: float = 99.0  # below 0 if it looks like a grace note
     absence_cost: float = 99.0  # below 0 if it looks like a blot
     beam: list["Event"] = field(default_factory=list)  # all the events under its beam
-    tuplets: dict[Ratio, float] = field(default_factory=dict)  # what starting each one here costs
-    has_numeral: bool = False
+    tuplets: list[Tuplet] = field(default_factory=list)  # that may start here
     is_cue: bool = False
 
     @property
@@ -71,7 +77,6 @@ def events_of(graph: SymbolGraph, bar: Bar) -> list[Event]:
     events.sort(key=lambda event: event.column)
     _join_beams(graph, events)
     _find_cues(events)
-    _offer_tuplets(graph, events)
     return events
 
 
@@ -156,34 +161,3 @@ def _find_cues(events: list[Event]) -> None:
             group = event.beam or [event]
             if len(small) == len(notes) or 2 * len(in_column.intersection(group)) >= len(group):
                 event.grace_cost, event.is_cue = _SURELY_FULL_SIZED, is_resting and not hosts
-
-
-def _offer_tuplets(graph: SymbolGraph, events: list[Event]) -> None:
-    numerals = {
-        event: [m for node in event.nodes for m in graph.sources(node, Relation.MARK_OF, "numeral")]
-        for event in events
-    }
-    for index, event in enumerate(events):
-        following = [other for other in events[index:] if other.place == event.place][:3]
-        group = event.beam or following
-        signs = [sign for member in group for sign in numerals[member]]
-        has_three = any(sign.chance("kind", 3) > 0.5 for sign in signs)
-        if (
-            len(event.beam) % 3 and has_three
-        ):  # only some of the beam, with the numeral at their middle
-            signs = [sign for member in following[1:2] for sign in numerals[member]]
-        three = max((sign.chance("kind", 3, 6) for sign in signs), default=0.0)
-        looks = fmean(node.chance("tuplet", 1) for member in group for node in member.nodes)
-        size = len(event.beam)
-        unmarked = 1.0 if size and size % 3 == 0 else 2.4 if event.is_rest else 3.6
-        if all(member.values[0][0].base >= 1 for member in group):
-            unmarked = 8.0  # no engraver leaves the numeral off a triplet of long notes
-        # A 3 looks like a fingering, but one that stands alone in the middle of three is none.
-        is_central = size == 3 and bool(signs) and signs == numerals[group[1]]
-        event.has_numeral = three > 0.4 or is_central
-        event.tuplets[3, 2] = unmarked * (1 - 0.9 * max(three, 0.7 * looks))
-        if size >= 5 and size not in (6, 8, 12, 16, 24, 32) and event is event.beam[0]:
-            event.tuplets[size, 1 << (size.bit_length() - 1)] = 2.5 + 2 * has_three
-        for actual in (2, 4):
-            if size == actual and any(sign.chance("kind", actual) > 0.6 for sign in signs):
-                event.tuplets[actual, 3] = 1.5

@@ -41,7 +41,7 @@ class Bar:
 
 def read_layout(graph: SymbolGraph) -> tuple[tuple[Part, ...], list[Bar], list[str]]:
     """The parts, the bars, and notices of what was left out."""
-    systems = {s: graph.sources(s, Relation.IN_SYSTEM, "staff") for s in graph.nodes("system")}
+    systems = {system: _staves_of(graph, system) for system in graph.nodes("system")}
     clefs = {staff: _opening_clef(graph, staff) for staves in systems.values() for staff in staves}
     unread = [clef for clef in clefs.values() if clef in _UNSUPPORTED]
     kinds = set(unread) if len(unread) > len(systems) / 2 else set()
@@ -76,6 +76,16 @@ def read_layout(graph: SymbolGraph) -> tuple[tuple[Part, ...], list[Bar], list[s
                 cautions.append("a short extra staff, such as an ossia, was left out")
             bars += _unfolded(Bar(measure, system, own, symbols, index == 0, tuple(cautions)))
     return parts, bars, [f"The staves of {unsupported} were left out."] * bool(kinds)
+
+
+def _staves_of(graph: SymbolGraph, system: Node) -> list[Node]:
+    """Less any scrap of ruled lines without a clef or a note, such as a piece of tablature."""
+    return [
+        staff
+        for staff in graph.sources(system, Relation.IN_SYSTEM, "staff")
+        if staff.box[2] - staff.box[0] > (system.box[2] - system.box[0]) / 2
+        or any(n.strength > 0.5 for n in graph.sources(staff, Relation.ON_STAFF, "clef", "head"))
+    ]
 
 
 def _opening_clef(graph: SymbolGraph, staff: Node) -> str:

@@ -12,6 +12,7 @@ from xunpu.score import Metre
 Readings = dict[Fraction, Reading]
 
 _USUAL = list(map(Metre.parse, "4/4 3/4 2/4 3/8 6/4 9/8 5/4 5/8 7/8 4/2 2/8 9/16".split()))
+_SIDE_BY_SIDE = 0.8  # staff spaces
 _MISFIT = 5.0  # the most that one bar can count against a metre
 _TRUST_IN_PRINT, _TRUST_IN_HABIT = 9.0, 3.0
 
@@ -33,12 +34,21 @@ def _spelled_metre(signs: list[Node]) -> Metre | None:
     if kind in ("common", "cut"):
         return Metre(4, 4, kind) if kind == "common" else Metre(2, 2, kind)
     digits = [sign for sign in signs if sign.best().isdigit()]
-    upper = "".join(sign.best() for sign in digits if int(sign.best("step")) > 4)
-    lower = [sign for sign in digits if int(sign.best("step")) < 4]
-    if not lower or not 0 < int(upper or 0) <= 24:
+    upper = _number([sign for sign in digits if int(sign.best("step")) > 4])
+    lower = _number([sign for sign in digits if int(sign.best("step")) < 4])
+    count = int("".join(sign.best() for sign in upper) or 0)
+    if not lower or not 0 < count <= 24:
         return None
     unit = 16 if len(lower) > 1 else max((2, 4, 8), key=lambda n: lower[0].chance("kind", n))
-    return Metre(int(upper), unit)
+    return Metre(count, unit)
+
+
+def _number(digits: list[Node]) -> list[Node]:
+    """Two that stand side by side and start with a 1 or a 2, or else the clearest one."""
+    for tens, units in pairwise(digits):
+        if units.column - tens.column > _SIDE_BY_SIDE and tens.chance("kind", 1, 2) > 0.3:
+            return [tens, units]
+    return sorted(digits, key=lambda digit: digit.strength)[-1:]
 
 
 def choose_metres(

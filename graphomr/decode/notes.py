@@ -132,8 +132,15 @@ def _brackets(voice: list[Timed]) -> list[tuple[str, ...]]:
 
 def _marks(graph: SymbolGraph, nodes: list[Node]) -> tuple[str, ...]:
     signs = [sign for node in nodes for sign in graph.sources(node, Relation.MARK_OF, "mark")]
-    marks = dict.fromkeys(sign.best() for sign in signs if sign.strength > SURE_MARK)
-    return tuple("tremolo-2" if mark == "tremolo" else mark for mark in marks)
+    sure = {sign.best(): sign for sign in signs if sign.strength > SURE_MARK}
+    return tuple(
+        f"tremolo-{strokes_of(s)}" if kind == "tremolo" else kind for kind, s in sure.items()
+    )
+
+
+def strokes_of(tremolo: Node) -> str:
+    """Two, where they were not counted."""
+    return tremolo.best("strokes") if "strokes" in tremolo.readings else "2"
 
 
 def with_ties(graph: SymbolGraph, measures: list[Measure]) -> list[Measure]:

@@ -13,15 +13,24 @@ from typing import NamedTuple
 
 from graphomr.decode.events import Event, Ratio
 from graphomr.decode.parts import Place
+from graphomr.decode.tuplets import HABIT, TRIPLET
 from xunpu.score import Value
 
 TICKS = 64 * 27 * 5 * 7 * 11 * 13  # to the quarter: whole for every tuplet up to 15
 _BINARY = TICKS // 64
 
 _KEPT, _MARGIN = 24, 9.0  # readings of the bar so far, and how much worse than the best
+# A reading that has used up more of the bar than of its width will not fit, though it costs no more
+# yet. It is dropped sooner, by so much for a whole bar, beyond a share that spacing may explain.
+_RUNNING_AHEAD, _LEEWAY = 40.0, 0.03
 
 _NEW_VOICE, _LOST_VOICE, _SILENT_STAFF = 2.2, 0.9, 3.0
 _CROSS_STAFF, _BROKEN_BEAM, _BROKEN_TUPLET, _OVERFULL = 2.6, 5.0, 5.0, 6.0
+# A long note that stands amid another staff's short ones, and not over the first of them. If its
+# staff had earlier notes, most of that was paid when the staff seemed to fall silent.
+_CENTRED, _CENTRED_LATER = 2.0, 0.5
+_OFF_BEAT = 1.0  # for the start of a tuplet
+_ASTRAY = 1.5  # a plain value that starts inside a tuplet
 
 _Values = dict[Ratio | None, list[tuple[Value, int, float]]]  # each with its ticks and cost
 
@@ -32,6 +41,22 @@ class _Voice(NamedTuple):
     last: Event
     ratio: Ratio | None
     awaited: Event | None  # the next event under its open beam
+    tuplet_end: int = 0  # where a numeral, or the voice that it joined, says that its tuplet ends
+
+    @property
+    def outlook(self) -> tuple[object, ...]:
+        """All that matters for how it may go on."""
+        return self.end, self.last.place, self.ratio, self.awaited, self.tuplet_end
+
+    @property
+    def is_in_tuplet(self) -> bool:
+        return self.end < self.tuplet_end if self.tuplet_end else bool(self.end % _BINARY)
+
+
+class _Tupling(NamedTuple):
+    ratio: Ratio | None
+    cost: float
+    end: int = 0
 
 
 class Timed(NamedTuple):
@@ -41,12 +66,13 @@ class Timed(NamedTuple):
     value: Value | None
     onset: int | None = None
     voice: int = 0
+    is_unmarked: bool = False  # whether it is in a tuplet that has no numeral
 
 
 class _State(NamedTuple):
     cost: float
     now: int
-    column: float  # of the latest event
+    columns: tuple[float, float]  # of the first and the latest event that start now
     voices: tuple[_Voice, ...]
     voices_used: int
     history: tuple[Timed, ...]
@@ -63,13 +89,14 @@ class Reading:
 def read_rhythm(events: list[Event], bar_length: Fraction | None = None) -> dict[Fraction, Reading]:
     """The best reading for each length that the bar might have; `bar_length` steers the search."""
     limit = int(bar_length * TICKS) if bar_length else 1 << 62
-    states = [_State(0.0, 0, -99.0, (), 0, ())]
+    states = [_State(0.0, 0, (-99.0, -99.0), (), 0, ())]
+    width = events[-1].column - events[0].column + 1 if events else 1
     for event in events:
         values = {
             ratio: [(*_in_tuplet(plain, ratio), cost) for plain, cost in event.values]
             for ratio in {
                 None,
-                *event.tuplets,
+                *(tuplet.ratio for tuplet in event.tuplets),
                 *(v.ratio for state in states for v in state.voices),
             }
         }
@@ -78,13 +105,16 @@ def read_rhythm(events: list[Event], bar_length: Fraction | None = None) -> dict
         for state in states:
             for new in _extensions(state, event, values, limit, bound):
                 bound = min(bound, new.cost + _MARGIN)
-                key = (
-                    new.now,
-                    frozenset([(v.end, v.last.place, v.ratio, v.awaited) for v in new.voices]),
-                )
+                key = new.now, frozenset([voice.outlook for voice in new.voices])
                 if key not in best or new.cost < best[key].cost:
                     best[key] = new
-        states = sorted((s for s in best.values() if s.cost < bound), key=lambda s: s.cost)[:_KEPT]
+        share = (event.column - events[0].column) / width * limit
+        states = sorted(
+            (state for state in best.values() if state.cost < bound),
+            key=lambda state: (
+                state.cost + _RUNNING_AHEAD * max(0, (state.now - share) / limit - _LEEWAY)
+            ),
+        )[:_KEPT]
     readings = sorted(map(_finished, states), key=lambda reading: -reading.cost)
     return {reading.length: reading for reading in readings}
 
@@ -95,8 +125,9 @@ def _finished(state: _State) -> Reading:
     short = {timed.event.place for timed in state.history if timed.onset is not None} - full
     cost = state.cost + _SILENT_STAFF * len(short)
     cost += sum(
-        _LOST_VOICE * (v.end < length) + _BROKEN_TUPLET * bool(v.end % _BINARY)
-        for v in state.voices
+        _LOST_VOICE * (voice.end < length) + _BROKEN_TUPLET * voice.is_in_tuplet
+        for voice in state.voices
+        if voice.end >= state.now
     )
     return Reading(cost, Fraction(length, TICKS), state.history, tuple(sorted(short)))
 
@@ -117,24 +148,29 @@ def _extensions(
         if base + placing > bound:
             continue
         voices = [voice for voice in state.voices if voice.end >= onset]
-        placing += _leaving_cost(state.voices, voices)
+        placing += _leaving_cost([v for v in state.voices if v.end >= state.now], voices)
         before, joining = _voice_before(voices, event, onset)
         others = tuple(voice for voice in voices if voice is not before)
+        # A staff's last voice stays, for a long note that stands late to go on from it.
+        sounding = {event.place, *(voice.last.place for voice in voices)}
+        others += tuple(voice for voice in state.voices if voice.last.place not in sounding)
+        first_column = state.columns[0] if state.voices and onset <= state.now else event.column
         number = before.number if before else state.voices_used
         awaited = _next_in_beam(event) or (before.awaited if before and event.is_rest else None)
-        for ratio, tupling in _ratios(event, before):
+        for ratio, tupling, tuplet_end in _tuplings(event, onset, before, others):
             for value, ticks, valuing in values[ratio]:
                 end = onset + ticks
                 cost = base + placing + joining + tupling + valuing
                 cost += (_OVERFULL if onset <= limit else 0.5) * (end > limit)
                 if cost > bound:
                     continue
-                voice = _Voice(end, number, event, ratio, awaited)
-                history = (*state.history, Timed(event, value, onset, number))
+                voice = _Voice(end, number, event, ratio, awaited, tuplet_end)
+                is_unmarked = bool(ratio and not tuplet_end)
+                history = (*state.history, Timed(event, value, onset, number, is_unmarked))
                 yield _State(
                     cost,
-                    onset,
-                    event.column,
+                    max(onset, state.now),
+                    (first_column, event.column),
                     (*others, voice),
                     max(number + 1, state.voices_used),
                     history,
@@ -156,13 +192,19 @@ def _onsets(state: _State, event: Event, ticks: int) -> Iterator[tuple[int, floa
     if not state.voices:
         yield 0, 0.0
         return
-    apart = event.column - state.column
+    apart = event.column - state.columns[1]
     # Heads a second apart stand side by side, and old prints centre long notes and rests.
     is_loose = ticks >= (2 if event.is_rest else 4) * TICKS
     together = 1.3 * max(0.0, apart - 0.5) + 3.5 * max(0.0, apart - 1.5)
     if together < 9 or is_loose:
         yield state.now, min(together, 2.0) if is_loose else together
-    crowded = min(6.0, 7 * max(0.0, 1.25 - apart))
+    reached = max((v.end for v in state.voices if v.last.place == event.place), default=0)
+    if reached < state.now < reached + ticks:
+        yield reached, _CENTRED_LATER if reached else _CENTRED
+    # After a note that stands late, the next is as close as it seems only on the same staff.
+    is_beside = state.history[-1].event.place == event.place
+    room = apart if is_beside else event.column - sum(state.columns) / 2
+    crowded = min(6.0, 7 * max(0.0, 1.25 - room))
     ends = sorted({voice.end for voice in state.voices if voice.end > state.now})
     for end in ends[:3]:
         yield end, crowded
@@ -172,16 +214,14 @@ def _onsets(state: _State, event: Event, ticks: int) -> Iterator[tuple[int, floa
         yield midway, crowded + 1.5
 
 
-def _leaving_cost(before: tuple[_Voice, ...], after: list[_Voice]) -> float:
+def _leaving_cost(before: list[_Voice], after: list[_Voice]) -> float:
     """Of the voices that ended earlier, and that nothing followed."""
     cost = 0.0
     for voice in before:
         if voice not in after:
             is_silent = all(other.last.place != voice.last.place for other in after)
             cost += _SILENT_STAFF - 1 if is_silent else _LOST_VOICE
-            cost += _BROKEN_BEAM / 2 * bool(voice.awaited) + _BROKEN_TUPLET / 2 * bool(
-                voice.end % _BINARY
-            )
+            cost += (_BROKEN_BEAM * bool(voice.awaited) + _BROKEN_TUPLET * voice.is_in_tuplet) / 2
     return cost
 
 
@@ -207,18 +247,36 @@ def _voice_before(voices: list[_Voice], event: Event, onset: int) -> tuple[_Voic
     return min(options, key=lambda option: option[1])
 
 
-def _ratios(event: Event, before: _Voice | None) -> list[tuple[Ratio | None, float]]:
-    ratio = before.ratio if before else None
-    if before and ratio and before.end % _BINARY:
-        return [(ratio, 0.0 if event.beam else 0.2)]
-    if before and before.awaited is event:
-        # Under one beam, a tuplet seldom starts or stops, unless the values change there.
-        rarity = 1.0 if event.values[0][0].base == before.last.values[0][0].base else 0.3
-        if ratio:
-            return [(ratio, 0.0), (None, 1.2 * rarity)]
-        return [(None, 0.0), ((3, 2), 0.8 * rarity + event.tuplets[3, 2])]
-    habit = 0.4 if ratio else 1.0
-    return [
-        (None, 0.3 * event.has_numeral),
-        *((r, habit * cost) for r, cost in event.tuplets.items()),
-    ]
+def _tuplings(
+    event: Event, onset: int, before: _Voice | None, others: tuple[_Voice, ...]
+) -> Iterator[_Tupling]:
+    """The tuplets, or none, that an event may be in."""
+    if before and before.ratio and before.is_in_tuplet:
+        is_guess = not event.beam and not before.tuplet_end
+        yield _Tupling(before.ratio, 0.2 * is_guess, before.tuplet_end)
+        return
+    if onset % _BINARY:  # it takes up another voice's tuplet, and may leave it anywhere
+        ratios = {
+            voice.ratio
+            for voice in (*others, before)
+            if voice and voice.ratio and voice.end >= onset
+        }
+        yield from (_Tupling(ratio, 0.0, 0 if event.beam else onset) for ratio in ratios)
+    was_triplet = before is not None and before.ratio in (TRIPLET, (6, 4))
+    if before and before.ratio and before.awaited is event and not before.tuplet_end:
+        # Under one beam, an unmarked tuplet seldom stops, unless the values change there.
+        is_even = event.values[0][0].base == before.last.values[0][0].base
+        yield _Tupling(before.ratio, 0.0)
+        yield _Tupling(None, 1.2 if is_even else 0.4)
+    else:
+        yield _Tupling(None, _ASTRAY * bool(onset % _BINARY))
+    for ratio, cost, quarters in event.tuplets:
+        if quarters:
+            ticks = int(quarters * TICKS)
+            is_off_beat = ratio[1] % 3 and onset % min(ticks, TICKS // 2)
+            yield _Tupling(ratio, cost + _OFF_BEAT * bool(is_off_beat), onset + ticks)
+        else:
+            is_off_beat = onset % (2 * _in_tuplet(Value(event.values[0][0].base), None)[1])
+            yield _Tupling(
+                ratio, cost * HABIT if was_triplet else cost + _OFF_BEAT * bool(is_off_beat)
+            )

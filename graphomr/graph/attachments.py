@@ -3,6 +3,8 @@
 from graphomr.graph.model import Node, Relation, SymbolGraph
 from graphomr.symbols import ACCIDENTALS, STAFF_SPACE
 
+_FURTHEST_DOT = 9  # staff spaces
+
 
 def _offset(source: Node, target: Node) -> tuple[float, float]:
     """From one centre to the other, in staff spaces, rightwards and downwards."""
@@ -81,5 +83,17 @@ def _dot(graph: SymbolGraph, dot: Node, events: list[Node]) -> None:
         for event, dx, dy in _near(dot, events, 3)
         if -3 < dx < -0.6 and abs(dy) < (0.85 if event.type == "head" else 1.6)
     ]
-    if options:
+    if options := options or _far_before(dot, events):
         graph.relate(dot, Relation.DOT_OF, min(options, key=lambda option: option[0])[1])
+
+
+def _far_before(dot: Node, events: list[Node]) -> list[tuple[float, Node]]:
+    """Old prints put a dot where it sounds. It is then the last head's on its line or space."""
+    heads = [
+        (dx, dy, head)
+        for head, dx, dy in _near(dot, events, _FURTHEST_DOT)
+        if head.type == "head" and head.strength > 0.4
+    ]
+    if dot.strength < 0.4 or any(abs(dx) < 0.9 and abs(dy) < 2 for dx, dy, _ in heads):
+        return []  # a speck, or a staccato
+    return [(abs(dy) - 0.3 * dx, head) for dx, dy, head in heads if dx < 0 and abs(dy) < 0.85]

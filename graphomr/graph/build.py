@@ -32,6 +32,8 @@ _HALF_SIZES = {
     "dynamic": (1.2, 1.0),
 }
 _WIDEST_COURTESY = 14 * STAFF_SPACE
+# On a small staff every head looks like a grace note, so its odds of being one count for less.
+_SMALL_STAFF, _SMALL_AND_GRACE = 0.87 * STAFF_SPACE, 0.02
 _ATTRIBUTES_OF = {
     "head": ("dots", "grace", "tie_start", "tie_stop", "tuplet"),
     "rest": ("dots", "tuplet"),
@@ -137,8 +139,14 @@ class _SystemBuilder:
         readings = {"kind": _reading(FAMILIES[found.family], found.chances["kind"])}
         if found.kind == "G" and has_eight_below(self._sighting.ink, item.staff, found.x):
             readings["kind"] = {"G8": 1.0}
+        if found.kind == "tremolo":
+            strokes = found.chances["beams"][1:]
+            readings["strokes"] = _reading(range(1, len(strokes) + 1), strokes / strokes.sum())
         for name in _ATTRIBUTES_OF.get(found.family, ()):
             readings[name] = _reading(range(len(found.chances[name])), found.chances[name])
+        if found.family == "head" and item.staff.space(found.x) < _SMALL_STAFF:
+            odds = found.chances["grace"] * (1, _SMALL_AND_GRACE)
+            readings["grace"] = _reading((0, 1), odds / odds.sum())
         if item.steps is None:
             readings["step"] = {str(round(item.staff.step(found.x, found.y))): 1.0}
         else:

@@ -45,6 +45,7 @@ _READINGS: dict[str, dict[str, _Check]] = {
 _OPTIONAL_READINGS: dict[str, _Check] = {
     "ending": lambda passes: all(map(_number(1, 9), passes.split(","))),
     "bars_of_ending": _number(1, 99),
+    "strokes": _number(1, 5),
 }
 # Relation -> the types that it may lead from, if not all, and to.
 _ENDS: dict[Relation, tuple[tuple[str, ...], tuple[str, ...]]] = {

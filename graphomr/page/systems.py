@@ -124,6 +124,15 @@ def _are_joined(
     )
 
 
+def _is_barline(cluster: dict[int, Detection], staves: list[Staff]) -> bool:
+    """By the votes of the staves that reach it, as an ossia may not."""
+    x = cluster[min(cluster)].x
+    voters = sum(s.left - STAFF_SPACE < x < s.right + 2 * STAFF_SPACE for s in staves)
+    is_on_few = 2 * voters < len(staves)
+    needed = 0.4 if voters == 1 else 0.25 * voters + 0.05
+    return not is_on_few and sum(min(d.strength, 0.5) for d in cluster.values()) >= needed
+
+
 def _system(
     thick: Array, sighting: Sighting, staves: list[Staff], found: dict[Staff, list[Detection]]
 ) -> System:
@@ -141,8 +150,7 @@ def _system(
                 near[0].setdefault(row, barline)
             else:
                 clusters.append({row: barline})
-    needed = 0.4 if len(staves) == 1 else 0.25 * len(staves) + 0.05
-    clusters = [c for c in clusters if sum(min(d.strength, 0.5) for d in c.values()) >= needed]
+    clusters = [cluster for cluster in clusters if _is_barline(cluster, staves)]
     clusters.sort(key=lambda cluster: cluster[min(cluster)].x)
     shifts = [
         np.array(

@@ -1,20 +1,29 @@
 """Training batches: crops of labelled pages, warped and worn as they are drawn."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from graphomr.symbols import FAMILIES, KINDS, MASK_CELL, MASKS
+from graphomr.symbols import CELL, FAMILIES, KINDS, MASK_CELL, MASKS
 from graphomr.training.labels import COLUMN
+from graphomr.training.wear import smooth_noise, uniform, worn
 from xunpu.inference import Array
 from xunpu.training.corpus import Arrays
+from xunpu.training.loop import DEVICE
 
-CROP = 192
-_SOURCE = 272  # the square that a crop is cut from, with room to shrink and turn
+CROP = 256  # both staves of a piano system
+_SOURCE = 360  # the square that a crop is cut from, with room to shrink and turn
+_OPEN_PAGES = 150  # thousands would not fit in memory, and one takes long to unpack
+_CROPS_A_PAGE = 4  # on average, while it is open
+_EVENING = 0.45  # a symbol of a kind half as common is drawn 2 ** this times as often
+_ANYWHERE = 0.05  # the share of crops that may fall on margins and titles
 
 
 @dataclass(frozen=True)
@@ -27,79 +36,101 @@ class Batch:
     crop_of_symbol: Array
 
 
+class _Cut(NamedTuple):
+    """A square of a page, and the labels of the crop that `to_source` takes from it."""
+
+    ink: Array
+    bits: Array  # of the masks, and of the unsure families
+    known_masks: Array
+    to_source: Array
+    symbols: Array
+
+
 class Pages:
     """Draws crops around symbols, rare kinds more often than their share."""
 
-    def __init__(self, pages: Sequence[Arrays], wear: float) -> None:
-        self._pages, self._wear = pages, wear
-        kinds = np.concatenate([page["symbols"][:, COLUMN["kind"]] for page in pages]).astype(int)
-        counts = np.bincount(kinds, minlength=len(KINDS))
-        self._cumulative = np.cumsum((counts[kinds] + 50.0) ** -0.45)
-        self._first = np.cumsum([0] + [len(page["symbols"]) for page in pages])
+    def __init__(self, files: Sequence[Path], wear: float) -> None:
+        self._wear, self._open = wear, deque[Arrays](maxlen=_OPEN_PAGES)
+        self._pages: list[tuple[Path, str]] = []
+        kinds = []
+        for file in files:
+            with np.load(file) as arrays:
+                for name in (name for name in arrays if name.endswith("/symbols")):
+                    self._pages.append((file, name.removesuffix("symbols")))
+                    kinds.append(_kinds(arrays[name]))
+        counts = np.bincount(np.concatenate(kinds), minlength=len(KINDS))
+        self._interest = (counts + 50.0) ** -_EVENING
+        self._chances = np.array([self._interest[own].sum() for own in kinds])
+        self._chances /= self._chances.sum()
 
     def batch(self, size: int, random: np.random.Generator) -> Batch:
-        inks, bits, known, matrices, labels = zip(
-            *(self._cut(random) for _ in range(size)), strict=True
-        )
-        theta = torch.zeros(size, 2, 3)
-        theta[:, :, :2] = torch.tensor(np.stack(matrices)) * CROP / _SOURCE
-        grid = F.affine_grid(theta, [size, 1, CROP, CROP], align_corners=False)
-        wobble = _field(size, 2, 20).permute(0, 2, 3, 1) * _uniform(
-            size, 0, 0.9 * self._wear / _SOURCE
-        )
-        source = torch.tensor(np.stack(inks))[:, None] / 255
-        ink = F.grid_sample(source, grid + wobble, align_corners=False)
-        grid = F.affine_grid(theta, [size, 1, CROP // MASK_CELL, CROP // MASK_CELL], False)
-        packed = torch.tensor(np.stack(bits).astype(np.float32))
-        packed = F.grid_sample(packed, grid, "nearest", align_corners=False).short()
-        masks, unsure = (
-            _unpacked(packed[:, :1], len(MASKS)),
-            _unpacked(packed[:, 1:, ::2, ::2], len(FAMILIES)),
-        )
-        crop_of_symbol = np.repeat(np.arange(size), [len(rows) for rows in labels])
-        known_masks = torch.tensor(np.stack(known)).float()
-        return Batch(
-            _worn(ink, self._wear),
-            masks,
-            known_masks,
-            unsure,
-            np.concatenate(labels),
-            crop_of_symbol,
-        )
+        first_pages = min(_OPEN_PAGES, len(self._pages))
+        for _ in range(max(size // _CROPS_A_PAGE, 1) if self._open else first_pages):
+            file, prefix = self._pages[random.choice(len(self._pages), p=self._chances)]
+            with np.load(file) as arrays:
+                own = (name for name in arrays if name.startswith(prefix))
+                self._open.append({name.removeprefix(prefix): arrays[name] for name in own})
+        chosen = random.integers(len(self._open), size=size)
+        return _warped([self._cut(self._open[index], random) for index in chosen], self._wear)
 
-    def _cut(self, random: np.random.Generator) -> tuple[Array, ...]:
-        index = np.searchsorted(self._cumulative, random.random() * self._cumulative[-1])
-        number = int(np.searchsorted(self._first, index, "right")) - 1
-        page = self._pages[number]
-        size = np.array(page["ink"].shape[::-1])
-        centre = page["symbols"][index - self._first[number], :2] + random.uniform(-70, 70, 2)
-        if random.random() < 0.06:  # margins and titles, where there is nothing to find
+    def _cut(self, page: Arrays, random: np.random.Generator) -> _Cut:
+        size, interest = np.array(page["ink"].shape[::-1]), self._interest[_kinds(page["symbols"])]
+        centre = random.choice(page["symbols"], p=interest / interest.sum())[:2]
+        centre = centre + random.uniform(-0.38, 0.38, 2) * CROP
+        if random.random() < _ANYWHERE:
             centre = random.random(2) * size
         left, top = np.clip(centre - _SOURCE / 2, 0, size - _SOURCE).astype(int) // 2 * 2
-        ink = page["ink"][top : top + _SOURCE, left : left + _SOURCE]
         area = np.s_[top // 2 : (top + _SOURCE) // 2, left // 2 : (left + _SOURCE) // 2]
         masks = page["masks"][area]
-        bits = np.stack([masks, page["unsure"][area] if "unsure" in page else 0 * masks])
         turn, slant = random.normal(0, 0.018), random.normal(0, 0.015)
-        zoom, widen = np.exp(random.normal(0, [0.06, 0.07]).clip(-0.15, 0.15))
+        zoom, widen = np.exp(random.normal(0, [0.06, 0.08]).clip(-0.15, 0.15))
         to_source = zoom * np.array([[widen, slant - turn], [turn, 1]])
         symbols = page["symbols"].copy()
         offsets = symbols[:, :2] - (left + _SOURCE / 2, top + _SOURCE / 2)
         symbols[:, :2] = offsets @ np.linalg.inv(to_source).T + CROP / 2
         reach = symbols[:, COLUMN["reach"]]
         reach[reach > 0] /= zoom
-        inside = ((symbols[:, :2] >= 0) & (symbols[:, :2] < CROP)).all(1)
-        return (
-            ink,
-            bits,
+        return _Cut(
+            page["ink"][top : top + _SOURCE, left : left + _SOURCE],
+            np.stack([masks, page["unsure"][area] if "unsure" in page else 0 * masks]),
             page.get("known_masks", np.ones(len(MASKS), bool)),
             to_source,
-            symbols[inside],
+            symbols[((symbols[:, :2] >= 0) & (symbols[:, :2] < CROP)).all(1)],
         )
 
 
+def _kinds(symbols: Array) -> Array:
+    return symbols[:, COLUMN["kind"]].astype(int)
+
+
+def _warped(cuts: Sequence[_Cut], wear: float) -> Batch:
+    ink, bits, known_masks, to_source = (
+        torch.tensor(np.stack(arrays, dtype=np.float32), device=DEVICE)
+        for arrays in zip(*(cut[:4] for cut in cuts), strict=True)
+    )
+    matrices = F.pad(to_source * CROP / _SOURCE, (0, 1))
+
+    def grid(side: int) -> Tensor:
+        return F.affine_grid(matrices, [len(cuts), 1, side, side], align_corners=False)
+
+    places = grid(CROP).permute(0, 3, 1, 2)
+    places = places + smooth_noise(places, 10) * uniform(places, 0, 0.9 * wear / _SOURCE)
+    ink = F.grid_sample(ink[:, None] / 255, places.permute(0, 2, 3, 1), align_corners=False)
+    bits = F.grid_sample(bits, grid(CROP // MASK_CELL), "nearest", align_corners=False).short()
+    step = CELL // MASK_CELL
+    return Batch(
+        worn(ink, wear) if wear else ink,
+        _unpacked(bits[:, :1], len(MASKS)),
+        known_masks,
+        _unpacked(bits[:, 1:, ::step, ::step], len(FAMILIES)),
+        np.concatenate([cut.symbols for cut in cuts]),
+        np.repeat(np.arange(len(cuts)), [len(cut.symbols) for cut in cuts]),
+    )
+
+
 def _unpacked(bits: Tensor, count: int) -> Tensor:
-    return ((bits >> torch.arange(count, dtype=torch.short)[:, None, None]) & 1).float()
+    places = torch.arange(count, dtype=torch.short, device=bits.device)[:, None, None]
+    return ((bits >> places) & 1).float()
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -114,43 +145,3 @@ def joined(batches: Sequence[Batch]) -> Batch:
             [b.crop_of_symbol + first for b, first in zip(batches, firsts, strict=False)]
         ),
     )
-
-
-def _uniform(size: int, low: float, high: float) -> Tensor:
-    return torch.empty(size, 1, 1, 1).uniform_(low, high)
-
-
-def _sometimes(size: int, share: float) -> Tensor:
-    return (torch.rand(size, 1, 1, 1) < share).float()
-
-
-def _field(size: int, channels: int, knots: int) -> Tensor:
-    """Smooth noise with `knots` independent values along each side."""
-    return F.interpolate(torch.randn(size, channels, knots, knots), CROP, mode="bilinear")
-
-
-def _blurred(ink: Tensor, sigmas: Tensor) -> Tensor:
-    size = len(ink)
-    kernel = torch.softmax(-0.5 * (torch.arange(-2.0, 3.0) / sigmas) ** 2, -1)  # (n, 1, 1, 5)
-    planes = F.conv2d(ink.transpose(0, 1), kernel, padding=(0, 2), groups=size)
-    return F.conv2d(planes, kernel.transpose(2, 3), padding=(2, 0), groups=size).transpose(0, 1)
-
-
-def _worn(ink: Tensor, wear: float) -> Tensor:
-    """What printing, age, a scanner's threshold or a camera do to a page."""
-    n = len(ink)
-    ink = _blurred(ink, 0.2 + wear * _uniform(n, 0, 1) ** 2)
-    grain, patches = _field(n, 1, 110), _field(n, 1, 7)
-    level = 0.42 + wear * (_uniform(n, -0.2, 0.12) + patches * _uniform(n, 0, 0.07))
-    rough = ink + grain * _uniform(n, 0, 0.2 * wear) * (ink + 0.15).sqrt()
-    thresholded = (0.5 + (rough - level) * _uniform(n, 1.3, 3.0)).clamp(0, 1)
-    ink = torch.lerp(ink, thresholded, _sometimes(n, 0.65 * wear))
-    flecks = _field(n, 1, 70)
-    ink = ink * (1 - _sometimes(n, 0.2 * wear) * (2 * (flecks + 0.3 * patches) - 3).clamp(0, 1))
-    ink = torch.maximum(ink, _sometimes(n, 0.25) * (-3 * flecks - _uniform(n, 5.5, 8)).clamp(0, 1))
-    behind = ink.roll(1, 0).flip(3) * _sometimes(n, 0.15) * _uniform(n, 0, 0.25)
-    ink = torch.maximum(ink * (1 - _sometimes(n, 0.4) * _uniform(n, 0, 0.4)), behind)
-    paper = _sometimes(n, 0.3) * (
-        _uniform(n, 0, 0.1) + 0.03 * patches + _uniform(n, 0, 0.08) * grain
-    )
-    return (ink + paper).clamp(0, 1)

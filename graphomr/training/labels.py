@@ -3,7 +3,12 @@
 A scan also has `known_masks`, and `unsure`: one bit a family, set where a symbol may lack a label.
 """
 
+from collections.abc import Sequence
+
 from graphomr.symbols import ATTRIBUTES, KINDS
+from xunpu.training.corpus import Arrays
+
+Label = list[float]
 
 UNKNOWN = -1.0
 COLUMNS = ("x", "y", "family", "reach", *ATTRIBUTES)
@@ -11,7 +16,12 @@ COLUMN = {name: index for index, name in enumerate(COLUMNS)}
 _FAMILY_ORDER = list(dict.fromkeys(family for family, _ in KINDS))
 
 
-def symbol_row(x: float, y: float, family: str, kind: str, /, **known: float) -> list[float]:
+def symbol_row(x: float, y: float, family: str, kind: str, /, **known: float) -> Label:
     values = known | {"x": x, "y": y, "family": _FAMILY_ORDER.index(family)}
     values["kind"] = KINDS.index((family, kind))
     return [float(values.get(name, UNKNOWN)) for name in COLUMNS]
+
+
+def stored_pages(pages: Sequence[Arrays]) -> Arrays:
+    """For one file, with the arrays named "page/name"."""
+    return {f"{index}/{name}": x for index, page in enumerate(pages) for name, x in page.items()}

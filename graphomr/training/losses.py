@@ -22,9 +22,9 @@ _FAMILY_WEIGHTS = np.array(
 
 
 def symbol_losses(model: SymbolNetwork, batch: Batch, random: np.random.Generator) -> Losses:
-    fine, middle = model.features(batch.ink.to(DEVICE, memory_format=torch.channels_last))
-    masks = F.pixel_unshuffle(batch.masks.to(DEVICE), SUBCELLS)
-    known = batch.known_masks.to(DEVICE).repeat_interleave(SUBCELLS**2, 1)[..., None, None]
+    fine, middle = model.features(batch.ink.contiguous(memory_format=torch.channels_last))
+    masks = F.pixel_unshuffle(batch.masks, SUBCELLS)
+    known = batch.known_masks.repeat_interleave(SUBCELLS**2, 1)[..., None, None]
     losses = {
         "centres": 2 * _centre_loss(model.centre_head(fine).float(), batch),
         "masks": 15
@@ -68,9 +68,7 @@ def _centre_loss(logits: Tensor, batch: Batch) -> Tensor:
     index = (batch.crop_of_symbol[:, None], family, cells[..., 1], cells[..., 0])
     np.maximum.at(target, index, bell.astype(np.float32))
     wanted = _tensor(target)
-    weight = (1 - batch.unsure.to(DEVICE) * (wanted < 0.01)) * _tensor(_FAMILY_WEIGHTS)[
-        :, None, None
-    ]
+    weight = (1 - batch.unsure * (wanted < 0.01)) * _tensor(_FAMILY_WEIGHTS)[:, None, None]
     error = F.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
     miss = (torch.sigmoid(logits) - wanted).abs()
     return (error * miss * (miss + 0.1) * weight).sum() / (len(batch.symbols) + 8)

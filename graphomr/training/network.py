@@ -9,6 +9,10 @@ from torch import Tensor, nn
 from graphomr.symbols import ATTRIBUTES, CELL, FAMILIES, MASK_CELL, MASKS, MEASURES
 
 SUBCELLS = CELL // MASK_CELL
+# Where else the attribute reader looks, in cells of 8 pixels down and across: along a stem and the
+# ledger lines, and towards an accidental, a dot or a tie.
+_GLANCES = ((-4, 0), (-2, 0), (2, 0), (4, 0), (0, -4), (0, -2), (0, 2), (0, 4))
+_FURTHEST_GLANCE = 4
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Residual(nn.Module):
 
 
 class SymbolNetwork(nn.Module):
+    OUTPUTS = ("peaks", "strengths", "attributes", "masks")
+
     def __init__(self, size: Size) -> None:
         super().__init__()
         fine, middle, coarse = size.quarter, size.eighth, size.sixteenth
@@ -57,6 +63,8 @@ class SymbolNetwork(nn.Module):
             Residual(coarse),
             Residual(coarse, (7, 1)),
             Residual(coarse, (1, 7)),
+            Residual(coarse),
+            Residual(coarse),
         )
         self.coarse_up = convolution(coarse, middle, 1)
         self.middle_mix = Residual(middle)
@@ -66,6 +74,8 @@ class SymbolNetwork(nn.Module):
         self.centre_head = nn.Conv2d(fine, len(FAMILIES), 1)
         self.mask_head = nn.Conv2d(fine, len(MASKS) * SUBCELLS**2, 1)
         self.reader = nn.Linear(fine + middle, size.reader)
+        self.glance_reader = nn.Linear(len(_GLANCES) * middle, size.reader, bias=False)
+        self.second_reader = nn.Linear(size.reader, size.reader)
         self.attribute_head = nn.Linear(size.reader, sum(ATTRIBUTES.values()) + len(MEASURES))
         for head in (self.centre_head, self.mask_head):
             assert head.bias is not None
@@ -83,8 +93,12 @@ class SymbolNetwork(nn.Module):
         """Attribute logits and measures at `cells`, rows of (image, y, x)."""
         image, y, x = cells[:, 0], cells[:, 1], cells[:, 2]
         near = fine.permute(0, 2, 3, 1)[image, y, x]
-        around = middle.permute(0, 2, 3, 1)[image, y // 2, x // 2]
-        return self.attribute_head(F.relu(self.reader(torch.cat([near, around], 1))))
+        padded = F.pad(middle, [_FURTHEST_GLANCE] * 4).permute(0, 2, 3, 1)
+        down, across = torch.tensor([(0, 0), *_GLANCES], device=cells.device).T + _FURTHEST_GLANCE
+        seen = padded[image[:, None], y[:, None] // 2 + down, x[:, None] // 2 + across]
+        here, glances = torch.cat([near, seen[:, 0]], 1), seen[:, 1:].flatten(1)
+        hidden = F.relu(self.reader(here) + self.glance_reader(glances))
+        return self.attribute_head(hidden + F.relu(self.second_reader(hidden)))
 
     def forward(self, ink: Tensor, threshold: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Peaks as rows of (family, y, x), their strengths and attributes, and the masks."""

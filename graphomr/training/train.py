@@ -1,100 +1,84 @@
 """Prepare pages, train the symbol network and export it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from graphomr.training.crops import Pages, joined
+from graphomr.training.crops import Batch, Pages, joined
 from graphomr.training.losses import symbol_losses
 from graphomr.training.network import Size, SymbolNetwork
-from xunpu.files import read_table
-from xunpu.formats.corpora import piano_scores
-from xunpu.training.corpus import Report, load_prepared, prepare_each
+from xunpu.training.corpus import Report, prepare_each, prepared_files
 from xunpu.training.loop import Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
-BATCH = 12
-_SCANS_AN_EDITION = 60
-# Archive -> synthetic pages drawn from it.
-_PAGES = {
-    "polish-scores": 150, "lieder": 110, "chopin-first-editions": 25, "mozart-sonatas": 25,
-    "beethoven-sonatas": 35, "haydn-sonatas": 10, "scarlatti-sonatas": 10, "joplin": 20,
-    "bach-chorales": 15, "scriabin": 20, "chopin-mazurkas": 10, "hummel-preludes": 5,
-}  # fmt: skip
+STEPS = 60_000  # about ten hours of one core
+_SYNTHETIC_A_STEP, _SCANNED_A_STEP = 5, 3  # crops
+_WEAR_OF_SCANS = 0.5
+_RECIPE = Recipe(2.5e-3, averaged_steps=800, seconds_between_checkpoints=900)
+_VALIDATION_BATCHES, _VALIDATION_CROPS = 25, 8
+_HELD_OUT_FILES = 25  # one in so many of those that are engraved
 
 
 def prepare(data: Path, folder: Path, report: Report, fonts: Sequence[Path] = ()) -> None:
-    _prepare_synthetic(data, folder, fonts, report)
-    _prepare_scans(data, folder, report)
-
-
-def _prepare_synthetic(data: Path, folder: Path, fonts: Sequence[Path], report: Report) -> None:
-    from graphomr.training.synthetic.pages import engrave_page
-
-    held_out = {row["work"] for row in read_table(data / "omr/dev/index.tsv")}
-    rows = [
-        row
-        for row in piano_scores(data, folder.parent)
-        if row["work"] not in held_out and row["use"] != "copyright" and int(row["notes"]) < 2500
-    ]
-    random = np.random.default_rng(0)
-    jobs = []
-    for archive, count in _PAGES.items():
-        files = [row["file"] for row in rows if row["archive"].startswith(archive)]
-        for seed, file in enumerate(np.resize(random.permutation(files), count) if files else []):
-            jobs.append((f"{Path(file).name} {seed}", (Path(file), fonts, seed)))
-    prepare_each(jobs, engrave_page, folder / "synthetic", report)
-
-
-def _prepare_scans(data: Path, folder: Path, report: Report) -> None:
-    """Label real pages with the network that is installed."""
+    """Real pages are labelled with the help of the network that is installed."""
+    from graphomr.training.scanned.editions import scans_in
     from graphomr.training.scanned.labelling import label_scan
+    from graphomr.training.sources import pages_wanted
+    from graphomr.training.synthetic.fonts import Fonts
+    from graphomr.training.synthetic.pages import engrave_pages
 
-    editions = defaultdict(list)
-    for row in read_table(data / "omr/train/pages.tsv"):
-        editions[row["work"].split("-")[0]].append(row)
-    random = np.random.default_rng(0)
-    jobs = []
-    for rows in editions.values():
-        # First pages come first: only they show titles and metres.
-        order = sorted(rows, key=lambda row: random.random() - 0.4 * (row["pdf_page"] == "1"))
-        for row in order[:_SCANS_AN_EDITION]:
-            numbers = (int(row[name]) for name in ("pdf_page", "first", "last"))
-            jobs.append(
-                (
-                    f"{row['work']} {row['pdf_page']}",
-                    (data / f"omr/train/{row['work']}.pdf", *numbers),
-                )
-            )
-    prepare_each(jobs, label_scan, folder / "scans", report)
+    faces, wanted = Fonts.among(fonts), pages_wanted(data, folder.parent)
+    jobs = [(f"{path.parent.name}/{path.name}", (path, n, faces)) for path, n in wanted.items()]
+    prepare_each(jobs, engrave_pages, folder / "synthetic", report)
+    scans = scans_in(data)
+    for name, is_held_out in ("scans", False), ("validation", True):
+        own = [(str(scan), scan) for scan in scans if scan.is_for_validation == is_held_out]
+        prepare_each(own, label_scan, folder / name, report)
 
 
 def train(run: Run) -> None:
     size = Size()
     model = SymbolNetwork(size).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    synthetic = Pages(list(load_prepared(run.folder / "synthetic")), wear=1.0)
-
-    sources = [synthetic]
-    if scans := list(load_prepared(run.folder / "scans")):
-        sources.append(Pages(scans, wear=0.45))
+    engraved, scans, held_out_scans = (
+        prepared_files(run.folder / name) for name in ("synthetic", "scans", "validation")
+    )
+    held_out = engraved[::_HELD_OUT_FILES]
+    sources = {Pages([f for f in engraved if f not in held_out], wear=1.0): _SYNTHETIC_A_STEP}
+    if scans:
+        sources[Pages(scans, _WEAR_OF_SCANS)] = _SCANNED_A_STEP
+    checks = {"engraved": _fixed_batches(held_out, 1.0), "scans": _fixed_batches(held_out_scans, 0)}
 
     def batch_losses(random: np.random.Generator) -> Losses:
         with torch.autocast("cpu", enabled=False):  # warping needs exact coordinates
-            batch = joined([pages.batch(BATCH // len(sources), random) for pages in sources])
+            batch = joined([pages.batch(count, random) for pages, count in sources.items()])
         return symbol_losses(model, batch, random)
 
-    fit(model, batch_losses, run, Recipe(4e-3))
-    example = {"ink": torch.rand(1, 1, 64, 64), "threshold": torch.tensor(0.0)}
-    outputs = ("peaks", "strengths", "attributes", "masks")
-    export(
-        model,
-        example,
-        {"ink": [2, 3]},
-        outputs,
-        run.result / "symbols.onnx",
-        {"size": asdict(size)},
-    )
+    def validate() -> dict[str, float]:
+        figures = {f"val_{name}": _mean_loss(model, own) for name, own in checks.items() if own}
+        return figures | {"val": float(np.mean(list(figures.values())))}
+
+    def save() -> None:
+        example = {"ink": torch.rand(1, 1, 64, 64), "threshold": torch.tensor(0.0)}
+        path, outputs = run.result / "symbols.onnx", SymbolNetwork.OUTPUTS
+        export(model.cpu(), example, {"ink": [2, 3]}, outputs, path, {"size": asdict(size)})
+
+    fit(model, batch_losses, replace(run, steps=run.steps or STEPS), _RECIPE, validate, save)
+    save()
+
+
+def _fixed_batches(files: Sequence[Path], wear: float) -> list[Batch]:
+    if not files:
+        return []
+    torch.manual_seed(0)
+    pages, random = Pages(files, wear), np.random.default_rng(0)
+    count = min(_VALIDATION_BATCHES, len(files))
+    return [pages.batch(_VALIDATION_CROPS, random) for _ in range(count)]
+
+
+def _mean_loss(model: SymbolNetwork, batches: Sequence[Batch]) -> float:
+    random = np.random.default_rng(0)
+    totals = [sum(map(float, symbol_losses(model, batch, random).values())) for batch in batches]
+    return float(np.mean(totals))

@@ -66,10 +66,14 @@ def _prepare_one(prepare: Callable[[Any], Arrays], job: Any, name: str, path: Pa
     failed.replace(path)
 
 
-def load_prepared(folder: Path) -> Iterator[Arrays]:
+def prepared_files(folder: Path) -> list[Path]:
     if any(folder.glob("*.npz")) and not is_current(folder):
         raise OptionError(f"{folder} was prepared by code that has changed since: give --data")
-    for path in sorted(folder.glob("*.npz")):
+    return sorted(folder.glob("*.npz"))
+
+
+def load_prepared(folder: Path) -> Iterator[Arrays]:
+    for path in prepared_files(folder):
         with np.load(path) as arrays:
             yield dict(arrays)
 

@@ -198,7 +198,8 @@ class _Trainer:
             steps = 1 if step < recipe.averaged_steps else _AVERAGED_EVERY
             share = min(1.0, steps / min(recipe.averaged_steps, step / 8))
             for name, weight in model.state_dict().items():
-                self.averaged[name].lerp_(weight, share)
+                if weight.is_floating_point():  # batch normalisation also counts its batches
+                    self.averaged[name].lerp_(weight, share)
         return totals
 
     def check_the_yardstick(self, validate: Callable[[], dict[str, float]]) -> None:

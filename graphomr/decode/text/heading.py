@@ -41,6 +41,7 @@ _CATALOGUE = re.compile(
 )
 _DEDICATION = re.compile(
     r"(?i)dedica|gewidmet|zugeeignet|d[ée]di[ée]|^(à|a) (m\.|mr|mme|mlle|mon|mad|la c)"
+    r"|посвящ|(ской|[ое]вой|иной|скому|[ое]ву|ину)\.?$"  # a name in the dative
 )
 _NUMBER_SIGN = re.compile(r"\bN[:?°º.o]{1,2} ?(?=\d)")
 _LIFE_DATES = re.compile(r"\d{4} ?[-–] ?\d{4}")

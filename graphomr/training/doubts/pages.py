@@ -1,39 +1,34 @@
-"""Real pages as symbol graphs."""
+"""Real pages as symbol graphs, each with the bars of its transcription."""
 
-from pathlib import Path
+import json
 
 import cv2
 import numpy as np
 
-from graphomr.graph import SymbolGraph
-from graphomr.graph.build import add_sheet
+from graphomr.decode.layout import read_layout
+from graphomr.evaluation.accuracy import heard_in
 from graphomr.graph.storage import to_json
-from graphomr.graph.ties import tie_all
-from graphomr.page.images import load_pages
-from graphomr.recognition import survey
-from xunpu.errors import InputError
+from graphomr.training.scanned.alignment import bars_on_page
+from graphomr.training.scanned.editions import Scan
+from graphomr.training.scanned.reading import graph_of
 from xunpu.inference import Array
 from xunpu.training.corpus import Arrays
 
+_SPOILT = 0.5  # the share of pages from editions that the symbol network has learned
 
-def read_page(job: tuple[Path, int, int, int, int]) -> Arrays:
-    """From a PDF, a page number, that page's first and last measure, and a seed."""
-    pdf, number, first, last, seed = job
-    grey = next(page.grey for _, page in load_pages(pdf, [number]) if page is not None)
-    _, systems, sighting = survey(_worn(grey, np.random.default_rng(seed)))
-    add_sheet(graph := SymbolGraph(), 1, systems, sighting)
-    tie_all(graph)
-    if not graph.nodes("measure"):
-        raise InputError("no measures found")
-    graph.pages.append([[1, 0, 0], [0, 1, 0]])
-    source = np.array([str(pdf.with_suffix(".krn").resolve()), str(first), str(last)])
-    return {"graph": np.frombuffer(to_json(graph), np.uint8), "source": source}
+
+def read_page(job: tuple[Scan, int]) -> Arrays:
+    """From a page and a seed. `truth` has a list of notes for each bar, as JSON."""
+    scan, seed = job
+    grey, random = scan.picture(), np.random.default_rng(seed)
+    is_spoilt = not scan.is_for_validation and random.random() < _SPOILT
+    graph = graph_of(_worn(grey, random) if is_spoilt else grey).graph
+    written = bars_on_page(read_layout(graph)[1], scan.written())
+    truth = json.dumps([list(heard_in(bar.measure)) for bar in written], default=str)
+    return {"graph": np.frombuffer(to_json(graph), np.uint8), "truth": np.array(truth)}
 
 
 def _worn(grey: Array, random: np.random.Generator) -> Array:
-    """The symbol network knows these editions, so most pages are spoilt until it errs on them."""
-    if random.random() < 0.35:
-        return grey
     blurred = cv2.GaussianBlur(grey, (0, 0), random.uniform(1.0, 2.2)).astype(np.float32)
     for size, strength in (3, 16), (9, 14), (60, 12):
         noise = random.normal(0, strength * random.uniform(0.4, 1.3), np.array(grey.shape) // size)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -9,62 +10,56 @@ import torch
 import torch.nn.functional as F
 
 from graphomr.decode.assemble import decode
-from graphomr.evaluation.accuracy import heard_in, paired_measures
+from graphomr.evaluation.accuracy import Heard, heard_in, paired_measures
 from graphomr.graph import SymbolGraph
 from graphomr.graph.storage import graph_from
 from graphomr.training.doubts.pages import read_page
-from graphomr.training.scanned.alignment import Written, written_bars
-from xunpu import Hints, read
-from xunpu.files import read_table, write_outputs
+from graphomr.training.scanned.editions import scans_in
+from xunpu import Hints
+from xunpu.files import write_outputs
 from xunpu.training.corpus import Report, load_prepared, prepare_each
 from xunpu.training.loop import Run
 
-PAGES = 200
-_Page = tuple[SymbolGraph, list[Written]]
+_PAGES = 200  # all those of the validation editions, and others by lot
+_Page = tuple[SymbolGraph, list[set[Heard]]]
 
 
 def prepare(data: Path, folder: Path, report: Report) -> None:
-    rows = read_table(data / "omr/train/pages.tsv")
-    jobs = [
-        (
-            f"{row['work']} {row['pdf_page']}",
-            (
-                data / f"omr/train/{row['work']}.pdf",
-                *(int(row[n]) for n in ("pdf_page", "first", "last")),
-                seed,
-            ),
-        )
-        for seed in np.random.default_rng(0).permutation(len(rows))[:PAGES].tolist()
-        for row in [rows[seed]]
-    ]
+    scans, random = scans_in(data), np.random.default_rng(0)
+    scans.sort(key=lambda scan: random.random() - scan.is_for_validation)
+    jobs = [(str(scan), (scan, seed)) for seed, scan in enumerate(scans[:_PAGES])]
     prepare_each(jobs, read_page, folder / "graphs", report)
 
 
-def _pages(folder: Path) -> Iterator[_Page]:
-    scores: dict[str, list[Written]] = {}
+def transcribed_pages(folder: Path) -> Iterator[_Page]:
     for page in load_prepared(folder / "graphs"):
-        kern, first, last = page["source"].tolist()
-        scores[kern] = scores.get(kern) or written_bars(read(kern))
-        graph = graph_from(json.loads(page["graph"].tobytes()))
-        yield graph, scores[kern][max(0, int(first) - 3) : int(last) + 2]
+        truth = [
+            {
+                Heard(midi, onset and Fraction(onset), Fraction(length))
+                for midi, onset, length in bar
+            }
+            for bar in json.loads(str(page["truth"]))
+        ]
+        yield graph_from(json.loads(page["graph"].tobytes())), truth
 
 
 def train(run: Run) -> None:
     """A fit of a few weights, which takes no account of `run.minutes`."""
     write_outputs(
-        {run.result / "doubts.json": json.dumps(_fit(_pages(run.folder)), indent=1).encode()}
+        {
+            run.result / "doubts.json": json.dumps(
+                _fit(transcribed_pages(run.folder)), indent=1
+            ).encode()
+        }
     )
 
 
 def _fit(pages: Iterator[_Page]) -> dict[str, object]:
     """Logistic regression, with no weight below 0, so that every reason given is a true one."""
     rows, is_wrong = [], []
-    for graph, written in pages:
+    for graph, truth in pages:
         decoded = decode(graph, Hints())
-        found, truth = (
-            list(map(heard_in, decoded.score.measures)),
-            [heard_in(w.measure) for w in written],
-        )
+        found = list(map(heard_in, decoded.score.measures))
         for ours, theirs in paired_measures(found, truth):
             rows.append(decoded.symptoms[ours])
             is_wrong.append(float(found[ours] != truth[theirs]))

@@ -1,7 +1,7 @@
 """Pairing the bars and noteheads seen on a scan with those of its transcription."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -10,7 +10,14 @@ from graphomr.decode.layout import Bar
 from graphomr.decode.parts import Place
 from graphomr.graph import Node
 from graphomr.pairing import pair_in_order
+from xunpu.errors import InputError
+from xunpu.inference import Array
 from xunpu.score import Clef, Measure, Note, Score
+
+_SAME_BAR = 0.55  # the share of heads that must agree
+# Transcriptions lack some octave lines and clefs, so a staff's notes may all be so many steps off.
+_SHIFTS, _STEPS = (0, -7, 7, -12, 12), 64
+_SLIP = 3  # bars by which a page's count may be wrong
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +30,16 @@ class Head:
     notes: tuple[Note, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Written:
     measure: Measure
     heads: list[Head]
     opening_clefs: dict[Place, Clef]
     states_metre: bool
+    is_withheld: bool = False  # from training
 
 
-def written_bars(score: Score) -> list[Written]:
+def written_bars(score: Score, is_withheld: bool = False) -> list[Written]:
     bars: list[Written] = []
     clefs: dict[Place, Clef] = {}
     for measure in score.measures:
@@ -46,30 +54,74 @@ def written_bars(score: Score) -> list[Written]:
                 step = note.pitch.diatonic - [clefs[place], *changes][-1].bottom_line
                 shared[place, step, (note.onset, note.grace or 999)].append(note)
         heads = [Head(*key, tuple(notes)) for key, notes in shared.items()]
-        bars.append(
-            Written(
-                measure, heads, dict(clefs), not bars or bars[-1].measure.metre != measure.metre
-            )
-        )
+        states_metre = not bars or bars[-1].measure.metre != measure.metre
+        bars.append(Written(measure, heads, dict(clefs), states_metre, is_withheld))
         clefs |= {(clef.part, clef.staff): clef for clef in measure.clefs}
     return bars
 
 
+def bars_on_page(seen: list[Bar], written: list[Written]) -> list[Written]:
+    """The stretch of a volume's bars that a page shows. Raises `InputError` if none may be used."""
+    fits = np.pad(_fits(seen, written), ((0, 0), (len(seen), len(seen))))
+    # A lost or invented barline moves the bars after it to the next diagonal.
+    is_near = np.lib.stride_tricks.sliding_window_view(fits, 2 * _SLIP + 1, 1).max(2) > _SAME_BAR
+    starts = range(fits.shape[1] - len(seen) - 2 * _SLIP)
+    agreeing = [np.trace(is_near, start) + np.trace(fits, start + _SLIP) for start in starts]
+    first = int(np.argmax(agreeing)) + _SLIP - len(seen)
+    around = written[max(first - _SLIP, 0) : max(first + len(seen) + _SLIP, 0)]
+    paired = [bar for _, bar in pair_bars(seen, around)] if around else []
+    if len(paired) < len(seen) / 2:
+        raise InputError("the page does not match its transcription")
+    if any(bar.is_withheld for bar in paired):
+        raise InputError("the page shows a work that is measured on")
+    return around[around.index(paired[0]) : around.index(paired[-1]) + 1]
+
+
 def pair_bars(seen: list[Bar], written: list[Written]) -> list[tuple[Bar, Written]]:
     """In order, so that most heads agree; bars that agree little are left out."""
-    ours = [
-        Counter(
-            (place, int(h.best("step")))
-            for place in bar.symbols
-            for h in bar.of_type(place, "head", 0.3)
-        )
-        for bar in seen
-    ]
-    theirs = [Counter((head.place, head.step) for head in bar.heads) for bar in written]
-    fits = np.array(
-        [[2 * (a & b).total() / max(a.total() + b.total(), 1) for b in theirs] for a in ours]
+    fits = _fits(seen, written)
+    return [(seen[i], written[j]) for i, j in pair_in_order(fits) if fits[i, j] > _SAME_BAR]
+
+
+def _fits(seen: list[Bar], written: list[Written]) -> Array:
+    """For each pair of bars, the share of their heads that stand on the same lines."""
+    agreeing, counts = np.zeros((2, len(seen), len(written)))
+    for place in {place for bar in seen for place in bar.symbols}:
+        ours = np.array([_on_each_step(_seen_steps(bar, place)) for bar in seen])[:, None]
+        theirs = np.array([_on_each_step(_written_steps(bar, place)) for bar in written])
+        agreeing += _agreement(ours, theirs).max(0)
+        counts += ours.sum(-1) + theirs.sum(-1)
+    return 2 * agreeing / counts.clip(1)
+
+
+def as_printed(written: Written, bar: Bar, place: Place) -> tuple[list[Head], bool]:
+    """A staff's heads, and whether they stand where the transcription's clef puts them."""
+    ours, theirs = map(_on_each_step, (_seen_steps(bar, place), _written_steps(written, place)))
+    shift = _SHIFTS[_agreement(ours, theirs).argmax()]
+    heads = [replace(head, step=head.step + shift) for head in written.heads if head.place == place]
+    return heads, not shift
+
+
+def _seen_steps(bar: Bar, place: Place) -> list[int]:
+    return [int(head.best("step")) for head in bar.of_type(place, "head", 0.3)]
+
+
+def _written_steps(bar: Written, place: Place) -> list[int]:
+    return [head.step for head in bar.heads if head.place == place]
+
+
+def _on_each_step(steps: list[int]) -> Array:
+    return np.bincount(np.array(steps, int) % _STEPS, minlength=_STEPS)
+
+
+def _agreement(ours: Array, theirs: Array) -> Array:
+    """For each of the shifts, how many heads agree. One that agrees by chance doesn't count."""
+    return np.array(
+        [
+            np.minimum(ours, np.roll(theirs, shift, -1)).sum(-1) - 1.5 * bool(shift)
+            for shift in _SHIFTS
+        ]
     )
-    return [(seen[i], written[j]) for i, j in pair_in_order(fits) if fits[i, j] > 0.55]
 
 
 def pair_heads(seen: list[Node], wanted: list[Head]) -> dict[Head, Node]:

@@ -5,19 +5,15 @@ Wherever the two cannot be reconciled, the page is marked unsure, and teaches no
 
 from fractions import Fraction
 from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from graphomr.decode.layout import Bar, read_layout
 from graphomr.decode.parts import Place
+from graphomr.detect.network import Sighting
 from graphomr.graph import Node, Relation, SymbolGraph
-from graphomr.graph.build import add_sheet
-from graphomr.graph.storage import to_json
-from graphomr.page.images import load_pages
 from graphomr.page.staves import Staff
-from graphomr.recognition import survey
 from graphomr.symbols import (
     ACCIDENTALS,
     FAMILIES,
@@ -29,56 +25,56 @@ from graphomr.symbols import (
     STAFF_SPACE,
     STEMS,
 )
-from graphomr.training.labels import symbol_row
-from graphomr.training.scanned.alignment import Head, Written, pair_bars, pair_heads, written_bars
+from graphomr.training.labels import stored_pages, symbol_row
+from graphomr.training.scanned.alignment import (
+    Head,
+    Written,
+    as_printed,
+    bars_on_page,
+    pair_bars,
+    pair_heads,
+)
+from graphomr.training.scanned.editions import Scan
+from graphomr.training.scanned.numerals import numeral_kind
+from graphomr.training.scanned.reading import graph_of
 from xunpu.errors import InputError
-from xunpu.formats.reading import read
 from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
 from xunpu.score import Note, Value
 from xunpu.training.corpus import Arrays
 
 _FAINTEST = 0.07  # the symbols that the network barely sees have most to teach it
-_NOT_TRANSCRIBED = ("mark", "dynamic", "numeral", "sign")
+_NOT_TRANSCRIBED = ("dynamic", "numeral", "sign")
+_SURE_MARK = 0.55  # a fainter one that the transcription lacks is taken to be no mark
 _TRUSTED_MASKS = ("middle_line", "staff_line", "stem", "beam", "barline")
+_DRAWN = 110  # of 255, in a mask
 _OPEN = {2: "half", 4: "whole", 8: "breve"}
 
 
-def label_scan(job: tuple[Path, int, int, int]) -> Arrays:
-    """From a PDF beside its kern file, a page number, and the page's first and last measure."""
-    pdf, number, first, last = job
-    sheet, systems, sighting = survey(
-        next(page.grey for _, page in load_pages(pdf, [number]) if page), _FAINTEST
-    )
-    graph = SymbolGraph()
-    add_sheet(graph, 1, systems, sighting)
-    if not graph.nodes("measure"):
-        raise InputError("no measures found")
-    staves = [staff for system in systems for staff in system.staves]
-    labeller = _Labeller(graph, staves, sheet.ink.shape)
-    written = written_bars(read(pdf.with_suffix(".krn")))[max(0, first - 3) : last + 2]
-    for bar, truth in pair_bars(read_layout(graph)[1], written):
+def label_scan(scan: Scan) -> Arrays:
+    graph, staves, sighting = graph_of(scan.picture(), _FAINTEST)
+    labeller, bars = _Labeller(graph, staves, sighting), read_layout(graph)[1]
+    for bar, truth in pair_bars(bars, bars_on_page(bars, scan.written())):
         for place in bar.symbols:
             labeller.staff_bar(bar, place, truth)
     if len(labeller.rows) < 50:
         raise InputError("the page does not match its transcription")
-    masks = {name: (sighting.masks[name] > 110).astype(np.uint8) for name in _TRUSTED_MASKS}
+    masks = {name: (sighting.masks[name] > _DRAWN).astype(np.uint8) for name in _TRUSTED_MASKS}
     masks["middle_line"][:] = 0
     for staff in staves:
         xs = np.linspace(staff.left, staff.right, 60)
         for dy in (-1.5, 0, 1.5):
             points = np.array([(x, staff.middle(x) + dy) for x in xs]) // MASK_CELL
             cv2.polylines(masks["middle_line"], [points.astype(np.int32)], False, 1)
-    return {
-        "ink": sheet.ink,
+    page = {
+        "ink": sighting.ink,
         "masks": np.bitwise_or.reduce(
             [m.astype(np.uint16) << MASKS.index(n) for n, m in masks.items()]
         ),
         "known_masks": np.isin(MASKS, _TRUSTED_MASKS),
         "symbols": np.array(labeller.rows, np.float32),
         "unsure": labeller.unsure_bits(),
-        "graph": np.frombuffer(to_json(graph), np.uint8),
-        "job": np.array([str(pdf.with_suffix(".krn")), str(first), str(last)]),
     }
+    return stored_pages([page])
 
 
 def _bits(*families: str) -> int:
@@ -86,10 +82,10 @@ def _bits(*families: str) -> int:
 
 
 class _Labeller:
-    def __init__(self, graph: SymbolGraph, staves: list[Staff], shape: tuple[int, ...]) -> None:
-        self._graph, self._staves = graph, staves
+    def __init__(self, graph: SymbolGraph, staves: list[Staff], sighting: Sighting) -> None:
+        self._graph, self._staves, self._sighting = graph, staves, sighting
         self.rows: list[list[float]] = []
-        self._unsure = np.zeros((shape[0] // MASK_CELL, shape[1] // MASK_CELL), np.uint16)
+        self._unsure = np.zeros_like(sighting.masks["stem"], np.uint16)
         self._verified: set[tuple[Node, Node]] = set()
 
     def unsure_bits(self) -> np.ndarray:
@@ -103,7 +99,13 @@ class _Labeller:
                     self._doubt(
                         measures[-1].box[2] + 8, staff.box[2] + 20, staff.centre[1], 4, *FAMILIES
                     )
-        return self._unsure | _bits(*_NOT_TRANSCRIBED)
+        # Whatever else a stem, a beam or a known symbol looks like, it is not that.
+        masks = self._sighting.masks
+        is_known = (np.maximum(masks["stem"], masks["beam"]) > _DRAWN).astype(np.uint8)
+        xs, ys = np.array([row[:2] for row in self.rows], int).T // MASK_CELL
+        is_known[ys.clip(0, len(is_known) - 1), xs.clip(0, is_known.shape[1] - 1)] = 1
+        is_open = cv2.dilate(is_known, np.ones((5, 5), np.uint8)) == 0
+        return self._unsure | is_open * np.uint16(_bits(*_NOT_TRANSCRIBED))
 
     def _doubt(self, left: float, right: float, y: float, spaces: float, *families: str) -> None:
         edges = np.array([left, right, y - spaces * STAFF_SPACE, y + spaces * STAFF_SPACE])
@@ -115,10 +117,7 @@ class _Labeller:
 
     def staff_bar(self, bar: Bar, place: Place, truth: Written) -> None:
         symbols = bar.symbols[place]
-        seen, wanted = (
-            bar.of_type(place, "head"),
-            [head for head in truth.heads if head.place == place],
-        )
+        seen, (wanted, has_its_clef) = bar.of_type(place, "head"), as_printed(truth, bar, place)
         pairs = pair_heads(seen, wanted)
         strays = [node for node in seen if node.strength > 0.5 and node not in pairs.values()]
         if not symbols or len(pairs) < 0.75 * len(wanted) or len(strays) > 1:
@@ -143,10 +142,14 @@ class _Labeller:
         ]
         if not self._rests(bar.of_type(place, "rest"), rests, truth):
             self._doubt(left, right, middle, 7, "rest", "dot")
-        self._signs(
-            bar, place, truth, staff, min((node.box[0] for node in pairs.values()), default=right)
-        )
-        self._marks(symbols, pairs, truth)
+        first_note = min((node.box[0] for node in pairs.values()), default=right)
+        if has_its_clef:
+            self._clefs(bar, place, truth, staff)
+        else:
+            self._doubt(left, right, middle, 4, "clef")
+        self._signatures(bar, place, truth, middle, first_note)
+        self._marks(symbols, pairs)
+        self._untranscribed(symbols, pairs)
         if bar.node.best("closing") == "single" and right < staff.right + 6:
             x = right + np.median([node.centre[0] - node.column * STAFF_SPACE for node in symbols])
             self.rows.append(symbol_row(x, staff.middle(x), "barline", "single"))
@@ -154,25 +157,29 @@ class _Labeller:
             self._doubt(right - 20, right + 20, middle, 3, "barline")
         self._doubt(staff.right - 20, staff.right + 30, staff.middle(staff.right), 3, "barline")
 
-    def _marks(self, symbols: list[Node], pairs: dict[Head, Node], truth: Written) -> None:
-        """Transcriptions leave many marks out, so they can confirm one but never refute it."""
-        has_tuplets = any(note.value and note.value.tuplet for note in truth.measure.notes)
+    def _marks(self, symbols: list[Node], pairs: dict[Head, Node]) -> None:
+        """Transcriptions leave some marks out, so they refute only those that are barely seen."""
         signs = [node for node in symbols if node.type == "mark"]
         for head, node in pairs.items():
-            for mark in {m for note in head.notes for m in note.marks} & set(FAMILIES["mark"]):
-                near = [
-                    s
-                    for s in signs
-                    if abs(s.column - node.column) < 0.9 and s.chance("kind", mark) > 0.1
-                ]
-                if near:
+            for mark in {m for note in head.notes for m in note.marks}:
+                in_line = [s for s in signs if abs(s.column - node.column) < 0.9]
+                if near := [sign for sign in in_line if sign.chance("kind", mark) > 0.1]:
                     sign = max(near, key=lambda sign: sign.strength * sign.chance("kind", mark))
                     signs.remove(sign)
                     self._label(sign, mark)
-        for node in (node for node in symbols if node.strength > 0.3):
-            if node.type == "numeral" and not has_tuplets:
-                self._label(node, "fingering")
-            elif node.type in ("dynamic", "sign") and node.chance("kind", node.best()) > 0.8:
+                elif not mark.startswith(("slur", "tuplet")):
+                    self._doubt(node.box[0] - 24, node.box[2] + 12, node.centre[1], 7, "mark")
+        for sign in (sign for sign in signs if sign.strength > _SURE_MARK):
+            self._doubt(sign.box[0], sign.box[2], sign.centre[1], 1, "mark")
+
+    def _untranscribed(self, symbols: list[Node], pairs: dict[Head, Node]) -> None:
+        """Only what the network is sure of, or it would teach itself its own delusions."""
+        for node in symbols:
+            is_sure = node.strength > _SURE_MARK and node.type in _NOT_TRANSCRIBED
+            if node.type == "numeral":
+                if node.strength > 0.3 and (kind := numeral_kind(node, pairs, self._sighting)):
+                    self._label(node, kind)
+            elif is_sure and node.chance("kind", node.best()) > 0.8:
                 self._label(node, node.best())
 
     def _head_row(self, head: Head, x: float, y: float, **known: float) -> None:
@@ -303,16 +310,16 @@ class _Labeller:
                 self._doubt(node.box[2], node.box[2] + 24, node.centre[1], 2, "dot")
         return True
 
-    def _signs(
-        self, bar: Bar, place: Place, truth: Written, staff: Staff, first_note: float
-    ) -> None:
-        """Clefs, key signatures and metres. Their changes may stand on either side of a barline."""
+    def _clefs(self, bar: Bar, place: Place, truth: Written, staff: Staff) -> None:
+        """A change may stand on either side of a barline."""
         left, _, right, _ = bar.node.box
         middle, clefs = staff.middle((left + right) / 2), bar.of_type(place, "clef")
         changes = [c for c in truth.measure.clefs if (c.part, c.staff) == place and c.onset]
         if bar.opens_system and (clef := truth.opening_clefs.get(place)):
             opening = [node for node in clefs if node.centre[0] < staff.left + 4 * STAFF_SPACE]
-            x = opening[0].centre[0] if opening else staff.left + 2 * STAFF_SPACE
+            inside = [node for node in opening if node.centre[0] > staff.left + 0.8 * STAFF_SPACE]
+            clearest = max(inside, key=lambda node: node.strength, default=None)
+            x = clearest.centre[0] if clearest else staff.left + 2 * STAFF_SPACE
             if not any(node.strength > 0.45 and node.best() != clef.sign for node in opening):
                 self.rows.append(
                     symbol_row(
@@ -327,6 +334,12 @@ class _Labeller:
             elif node.strength > 0.25:
                 self._doubt(node.box[0], node.box[2], middle, 3, "clef")
         self._doubt(left if changes else right - 50, right, middle, 3, "clef")
+
+    def _signatures(
+        self, bar: Bar, place: Place, truth: Written, middle: float, first_note: float
+    ) -> None:
+        """Of the key and the metre."""
+        left = bar.node.box[0]
         self._doubt(left, first_note, middle, 4, "accidental", "barline", "clef")
         if truth.states_metre or truth.measure.repeat_start:
             self._doubt(left, first_note, middle, 3, "metre")

@@ -3,20 +3,32 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from lxml import etree
 
 from graphomr.symbols import STAFF_SPACE
-from graphomr.training.synthetic.glyphs import MEANINGS, Punches, bounds, flatten
+from graphomr.training.synthetic.chance import Random, habit, one_of
+from graphomr.training.synthetic.fonts import Fonts, Outline, bounds, flatten
+from graphomr.training.synthetic.glyphs import MEANINGS, Punches
+from graphomr.training.synthetic.lettering import Lettering
 from graphomr.training.synthetic.plate import Plate
+from graphomr.training.synthetic.svg import (
+    FULL_SIZE,
+    PIXELS_PER_UNIT,
+    Element,
+    ancestor,
+    children,
+    glyph_of,
+    numbers,
+    pixels,
+    points_of,
+    role,
+    staff_lines,
+    stem_of,
+)
 from xunpu.inference import Array
 
-Element = etree._Element
-
-PIXELS_PER_UNIT = STAFF_SPACE / 180  # Verovio's staff space is 180 units
-FULL_SIZE = 0.72  # its scale for a glyph that is not a grace note's
 _MASK_OF_CLASS = {
     **dict.fromkeys(("slur", "tie", "phrase", "lv"), "curve"),
     **dict.fromkeys(("beam", "beamSpan", "fTrem"), "beam"),
@@ -24,170 +36,202 @@ _MASK_OF_CLASS = {
     **dict.fromkeys(("octave", "voltaBracket", "tupletBracket", "pedal"), "bracket"),
     **{"staff": "staff_line", "stem": "stem", "grpSym": "brace", "hairpin": "hairpin"},
 }
-_CLEF_DROPS = {0xE050: 1, 0xE062: -1, 0xE05C: 0, 0xE052: 1, 0xE069: 0, 0xE06D: 0}  # in spaces
+_BRACE, _C_CLEF, _DOT = 0xE000, 0xE05C, 0xE1E7
+_CLEF_DROPS = {0xE050: 1, 0xE062: -1, _C_CLEF: 0, 0xE052: 1, 0xE069: 0, 0xE06D: 0}  # in spaces
 # Rare glyphs stand in for common ones now and then: the label follows the glyph, not the music.
 _STAND_INS: dict[str, tuple[float, Sequence[int]]] = {
-    "metre": (0.4, [0xE080 + digit for digit in (0, 1, 2, 2, 3, 3, 4, 5, 6, 6, 7, 8, 8, 9)]),
+    "metre": (0.25, [0xE080 + digit for digit in (0, 1, 2, 2, 3, 3, 4, 5, 6, 6, 7, 8, 8, 9)]),
     "accidental": (0.04, [0xE263, 0xE263, 0xE264]),
-    "rest": (0.1, [0xE4E7, 0xE4E8, 0xE4E9]),
+    "rest": (0.12, [0xE4E7, 0xE4E7, 0xE4E8, 0xE4E9]),
     "numeral": (0.15, range(0xE882, 0xE88A)),
-    "dynamic": (0.3, [code for code, meaning in MEANINGS.items() if meaning[0] == "dynamic"]),
 }
+_IRREPLACEABLE = ("common", "cut", "whole", "half", "breve")
+# Kind of head -> its diamond and its cross, and the shapes of a hymnal.
+_ODD_HEADS = {
+    "black": (0xE0DB, 0xE0A9, 0xE1B3, 0xE1B5, 0xE1B9, 0xE1BB, 0xE1BD, 0xE1BF),
+    "half": (0xE0D9, 0xE0DD, 0xE1B2, 0xE1B4, 0xE1B8, 0xE1BA, 0xE1BC, 0xE1BE),
+    "whole": (0xE0D8, 0xE0DD, 0xE1B2, 0xE1B4, 0xE1B8, 0xE1BA, 0xE1BC, 0xE1BE),
+}
+# What some engravers set in type: the role of its lettering, and its size in staff spaces.
+_IN_TYPE = {"numeral": ("tuplet", 1.9), "dynamic": ("dynamic", 2.9), "mark": ("trill", 2.1)}
 
 
 @dataclass(frozen=True)
 class Stamp:
-    code: int
+    code: int  # 0 for a dot
     origin: Array
     centre: Array
-    is_small: bool
-
-
-def role(element: Element | None) -> str:
-    return "" if element is None else (element.get("class") or " ").split(" ")[0]
-
-
-def numbers(text: str | None) -> list[float]:
-    return [float(number) for number in re.findall(r"-?\d+\.?\d*", text or "")]
-
-
-def points_of(element: Element) -> Array:
-    """The corners of a straight path or of a polygon, in pixels."""
-    return np.reshape(numbers(element.get("d") or element.get("points")), (-1, 2)) * PIXELS_PER_UNIT
+    size: float = 1.0
 
 
 class Engraver:
-    def __init__(
-        self, plate: Plate, font: str, fonts: Sequence[Path], random: np.random.Generator
-    ) -> None:
+    def __init__(self, plate: Plate, layout_font: str, fonts: Fonts, random: Random) -> None:
         self.plate, self._random = plate, random
-        self._punches = Punches(font, [f for f in fonts if "emmentaler" in f.name], random)
-        self._text_fonts = [f for f in fonts if "emmentaler" not in f.name]
-        self._weight = int(random.choice([-1, 0, 0, 0, 2, 2, 3]))
-        self._beam_growth = random.uniform(-0.6, 1.1)
-        self._dot_size = random.uniform(0.8, 1.35)
-        self._ledger_width = random.uniform(0.8, 1.7)
-        self._numeral_font = self.text_font() if random.random() < 0.4 else None
-        # Early engravers put a falling stem on the right of these heads.
-        self._turned = ("half", "black")[: random.integers(3) * self._punches.is_antique]
+        self._punches = Punches(layout_font, fonts, random)
+        self.lettering = Lettering(plate, fonts, self._punches, random)
         self.stamps: dict[Element, Stamp] = {}
-
-    def text_font(self) -> Path | None:
-        fonts = self._text_fonts
-        return fonts[self._random.integers(len(fonts))] if fonts else None
+        is_antique = self._punches.is_antique
+        self._weight = one_of([-1, 0, 0, 0, 0, 2, 2, 3], random)
+        self._beam_thickness = random.uniform(0.7, 1.22)
+        self._beam_spacing = max(random.uniform(0.78, 1.12), 0.85 * self._beam_thickness)
+        self._dot_size = random.uniform(0.75, 1.5)
+        self._has_font_dots = random.random() < 0.4
+        self._ledger_width = random.uniform(0.7, 1.7)
+        self._odd_heads = habit(random, 0.07, 0.8)
+        self._in_type = [
+            f for f in _IN_TYPE if fonts.italic and random.random() < 0.2 + 0.4 * is_antique
+        ]
+        # Early engravers put falling stems on the right of these heads, and dots where they sound.
+        self._turned = ("half", "black")[: random.integers(3) * is_antique]
+        self._dot_delay = habit(random, 0.45, 0.7) * is_antique
 
     def draw(self, element: Element) -> None:
         if "placeholder" in (element.get("class") or "") or element.get("visibility") == "hidden":
             return
         tag, owner = etree.QName(element).localname, role(element.getparent())
-        mask = _MASK_OF_CLASS.get(owner)
-        width = float(element.get("stroke-width") or 0) * PIXELS_PER_UNIT
+        mask, (width,) = _MASK_OF_CLASS.get(owner), pixels(element, "stroke-width")
         if tag == "g":
             for child in element:
                 self.draw(child)
         elif tag == "use":
             self._glyph(element, owner)
         elif tag == "text":
-            self._text(element)
+            self._text(element, owner)
         elif tag == "path" and "C" in element.get("d", ""):
-            outline = [contour * PIXELS_PER_UNIT for contour in flatten(element.get("d", ""))]
-            self.plate.fill(outline, mask, weight=int(self._random.choice([0, 2, 2])))
+            outline = [contour * PIXELS_PER_UNIT for contour in flatten(element.get("d", ""), 24)]
+            self.plate.fill(outline, mask, weight=one_of([0, 2, 2], self._random))
         elif tag in ("path", "polyline"):
             width *= self._ledger_width if owner == "ledgerLines" else 1
             self.plate.stroke(points_of(element), width, mask)
         elif tag == "polygon":
-            corners = points_of(element)
-            if mask == "beam" and len(corners) == 4:
-                corners[:, 1] += np.sign(corners[:, 1] - corners[::-1, 1]) * self._beam_growth / 2
-            self.plate.fill([corners], mask)
+            self.plate.fill([self._beam(element) if mask == "beam" else points_of(element)], mask)
         elif tag == "rect":
-            x, y, w, h = (_pixels(element, name) for name in ("x", "y", "width", "height"))
+            x, y, w, h = pixels(element, "x", "y", "width", "height")
             self.plate.fill([np.array([(x, y), (x + w, y), (x + w, y + h), (x, y + h)])], mask)
         elif tag == "ellipse":
-            centre = np.array([_pixels(element, "cx"), _pixels(element, "cy")])
-            centre += self._random.normal(0, 0.6, 2)
-            turn = np.linspace(0, 2 * np.pi, 12)
-            radius = _pixels(element, "rx") * self._dot_size
-            self.plate.fill([centre + radius * np.stack([np.cos(turn), np.sin(turn)], 1)])
-            self.stamps[element] = Stamp(0, centre, centre, False)
+            self._dot(element)
 
-    def stamp(self, code: int, origin: Array, scale: Array, mask: str | None = None) -> Array:
+    def stamp(self, code: int, origin: Array, size: Array | float = 1.0) -> Array:
         """Print a glyph, and return its centre."""
-        strokes = [
-            [c * scale * PIXELS_PER_UNIT + origin for c in own] for own in self._punches[code]
-        ]
-        if not strokes:
-            return origin
-        for outline in strokes:
+        return self._print(self._punches[code], origin, size, "brace" if code == _BRACE else None)
+
+    def _print(
+        self, strokes: list[Outline], origin: Array, size: Array | float, mask: str | None = None
+    ) -> Array:
+        scale = size * FULL_SIZE * PIXELS_PER_UNIT
+        placed = [[contour * scale + origin for contour in stroke] for stroke in strokes]
+        for outline in placed:
             self.plate.fill(outline, mask, self._weight)
-        low, high = bounds([contour for outline in strokes for contour in outline])
+        low, high = bounds([c for outline in placed for c in outline] or [origin[None]])
         return (low + high) / 2
 
-    def _glyph(self, element: Element, owner: str) -> None:
-        random = self._random
-        code = int(element.get("{http://www.w3.org/1999/xlink}href", "")[1:5], 16)
-        x, y, *scales = numbers(element.get("transform"))
-        origin, scale = np.array([x, y]) * PIXELS_PER_UNIT, np.array(scales[:2])
+    def _beam(self, polygon: Element) -> Array:
+        """Its corners, at the house's thickness and distance from the first beam."""
+        corners = points_of(polygon)
+        first = points_of([polygon, *polygon.itersiblings(polygon.tag, preceding=True)][-1])
+        if len(corners) != 4 or len(first) != 4:
+            return corners
+        outer = np.interp(corners[:, 0], *first[:2].T)
+        near_side = corners[[0, 1, 1, 0], 1]
+        depth = (corners[:, 1] - near_side) * self._beam_thickness
+        corners[:, 1] = outer + (near_side - outer) * self._beam_spacing + depth
+        return corners
+
+    def _dot(self, ellipse: Element) -> None:
+        centre = pixels(ellipse, "cx", "cy") + self._random.normal(0, 0.6, 2)
+        if self._dot_delay and role(ellipse.getparent()) == "dots":
+            centre[0] += self._dot_delay * _room_after(ellipse, centre[0])
+        radius = pixels(ellipse, "rx") * self._dot_size
+        turn = np.linspace(0, 2 * np.pi, 12)
+        outline = [np.stack([np.cos(turn), np.sin(turn)], 1)]
+        if self._has_font_dots and (glyph := self._punches[_DOT]):
+            low, high = bounds(glyph[0])
+            outline = [
+                (contour - (low + high) / 2) * 2 / (high - low).mean() for contour in glyph[0]
+            ]
+        self.plate.fill([centre + radius * contour for contour in outline])
+        self.stamps[ellipse] = Stamp(0, centre, centre)
+
+    def _glyph(self, use: Element, owner: str) -> None:
+        random, (code, origin, size) = self._random, glyph_of(use)
+        if owner == "arpeg":
+            self.stamps[use] = self._wiggle(use)
+            return
+        if owner != "keyAccid":
+            code, drop = self._stand_in(code)
+            origin[1] += drop * STAFF_SPACE * size[1]
         family, kind = MEANINGS.get(code, ("", ""))
-        share, stand_ins = _STAND_INS.get(family, (0.0, []))
-        if random.random() < share and owner != "keyAccid" and kind not in _IRREPLACEABLE:
-            code = int(random.choice(stand_ins))
-        elif code in _CLEF_DROPS and random.random() < 0.15:
-            other = int(random.choice(list(_CLEF_DROPS), p=[0.05, 0.05, 0.7, 0.12, 0.04, 0.04]))
-            origin[1] += STAFF_SPACE * (_CLEF_DROPS[other] - _CLEF_DROPS[code])
-            origin[1] += STAFF_SPACE * random.choice([-1, 0, 0, 1]) * (other == 0xE05C)
-            code = other
         if family in ("head", "accidental", "rest"):
             origin += random.normal(0, 0.3, 2)
-        if family == "head" and kind in self._turned and _can_turn(element, origin[1]):
-            origin[0] -= 1.1 * STAFF_SPACE * scale[0] / FULL_SIZE
-        if owner == "arpeg":  # the wiggle is drawn on its side and turned upright
-            turn = next(element.iterancestors()).get("transform")
-            pivot = np.array(numbers(turn)[1:3] or (x, y)) * PIXELS_PER_UNIT
-            origin = pivot + (origin - pivot)[::-1] * (1, -1)
-            outline = [
-                c[:, ::-1] * scale * (1, -1) * PIXELS_PER_UNIT
-                for own in self._punches[code]
-                for c in own
-            ]
-            self.plate.fill([contour + origin for contour in outline])
-            centre = origin
-        elif family == "numeral" and self._numeral_font:
-            centre = origin + np.array([0.5, -0.7]) * STAFF_SPACE
-            size = STAFF_SPACE * 1.9
-            self.plate.write(
-                MEANINGS[code][1], centre[0], centre[1], size, self._numeral_font, "mm"
-            )
+        if family == "head" and kind in self._turned and _can_turn(use, origin):
+            origin[0] -= 1.1 * STAFF_SPACE * size[0]
+        if family == "head" and kind in _ODD_HEADS and random.random() < self._odd_heads:
+            shape = one_of(_ODD_HEADS[kind], random)
+            centre = self._print(self._punches.head_like(shape, code), origin, size)
+        elif family in self._in_type and (family != "mark" or kind == "trill-mark"):
+            centre = origin + np.array([0.6, -0.6]) * STAFF_SPACE
+            role_of_type, spaces = _IN_TYPE[family]
+            text = "tr" if family == "mark" else kind
+            self.lettering.write(role_of_type, text, centre, spaces * STAFF_SPACE, "mm")
         else:
-            centre = self.stamp(code, origin, scale, "brace" if code == 0xE000 else None)
-        self.stamps[element] = Stamp(code, origin, centre, scale[1] < 0.92 * FULL_SIZE)
+            centre = self.stamp(code, origin, size)
+        self.stamps[use] = Stamp(code, origin, centre, size[1])
 
-    def _text(self, element: Element) -> None:
+    def _stand_in(self, code: int) -> tuple[int, float]:
+        """The glyph to print, and how many staff spaces lower."""
+        random, (family, kind) = self._random, MEANINGS.get(code, ("", ""))
+        share, stand_ins = _STAND_INS.get(family, (0.0, []))
+        if random.random() < share and kind not in _IRREPLACEABLE:
+            return one_of(stand_ins, random), 0
+        if code in _CLEF_DROPS and random.random() < 0.18:
+            other = int(random.choice(list(_CLEF_DROPS), p=[0.05, 0.05, 0.6, 0.22, 0.04, 0.04]))
+            line = one_of([-1, -1, 0, 0, 1, 2], random) * (other == _C_CLEF)
+            return other, _CLEF_DROPS[other] - _CLEF_DROPS[code] + line
+        return code, 0
+
+    def _wiggle(self, use: Element) -> Stamp:
+        """A piece of an arpeggio's line, which Verovio draws on its side and turns upright."""
+        code, origin, size = glyph_of(use)
+        turn = numbers(next(use.iterancestors()).get("transform"))[1:3]
+        pivot = np.array(turn) * PIXELS_PER_UNIT if turn else origin
+        origin = pivot + (origin - pivot)[::-1] * (1, -1)
+        upright = [[c[:, ::-1] * (1, -1) for c in stroke] for stroke in self._punches[code]]
+        self._print(upright, origin, size)
+        return Stamp(code, origin, origin)
+
+    def _text(self, element: Element, owner: str) -> None:
         text = " ".join("".join(map(str, element.itertext())).split())
-        text = re.sub("[\ue000-\uf8ff]", "", text)
+        text = re.sub("[\ue000-\uf8ff]", "", text)  # a music font's signs
         spans = list(element.iter())
         size = max(max(numbers(span.get("font-size")), default=0) for span in spans)
         placed = next((span for span in spans if span.get("x") and span.get("y")), None)
-        if text and placed is not None:
+        if not text or placed is None:
+            return
+        if owner == "harm":
+            self.lettering.chord_symbol(pixels(placed, "x", "y"))
+        elif text.startswith("="):
+            self.lettering.metronome_mark(pixels(placed, "x", "y"))
+        else:
             anchor = {"end": "rs", "middle": "ms"}.get(placed.get("text-anchor", ""), "ls")
-            x, y = _pixels(placed, "x"), _pixels(placed, "y")
-            self.plate.write(text, x, y, size * PIXELS_PER_UNIT * 0.9, self.text_font(), anchor)
+            place = pixels(placed, "x", "y")
+            self.lettering.write(owner, text, place, 0.9 * size * PIXELS_PER_UNIT, anchor)
 
 
-_IRREPLACEABLE = ("common", "cut", "whole", "half", "breve")
+def _room_after(element: Element, x: float) -> float:
+    """Up to the next glyph of its voice, or the end of the bar."""
+    layer, lines = ancestor(element, "layer"), staff_lines(ancestor(element, "staff"))
+    if layer is None or not lines:
+        return 0.0
+    starts = [glyph_of(use)[1][0] for use in layer.iter("{*}use")]
+    end = min((start for start in starts if start > x), default=lines[0][1, 0])
+    return float(np.clip(end - x - STAFF_SPACE, 0, 9 * STAFF_SPACE))
 
 
-def _can_turn(head: Element, y: float) -> bool:
+def _can_turn(head: Element, origin: Array) -> bool:
     """Whether it is a lone head on a falling stem, with no accidental or ledger line to move."""
-    note = next(group for group in head.iterancestors() if role(group) != "notehead")
-    stems = [
-        points_of(p) for group in note if role(group) == "stem" for p in group.findall("{*}path")
-    ]
-    staff = next((group for group in note.iterancestors() if role(group) == "staff"), note)
-    top = min((points_of(line)[0, 1] for line in staff.findall("{*}path")), default=np.inf)
-    has_sign = any(role(group) == "accid" and len(group) for group in note)
-    return bool(stems and stems[0][1, 1] > stems[0][0, 1] and y > top - 8 and not has_sign)
-
-
-def _pixels(element: Element, attribute: str) -> float:
-    return float(element.get(attribute) or 0) * PIXELS_PER_UNIT
+    note, lines = ancestor(head, "note"), staff_lines(ancestor(head, "staff"))
+    if note is None or not lines or (stem := stem_of(note)) is None:
+        return False
+    has_sign = any(len(sign) for sign in children(note, "accid"))
+    has_room = (origin - lines[0][0] > (1.7 * STAFF_SPACE, -8)).all()
+    return bool(stem[1, 1] > stem[0, 1] and has_room and not has_sign)

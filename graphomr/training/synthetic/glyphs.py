@@ -1,24 +1,22 @@
 """Glyph outlines in many shapes, so that the network learns symbols and not one font."""
 
-import re
-from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
-from pathlib import Path
-from typing import Any
-
 import numpy as np
-from fontTools.pens.basePen import BasePen
-from fontTools.svgLib.path import parse_path
-from fontTools.ttLib import TTFont
 
-from graphomr.training.synthetic.old_punches import old_head, old_sign
-from xunpu.inference import Array
+from graphomr.training.synthetic.chance import Random, one_of
+from graphomr.training.synthetic.fonts import (
+    Fonts,
+    MusicFont,
+    Outline,
+    bounds,
+    named_outline,
+    outline_of,
+)
+from graphomr.training.synthetic.old_punches import OldPunches
 
-Outline = list[Array]  # closed contours, in thousandths of a staff's height, y downwards
-
-SMUFL_FONTS = ("Leipzig", "Bravura", "Gootville", "Leland", "Petaluma")
+_QUARTER_REST, _EIGHTH_REST = 0xE4E5, 0xE4E6
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+# How pages share the three ways to come by glyphs.
+_SOURCES = {"one font": 0.36, "many fonts": 0.36, "old punches": 0.28}
 
 # SMuFL code -> its (family, kind)
 MEANINGS: dict[int, tuple[str, str]] = {
@@ -46,9 +44,10 @@ MEANINGS: dict[int, tuple[str, str]] = {
         | {0xE566: "trill-mark", 0xE56C: "inverted-mordent", 0xE56D: "mordent"},
         "dynamic": {0xE52A: "ppp", 0xE52B: "pp", 0xE520: "p", 0xE52C: "mp", 0xE52D: "mf"}
         | {0xE522: "f", 0xE52F: "ff", 0xE530: "fff", 0xE536: "sf", 0xE539: "sfz"}
-        | {0xE535: "fz", 0xE534: "fp", 0xE53C: "rf"},
+        | {0xE535: "fz", 0xE534: "fp", 0xE53C: "rf", 0xE537: "sfp", 0xE53D: "rfz"},
         "sign": {0xE650: "pedal-down", 0xE655: "pedal-up", 0xE047: "segno", 0xE048: "coda"}
-        | dict.fromkeys((0xE510, 0xE511, 0xE512, 0xE51C), "octave"),
+        | dict.fromkeys((0xE510, 0xE511, 0xE512, 0xE51C), "octave")
+        | dict.fromkeys((0xE500, 0xE501), "simile"),
     }.items()
     for code, kind in kinds.items()
 }
@@ -77,65 +76,21 @@ _EMMENTALER: dict[int, tuple[str, ...]] = {
 }
 
 
-class _Flattener(BasePen):  # type: ignore[misc]
-    _T = np.linspace(0, 1, 7)[1:, None]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.contours: list[list[Any]] = []
-
-    def _moveTo(self, point: Any) -> None:
-        self.contours.append([point])
-
-    def _lineTo(self, point: Any) -> None:
-        self.contours[-1].append(point)
-
-    def _curveToOne(self, first: Any, second: Any, end: Any) -> None:
-        t, s = self._T, 1 - self._T
-        start = self.contours[-1][-1]
-        self.contours[-1].extend(
-            s**3 * start + 3 * s * s * t * first + 3 * s * t * t * second + t**3 * end
-        )
-
-
-def flatten(svg_path: str) -> Outline:
-    pen = _Flattener()
-    parse_path(svg_path, pen)
-    return [np.array(contour, float) for contour in pen.contours]
-
-
-@cache
-def smufl_outline(font: str, code: int) -> Outline:
-    file = files("verovio") / "data" / font / f"{code:04X}.xml"
-    found = re.search(r' d="([^"]+)"', file.read_text()) if file.is_file() else None
-    return [contour * (1, -1) for contour in flatten(found[1])] if found else []
-
-
-@cache
-def _named_glyphs(font: Path) -> Any:
-    return TTFont(font).getGlyphSet()
-
-
-def _named_outline(font: Path, name: str) -> Outline:
-    pen = _Flattener()
-    if name in _named_glyphs(font):
-        _named_glyphs(font)[name].draw(pen)
-    return [np.array(contour, float) * (1, -1) for contour in pen.contours]
-
-
-def bounds(outline: Outline) -> tuple[Array, Array]:
-    points = np.concatenate(outline)
-    return points.min(0), points.max(0)
-
-
 class Punches:
-    """One imaginary engraver's set of glyphs: each from any font, fitted to `font` and bent."""
+    """One imaginary engraver's set of glyphs, which fit a page that was laid out for `layout`."""
 
-    def __init__(self, font: str, emmentalers: Sequence[Path], random: np.random.Generator) -> None:
-        self._font, self._emmentalers, self._random = font, emmentalers, random
-        self._bend = random.choice([0.0, 0.6, 1.0, 1.4])
-        self.is_antique = random.random() < 0.35
-        self._has_round_heads = self.is_antique or random.random() < 0.3
+    def __init__(self, layout: str, fonts: Fonts, random: Random) -> None:
+        self._layout, self._fonts, self._random = layout, fonts, random
+        source = random.choice(list(_SOURCES), p=list(_SOURCES.values()))
+        self._house_font = one_of(fonts.music, random) if source == "one font" else None
+        self._bend = random.choice([0.0, 0.5] if self._house_font else [0.6, 1.0, 1.4])
+        self.is_antique = bool(source == "old punches")
+        self._has_round_heads = self.is_antique or (
+            source == "many fonts" and random.random() < 0.4
+        )
+        self._old = OldPunches(random)
+        has_text_digits = fonts.text and random.random() < (0.7 if self.is_antique else 0.1)
+        self._metre_font = one_of(fonts.text, random) if has_text_digits else None
         self._made: dict[int, list[Outline]] = {}
 
     def __getitem__(self, code: int) -> list[Outline]:
@@ -144,37 +99,62 @@ class Punches:
             self._made[code] = self._cut(code)
         return self._made[code]
 
-    def _cut(self, code: int) -> list[Outline]:
-        if not (own := smufl_outline(self._font, code) or smufl_outline("Bravura", code)):
-            return []
-        if self._has_round_heads and (head := old_head(code, bounds(own)[1][0], self._random)):
-            return [head]
-        if (
-            self.is_antique
-            and self._random.random() < 0.7
-            and (old := old_sign(code, self._random))
-        ):
-            return old
-        return [self._vary(own, code) if self._bend else own]
+    def head_like(self, shape: int, code: int) -> list[Outline]:
+        """A diamond, a cross or a shape note in the place of a plain head."""
+        own, outline = self._own(code), outline_of(self._house_font or "Bravura", shape)
+        return [_fitted(outline or outline_of("Bravura", shape) or own, own)]
 
-    def _vary(self, own: Outline, code: int) -> Outline:
-        random = self._random
-        outline = smufl_outline(str(random.choice(SMUFL_FONTS)), code) or own
-        if self._emmentalers and code in _EMMENTALER and random.random() < 0.4:
-            font = self._emmentalers[int(random.integers(len(self._emmentalers)))]
-            outline = _named_outline(font, str(random.choice(_EMMENTALER[code]))) or own
-        if code == 0xE4E5 and random.random() < 0.15:  # the old quarter rest: a mirrored eighth
-            own = smufl_outline(self._font, 0xE4E6)
-            outline = [contour * (-1, 1) for contour in own]
-        (low, high), (own_low, own_high) = bounds(outline), bounds(own)
-        is_head = MEANINGS.get(code, ("",))[0] == "head"
-        strength = self._bend * (0.5 if is_head else 1.0)
+    def _own(self, code: int) -> Outline:
+        return outline_of(self._layout, code) or outline_of("Bravura", code)
+
+    def _cut(self, code: int) -> list[Outline]:
+        if not (own := self._own(code)):
+            return []
+        family, kind = MEANINGS.get(code, ("", ""))
+        if self._has_round_heads and (head := self._old.head(code, bounds(own)[1][0])):
+            return [head]
+        if self.is_antique and self._random.random() < 0.8 and (old := self._old.sign(code)):
+            return old
+        if family == "metre" and kind.isdigit() and self._metre_font:
+            outline = _fitted(outline_of(self._metre_font, ord(kind)) or own, own)
+        elif self._house_font:
+            outline = _in_its_own_size(self._house_font, code, own)
+        else:
+            outline = self._from_any_font(code, own)
+        return [self._bent(outline, self._bend * (0.5 if family == "head" else 1.0))]
+
+    def _from_any_font(self, code: int, own: Outline) -> Outline:
+        random, fonts = self._random, self._fonts
+        if code == _QUARTER_REST and random.random() < 0.15:  # the old one: a mirrored eighth
+            eighth = outline_of(self._layout, _EIGHTH_REST)
+            return _fitted([contour * (-1, 1) for contour in eighth], eighth)
+        if fonts.emmentalers and code in _EMMENTALER and random.random() < 0.45:
+            name = one_of(_EMMENTALER[code], random)
+            return _fitted(named_outline(one_of(fonts.emmentalers, random), name) or own, own)
+        return _fitted(outline_of(one_of(fonts.music, random), code) or own, own)
+
+    def _bent(self, outline: Outline, strength: float) -> Outline:
+        random, (low, high) = self._random, bounds(outline)
         stretch = np.exp(random.normal(0, 0.07 * strength, 2))
         waves, phases = random.normal(0, 3.5, (2, 4)), random.uniform(0, 7, 4)
         swings = random.normal(0, 0.022 * strength, (4, 2))
-        varied = []
-        for contour in outline:
-            unit = (contour - low) / np.maximum(high - low, 1) - 0.5
-            unit = (unit + np.sin(unit @ waves + phases) @ swings) * stretch
-            varied.append((unit + 0.5) * (own_high - own_low) + own_low)
-        return varied
+        size, middle = np.maximum(high - low, 1), (low + high) / 2
+        units = [(contour - middle) / size for contour in outline]
+        return [(u + np.sin(u @ waves + phases) @ swings) * stretch * size + middle for u in units]
+
+
+def _fitted(outline: Outline, model: Outline) -> Outline:
+    (low, high), (model_low, model_high) = bounds(outline), bounds(model)
+    stretch = (model_high - model_low) / np.maximum(high - low, 1)
+    return [(contour - low) * stretch + model_low for contour in outline]
+
+
+def _in_its_own_size(font: MusicFont, code: int, own: Outline) -> Outline:
+    """But a head must reach its stem, and an accidental must keep clear of its head."""
+    outline, family = outline_of(font, code) or own, MEANINGS.get(code, ("",))[0]
+    right, own_right = bounds(outline)[1][0], bounds(own)[1][0]
+    if family == "head":
+        return [contour * (own_right / right, 1) for contour in outline]
+    if family == "accidental":
+        return [contour + (own_right - right, 0) for contour in outline]
+    return outline

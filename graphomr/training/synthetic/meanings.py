@@ -1,7 +1,7 @@
 """Label an engraved page: the SVG says where each glyph is, and the MEI what it means."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -13,30 +13,24 @@ from graphomr.symbols import (
     STAFF_SPACE,
     STEMS,
 )
-from graphomr.training.labels import UNKNOWN, symbol_row
-from graphomr.training.synthetic.engraver import Element, Stamp, points_of, role
+from graphomr.training.labels import UNKNOWN, Label, symbol_row
+from graphomr.training.synthetic.engraver import Stamp
 from graphomr.training.synthetic.glyphs import MEANINGS
-from xunpu.inference import Array
+from graphomr.training.synthetic.svg import (
+    Element,
+    ancestor,
+    children,
+    groups,
+    pixels,
+    points_of,
+    role,
+    staff_lines,
+    stem_of,
+)
 
-Label = list[float]
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
-_REPEAT_DOT = 0xE044
-
-
-def groups(element: Element, name: str) -> Iterator[Element]:
-    return (group for group in element.iter("{*}g") if role(group) == name)
-
-
-def _children(element: Element, name: str) -> list[Element]:
-    return [child for child in element if role(child) == name]
-
-
-def _ancestor(element: Element, name: str) -> Element | None:
-    return next((group for group in element.iterancestors() if role(group) == name), None)
-
-
-def staff_lines(staff: Element) -> list[Array]:
-    return [points_of(line) for line in staff.findall("{*}path")]
+_REPEAT_DOT, _ONE_STROKE = 0xE044, 0xE220
+_SMALL = 0.92  # of the size that is full on its staff
 
 
 class Meanings:
@@ -56,6 +50,10 @@ class Meanings:
             if wiggles := [stamps[use].centre for use in arpeggio if use in stamps]:
                 x, y = np.mean(wiggles, 0)
                 rows.append(symbol_row(x, y, "mark", "arpeggiate"))
+        for rest in groups(page, "multiRest"):
+            for bar in rest.findall("{*}rect")[:1]:
+                x, y = pixels(bar, "x", "y") + pixels(bar, "width", "height") / 2
+                rows.append(symbol_row(x, y, "rest", "multi"))
         return rows
 
     def _said(self, group: Element, attribute: str) -> str | None:
@@ -73,14 +71,14 @@ class Meanings:
 
     def _rhythm(self, group: Element) -> dict[str, float]:
         dots = min(2, int(self._said(group, "dots") or 0))
-        return {"dots": dots, "tuplet": _ancestor(group, "tuplet") is not None}
+        return {"dots": dots, "tuplet": ancestor(group, "tuplet") is not None}
 
     def _step(self, group: Element, y: float) -> int | None:
-        staff, measure = _ancestor(group, "staff"), _ancestor(group, "measure")
+        staff, measure = ancestor(group, "staff"), ancestor(group, "measure")
         if staff is None or measure is None:
             return None
         if crossed_to := self._said(group, "staff"):
-            for other in _children(measure, "staff"):
+            for other in children(measure, "staff"):
                 if self._said(other, "n") == crossed_to:
                     staff = other
         lines = staff_lines(staff)
@@ -91,7 +89,7 @@ class Meanings:
     def _heads(self, page: Element, stamps: Mapping[Element, Stamp]) -> list[Label]:
         found: dict[tuple[int, int], tuple[Stamp, dict[str, float]]] = {}
         for note in groups(page, "note"):
-            uses = [use for head in _children(note, "notehead") for use in head if use in stamps]
+            uses = [use for head in children(note, "notehead") for use in head if use in stamps]
             if not uses or MEANINGS.get(stamps[uses[0]].code, ("",))[0] != "head":
                 continue
             stamp = stamps[uses[0]]
@@ -112,7 +110,7 @@ class Meanings:
     ) -> dict[str, float]:
         known = self._rhythm(note) | {
             "beams": self._beams(note),
-            "grace": stamp.is_small,
+            "grace": stamp.size < _SMALL * _size_of_staff(note),
             "tie_start": note.get("id") in self._tie_starts,
             "tie_stop": note.get("id") in self._tie_stops,
             "stem": 0,
@@ -124,8 +122,8 @@ class Meanings:
         for use in (use for sign in groups(note, "accid") for use in sign if use in stamps):
             kind = MEANINGS.get(stamps[use].code, ("", ""))[1]
             known["accidental"] = 1 + ACCIDENTALS.index(kind) if kind in ACCIDENTALS else UNKNOWN
-        chord = _ancestor(note, "chord")
-        if (stem := _stem(note if chord is None else chord)) is not None:
+        chord = ancestor(note, "chord")
+        if (stem := stem_of(note if chord is None else chord)) is not None:
             known["stem"] = STEMS.index("up" if stem[1, 1] < stem[0, 1] else "down")
             known["reach"] = abs(stem[1, 1] - stamp.centre[1]) / REACH_UNIT
         return known
@@ -133,9 +131,9 @@ class Meanings:
     def _tips(self, page: Element) -> list[Label]:
         rows = []
         for owner in (*groups(page, "note"), *groups(page, "chord")):
-            if (stem := _stem(owner)) is None:
+            if (stem := stem_of(owner)) is None:
                 continue
-            beams, beam = self._beams(owner), _ancestor(owner, "beam")
+            beams, beam = self._beams(owner), ancestor(owner, "beam")
             kind = "flag" if beams else "plain"
             if beam is not None and beams:
                 is_grace = self._said(owner, "grace")
@@ -157,8 +155,10 @@ class Meanings:
         family, kind = MEANINGS.get(stamp.code, ("", ""))
         if role(group) == "dots":
             family, kind = "dot", "dot"
-        elif role(group) == "multiRest":
+        elif ancestor(element, "multiRest") is not None:
             return []
+        elif kind == "tremolo":
+            known = {"beams": stamp.code - _ONE_STROKE + 1}
         elif family == "rest":
             known = self._rhythm(group)
         elif family == "clef":
@@ -170,10 +170,9 @@ class Meanings:
         return [symbol_row(x, y, family, kind, **known)] if family not in ("", "head") else []
 
 
-def _stem(owner: Element) -> Array | None:
-    """The stem's two ends: at the notehead, then the tip."""
-    paths = [path for stem in _children(owner, "stem") for path in stem.findall("{*}path")]
-    return points_of(paths[0]) if paths else None
+def _size_of_staff(note: Element) -> float:
+    lines = staff_lines(ancestor(note, "staff"))
+    return float(lines[1][0, 1] - lines[0][0, 1]) / STAFF_SPACE if len(lines) > 1 else 1.0
 
 
 def _share_head(first: dict[str, float], second: dict[str, float]) -> None:

@@ -1,5 +1,6 @@
 """A surface to engrave on, which keeps the masks in step with the ink."""
 
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from graphomr.symbols import MASK_CELL, MASKS
-from graphomr.training.synthetic.glyphs import Outline
+from graphomr.training.synthetic.fonts import Outline
 from xunpu.inference import Array
 
 OVERSAMPLING = 3
@@ -18,6 +19,11 @@ _BITS = 4  # OpenCV takes fractions of a pixel as fixed point
 
 def _fixed(points: Array, scale: float) -> Array:
     return np.rint(((points + MARGIN) * scale - 0.5) * 2**_BITS).astype(np.int32)
+
+
+@lru_cache(64)
+def _face(font: Path | None, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.truetype(font, size) if font else ImageFont.load_default(size)
 
 
 class Plate:
@@ -51,25 +57,43 @@ class Plate:
         cv2.fillPoly(self._masks[MASKS.index(mask)], contours, 1, shift=_BITS)
 
     def write(
-        self, text: str, x: float, y: float, size: float, font: Path | None, anchor: str = "ls"
-    ) -> None:
-        fine = max(6.0, size * OVERSAMPLING)
-        face = ImageFont.truetype(font, fine) if font else ImageFont.load_default(fine)
+        self,
+        text: str,
+        place: Array,
+        size: float,
+        font: Path | None,
+        anchor: str = "ls",
+        mask: str | None = "text",
+    ) -> float:
+        """Returns where the text ends. `anchor` is Pillow's."""
+        face = _face(font, max(6, round(size * OVERSAMPLING)))
         left, top, right, bottom = map(int, face.getbbox(text, anchor=anchor))
-        x0, y0 = int((x + MARGIN) * OVERSAMPLING) + left, int((y + MARGIN) * OVERSAMPLING) + top
-        if x0 < 0 or y0 < 0 or right <= left or bottom <= top:
-            return
-        letters = Image.new("L", (right - left, bottom - top))
-        ImageDraw.Draw(letters).text((-left, -top), text, 255, face, anchor=anchor)
-        area = self._ink[y0 : y0 + letters.height, x0 : x0 + letters.width]
-        np.maximum(area, np.asarray(letters)[: area.shape[0], : area.shape[1]], out=area)
-        x1, y1 = x0 + letters.width, y0 + letters.height
-        self.mark(
-            [np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]) / OVERSAMPLING - MARGIN], "text"
-        )
+        x0, y0 = ((place + MARGIN) * OVERSAMPLING).astype(int) + (left, top)
+        x1, y1 = x0 + right - left, y0 + bottom - top
+        if min(x0, y0) >= 0 and x1 > x0 and y1 > y0:
+            letters = Image.new("L", (right - left, bottom - top))
+            ImageDraw.Draw(letters).text((-left, -top), text, 255, face, anchor=anchor)
+            area = self._ink[y0:y1, x0:x1]
+            np.maximum(area, np.asarray(letters)[: area.shape[0], : area.shape[1]], out=area)
+            corners = np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
+            if mask:
+                self.mark([corners / OVERSAMPLING - MARGIN], mask)
+        return float(x1 / OVERSAMPLING - MARGIN)
 
-    def ink(self) -> Array:
-        return cv2.resize(self._ink, (self.width, self.height), interpolation=cv2.INTER_AREA)
+    def share_inked(self, low: Array, high: Array) -> float:
+        """Of a box; 1 if it leaves the plate."""
+        (x0, y0), (x1, y1) = ((np.array([low, high]) + MARGIN) * OVERSAMPLING).astype(int)
+        if min(x0, y0) < 0 or x1 > self._ink.shape[1] or y1 > len(self._ink):
+            return 1.0
+        return float(self._ink[y0:y1:2, x0:x1:2].mean() / 255)
+
+    def ink(self, spread: float = 0.0, gain: float = 0.0) -> Array:
+        """Wet ink creeps by `spread` pixels, which rounds corners and fills narrow gaps."""
+        fine: Array = self._ink
+        if spread:
+            blurred = cv2.GaussianBlur(fine, (0, 0), spread * OVERSAMPLING)
+            fine = cv2.threshold(blurred, 255 * (0.5 - gain), 255, cv2.THRESH_BINARY)[1]
+        return cv2.resize(fine, (self.width, self.height), interpolation=cv2.INTER_AREA)
 
     def mask_bits(self) -> Array:
         bits = np.arange(len(MASKS), dtype=np.uint16)[:, None, None]

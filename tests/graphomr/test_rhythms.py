@@ -1,0 +1,61 @@
+"""Tuplets, tremolos and dots."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import cv2
+import numpy as np
+import pytest
+
+import graphomr
+from fixtures import pages
+from tests.facts import kern, written
+
+_PLAIN_BAR = {"6/8": "8ccL 8b 8aJ 4.g", "2/4": "8ccL 8bJ 4a"}
+
+
+@pytest.mark.parametrize(
+    ("metre", "bar"),
+    [
+        ("6/8", "8aL 24b 24cc 24dd 8eeJ 8ddL 24cc 24b 24a 8gJ"),
+        ("2/4", "24r 24gL 24a 24b 24cc 24ddJ 4ee"),
+        ("2/4", "20gL 20a 20b 20cc 20ddJ 4ee"),
+        ("2/4", "6g 12a 6b 12cc"),
+    ],
+    ids=["within a beam", "after a rest", "of five", "of unlike values"],
+)
+def test_a_tuplet(metre, bar, from_text, saved_image):
+    plain = _PLAIN_BAR[metre]
+    score = from_text(kern(plain, bar, plain, head=f"*clefG2 *M{metre}"))
+    assert written(graphomr.recognize(saved_image(pages.image_of(score))).score) == written(score)
+
+
+def test_a_duplet(from_text, saved_image):
+    score = from_text("X:1\nM:6/8\nL:1/8\nK:C\ncBA G3|(2AB cde|dcB c3|]", ".abc")
+    assert written(graphomr.recognize(saved_image(pages.image_of(score))).score) == written(score)
+
+
+def test_a_dot_that_stands_where_it_sounds(from_text, saved_image):
+    score = from_text(kern(*["4a 4b 4cc 4dd", "2.a 4ee"] * 2, "1cc"))
+    image = pages.image_of(score).copy()
+    graph = graphomr.recognize(saved_image(image)).graph
+    to_image = cv2.invertAffineTransform(np.array(graph.pages[0]))
+    for dot in (dot for dot in graph.nodes("dot") if dot.strength > 0.5):
+        x, y = np.rint(to_image @ (*dot.centre, 1)).astype(int)
+        image[y - 6 : y + 7, x - 6 : x + 60] = image[y - 6 : y + 7, x - 6 : x + 60][:, ::-1].copy()
+    assert written(graphomr.recognize(saved_image(image)).score) == written(score)
+
+
+def test_a_tremolos_strokes_are_counted(from_text, saved_image):
+    score = from_text(kern("2cc 2dd", "2ee 2g", "1cc"))
+    strokes = iter(["tremolo-1", "tremolo-2", "tremolo-3", "tremolo-1"])
+    measures = tuple(
+        replace(m, notes=tuple(replace(note, marks=(next(strokes),)) for note in m.notes))
+        for m in score.measures[:2]
+    )
+    score = replace(score, measures=(*measures, score.measures[2]))
+    found = graphomr.recognize(saved_image(pages.image_of(score))).score
+    assert [(n.duration, n.marks) for m in found.measures for n in m.notes] == [
+        *((Fraction(2), note.marks) for measure in measures for note in measure.notes),
+        (Fraction(4), ()),
+    ]
