@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option
 _TRAINERS = {
     "omr": "graphomr.training",
     "doubts": "graphomr.training.doubts",
+    "cyrillic": "graphomr.training.cyrillic",
     "structure": "structure.training",
     "continuation": "continuation.training",
     "performance": "xunpu.performance.training",
@@ -32,6 +33,7 @@ def run(
         Literal[
             "omr",
             "doubts",
+            "cyrillic",
             "structure",
             "continuation",
             "performance",
@@ -56,7 +58,7 @@ def run(
     ] = False,
     fonts: Annotated[
         Path | None,
-        Option(exists=True, file_okay=False, help="Fonts for omr, SoundFonts for playalong."),
+        Option(exists=True, file_okay=False, help="Fonts, or SoundFonts for playalong."),
     ] = None,
     setting: Annotated[
         list[str] | None,
@@ -75,7 +77,7 @@ def run(
 
     trainer, folder = import_module(f"{_TRAINERS[model]}.train"), work / model
     if data:
-        pattern = {"omr": "*.[ot]tf", "playalong": "*.sf2"}.get(model)
+        pattern = {"omr": "*.[ot]tf", "cyrillic": "*.[ot]tf", "playalong": "*.sf2"}.get(model)
         extras = [sorted(fonts.glob(pattern))] if fonts and pattern else []
         trainer.prepare(data, folder, say, *extras)
     if not any(folder.glob("*/*.npz")):

@@ -2,13 +2,12 @@
 
 from functools import cache
 from importlib.util import find_spec
-from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from graphomr.detect.characters import Character, characters_in, with_margin
 from xunpu.inference import Array, load_network
 from xunpu.inference.network import Network
 
@@ -16,13 +15,6 @@ _HEIGHT = 48  # of the lines that the recogniser was trained on
 _END_OF_LATIN = "\u0250"
 _BESIDE_LATIN = "♭♯Δ△‘’“”–—…"
 _FIRST_EASTERN = "\u3000"
-
-
-class Character(NamedTuple):
-    text: str
-    x: float  # in the picture that was read
-    chance: float
-    gap_chance: float = 0.0  # that a space went before it, though none was read
 
 
 @cache
@@ -39,26 +31,13 @@ def _recogniser() -> tuple[Network, list[str], Array]:
 def read_line(ink: Array) -> list[Character]:
     """`ink` is cut close around one line. It is in Latin letters, or else Chinese or Japanese."""
     network, alphabet, latin = _recogniser()
-    margin = 2 + len(ink) // 4
-    padded = np.pad(ink, margin)
-    size = max(16, round(padded.shape[1] * _HEIGHT / len(padded))), _HEIGHT
-    line = 1 - cv2.resize(padded, size, interpolation=cv2.INTER_CUBIC).astype(np.float32) / 127.5
+    line = 1 - with_margin(ink, _HEIGHT).astype(np.float32) / 127.5
     (chances,) = next(iter(network(x=np.tile(line, (1, 3, 1, 1))).values()))
     best = chances.argmax(1)
     letters = [alphabet[index] for index in best if alphabet[index].isalpha()]
     if 2 * sum(letter >= _FIRST_EASTERN for letter in letters) <= len(letters):
         best = latin[chances[:, latin].argmax(1)]
-    step = padded.shape[1] / len(best)
-    frames = np.flatnonzero((best > 0) & (np.diff(best, prepend=0) != 0)).tolist()
-    return [
-        Character(
-            alphabet[best[at]],
-            (at + 0.5) * step - margin,
-            float(chances[at, best[at]]),
-            float(chances[before + 1 : at + 1, -1].max(initial=0)),
-        )
-        for before, at in pairwise([-1, *frames])
-    ]
+    return characters_in(ink, chances, best, alphabet)
 
 
 def read_box(ink: Array, left: float, top: float, right: float, bottom: float) -> str:

@@ -11,10 +11,12 @@ from statistics import fmean
 
 import numpy as np
 
+from graphomr.detect.characters import Character
+from graphomr.detect.cyrillic import read_either_script
 from graphomr.detect.lettering import Blots, Run, find_lines
 from graphomr.detect.metronome import find_metronome_marks
 from graphomr.detect.network import Sighting
-from graphomr.detect.reader import Character, read_box, read_line
+from graphomr.detect.reader import read_box
 from graphomr.graph.model import Box
 from graphomr.page.staves import Staff
 from graphomr.page.text_layer import Letter
@@ -74,7 +76,7 @@ def _read_together(ink: Array, blots: Blots, runs: list[Run]) -> list[list[Chara
     ]
     starts = np.cumsum([0, *(picture.shape[1] for picture in pictures)])
     found: list[list[Character]] = [[] for _ in runs]
-    for character in read_line(np.hstack(pictures)[:, :-gap]):
+    for character in read_either_script(np.hstack(pictures)[:, :-gap]):
         index = int(np.searchsorted(starts[1:-1] - gap / 2, character.x))
         found[index].append(character._replace(x=character.x - starts[index] + runs[index].left))
     return found
@@ -168,7 +170,7 @@ def _is_honest(ink: Array, letters: list[Letter]) -> bool:
     if not any(letter.isalpha() and letter not in "pfmsz" for letter in said):  # or dynamics
         return False
     if any(unicodedata.name(letter, "").startswith(("CYRILLIC", "GREEK")) for letter in said):
-        return True  # which the reader cannot confirm, and no font's codes are by chance
+        return True  # which no font's codes are by chance
     lefts, tops, rights, bottoms = zip(*(letter.box for letter in sample), strict=True)
     right = min(max(rights), min(lefts) + _SAMPLE * (max(bottoms) - min(tops)))
     said = "".join(letter.text for letter in sample if letter.box[2] <= right)

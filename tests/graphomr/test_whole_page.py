@@ -138,10 +138,11 @@ def test_an_accented_title_and_a_metronome_mark(scanned):
     assert said(found, "tempo") == [(0, 0, "84")]
 
 
-def test_a_pdf_gives_words_that_its_picture_cannot(from_text, tmp_path):
+@pytest.mark.parametrize("suffix", [".pdf", ".png"])
+def test_cyrillic_words(suffix, from_text, tmp_path):
     score = from_text(kern(*["4cc 4dd 4ee 4cc", "2dd 2b", "1cc"] * 4))
     score = replace(sung(score, "Во по- ле бе- рё- за да " * 4), title="Берёза")
-    found = graphomr.recognize(xunpu.write(score, tmp_path / "song.pdf")[0]).score
+    found = graphomr.recognize(xunpu.write(score, tmp_path / f"song{suffix}")[0]).score
     assert found.title == "Берёза"
     assert [note.lyric for note in notes(found)] == [note.lyric for note in notes(score)]
 
