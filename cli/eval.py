@@ -15,7 +15,7 @@ Work = Annotated[Path, typer.Option(file_okay=False, help="Holds prepared data a
 
 @app.command()
 def omr(data: Data, as_json: options.Json = False) -> None:
-    """Recognition of scanned pages, by edition and by kind of mistake."""
+    """Recognition, by edition, by kind of page and by kind of mistake."""
     from cli import files
     from graphomr.evaluation import evaluate
 

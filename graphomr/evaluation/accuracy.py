@@ -15,7 +15,6 @@ from typing import NamedTuple
 from graphomr.pairing import pair_in_order
 from graphomr.recognition import Recognition, recognize
 from xunpu.errors import InputError
-from xunpu.files import read_table
 from xunpu.formats.reading import read
 from xunpu.reporting.figures import Table, f_measure
 from xunpu.score import Measure, Score
@@ -107,24 +106,31 @@ def figures(counts: Counter[str]) -> dict[str, float]:
 
 
 def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
-    """On the pages that `data`/omr/dev/index.tsv lists."""
-    editions: dict[str, Counter[str]] = defaultdict(Counter)
-    kinds: Counter[str] = Counter()
-    seconds = []
-    for row in read_table(data / "omr/dev/index.tsv"):
-        image = data / f"omr/dev/{row['page']}.png"
-        report(f"Reading {image.name}")
-        started = time.perf_counter()
-        result = recognize(image)
-        seconds.append(time.perf_counter() - started)
-        counts, wrong = compare(result, read(image.with_suffix(".musicxml")))
-        editions[row["page"].split("-")[0]].update(counts)
-        kinds.update(wrong)
-    if not seconds:
-        raise InputError(f"{data}/omr/dev/index.tsv lists no pages")
-    editions["all"] = sum(editions.values(), Counter())
+    """On the pages of `data`/omr/dev by edition, and those of `data`/omr/broad by kind."""
+    tables, kinds, seconds = [], Counter[str](), []
+    for heading, folder in ("Edition", data / "omr/dev"), ("Kind", data / "omr/broad"):
+        groups: dict[str, Counter[str]] = defaultdict(Counter)
+        for image, transcription in _transcribed_pages(folder):
+            report(f"Reading {image.name}")
+            started = time.perf_counter()
+            result = recognize(image)
+            seconds.append(time.perf_counter() - started)
+            counts, wrong = compare(result, read(transcription))
+            groups[image.name.split("-")[0]].update(counts)
+            kinds.update(wrong)
+        if groups:
+            groups["all"] = sum(groups.values(), Counter())
+            tables.append(Table(heading, {name: figures(own) for name, own in groups.items()}))
+    if not tables:
+        raise InputError(f"{data}/omr has no pages with transcriptions")
     return [
-        Table("Edition", {name: figures(counts) for name, counts in editions.items()}),
+        *tables,
         Table("Mistake", {kind: {"notes": count} for kind, count in kinds.most_common()}),
         Table("Time", {"median, model loaded": {"seconds a page": median(seconds)}}),
     ]
+
+
+def _transcribed_pages(folder: Path) -> Iterator[tuple[Path, Path]]:
+    for image in sorted([*folder.glob("*.png"), *folder.glob("*.jpg")]):
+        if (transcription := image.with_suffix(".musicxml")).exists():
+            yield image, transcription

@@ -92,3 +92,17 @@ def test_staves_without_notes_are_no_result(saved_image):
     ] = 0
     with pytest.raises(xunpu.InputError, match=r"no (notes|staves)"):
         graphomr.recognize(saved_image(image))
+
+
+def test_evaluation_counts_a_wrong_note_against_its_bar(tmp_path, command):
+    folder, score = tmp_path / "omr/dev", pages.score("melody")
+    folder.mkdir(parents=True)
+    Image.fromarray(pages.page("melody")).save(folder / "own-1.png")
+    first, *others = score.measures
+    moved = replace(first.notes[0], pitch=first.notes[0].pitch.transposed(7, 12))
+    measures = replace(first, notes=(moved, *first.notes[1:])), *others
+    xunpu.write(replace(score, measures=measures), folder / "own-1.musicxml")
+    code, printed, _ = command("eval", "omr", "--data", tmp_path)
+    assert not code
+    assert f"| {len(others) / len(measures):.3f} |" in printed
+    assert "| octave | 1 |" in printed
