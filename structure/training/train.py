@@ -29,7 +29,7 @@ from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
 STEPS = 16_000  # about three hours of one core
-_LABELLED_A_STEP, _UNLABELLED_A_STEP = 8, 4  # passages
+_PASSAGES_A_STEP, _UNLABELLED_A_STEP = 12, 4
 _RECIPE = Recipe(3.5e-3, weight_decay=0.1, averaged_steps=600, seconds_between_checkpoints=900)
 _PIECES_A_FILE = 40
 # Source -> its share of the passages, among the labelled ones or the others.
@@ -78,8 +78,10 @@ def train(run: Run) -> None:
 def batches_from(
     pieces: Sequence[Piece], model: StructureNetwork
 ) -> Callable[[np.random.Generator], Losses]:
-    labelled = _drawing([p for p in pieces if p.source != "unlabelled"], _LABELLED_A_STEP)
-    unlabelled = _drawing([p for p in pieces if p.source == "unlabelled"], _UNLABELLED_A_STEP)
+    without_labels = [piece for piece in pieces if piece.source == "unlabelled"]
+    count = _UNLABELLED_A_STEP if without_labels else 0
+    labelled = _drawing([p for p in pieces if p.source != "unlabelled"], _PASSAGES_A_STEP - count)
+    unlabelled = _drawing(without_labels, count)
     teacher = cache(lambda: Teacher(model))  # made once the run has loaded its weights
 
     def batch_losses(random: np.random.Generator) -> Losses:
