@@ -3,10 +3,7 @@
 A scan also has `known_masks`, and `unsure`: one bit a family, set where a symbol may lack a label.
 """
 
-from collections.abc import Sequence
-
 from graphomr.symbols import ATTRIBUTES, KINDS
-from xunpu.training.corpus import Arrays
 
 Label = list[float]
 
@@ -20,8 +17,3 @@ def symbol_row(x: float, y: float, family: str, kind: str, /, **known: float) ->
     values = known | {"x": x, "y": y, "family": _FAMILY_ORDER.index(family)}
     values["kind"] = KINDS.index((family, kind))
     return [float(values.get(name, UNKNOWN)) for name in COLUMNS]
-
-
-def stored_pages(pages: Sequence[Arrays]) -> Arrays:
-    """For one file, with the arrays named "page/name"."""
-    return {f"{index}/{name}": x for index, page in enumerate(pages) for name, x in page.items()}

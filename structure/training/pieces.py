@@ -17,7 +17,7 @@ from xunpu.formats.reading import read
 from xunpu.inference import Array
 from xunpu.score import Key
 from xunpu.score.pitch import fifths_of
-from xunpu.training.corpus import Arrays, load_prepared_pieces
+from xunpu.training.corpus import Arrays, load_prepared_pieces, stored_together
 
 UNKNOWN = -1
 HARMONY = ("key", "tonicised", "chord", "bass", "suspension")
@@ -49,8 +49,8 @@ _FACTS = ("source", "corpus", "work", "split", "phrase_style")
 
 def prepare_pieces(rows: list[Row]) -> Arrays:
     """Many pieces in one set of arrays, each under its own prefix, less the unreadable ones."""
-    arrays: Arrays = {}
-    for index, row in enumerate(rows):
+    pieces: list[Arrays] = []
+    for row in rows:
         try:
             score = read(Path(row["file"]))
         except XunpuError:
@@ -65,8 +65,8 @@ def prepare_pieces(rows: list[Row]) -> Arrays:
         elif row["source"] == "chorales":
             tables = {"ends": np.unique(notes.onset[notes.marked("fermata")])[:, None]}
         facts = {name: np.array(row.get(name, "")) for name in _FACTS}
-        arrays |= {f"{index}/{name}": x for name, x in (vars(notes) | tables | facts).items()}
-    return arrays
+        pieces.append(vars(notes) | tables | facts)
+    return stored_together(pieces)
 
 
 def load_pieces(folder: Path) -> list[Piece]:

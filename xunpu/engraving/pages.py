@@ -7,12 +7,10 @@ from html import escape
 from importlib.resources import files
 
 from xunpu.engraving.fonts import TEXT_FAMILY
-from xunpu.engraving.preparing import prepared
+from xunpu.engraving.preparing import for_verovio
 from xunpu.engraving.rehearsal import with_marks_fitted
 from xunpu.errors import InputError
-from xunpu.formats.musicxml import write_musicxml
 from xunpu.notation.chord_symbols import with_symbols_spread
-from xunpu.notation.spelling import with_accidentals
 from xunpu.score import Score
 
 _A4_WIDTH, _A4_HEIGHT = 2380, 3366  # which makes the staff 6.4 mm high
@@ -53,13 +51,9 @@ def engrave(score: Score, *, one_page: bool = False, screen_width: int | None = 
     margins, whose notes and measures have the ids that they have in the score.
     """
     for_screen = screen_width is not None
-    # Verovio prints only the accidentals that are spelled out, and some programs spell none.
-    measures = tuple(
-        replace(with_symbols_spread(m), notes=with_accidentals(m.notes, m.signatures))
-        for m in score.measures
-    )
+    measures = tuple(map(with_symbols_spread, score.measures))
     plain = replace(score, measures=measures, source=None if for_screen else score.source)
-    musicxml = prepared(write_musicxml(plain, with_ids=for_screen), score.parts).decode()
+    musicxml = for_verovio(plain, with_ids=for_screen)
     width, left = (screen_width, _SCREEN_LEFT) if screen_width else (_A4_WIDTH, _MARGIN)
     if one_page or for_screen:
         size = {"pageWidth": width, "pageHeight": _TALLEST, "adjustPageHeight": True}

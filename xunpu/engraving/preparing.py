@@ -1,18 +1,28 @@
 """A MusicXML document as Verovio needs it, where it would lose or misprint something."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
+from xunpu.formats.musicxml import write_musicxml
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.durations import number_in
 from xunpu.formats.musicxml.labels import is_numeral, read_label
 from xunpu.formats.musicxml.layout import closing_of
 from xunpu.formats.musicxml.signs import put_sign, remove_sign
 from xunpu.formats.xml import Element, add, remove, whole_number
-from xunpu.score import Part
+from xunpu.notation.spelling import with_accidentals
+from xunpu.score import Part, Score
 
 
-def prepared(document: bytes, parts: Sequence[Part]) -> bytes:
+def for_verovio(score: Score, with_ids: bool = False) -> str:
+    # It prints only the accidentals that are spelled out, and some programs spell none.
+    spelled = (replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures)
+    document = write_musicxml(replace(score, measures=tuple(spelled)), with_ids=with_ids)
+    return _prepared(document, score.parts).decode()
+
+
+def _prepared(document: bytes, parts: Sequence[Part]) -> bytes:
     root = load(document)
     for element, part in zip(root.iterfind("part"), parts, strict=False):
         _state_staves(element, part.staves)

@@ -78,6 +78,11 @@ def load_prepared(folder: Path) -> Iterator[Arrays]:
             yield dict(arrays)
 
 
+def stored_together(pieces: Sequence[Arrays]) -> Arrays:
+    """For one file, with the arrays named "piece/name"."""
+    return {f"{index}/{name}": x for index, own in enumerate(pieces) for name, x in own.items()}
+
+
 def load_prepared_pieces(folder: Path) -> Iterator[Arrays]:
     """Of files that hold several pieces each, with their arrays named "piece/name"."""
     for arrays in load_prepared(folder):

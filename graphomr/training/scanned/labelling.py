@@ -25,7 +25,7 @@ from graphomr.symbols import (
     STAFF_SPACE,
     STEMS,
 )
-from graphomr.training.labels import stored_pages, symbol_row
+from graphomr.training.labels import symbol_row
 from graphomr.training.scanned.alignment import (
     Head,
     Written,
@@ -40,7 +40,7 @@ from graphomr.training.scanned.reading import graph_of
 from xunpu.errors import InputError
 from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
 from xunpu.score import Note, Value
-from xunpu.training.corpus import Arrays
+from xunpu.training.corpus import Arrays, stored_together
 
 _FAINTEST = 0.07  # the symbols that the network barely sees have most to teach it
 _NOT_TRANSCRIBED = ("dynamic", "numeral", "sign")
@@ -74,7 +74,7 @@ def label_scan(scan: Scan) -> Arrays:
         "symbols": np.array(labeller.rows, np.float32),
         "unsure": labeller.unsure_bits(),
     }
-    return stored_pages([page])
+    return stored_together([page])
 
 
 def _bits(*families: str) -> int:

@@ -8,6 +8,7 @@ from graphomr.training.synthetic.chance import Random, habit, one_of
 from graphomr.training.synthetic.engraver import Engraver
 from graphomr.training.synthetic.glyphs import MEANINGS
 from graphomr.training.synthetic.lettering import syllable
+from graphomr.training.synthetic.plate import CIRCLE
 from xunpu.inference import Array
 
 _WORDS = (
@@ -143,10 +144,9 @@ class Clutter:
             self._plate.stroke(np.array([(x, ys[0]), (x, ys[-1])]), 1)
         for y in ys:
             self._plate.stroke(np.array([(xs[0], y), (xs[-1], y)]), 2.5 if y == ys[0] else 1)
-        turn = np.linspace(0, 2 * np.pi, 12)
         for x in random.choice(xs, 3):
             finger = np.array([x, random.choice(ys[:-1]) + step / 2])
-            self._plate.fill([finger + 0.4 * step * np.stack([np.cos(turn), np.sin(turn)], 1)])
+            self._plate.fill([finger + 0.4 * step * CIRCLE])
 
     def _pencil(self) -> None:
         """A ring around a note, or a scribble."""

@@ -12,7 +12,7 @@ from graphomr.training.synthetic.chance import Random, habit, one_of
 from graphomr.training.synthetic.fonts import Fonts, Outline, bounds, flatten
 from graphomr.training.synthetic.glyphs import MEANINGS, Punches
 from graphomr.training.synthetic.lettering import Lettering
-from graphomr.training.synthetic.plate import Plate
+from graphomr.training.synthetic.plate import CIRCLE, Plate
 from graphomr.training.synthetic.svg import (
     FULL_SIZE,
     PIXELS_PER_UNIT,
@@ -142,8 +142,7 @@ class Engraver:
         if self._dot_delay and role(ellipse.getparent()) == "dots":
             centre[0] += self._dot_delay * _room_after(ellipse, centre[0])
         radius = pixels(ellipse, "rx") * self._dot_size
-        turn = np.linspace(0, 2 * np.pi, 12)
-        outline = [np.stack([np.cos(turn), np.sin(turn)], 1)]
+        outline = [CIRCLE]
         if self._has_font_dots and (glyph := self._punches[_DOT]):
             low, high = bounds(glyph[0])
             outline = [

@@ -1,17 +1,14 @@
 """A page laid out by Verovio, with the proportions and habits of some imaginary publisher."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import verovio
 from lxml import etree
 
 from graphomr.training.synthetic.chance import Random, habit, one_of
 from graphomr.training.synthetic.svg import PIXELS_PER_UNIT, Element, groups
-from xunpu.engraving.preparing import prepared
+from xunpu.engraving.preparing import for_verovio
 from xunpu.errors import InputError
-from xunpu.formats.musicxml import write_musicxml
-from xunpu.notation.spelling import with_accidentals
 from xunpu.score import Score
 
 _MEI = "{http://www.music-encoding.org/ns/mei}"
@@ -51,7 +48,7 @@ def laid_out(
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
     toolkit.setOptions({"breaks": "none", "xmlIdSeed": 1})
-    if not toolkit.loadData(_musicxml(music)):
+    if not toolkit.loadData(for_verovio(music)):
         raise InputError("Verovio cannot read it")
     mei = etree.fromstring(toolkit.getMEI().encode(), _PARSER)
     for change in _shrink, _abbreviate, _mark_tuplets, _add_signs:
@@ -63,11 +60,6 @@ def laid_out(
     toolkit.loadData(etree.tostring(mei, encoding="unicode"))
     svg = etree.fromstring(toolkit.renderToSVG(1).encode(), _PARSER)
     return next(groups(svg, "page-margin")), mei
-
-
-def _musicxml(music: Score) -> str:
-    spelled = (replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in music.measures)
-    return prepared(write_musicxml(replace(music, measures=tuple(spelled))), music.parts).decode()
 
 
 def _house_style(random: Random) -> dict[str, object]:

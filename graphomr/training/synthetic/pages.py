@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from graphomr.training.labels import stored_pages
 from graphomr.training.synthetic.chance import Random
 from graphomr.training.synthetic.clutter import Clutter
 from graphomr.training.synthetic.engraver import Engraver
@@ -18,7 +17,7 @@ from graphomr.training.synthetic.svg import groups, staff_lines
 from xunpu.errors import InputError
 from xunpu.formats.reading import read
 from xunpu.score import Score
-from xunpu.training.corpus import Arrays
+from xunpu.training.corpus import Arrays, stored_together
 
 WIDTH, HEIGHT = 1408, 992  # half a page, for twice as many styles in the same time
 _LAYOUT_SHARES = (0.35, 0.25, 0.15, 0.22, 0.03)  # of Verovio's fonts
@@ -32,7 +31,7 @@ def engrave_pages(job: tuple[Path, int, Fonts]) -> Arrays:
     pages = [page for _ in range(count) if (page := engrave_page(score, fonts, random))]
     if not pages:
         raise InputError("its pages are nearly empty")
-    return stored_pages(pages)
+    return stored_together(pages)
 
 
 def engrave_page(score: Score, fonts: Fonts, random: Random) -> Arrays:

@@ -14,6 +14,8 @@ from xunpu.inference import Array
 
 OVERSAMPLING = 3
 MARGIN = 48  # pixels of paper above and to the left of the origin
+_TURN = np.linspace(0, 2 * np.pi, 12)
+CIRCLE = np.stack([np.cos(_TURN), np.sin(_TURN)], 1)  # of radius 1, fine enough for a dot
 _BITS = 4  # OpenCV takes fractions of a pixel as fixed point
 
 
