@@ -3,7 +3,6 @@
 import json
 import shutil
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ import xunpu
 from fixtures import pages
 from graphomr.detect.network import WEIGHTS
 from graphomr.symbols import KINDS, LOWEST_STEP
-from xunpu.engraving.fonts import font_folder
+from xunpu.engraving import fonts
 
 pytest.importorskip("torch")
 
@@ -116,8 +115,7 @@ def test_the_shipped_cyrillic_reader_reads_newly_set_lines(tmp_path, monkeypatch
     monkeypatch.setattr(cyrillic, "_FILES", 2)
     monkeypatch.setattr(cyrillic, "_LINES_A_FILE", 40)
     said = []
-    with font_folder() as fonts:
-        cyrillic.prepare(tmp_path, tmp_path, said.append, sorted(Path(fonts).iterdir()))
+    cyrillic.prepare(tmp_path, tmp_path, said.append, sorted(fonts.FOLDER.glob("*.ttf")))
     cyrillic.train(Run(tmp_path, 1e-9, said.append, start_from=WEIGHTS, steps=10**6))
     assert float(said[-1].rpartition("val=")[2]) < 0.5  # nats a letter; guessing takes 4
     assert (tmp_path / "weights/cyrillic/reader.onnx").exists()

@@ -105,6 +105,12 @@ def _signed(page: str, score: Score, width: int) -> str:
 
 
 def _portable(page: str) -> str:
-    """Name a font that we have; drop tooltips, whose text resvg mistakes for the title's."""
+    """Name a font that we have; drop tooltips, whose text Typst mistakes for the title's.
+
+    Glyphs lose their hairline outline, which a PDF viewer would draw a whole pixel wide.
+    """
+    page = page.replace(
+        '<path transform="scale(1,-1)"', '<path stroke-width="0" transform="scale(1,-1)"'
+    )
     page = page.replace('font-family="Times, serif"', f'font-family="Times, {TEXT_FAMILY}, serif"')
     return re.sub(r'<title class="labelAttr">[^<]*</title>\s*', "", page)

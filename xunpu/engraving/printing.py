@@ -1,67 +1,71 @@
 """Pages of SVG as PDF or PNG, and the text in them that the installed fonts cannot print."""
 
-import io
+import json
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from xunpu.engraving.fonts import TEXT_FAMILY, font_folder
+from xunpu.engraving import fonts
 from xunpu.errors import OutputError
 from xunpu.files import pdfium_lock
+from xunpu.parallel import in_parallel
 
 if TYPE_CHECKING:
-    from svg2pdf_py import FontDatabase
+    from xunpu.inference import Array
 
-_A4_POINTS = 'width="595.28" height="841.89"'
-_LATIN_1_END = "\xff"  # our own font has everything up to here
+# Each picture gets a page as wide as A4. The pictures are data to Typst, never its markup.
+_DOCUMENT = b"""
+#set page(width: 210mm, height: auto, margin: 0pt)
+#for picture in json(bytes(sys.inputs.pages)) {
+  page(image(bytes(picture), format: "svg", width: 100%))
+}
+"""
+# Our own font has Latin-1, dashes and quotation marks, so they need no trying.
+_UNUSUAL = re.compile("[^\0-\xff–—‘’“”]")
 _IN_NO_FONT = "\U0010fffd"
-_EMOJI_SIGNS = "\ufe0f\u20e3"  # which turn the character before them into one
 _CELL = 32  # pixels for each character that is tried
+_ALIKE = 32  # of 255 shades, by which two cells that show the same may differ
 _SHOWN = 8  # characters in a notice
 
 
-def to_pdf(pages: list[str]) -> bytes:
-    """Characters that only a font of bitmaps has, as colour emoji, are left out."""
+def to_pdf(pages: Sequence[str]) -> bytes:
+    import typst
+
+    available = typst.Fonts(include_embedded_fonts=False, font_paths=[fonts.FOLDER])
+    compiler = typst.Compiler(
+        _DOCUMENT, root=fonts.FOLDER, font_paths=available, sys_inputs={"pages": json.dumps(pages)}
+    )
+    try:
+        document = compiler.compile(pdf_tags=False)
+    except typst.TypstError as error:
+        raise OutputError(f"cannot print the pages: {error.message}") from error
+    assert isinstance(document, bytes)
+    return document
+
+
+def to_png(pages: Sequence[str], width: int = 2000) -> list[bytes]:
+    import cv2
+
+    packed = in_parallel(lambda pixels: cv2.imencode(".png", pixels)[1], _drawn(pages, width))
+    return [png.tobytes() for png in packed]
+
+
+def _drawn(pages: Sequence[str], width: int) -> Iterator["Array"]:
+    """As (rows, columns, blue green red). PDFium draws five times as fast as Typst itself."""
     import pypdfium2
-    import svg2pdf_py
 
-    sized = [page.replace("<svg ", f"<svg {_A4_POINTS} ", 1) for page in pages]
-    with font_folder() as folder:
-        fonts = _pdf_fonts(folder)
-        unwanted = dict.fromkeys(
-            map(ord, [*_EMOJI_SIGNS, *_not_embeddable(_unusual_in(pages), fonts)])
-        )
-        try:
-            singles = svg2pdf_py.svg_pages_to_pdfs([p.translate(unwanted) for p in sized], fonts)
-        except RuntimeError as error:
-            raise OutputError(f"cannot make a PDF with the installed fonts ({error})") from error
-    output = io.BytesIO()
-    with pdfium_lock, pypdfium2.PdfDocument.new() as document:
-        for single in singles:
-            with pypdfium2.PdfDocument(single) as page:
-                document.import_pages(page)
-        document.save(output)
-    return output.getvalue()
+    printed = to_pdf(pages)
+    with pdfium_lock, pypdfium2.PdfDocument(printed) as document:
+        for page in document:
+            # It rounds the size up.
+            yield page.render((width - 0.001) / page.get_width()).to_numpy()
 
 
-def to_png(pages: list[str], width: int = 2000) -> list[bytes]:
-    import resvg_py
-
-    with font_folder() as folder:
-        return [
-            bytes(resvg_py.svg_to_bytes(p, background="white", width=width, font_dirs=[folder]))
-            for p in pages
-        ]
-
-
-def font_notice(pages: list[str], *, for_pdf: bool) -> str:
+def font_notice(pages: Sequence[str]) -> str:
     """What to tell the user of text that will be missing; "" if none will."""
     unusual = _unusual_in(pages)
-    missing = _in_no_font(unusual) if unusual else []
-    if for_pdf and unusual:
-        with font_folder() as folder:
-            missing += _not_embeddable(unusual, _pdf_fonts(folder))
-    if not missing:
+    if not (missing := unusual and _in_no_font(unusual)):
         return ""
     letters = [character for character in missing if character.isalpha()]
     is_chinese = any(unicodedata.east_asian_width(letter) == "W" for letter in letters)
@@ -74,59 +78,29 @@ def _unusual_in(pages: Sequence[str]) -> list[str]:
     """Music's own signs, which lie in a private range, and invisible characters are not."""
     return [
         character
-        for character in dict.fromkeys("".join(page for page in pages if not page.isascii()))
-        if character > _LATIN_1_END and unicodedata.category(character)[0] in "LNPS"
+        for character in dict.fromkeys(_UNUSUAL.findall("".join(pages)))
+        if unicodedata.category(character)[0] in "LNPS"
     ]
 
 
-def _specimen(characters: Sequence[str]) -> str:
-    """One under another, each in a square, both alone and after a letter.
-
-    Which font stands in for a character depends on the text around it.
-    """
-    lines = (
-        f'<text x="{_CELL / 4}" y="{_CELL * (row + 0.7)}">{before}{character}</text>'
-        for row, character in enumerate(characters)
-        for before in ("", "i")
-    )
+def _specimen(character: str) -> str:
+    """Both alone and after a letter: which font stands in depends on the text around it."""
+    place = f'x="{_CELL / 4}" y="{0.7 * _CELL}"'
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_CELL} {_CELL * len(characters)}" '
-        f'font-family="Times, {TEXT_FAMILY}, serif" font-size="{_CELL / 2}">{"".join(lines)}</svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_CELL} {_CELL}" '
+        f'font-family="Times, {fonts.TEXT_FAMILY}, serif" font-size="{_CELL / 2}">'
+        f"<text {place}>{character}</text><text {place}>i{character}</text></svg>"
     )
 
 
 def _in_no_font(characters: Sequence[str]) -> list[str]:
-    """The renderer says nothing of them, but draws them all alike."""
+    """Typst says nothing of them, but draws them all alike, or as it does a space."""
     import numpy as np
-    from PIL import Image
 
-    picture = to_png([_specimen([_IN_NO_FONT, *characters])], _CELL)[0]
-    pixels = np.asarray(Image.open(io.BytesIO(picture)).convert("L"), int)
-    absent, *cells = np.split(pixels, 1 + len(characters))
+    pictures = [_specimen(character) for character in (_IN_NO_FONT, " ", *characters)]
+    absent, blank, *cells = (pixels.astype(int) for pixels in _drawn(pictures, _CELL))
     return [
-        c for c, cell in zip(characters, cells, strict=True) if np.allclose(cell, absent, atol=32)
+        character
+        for character, cell in zip(characters, cells, strict=True)
+        if any(np.allclose(cell, nothing, atol=_ALIKE) for nothing in (absent, blank))
     ]
-
-
-def _pdf_fonts(folder: str) -> "FontDatabase":
-    import svg2pdf_py
-
-    fonts = svg2pdf_py.FontDatabase.system()
-    fonts.load_fonts_dir(folder)
-    return fonts
-
-
-def _not_embeddable(characters: Sequence[str], fonts: "FontDatabase") -> list[str]:
-    """The converter fails without naming the cause, so it is sought by halves."""
-    import svg2pdf_py
-
-    try:
-        if characters:
-            svg2pdf_py.svg_to_pdf(_specimen(characters), fonts)
-    except RuntimeError:
-        half = len(characters) // 2
-        halves = (characters[:half], characters[half:])
-        return (
-            [c for part in halves for c in _not_embeddable(part, fonts)] if half else [*characters]
-        )
-    return []

@@ -47,7 +47,7 @@ def _fitted(markup: str, left: float, right: float) -> str:
         box.set(name, f"{value:.0f}")
     text.set("x", f"{middle:.0f}")
     text.set("text-anchor", "middle")
-    # Whatever font stands in for ours, the text keeps this length. resvg reads it from each run.
+    # Whatever font stands in for ours, the text keeps this length. Typst reads it from each run.
     for element, own in zip((text, *runs), (length, *lengths), strict=True):
         element.set("textLength", f"{own:.0f}")
         element.set("lengthAdjust", "spacingAndGlyphs")

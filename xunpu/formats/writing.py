@@ -127,6 +127,6 @@ def _engraved(score: Score, suffix: str, notify: Callable[[str], None] | None) -
     pages = engrave(score, one_page=suffix == ".svg")
     if suffix == ".svg":
         return [page.encode() for page in pages]
-    if notify and (notice := font_notice(pages, for_pdf=suffix == ".pdf")):
+    if notify and (notice := font_notice(pages)):
         notify(notice)
     return [to_pdf(pages)] if suffix == ".pdf" else to_png(pages)
