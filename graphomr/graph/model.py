@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-import networkx as nx
-
 from graphomr.symbols import STAFF_SPACE
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, on the straightened sheet
@@ -49,17 +47,21 @@ class Node:
         return sum(self.readings.get(attribute, {}).get(str(value), 0.0) for value in values)
 
 
+Edge = tuple[Node, Relation, Node]
+
+
 class SymbolGraph:
-    """Nodes keep the order in which they were added, which is reading order."""
+    """Nodes and edges keep the order in which they were added, which is reading order."""
 
     def __init__(self) -> None:
-        self.network: nx.MultiDiGraph[str] = nx.MultiDiGraph()
         self.pages: list[list[list[float]]] = []  # each image's 2 x 3 matrix to its sheet
         self.page_numbers: list[int] = []  # each sheet's among all pages given, covers included
-        self.unread_pages: list[
-            int
-        ] = []  # by those numbers: music of which few or no staves were found
+        # By those numbers: music of which few or no staves were found.
+        self.unread_pages: list[int] = []
         self._nodes: dict[str, Node] = {}
+        self._edges: dict[Edge, None] = {}
+        self._targets: dict[tuple[str, Relation], list[Node]] = {}
+        self._sources: dict[tuple[str, Relation], list[Node]] = {}
 
     def page_number(self, node: Node) -> int:
         """As the user counts. A node's own `page` counts only the sheets that were read."""
@@ -67,7 +69,6 @@ class SymbolGraph:
 
     def add(self, node: Node) -> Node:
         self._nodes[node.id] = node
-        self.network.add_node(node.id, symbol=node)
         return node
 
     def add_new(
@@ -89,7 +90,10 @@ class SymbolGraph:
         )
 
     def relate(self, source: Node, relation: Relation, target: Node) -> None:
-        self.network.add_edge(source.id, target.id, key=relation)
+        if (source, relation, target) not in self._edges:
+            self._edges[source, relation, target] = None
+            self._targets.setdefault((source.id, relation), []).append(target)
+            self._sources.setdefault((target.id, relation), []).append(source)
 
     def get(self, name: str) -> Node | None:
         return self._nodes.get(name)
@@ -97,23 +101,12 @@ class SymbolGraph:
     def nodes(self, *types: str) -> list[Node]:
         return [node for node in self._nodes.values() if not types or node.type in types]
 
-    def edges(self) -> list[tuple[Node, Relation, Node]]:
-        return [
-            (self._nodes[a], Relation(key), self._nodes[b])
-            for a, b, key in self.network.edges(keys=True)
-        ]
+    def edges(self) -> list[Edge]:
+        return list(self._edges)
 
     def targets(self, node: Node, relation: Relation) -> list[Node]:
-        return [
-            self._nodes[name]
-            for name, keys in self.network.succ[node.id].items()
-            if relation in keys
-        ]
+        return list(self._targets.get((node.id, relation), ()))
 
     def sources(self, node: Node, relation: Relation, *types: str) -> list[Node]:
-        found = (
-            self._nodes[name]
-            for name, keys in self.network.pred[node.id].items()
-            if relation in keys
-        )
+        found = self._sources.get((node.id, relation), ())
         return [source for source in found if not types or source.type in types]
