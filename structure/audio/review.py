@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from scipy.optimize import linear_sum_assignment
-
 _SAME = 3.0  # seconds, beyond which a boundary counts as deleted and another as added
+_UNMOVED = 0.01  # seconds
 
 
 @dataclass(frozen=True)
@@ -18,8 +16,24 @@ class Changes:
 
 
 def changes(automatic: Sequence[float], reviewed: Sequence[float]) -> Changes:
-    apart = np.abs(np.subtract.outer(automatic, reviewed))
-    shifts = apart[linear_sum_assignment(np.minimum(apart, _SAME))]
-    shifts = shifts[shifts < _SAME]
-    unpaired = len(reviewed) - len(shifts), len(automatic) - len(shifts)
-    return Changes(int(np.sum(shifts > 0.01)), *unpaired, round(float(shifts.sum()), 2))
+    shifts = _shifts(sorted(automatic), sorted(reviewed))
+    return Changes(
+        moved=sum(shift > _UNMOVED for shift in shifts),
+        added=len(reviewed) - len(shifts),
+        deleted=len(automatic) - len(shifts),
+        seconds_moved=round(float(sum(shifts)), 2),
+    )
+
+
+def _shifts(before: Sequence[float], after: Sequence[float]) -> tuple[float, ...]:
+    """Of the boundaries that pair up best, keeping their order."""
+    # For each count of those `after`: the best pairing's closeness, and its shifts.
+    best: list[tuple[float, tuple[float, ...]]] = [(0.0, ())] * (len(after) + 1)
+    for old in before:
+        row = best[:1]
+        for index, new in enumerate(after):
+            closeness, shifts = best[index]
+            paired = closeness + _SAME - abs(new - old), (*shifts, abs(new - old))
+            row.append(max(row[-1], best[index + 1], paired, key=lambda pairing: pairing[0]))
+        best = row
+    return best[-1][1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import fsum
 from typing import Any
 
@@ -11,7 +11,8 @@ import numpy as np
 from structure.lyrics.collection import Text
 from structure.lyrics.profiles import PROFILES
 from structure.lyrics.retrievers import Terms, Topics
-from structure.lyrics.verse import Verse, gram_terms, lines_of, verse_of, word_terms, words_of
+from structure.lyrics.terms import gram_terms, terms_of, word_terms
+from structure.lyrics.verse import Verse, lines_of, verse_of
 from xunpu import OptionError
 from xunpu.inference import Array, standardised
 
@@ -61,9 +62,15 @@ class Index:
     def __init__(self, texts: Sequence[Text]) -> None:
         self.texts, verses = texts, [verse_of(text.text) for text in texts]
         self._words, self._grams = Terms(map(word_terms, verses)), Terms(map(gram_terms, verses))
-        self._topics, self._rows = Topics(self._words), self._grams.matrix.tocsr()
+        self._topics, self._verses = Topics(self._words), verses
         self._wordings = list(map(_Wording.of, verses))
-        self._profiles = {name: Terms(map(traits, verses)) for name, traits in PROFILES.items()}
+
+    @cached_property
+    def _profiles(self) -> dict[str, Terms]:
+        return {
+            name: Terms(terms_of(traits(verse)) for verse in self._verses)
+            for name, traits in PROFILES.items()
+        }
 
     def search(self, query: str, top: int = 10, settings: Settings | None = None) -> list[Hit]:
         """The best first: those that hold the query word for word, and then those most like it.
@@ -102,13 +109,11 @@ class Index:
         if not len(agreed):
             return scores
         trust = (votes[agreed] - 1) * np.maximum(scores[agreed], 0.1) ** 2
-        centre = trust @ self._rows[agreed]
-        columns = np.flatnonzero(centre)
-        likeness = self._grams.matrix[:, columns] @ centre[columns]
+        likeness = self._grams.likeness(self._grams.blend(agreed, trust))
         likeness[agreed] -= trust  # no text vouches for itself
         total = scores + settings.feedback * standardised(likeness)
         for name in settings.profiles:
-            fits = self._profiles[name].scores(PROFILES[name](verse))
+            fits = self._profiles[name].scores(terms_of(PROFILES[name](verse)))
             fits = standardised(np.where(is_itself, np.median(fits), fits))
             # Shut where the texts agreed on fit this profile clearly worse than the average does.
             gate = np.clip(np.average(fits[agreed], weights=trust) + 0.5, 0, 1)
@@ -118,7 +123,7 @@ class Index:
 
     def shown(self, query: str, top: int, *, whole: bool = False) -> list[dict[str, Any]]:
         """The hits as plain data, each with the lines that matched, and if `whole` all of them."""
-        wanted = {term: self._grams.rarity(term) for term in gram_terms(verse_of(query))}
+        wanted = self._grams.rarities(gram_terms(verse_of(query)))
         return [
             {"id": hit.text.id, "score": round(hit.score, 3), "title": hit.text.title}
             | {"lines": _matching_lines(wanted, hit.text.text)}
@@ -128,11 +133,11 @@ class Index:
 
 
 @lru_cache(2048)
-def _terms_by_line(text: str) -> dict[str, frozenset[str]]:
-    return {line: frozenset(gram_terms([words_of(line)])) for line in lines_of(text)}
+def _terms_by_line(text: str) -> dict[str, frozenset[int]]:
+    return {line: frozenset(gram_terms(verse_of(line)).tolist()) for line in lines_of(text)}
 
 
-def _matching_lines(wanted: dict[str, float], text: str) -> list[str]:
+def _matching_lines(wanted: dict[int, float], text: str) -> list[str]:
     """Those that share the rarest terms with the query, in their order."""
     shared = {
         line: fsum(wanted[term] for term in terms & wanted.keys())

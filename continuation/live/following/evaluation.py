@@ -240,9 +240,9 @@ def _sounded(path: Path, program: int) -> Array:
 
 
 def _in_a_room(samples: Array, random: np.random.Generator) -> Array:
-    from scipy.signal import fftconvolve
-
     length = round(_REVERBERATION * RATE)
     echoes = random.normal(size=length) * np.geomspace(1, 1e-3, length)
-    wet = samples + fftconvolve(samples, echoes / np.linalg.norm(echoes))[: len(samples)]
+    size = len(samples) + length
+    room = np.fft.rfft(echoes / np.linalg.norm(echoes), size)
+    wet = samples + np.fft.irfft(np.fft.rfft(samples, size) * room, size)[: len(samples)]
     return wet + random.normal(0, _NOISE * wet.std(), len(wet))
