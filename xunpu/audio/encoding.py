@@ -29,7 +29,7 @@ def spooled(sound: Iterable[Array], folder: Path) -> Iterator[Blocks]:
     """
     with TemporaryFile(dir=folder) as file:
         for block in sound:
-            file.write(np.rint(block * _FULL_SCALE).astype(np.int16).tobytes())
+            file.write(_in_16_bits(block).data)
 
         def blocks() -> Iterator[Array]:
             file.seek(0)
@@ -37,6 +37,10 @@ def spooled(sound: Iterable[Array], folder: Path) -> Iterator[Blocks]:
                 yield np.frombuffer(data, np.int16).reshape(-1, 2) / np.float32(_FULL_SCALE)
 
         yield blocks
+
+
+def _in_16_bits(block: Array) -> Array:
+    return np.rint(block * _FULL_SCALE).astype(np.int16, order="C")
 
 
 def encode(blocks: Blocks, audio_format: str, path: Path) -> None:
@@ -54,7 +58,9 @@ def encode(blocks: Blocks, audio_format: str, path: Path) -> None:
                     block = (
                         block * np.minimum((left - 1 - np.arange(len(block))) / fading, 1)[:, None]
                     )
-                file.write(block * (PEAK / peak))
+                loud = block * (PEAK / peak)
+                # libsndfile is slow to round, but garbles whole numbers that it is to make MP3 of.
+                file.write(_in_16_bits(loud) if file.subtype == "PCM_16" else loud)
                 left -= len(block)
     except soundfile.LibsndfileError as error:
         raise OSError(errno.EIO, error.error_string) from error

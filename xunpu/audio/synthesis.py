@@ -2,20 +2,24 @@
 
 import io
 import os
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import midirenderer
 import numpy as np
 import soundfile
 import symusic
+from midirenderer import render_wave_from
 
 from xunpu.audio.encoding import PLAYING_RATE, encode, spooled
 from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.inference import Array
+from xunpu.parallel import cores, in_parallel
 
 __all__ = ["PLAYING_RATE", "default_soundfont", "play", "play_at", "played_blocks", "synthesise"]
 
@@ -27,6 +31,11 @@ _LONGEST_PEDAL = 20.0  # after which a pedalled note has died away
 
 _CHANNELS = 15  # tracks that one rendering can keep apart
 _UNUSED_CONTROL, _SUSTAIN = 3, 64
+_RENDERING = """
+import sys, midirenderer
+with open(sys.argv[1], "rb") as font:
+    sys.stdout.buffer.write(midirenderer.render_wave_from(font.read(), sys.stdin.buffer.read()))
+"""
 
 
 def default_soundfont() -> Path:
@@ -68,21 +77,41 @@ def played_blocks(midi: bytes, soundfont: Path | None = None) -> Iterator[Array]
     file = symusic.Score.from_midi(midi, "second")
     tracks, end = list(file.tracks), file.end() + _RING
     groups = [tracks[first : first + _CHANNELS] for first in range(0, len(tracks), _CHANNELS)]
+    starts = range(0, int(end) + 1, _STRETCH)
+
+    def rendered(stretch: bytes | None) -> Array:
+        if stretch is None:
+            return np.zeros((0, 2), np.int16)
+        try:
+            is_short = len(starts) == 1 or cores() == 1
+            wave = (
+                render_wave_from(font, stretch) if is_short else _rendered_apart(soundfont, stretch)
+            )
+        except (ValueError, RuntimeError) as error:
+            raise InputError(f"cannot play with {soundfont}: {error}") from error
+        return soundfile.read(io.BytesIO(wave), dtype="int16")[0]
+
+    pieces = in_parallel(rendered, (_stretch(g, start, end) for start in starts for g in groups))
     sound = np.zeros((0, 2), np.float32)
-    for start in range(0, int(end) + 1, _STRETCH):
-        for group in groups:
-            if stretch := _stretch(group, start, end):
-                try:
-                    wave = midirenderer.render_wave_from(font, stretch)
-                except (ValueError, RuntimeError) as error:
-                    raise InputError(f"cannot play with {soundfont}: {error}") from error
-                samples, _ = soundfile.read(io.BytesIO(wave), dtype="float32")
-                sound = _at_least(sound, len(samples))
-                sound[: len(samples)] += samples / len(groups)  # so that their sum cannot clip
+    for start in starts:
+        for samples in islice(pieces, len(groups)):
+            sound = _at_least(sound, len(samples))
+            # Each group gets its share, so that their sum cannot clip.
+            sound[: len(samples)] += samples * np.float32(1 / (2**15 * len(groups)))
         length = round(min(_STRETCH, end - start) * PLAYING_RATE)
         sound = _at_least(sound, length)
         yield sound[:length].clip(-1, 1)
         sound = sound[length:]
+
+
+def _rendered_apart(soundfont: Path, midi: bytes) -> bytes:
+    """In a process of its own, since the renderer lets no other thread run."""
+    command = [sys.executable, "-P", "-c", _RENDERING, soundfont.absolute()]
+    done = subprocess.run(command, input=midi, capture_output=True)
+    if done.returncode:
+        complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise RuntimeError(complaint.partition(": ")[2] or "the renderer was stopped")
+    return done.stdout
 
 
 def _at_least(sound: Array, frames: int) -> Array:
