@@ -1,5 +1,7 @@
 """The command line's entry."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -24,6 +26,9 @@ from cli import (
     studio,
     train,
 )
+
+# A score is many small objects without cycles, and Python would search them every 700.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     help="Read, analyse, continue, engrave and play printed music.",
@@ -71,6 +76,8 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or all that is left would be searched for cycles once more
     if isinstance(sys.stdout, io.TextIOWrapper):
         # As on stderr: a title that the terminal's encoding lacks must not cost the result.
         sys.stdout.reconfigure(errors="backslashreplace")
