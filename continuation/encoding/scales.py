@@ -10,7 +10,7 @@ PITCHES = 128
 
 def spelled(pitch_class: int, key: Key) -> int:
     """The usual spelling in this key, in fifths. Minor keys lean to the sharp side."""
-    return nearest_spelling(pitch_class, key.signature + (3.2 if key.mode == "minor" else 2.2))
+    return nearest_spelling(pitch_class, key.centre)
 
 
 @cache

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from continuation.encoding.ensemble import Staff
-from xunpu.notation.spelling import with_accidentals
+from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Measure, Note, Score
 
 

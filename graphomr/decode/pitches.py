@@ -5,7 +5,7 @@ from graphomr.decode.layout import Bar
 from graphomr.decode.parts import Place
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import ACCIDENTALS
-from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
+from xunpu.notation.accidentals import ALTER_OF_ACCIDENTAL
 from xunpu.score import Clef, Pitch
 from xunpu.score.pitch import signature_alter
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from xunpu.editing.places import find_note, index_of, with_measures
 from xunpu.editing.ties import ties_from
 from xunpu.errors import OptionError
-from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER, ALTER_OF_ACCIDENTAL, with_accidentals
+from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER, ALTER_OF_ACCIDENTAL, with_accidentals
 from xunpu.score import Clef, Measure, Note, Pitch, Score
 from xunpu.score.pitch import signature_alter
 

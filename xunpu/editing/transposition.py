@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER, ALTER_OF_ACCIDENTAL
+from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER, ALTER_OF_ACCIDENTAL
 from xunpu.score import Note, Pitch
 from xunpu.score.pitch import nearest_spelling
 

@@ -38,10 +38,13 @@ def new_element(tag: str) -> Element:
 
 def add(parent: Element, tag: str, text: object = None, **attributes: object) -> Element:
     """Append a child. An underscore in an attribute's name stands for a hyphen."""
-    named = {name.replace("_", "-"): str(v) for name, v in attributes.items() if v is not None}
-    child = etree.SubElement(parent, tag, named)
+    child = etree.SubElement(parent, tag)
+    for name, value in attributes.items():
+        if value is not None:
+            child.set(name.replace("_", "-"), str(value))
     if text is not None:
-        child.text = _NOT_XML.sub("", str(text))
+        words = str(text)
+        child.text = words if words.isprintable() else _NOT_XML.sub("", words)
     return child
 
 

@@ -1,13 +1,15 @@
 """Beams."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import groupby
 
 from xunpu.notation.rhythm import Piece
 from xunpu.score import Metre, Value
+
+_EIGHTH = Fraction(1, 2)
 
 
 def beam_levels(values: Sequence[Value]) -> list[tuple[str, ...]]:
@@ -36,15 +38,19 @@ def beam_by_metre(
         if piece.opens_tuplet:
             tuplets_by_beat[bisect_right(metre.beats, piece.start)].append(piece.start)
 
+    joined = [piece.start // beats_joined for piece in pieces]
+    eighths = Counter(
+        group
+        for group, piece, rests in zip(joined, pieces, is_rest, strict=True)
+        if piece.value.quarters == _EIGHTH and not rests
+    )
+
     def group_of(index: int) -> object:
         piece = pieces[index]
         if is_rest[index] or not piece.value.flags:
             return f"alone {index}"
-        wide = piece.start // beats_joined
-        beside = [i for i, other in enumerate(pieces) if other.start // beats_joined == wide]
-        eighths = [i for i in beside if pieces[i].value.quarters * 2 == 1 and not is_rest[i]]
-        if beats_joined > 1 and len(eighths) == 2 * beats_joined:
-            return f"joined {wide}"
+        if beats_joined > 1 and eighths[joined[index]] == 2 * beats_joined:
+            return f"joined {joined[index]}"
         beat = bisect_right(metre.beats, piece.start)
         tuplets = tuplets_by_beat[beat]
         # Under one beam, a row of triplets would each need a bracket.

@@ -1,22 +1,25 @@
 """Fill measures with the notation of plain tones."""
 
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate, count
-from statistics import mean
+from statistics import fmean
+from typing import NamedTuple
 
+from xunpu.notation.accidentals import with_accidentals
 from xunpu.notation.beams import beam_by_metre
 from xunpu.notation.clefs import BASS, TREBLE, choose_clefs
 from xunpu.notation.house_style import USUAL_STYLE, HouseStyle
 from xunpu.notation.rhythm import Piece, as_sextuplets, split, triplet_spans
-from xunpu.notation.spelling import with_accidentals
 from xunpu.notation.voices import Attack, separate_voices
-from xunpu.score import Clef, Measure, Note, Pitch, Score, Tone
+from xunpu.score import Clef, Key, Measure, Note, Pitch, Score, Tone
 from xunpu.score.pitch import nearest_spelling
 
 VOICES_A_STAFF = 4  # as notation programs number them: the second staff starts at voice 5
+_TREBLE_FROM, _TREBLE_FROM_BELOW = 56, 64  # the mean MIDI pitch of a top staff, and of a lower one
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class _Frame:
     lead_in: Fraction
     first: Fraction  # within the measure
     style: HouseStyle
+    ids: Iterator[str]  # for the new notes
+
+
+class _Voice(NamedTuple):
+    part: int
+    staff: int
+    number: int
+    stem: str
 
 
 def notate(
@@ -48,14 +59,17 @@ def notate(
     starts = list(accumulate((measure.length for measure in measures), initial=Fraction(0)))
     alone = Score((), tuple(measures))
     frames = [
-        _Frame(measure, starts[index], alone.lead_in(index), Fraction(0), style)
+        _Frame(measure, starts[index], alone.lead_in(index), Fraction(0), style, _free_ids(measure))
         for index, measure in enumerate(measures)
     ]
     frames[0] = replace(frames[0], lead_in=lead_in, first=filled)
     notes: list[list[Note]] = [[] for _ in measures]
     clefs: list[list[Clef]] = [[] for _ in measures]
+    by_staff: dict[tuple[int, int], list[Tone]] = defaultdict(list)
+    for tone in tones:
+        by_staff[tone.part, tone.staff].append(tone)
     for part, staff in staves:
-        own = [t for t in tones if (t.part, t.staff) == (part, staff) and t.duration]
+        own = [tone for tone in by_staff[part, staff] if tone.duration]
         voices = [_by_measure(voice, starts) for voice in separate_voices(own)]
         bars = [
             _staff_bar(frame, part, staff, *bar)
@@ -75,15 +89,17 @@ def notate(
             clef = wanted
     result = []
     for measure, new, changes in zip(measures, notes, clefs, strict=True):
-        taken = {note.id for note in measure.notes}
-        ids = (name for n in count(len(taken)) if (name := f"{measure.id}.{n}") not in taken)
-        named = [replace(note, id=next(ids)) for note in new]
-        marked = with_accidentals([*measure.notes, *named], measure.signatures)
+        marked = with_accidentals([*measure.notes, *new], measure.signatures)
         replaced = {(clef.part, clef.staff, clef.onset) for clef in changes}
         staying = (c for c in measure.clefs if (c.part, c.staff, c.onset) not in replaced)
         every = (*measure.notes, *marked[len(measure.notes) :])
         result.append(replace(measure, notes=every, clefs=(*staying, *changes)))
     return result
+
+
+def _free_ids(measure: Measure) -> Iterator[str]:
+    taken = {note.id for note in measure.notes}
+    return (name for n in count(len(taken)) if (name := f"{measure.id}.{n}") not in taken)
 
 
 def _clefs(
@@ -92,7 +108,8 @@ def _clefs(
     if not tones or tones[0].is_drum:
         fallback = Clef("percussion", 2) if tones else BASS if staff > 1 else TREBLE
         return [before or replace(fallback, part=part, staff=staff)] * len(bars)
-    usual = BASS if mean(tone.midi for tone in tones) < (64 if staff > 1 else 56) else TREBLE
+    least = _TREBLE_FROM_BELOW if staff > 1 else _TREBLE_FROM
+    usual = BASS if fmean(tone.midi for tone in tones) < least else TREBLE
     if before and (before.sign == "C" or before.octave):
         usual = before
     return choose_clefs(bars, replace(usual, part=part, staff=staff), before)
@@ -100,9 +117,13 @@ def _clefs(
 
 def _by_measure(voice: list[Attack], starts: list[Fraction]) -> list[list[Attack]]:
     bars: list[list[Attack]] = [[] for _ in starts[1:]]
+    first = 0
     for chord in voice:
-        index = bisect_right(starts, chord[0].onset) - 1
-        while index < len(bars) and starts[index] < chord[0].end:
+        onset, end = chord[0].onset, chord[0].end
+        while first < len(bars) and starts[first + 1] <= onset:
+            first += 1
+        index = first
+        while index < len(bars) and starts[index] < end:
             bars[index].append(chord)
             index += 1
     return bars
@@ -112,20 +133,22 @@ def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Attack]) -> l
     # Another staff's notes, which stay, may have this one's usual numbers.
     taken = {n.voice for n in frame.measure.notes if n.part == part and n.staff != staff}
     numbers = (n for n in count(VOICES_A_STAFF * (staff - 1) + 1) if n not in taken)
-    first_voice, second_voice = next(numbers), next(numbers)
-    blank = Note("", Fraction(0), frame.measure.length, part=part, staff=staff, voice=first_voice)
     used = [voice for voice in voices if voice]
-    if not used and not frame.first and frame.measure.length == frame.measure.metre.quarters:
-        return [blank]
-    used.sort(key=lambda voice: -mean(tone.midi for chord in voice for tone in chord))
+    measure = frame.measure
+    if not used and not frame.first and measure.length == measure.metre.quarters:
+        return [
+            Note(
+                next(frame.ids), Fraction(0), measure.length, None, None, part, staff, next(numbers)
+            )
+        ]
+    if len(used) < 2:
+        return _voice_bar(frame, used[0] if used else [], _Voice(part, staff, next(numbers), ""))
+    used.sort(key=lambda voice: -fmean(tone.midi for chord in voice for tone in chord))
     notes = []
-    for rank, voice in enumerate(used or [[]]):
-        stem = ("up", "down")[rank] if len(used) > 1 else ""
-        own = _voice_bar(
-            frame, voice, replace(blank, voice=(first_voice, second_voice)[rank], stem=stem)
-        )
-        is_hidden = frame.style.hides_inner_rests and len(used) > 1 and voice is voices[1]
-        notes += [_unseen(note) if is_hidden else note for note in own]
+    for chords, number, stem in zip(used, numbers, ("up", "down"), strict=False):
+        own = _voice_bar(frame, chords, _Voice(part, staff, number, stem))
+        is_hidden = frame.style.hides_inner_rests and chords is voices[1]
+        notes += map(_unseen, own) if is_hidden else own
     return notes
 
 
@@ -135,7 +158,7 @@ def _unseen(note: Note) -> Note:
     return note if is_needed else replace(note, printed=False)
 
 
-def _voice_bar(frame: _Frame, chords: list[Attack], blank: Note) -> list[Note]:
+def _voice_bar(frame: _Frame, chords: list[Attack], voice: _Voice) -> list[Note]:
     metre, shift = frame.measure.metre, frame.lead_in - frame.start
     now, last = frame.first + frame.lead_in, frame.measure.length + frame.lead_in
     edges: list[Fraction] = [now]
@@ -161,35 +184,46 @@ def _voice_bar(frame: _Frame, chords: list[Attack], blank: Note) -> list[Note]:
     )
     notes = []
     for piece, (_, chord), words in zip(pieces, written, beams, strict=True):
-        onset, value = piece.start - frame.lead_in, piece.value
-        note = replace(blank, onset=onset, duration=value.quarters, value=value, beams=words)
-        notes += _chord_notes(note, piece, chord, piece.start - shift, frame)
+        notes += _chord_notes(frame, voice, piece, chord, words)
     return notes
 
 
 def _chord_notes(
-    note: Note, piece: Piece, chord: Attack, at: Fraction, frame: _Frame
+    frame: _Frame, voice: _Voice, piece: Piece, chord: Attack, beams: tuple[str, ...]
 ) -> list[Note]:
+    """Or a rest, if the chord is empty."""
+    onset, duration = piece.start - frame.lead_in, piece.value.quarters
     bracket = ("tuplet-start",) * piece.opens_tuplet + ("tuplet-stop",) * piece.closes_tuplet
+    new_note = partial(
+        Note, onset=onset, duration=duration, value=piece.value, beams=beams,
+        part=voice.part, staff=voice.staff, voice=voice.number,
+    )  # fmt: skip
     if not chord:
-        return [replace(note, marks=bracket, stem="")]
-    notes: list[Note] = []
-    is_first, is_last = at == chord[0].onset, at + note.duration >= chord[0].end
+        return [new_note(next(frame.ids), marks=bracket)]
+    passed = frame.start + onset - chord[0].onset
+    is_first, is_last = not passed, passed + duration >= chord[0].duration
     marks = [mark for tone in chord for mark in tone.marks]
     marks = [mark for mark in marks if (is_last if mark == "slur-stop" else is_first)]
-    for tone in sorted({tone.midi: tone for tone in chord}.values(), key=lambda tone: tone.midi):
-        fifths = tone.fifths
-        if fifths is None:
-            fifths = nearest_spelling(tone.midi % 12, frame.measure.signatures[note.part] + 2.2)
-        notes.append(
-            replace(
-                note,
-                pitch=None if tone.is_drum else Pitch.spelled(tone.midi, fifths),
-                drum=tone.midi if tone.is_drum else None,
-                tie_start=not is_last,
-                tie_stop=not is_first or tone.tied_from_before,
-                marks=() if notes else (*bracket, *dict.fromkeys(marks)),
-                played=tone.played if is_first else None,
-            )
+    tones = sorted({tone.midi: tone for tone in chord}.values(), key=lambda tone: tone.midi)
+    return [
+        new_note(
+            next(frame.ids),
+            pitch=_pitch_of(tone, frame.measure.signatures[voice.part]),
+            drum=tone.midi if tone.is_drum else None,
+            stem=voice.stem,
+            tie_start=not is_last,
+            tie_stop=not is_first or tone.tied_from_before,
+            marks=(*bracket, *dict.fromkeys(marks)) if tone is tones[0] else (),
+            played=tone.played if is_first else None,
         )
-    return notes
+        for tone in tones
+    ]
+
+
+def _pitch_of(tone: Tone, signature: int) -> Pitch | None:
+    if tone.is_drum:
+        return None
+    if tone.fifths is None:
+        centre = Key.of_signature(signature).centre
+        return Pitch.spelled(tone.midi, nearest_spelling(tone.midi % 12, centre))
+    return Pitch.spelled(tone.midi, tone.fifths)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from xunpu.score import Metre, Value
 
 GRID = 24  # to the quarter: whatever lies on it can be written, with triplets at worst
 _TRIPLET = (3, 2)
+_REMEMBERED = 4096  # answers: the same few rhythms come again and again
 _BINARY = {
     value.quarters: value
     for power in range(-5, 4)
@@ -57,9 +59,9 @@ def _triplets_within(start: Fraction, size: Fraction, edges: Sequence[Fraction])
 
 def split(span: Span, metre: Metre, triplets: Sequence[Span], is_rest: bool) -> list[Piece]:
     start, end = span
-    cuts = sorted({start, end, *(t for triplet in triplets for t in triplet if start < t < end)})
+    inner = {time for triplet in triplets for time in triplet if start < time < end}
     pieces: list[Piece] = []
-    for left, right in pairwise(cuts):
+    for left, right in pairwise([start, *sorted(inner), end]):
         triplet = next((t for t in triplets if t[0] <= left < t[1]), None)
         if triplet:
             pieces += _split_in_triplet(left, right, triplet)
@@ -70,6 +72,8 @@ def split(span: Span, metre: Metre, triplets: Sequence[Span], is_rest: bool) -> 
 
 def as_sextuplets(pieces: Sequence[Piece], metre: Metre) -> list[Piece]:
     """With each quarter that two triplets of sixteenths fill under one bracket."""
+    if not any(piece.value.tuplet for piece in pieces):
+        return list(pieces)
     result: list[Piece] = []
     for _, group in groupby(pieces, lambda piece: piece.start // 1):
         own = list(group)
@@ -102,6 +106,7 @@ def _levels(metre: Metre) -> Iterator[Sequence[Fraction] | Fraction]:
         yield Fraction(4, metre.unit * 2**halvings)
 
 
+@lru_cache(_REMEMBERED)
 def _depth(time: Fraction, metre: Metre) -> int:
     """0 for the downbeat, and more for each weaker place."""
     for depth, level in enumerate(_levels(metre)):
@@ -118,12 +123,15 @@ def _strongest_inside(start: Fraction, end: Fraction, metre: Metre) -> Fraction 
     return None
 
 
-def _split_at_beats(start: Fraction, end: Fraction, metre: Metre, is_rest: bool) -> list[Piece]:
+@lru_cache(_REMEMBERED)
+def _split_at_beats(
+    start: Fraction, end: Fraction, metre: Metre, is_rest: bool
+) -> tuple[Piece, ...]:
     crossed, value = _strongest_inside(start, end, metre), _BINARY.get(end - start)
     if crossed is None or (value and _reads_well(start, crossed, value, metre, is_rest)):
-        return [Piece(start, value or Value(min(_BINARY)))]
+        return (Piece(start, value or Value(min(_BINARY))),)
     halves = ((start, crossed), (crossed, end))
-    return [piece for half in halves for piece in _split_at_beats(*half, metre, is_rest)]
+    return tuple(piece for half in halves for piece in _split_at_beats(*half, metre, is_rest))
 
 
 def _reads_well(

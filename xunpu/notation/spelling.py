@@ -1,16 +1,12 @@
-"""Keys and spellings for plain pitches, and the accidentals that spelled notes need."""
+"""Keys and spellings for plain pitches."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
-from xunpu.score import Key, Note, Tone
-from xunpu.score.pitch import nearest_spelling, signature_alter
-
-ACCIDENTAL_OF_ALTER = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
-ALTER_OF_ACCIDENTAL = {name: alter for alter, name in ACCIDENTAL_OF_ALTER.items()}
+from xunpu.score import Key, Tone
+from xunpu.score.pitch import nearest_spelling
 
 # Temperley's (2007) shares of passages in which each degree sounds, major and minor.
 _PROFILES = np.array(
@@ -20,6 +16,10 @@ _PROFILES = np.array(
     ]
 )
 _NEIGHBOURS = 12  # tones on each side that pull a spelling their way
+_NEIGHBOURS_SAY = 0.4  # against the key's
+# In fifths:
+_PULL_OF_RESOLUTION = {1: 2.0, -1: -1.5}  # by the next step in semitones: sharps rise, flats fall
+_FLATTEST_CENTRE, _SHARPEST_CENTRE = -4, 8  # beyond which double accidentals would be usual
 
 
 def estimate_key(tones: Sequence[Tone]) -> Key:
@@ -35,35 +35,17 @@ def estimate_key(tones: Sequence[Tone]) -> Key:
 
 def spell(tones: Sequence[Tone], keys: Sequence[Key]) -> None:
     """Spell each unspelled tone by its key, its neighbours and where it leads."""
-    # A minor key's leading note lies far to the sharp side, and so does its centre.
-    homes = np.array([key.signature + (3.2 if key.mode == "minor" else 2.2) for key in keys])
-    first = np.array(
-        [nearest_spelling(t.midi % 12, home) for t, home in zip(tones, homes, strict=True)]
-    )
+    first = [nearest_spelling(t.midi % 12, key.centre) for t, key in zip(tones, keys, strict=True)]
     for index, (tone, key) in enumerate(zip(tones, keys, strict=True)):
         if tone.fifths is not None:
             continue
-        around = first[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1].mean()
-        centre = 0.6 * homes[index] + 0.4 * around
-        if not -1 <= first[index] - key.signature <= 5:
+        around = fmean(first[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1])
+        centre = (1 - _NEIGHBOURS_SAY) * key.centre + _NEIGHBOURS_SAY * around
+        is_in_the_scale = -1 <= first[index] - key.signature <= 5
+        if not is_in_the_scale:
             later = tones[index + 1 : index + _NEIGHBOURS]
             steps = (t.midi - tone.midi for t in later if t.onset > tone.onset)
             resolution = next((step for step in steps if 0 < abs(step) <= 2), 0)
-            centre += {1: 2.0, -1: -1.5}.get(resolution, 0.0)  # sharps rise and flats fall
-        tone.fifths = nearest_spelling(tone.midi % 12, min(max(centre, -4), 8))
-
-
-def with_accidentals(notes: Sequence[Note], signatures: Sequence[int]) -> tuple[Note, ...]:
-    """One measure's notes, each given the accidental that it cannot be read without."""
-    in_force: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
-    result = list(notes)
-    for index in sorted(range(len(notes)), key=lambda i: (notes[i].onset, not notes[i].grace)):
-        note = notes[index]
-        if note.pitch is None or note.tie_stop or not note.printed:
-            continue
-        staff, pitch = in_force[note.part, note.staff], note.pitch
-        expected = staff.get(pitch.diatonic, signature_alter(pitch.letter, signatures[note.part]))
-        if pitch.alter != expected and not note.accidental:
-            result[index] = replace(note, accidental=ACCIDENTAL_OF_ALTER.get(pitch.alter, ""))
-        staff[pitch.diatonic] = pitch.alter
-    return tuple(result)
+            centre += _PULL_OF_RESOLUTION.get(resolution, 0.0)
+        centre = min(max(centre, _FLATTEST_CENTRE), _SHARPEST_CENTRE)
+        tone.fifths = nearest_spelling(tone.midi % 12, centre)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import cycle
 
-from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
+from xunpu.notation.accidentals import ALTER_OF_ACCIDENTAL
 from xunpu.performance.notes import PerformedNote
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Measure, Note, Pitch, Tone

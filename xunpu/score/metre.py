@@ -8,6 +8,8 @@ from itertools import accumulate
 
 from xunpu.errors import OptionError
 
+_fraction = cache(Fraction)  # which is slow to make
+
 
 @dataclass(frozen=True, slots=True)
 class Metre:
@@ -24,7 +26,7 @@ class Metre:
 
     @property
     def quarters(self) -> Fraction:
-        return Fraction(4 * self.count, self.unit)
+        return _fraction(4 * self.count, self.unit)
 
     @property
     def is_compound(self) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import accumulate
 from typing import SupportsIndex
 
@@ -25,12 +26,17 @@ class Value:
 
     @property
     def quarters(self) -> Fraction:
-        actual, normal = self.tuplet or (1, 1)
-        return self.base * Fraction((2 ** (self.dots + 1) - 1) * normal, 2**self.dots * actual)
+        return _quarters(self.base.as_integer_ratio(), self.dots, self.tuplet or (1, 1))
 
     @property
     def flags(self) -> int:
         return self.base.denominator.bit_length() - 1
+
+
+@lru_cache(1024)  # arithmetic with fractions is slow, and a score has few different values
+def _quarters(base: tuple[int, int], dots: int, tuplet: tuple[int, int]) -> Fraction:
+    actual, normal = tuplet
+    return Fraction(*base) * Fraction((2 ** (dots + 1) - 1) * normal, 2**dots * actual)
 
 
 @dataclass(frozen=True, slots=True)

@@ -107,6 +107,14 @@ class Key:
         return self.tonic - MODES[self.mode]
 
     @property
+    def centre(self) -> float:
+        """On the line of fifths: its notes, chromatic ones too, are spelled nearest to this.
+
+        A minor key's leading note lies far to the sharp side, and so does its centre.
+        """
+        return self.signature + (3.2 if self.mode == "minor" else 2.2)
+
+    @property
     def pitch_class(self) -> int:
         return self.tonic * 7 % 12
 

@@ -12,7 +12,7 @@ from cli.studio.pieces.state import State
 from xunpu import OptionError, Score
 from xunpu.editing import misfit
 from xunpu.editing.places import voice_of
-from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
+from xunpu.notation.accidentals import ALTER_OF_ACCIDENTAL
 from xunpu.score import Measure, Note, Value
 from xunpu.score.excerpts import excerpt
 

@@ -13,7 +13,7 @@ from graphomr.decode.doubts import SHORT_STAFF
 from graphomr.decode.notes import symbol_of
 from graphomr.decode.pitches import accidental_chances
 from graphomr.graph import Node, Relation, SymbolGraph
-from xunpu.notation.spelling import ALTER_OF_ACCIDENTAL
+from xunpu.notation.accidentals import ALTER_OF_ACCIDENTAL
 from xunpu.score import Measure, Note
 
 _LONG_VALUES = {"breve": 8, "whole": 4, "half": 2, "quarter": 1}  # in quarters

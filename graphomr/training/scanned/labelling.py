@@ -38,7 +38,7 @@ from graphomr.training.scanned.editions import Scan
 from graphomr.training.scanned.numerals import numeral_kind
 from graphomr.training.scanned.reading import graph_of
 from xunpu.errors import InputError
-from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
+from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER
 from xunpu.score import Note, Value
 from xunpu.training.corpus import Arrays, stored_together
 

@@ -10,8 +10,8 @@ from xunpu.formats.abc.layout import Seat
 from xunpu.formats.abc.notes import Placed, place
 from xunpu.formats.abc.voice import Bar, Event, Voice
 from xunpu.formats.bars import check_length, voice_number, with_bar_rests
+from xunpu.notation.accidentals import with_accidentals
 from xunpu.notation.clefs import BASS, TREBLE
-from xunpu.notation.spelling import with_accidentals
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part
 
 _ZERO = Fraction(0)

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from xunpu.formats.abc.voice import Event, Head, Layer
 from xunpu.formats.bars import check_length
+from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER
 from xunpu.notation.beams import beam_levels
-from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
 from xunpu.score import Clef, Direction, Note, Value
 
 _LONGEST, _SHORTEST = Fraction(16), Fraction(1, 256)  # values, in quarters

@@ -13,7 +13,7 @@ from xunpu.formats.kern.spines import Spine
 from xunpu.formats.kern.stems import Stem, notes_of
 from xunpu.formats.musicxml.names import DYNAMICS
 from xunpu.formats.signs import metre_of, mode_of, tempo_mark
-from xunpu.notation.spelling import with_accidentals
+from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Clef, Direction, Key, Measure, Metre, Note, Value
 from xunpu.score.concert import fifths_in
 

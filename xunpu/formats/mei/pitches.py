@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from xunpu.formats.mei.layers import Head
-from xunpu.notation.spelling import ACCIDENTAL_OF_ALTER
+from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER
 from xunpu.score import Note, Pitch
 
 

@@ -23,7 +23,7 @@ from xunpu.formats.mei.pitches import settled
 from xunpu.formats.mei.staves import Staves
 from xunpu.formats.signs import passes_of, tempo_mark
 from xunpu.formats.xml import Element
-from xunpu.notation.spelling import with_accidentals
+from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Direction, Measure, Metre, Score
 from xunpu.score.model import numbered
 

@@ -16,6 +16,7 @@ WEIGHTS = Path(__file__).parent / "weights"
 FRAME, FEATURES = 0.025, 16  # seconds, and the numbers that describe each frame
 _PERIODS = np.arange(9, 90)  # frames to a beat
 _STEADINESS = 40.0  # what a change of pace costs, against the evidence for the beats
+_SMALL_BENDS, _WORST_BEND = 0.08, 0.35  # so that a waver is not free, and a new tempo is possible
 _EAGERNESS = 0.4  # added to each beat's log-odds, since the network is unsure of silent ones
 _USUAL_BEAT, _SLOWEST_BEAT = 0.65, 1.55  # seconds; a slower pulse is counted in its parts
 _HABIT, _SURE = 1.5, 40.0  # how firmly a usual tempo is kept to, and a known one
@@ -124,14 +125,18 @@ def find_pulse(
 def _track(gains: Array, habit: Array) -> Array:
     """The frames of the best path of beats, whose state is a beat and the period that led to it."""
     bends = np.abs(np.log(_PERIODS[:, None] / _PERIODS))
-    costs = _STEADINESS * np.minimum(bends**2 + 0.08 * bends, 0.35) + habit[:, None]
-    longest, rows = _PERIODS[-1], np.arange(len(_PERIODS))
+    unsteadiness = np.minimum(bends**2 + _SMALL_BENDS * bends, _WORST_BEND)
+    costs = (_STEADINESS * unsteadiness + habit[:, None]).astype(np.float32)
+    longest, shortest = _PERIODS[-1], _PERIODS[0]
     totals = np.zeros((longest + len(gains), len(_PERIODS)), np.float32)
     came_by = np.zeros((len(gains), len(_PERIODS)), np.uint8)
-    for frame, gain in enumerate(gains):
-        options = totals[longest + frame - _PERIODS] - costs
-        came_by[frame] = options.argmax(1)
-        totals[longest + frame] = options[rows, came_by[frame]] + gain
+    # Frames nearer than the shortest period don't depend on each other.
+    for frames in np.split(np.arange(len(gains)), range(shortest, len(gains), shortest)):
+        options = totals[longest + frames[:, None] - _PERIODS]  # (frames, period, the one before)
+        options -= costs
+        came_by[frames] = best = options.argmax(2)
+        best_totals = np.take_along_axis(options, best[..., None], 2)[..., 0]
+        totals[longest + frames] = best_totals + gains[frames, None]
     # The last beat lies less than its own period before the end.
     back = np.arange(min(longest, len(gains)))[::-1, None]
     closing = np.where(back < _PERIODS, totals[-len(back) :], -np.inf)

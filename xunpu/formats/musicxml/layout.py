@@ -6,7 +6,6 @@ Times are in the file's divisions of a quarter, from the start of the measure.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from itertools import count, pairwise, takewhile
 
 from lxml import etree
@@ -128,7 +127,7 @@ def _chords(notes: Iterable[Placed]) -> list[_Chord]:
     """Of one voice, in time order. A note that is new joins those that start and end with it."""
     together: dict[object, list[_Chord]] = defaultdict(list)
     for placed in sorted(notes, key=lambda placed: placed.chord is None):
-        chords = together[placed.note.onset, placed.note.grace]
+        chords = together[placed.note.onset.as_integer_ratio(), placed.note.grace]
         if chord := next((chord for chord in chords if _belongs(placed, chord[0])), None):
             chord.append(placed)
         else:
@@ -178,8 +177,8 @@ def _strands(chords: Sequence[_Chord], slack: float) -> list[list[_Chord]]:
     return [sorted(strand, key=_time_of) for strand in strands]
 
 
-def _time_of(chord: _Chord) -> tuple[Fraction, bool, int]:
-    return chord[0].note.onset, not chord[0].note.grace, chord[0].note.grace
+def _time_of(chord: _Chord) -> tuple[float, bool, int]:
+    return float(chord[0].note.onset), not chord[0].note.grace, chord[0].note.grace
 
 
 def _overlap(one: _Chord, other: _Chord, slack: float) -> bool:
