@@ -1,60 +1,24 @@
-"""What the commands share in getting scores in and results out."""
+"""What the commands share in getting results out."""
 
 import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from xunpu import Hints, Key, Metre, OutputError, Score, read
+from xunpu import OutputError
 from xunpu.files import Content, check_output, write_outputs
-from xunpu.formats.writing import OUTPUT_SUFFIXES, check_suffix
 from xunpu.reporting.figures import Table
+from xunpu.writing import OUTPUT_SUFFIXES, check_suffix
 
-PAGE_SUFFIXES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".tif",
-    ".tiff",
-    ".heic",
-    ".heif",
-    ".webp",
-    ".avif",
-    ".bmp",
-    ".gif",
-    ".pdf",
-)
 PLOT_SUFFIXES = (".svg", ".png")
 
 
 def say(message: str) -> None:
     logging.getLogger("xunpu").info(message)
-
-
-def hints_from(
-    meter: str | None, tempo: float | None, key: str | None, pickup: float | None = None
-) -> Hints:
-    upbeat = None if pickup is None else Fraction(pickup).limit_denominator(12)
-    return Hints(
-        Metre.parse(meter) if meter else None, tempo, Key.parse(key) if key else None, upbeat
-    )
-
-
-def load_score(path: Path, hints: Hints) -> Score:
-    """A page is recognised first, and its doubts join the score's notices."""
-    if path.suffix.lower() not in PAGE_SUFFIXES:
-        return read(path, hints)
-    from graphomr import recognize
-
-    result = recognize(path, hints=hints)
-    bars = ", ".join(dict.fromkeys(doubt.bar for doubt in result.doubts))
-    notice = f"These bars may be misread: {bars}. `xunpu omr --overlay` shows why."
-    return result.score.noting(notice) if result.doubts else result.score
 
 
 def free_names(stem: str, suffixes: Sequence[str], folder: Path = Path()) -> list[Path]:

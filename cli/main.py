@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cli import (
+from cli.commands import (
     accompany,
     analyze,
     batch,

@@ -50,11 +50,13 @@ def load(
     path: Path, meter: str | None, tempo: float | None, key: str | None, pickup: float | None
 ) -> "Score":
     """The key is a hint for reading a MIDI file or a page; the controls carry it for the rest."""
-    from cli import files
-    from xunpu.formats.reading import MIDI_SUFFIXES
+    from cli import sources
+    from xunpu.reading import MIDI_SUFFIXES
 
-    is_open = path.suffix.lower() in (*MIDI_SUFFIXES, *files.PAGE_SUFFIXES)
-    return files.load_score(path, files.hints_from(meter, tempo, key if is_open else None, pickup))
+    is_open = sources.is_page(path) or path.suffix.lower() in MIDI_SUFFIXES
+    return sources.load_score(
+        path, sources.hints_from(meter, tempo, key if is_open else None, pickup)
+    )
 
 
 def controls_from(
@@ -137,8 +139,8 @@ class Delivery:
         self, score: "Score", paths: Sequence[Path], first_new: int
     ) -> dict[Path, "Content"]:
         from cli.files import say
-        from xunpu.formats.writing import SOUND_SUFFIXES, contents_of
         from xunpu.score.excerpts import played_from
+        from xunpu.writing import SOUND_SUFFIXES, contents_of
 
         short = [path for path in paths if self.preview and path.suffix.lower() in SOUND_SUFFIXES]
         whole = [path for path in paths if path not in short]

@@ -12,6 +12,7 @@ from graphomr.decode.assemble import decode
 from graphomr.decode.doubts import Doubt
 from graphomr.decode.openings import Opening
 from graphomr.detect.network import FAINTEST, Sighting, detect
+from graphomr.detect.systems import System, find_systems
 from graphomr.detect.text import read_words
 from graphomr.graph import SymbolGraph
 from graphomr.graph.build import add_sheet
@@ -20,12 +21,11 @@ from graphomr.page.glance import staves_at_a_glance
 from graphomr.page.images import Page, load_pages
 from graphomr.page.staves import Staff, trace_staves
 from graphomr.page.straighten import NoStavesError, Sheet, straighten
-from graphomr.page.systems import System, find_systems
 from graphomr.symbols import STAFF_SPACE
 from xunpu.errors import InputError, OptionError
-from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.inference import Array
 from xunpu.score import Score
+from xunpu.score.hints import NO_HINTS, Hints
 from xunpu.score.tempo import at_tempo
 
 _USUAL_PRINT = 0.78  # on any legible print, most noteheads are seen more strongly

@@ -53,3 +53,5 @@ REACH_UNIT = 4 * STAFF_SPACE
 
 MASKS = ("middle_line", "staff_line", "stem", "beam", "barline", "brace", "curve", "hairpin",
          "bracket", "text")  # fmt: skip
+
+Box = tuple[float, float, float, float]  # left, top, right and bottom, on the straightened sheet

@@ -2,11 +2,12 @@
 
 from xunpu.errors import InputError, OptionError, OutputError, XunpuError
 from xunpu.formats.ecosystem import from_music21, from_partitura, to_music21, to_partitura
-from xunpu.formats.hints import Hints
-from xunpu.formats.reading import read
-from xunpu.formats.writing import write
+from xunpu.notebooks import teach_to_draw
+from xunpu.reading import read
 from xunpu.score import Chord, Key, Metre, Score
 from xunpu.score.annotate import annotate
+from xunpu.score.hints import Hints
+from xunpu.writing import write
 
 __all__ = [
     "Chord",
@@ -26,3 +27,5 @@ __all__ = [
     "to_partitura",
     "write",
 ]
+
+teach_to_draw()

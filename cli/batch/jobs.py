@@ -8,16 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from cli.analyze import SCORE_OUTPUTS
-from cli.files import PAGE_SUFFIXES
+from cli.sources import PAGE_SUFFIXES
 from continuation import Controls
-from structure.audio.exports import EXPORTS as SEGMENT_EXPORTS
-from structure.report.exports import EXPORTS
+from structure.audio.exports import EXPORTS
+from structure.report.exports import ANALYSIS_SUFFIXES
 from xunpu import InputError, OptionError
 from xunpu.audio.recording import RECORDING_SUFFIXES
 from xunpu.files import read_input
-from xunpu.formats.reading import SCORE_SUFFIXES
-from xunpu.formats.writing import OUTPUT_SUFFIXES
+from xunpu.reading import SCORE_SUFFIXES
+from xunpu.writing import OUTPUT_SUFFIXES
 
 _USUAL = {
     "omr": ".musicxml",
@@ -28,7 +27,7 @@ _USUAL = {
     "render": ".pdf",
     "segment": ".json",
 }
-_WRITES = {"analyze": (*SCORE_OUTPUTS, *EXPORTS), "segment": tuple(SEGMENT_EXPORTS)}
+_WRITES = {"analyze": ANALYSIS_SUFFIXES, "segment": tuple(EXPORTS)}
 _READS = {"omr": PAGE_SUFFIXES, "segment": RECORDING_SUFFIXES}
 
 

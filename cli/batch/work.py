@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cli import places
-from cli.analyze import analysis_files
 from cli.batch.jobs import Recipe
-from cli.files import PAGE_SUFFIXES
+from cli.sources import read_source
 from continuation import accompany, generate_composition, rewrite
 from continuation.writing.joining import up_to_last_phrase_end
-from graphomr import recognize, split_pieces
+from graphomr import split_pieces
 from structure import analyze
 from structure.audio import segment
 from structure.audio.exports import EXPORTS
-from xunpu import Score, XunpuError, read
-from xunpu.formats.writing import render
+from structure.report.exports import analysis_files
+from xunpu import Score, XunpuError
+from xunpu.writing import render
 
 _STEM = "result"
 
@@ -59,8 +59,7 @@ def _segmented(recipe: Recipe, path: Path) -> Outcome:
 
 
 def _scored(recipe: Recipe, paths: list[Path]) -> Outcome:
-    result = recognize(*paths) if paths[0].suffix.lower() in PAGE_SUFFIXES else None
-    score = result.score if result else read(paths[0])
+    score, result = read_source(*paths)
     pieces = split_pieces(result) if result and recipe.verb == "omr" else [score]
     contents: dict[Path, bytes] = {}
     notices = list(score.notices)
@@ -76,7 +75,7 @@ def _scored(recipe: Recipe, paths: list[Path]) -> Outcome:
 
 def _made(recipe: Recipe, score: Score, paths: list[Path], notices: list[str]) -> dict[Path, bytes]:
     if recipe.verb == "analyze":
-        return analysis_files(score, analyze(score), paths)
+        return analysis_files(score, analyze(score), paths, notices.append)
     if recipe.verb == "continue":
         prefix = up_to_last_phrase_end(score) if recipe.from_boundary else score
         score = generate_composition(recipe.controls, prefix)

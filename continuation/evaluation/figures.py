@@ -16,14 +16,14 @@ from continuation.evaluation.listening import Trial, write_listening_test
 from continuation.evaluation.metrics import measure_passage
 from continuation.evaluation.originality import is_borrowed, training_runs
 from continuation.writing.composing import generate_composition
+from xunpu.corpora import piano_scores
 from xunpu.errors import InputError
 from xunpu.files import read_table
-from xunpu.formats.corpora import piano_scores
-from xunpu.formats.reading import read
-from xunpu.formats.writing import render
 from xunpu.performance import perform
+from xunpu.reading import read
 from xunpu.reporting.figures import Table
 from xunpu.score import Measure, Score
+from xunpu.writing import render
 
 _CUT, _BARS = 16, 8
 _KEYBOARD = (

@@ -13,10 +13,10 @@ import numpy as np
 
 from xunpu.errors import InputError
 from xunpu.files import read_input, write_outputs
-from xunpu.formats.writing import render
 from xunpu.reporting.figures import Table
 from xunpu.score import Score
 from xunpu.score.excerpts import played_from
+from xunpu.writing import render
 
 VERSION = 1
 _BARS_BEFORE = 4

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from continuation.live.listening.triads import TONES, triad_of
+from continuation.live.triads import TONES, triad_of
 from structure.model.symbols import printed_chords
 from xunpu.errors import InputError, OptionError
 from xunpu.score import Chord, Key, Metre, Score

@@ -14,11 +14,11 @@ from continuation.live.corpus.songs import PROGRAM, Song, sounded
 from continuation.live.corpus.sources import multitracks, read_chords, read_song
 from continuation.live.listening.hearing import CHUNK, CHUNK_SAMPLES, Heard, Hearing
 from continuation.live.listening.listener import Beat, Cue, Listener, named_chords
-from continuation.live.listening.triads import NO_CHORD, chord_of, triad_of
 from continuation.live.playing.player import Player
 from continuation.live.playing.steps import STEPS, nearest_steps, register_of
 from continuation.live.sounds import FIRST_EFFECT, PROGRAMS, Sound
 from continuation.live.stream import chunks_of
+from continuation.live.triads import NO_CHORD, chord_of, triad_of
 from xunpu.files import read_table
 from xunpu.inference import Array
 from xunpu.reporting.figures import Table, f_measure, matches

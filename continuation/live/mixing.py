@@ -12,8 +12,8 @@ from xunpu.audio.encoding import BLOCK, PLAYING_RATE, Blocks, encode, spooled
 from xunpu.audio.recording import read_blocks
 from xunpu.audio.synthesis import played_blocks
 from xunpu.files import Content, read_input
-from xunpu.formats.reading import MIDI_SUFFIXES
 from xunpu.inference import Array
+from xunpu.reading import MIDI_SUFFIXES
 
 _PART_IN_MIX = 0.7  # of the input's loudness
 

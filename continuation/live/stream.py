@@ -11,8 +11,8 @@ from xunpu.audio.recording import RATE, read_blocks, resampled
 from xunpu.audio.synthesis import PLAYING_RATE, played_blocks
 from xunpu.files import read_input
 from xunpu.formats.midi.events import Events, read_events
-from xunpu.formats.reading import MIDI_SUFFIXES
 from xunpu.inference import Array
+from xunpu.reading import MIDI_SUFFIXES
 
 
 def midi_events(path: Path) -> Events:

@@ -4,8 +4,8 @@ import zlib
 from pathlib import Path
 
 from structure.evaluation.labelled import WRONGLY_KEYED
+from xunpu.corpora import piano_scores
 from xunpu.files import Row, read_table
-from xunpu.formats.corpora import piano_scores
 
 # Source -> how often its notes are drawn, beside others'. Clean scores of the kinds that users
 # bring count most, and transcribed performances least.

@@ -34,7 +34,7 @@ from xunpu.errors import InputError, XunpuError
 from xunpu.files import Row, read_table
 from xunpu.formats.midi.events import read_events
 from xunpu.formats.midi.reader import sketch_of
-from xunpu.formats.reading import read
+from xunpu.reading import read
 from xunpu.score import Key, Score, Tone, tones_of
 from xunpu.score.pitch import MODES, fifths_of
 from xunpu.training.corpus import Arrays

@@ -32,9 +32,9 @@ from graphomr.decode.text.roles import with_words
 from graphomr.decode.tuplets import in_a_habit, offer_tuplets
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.advice import Advised
-from xunpu.formats.hints import Hints
 from xunpu.notation.notate import VOICES_A_STAFF
 from xunpu.score import Clef, Measure, Metre, Note, Score
+from xunpu.score.hints import Hints
 from xunpu.score.model import numbered
 
 _WRONG_LENGTH, _UPBEAT = 7.0, 0.8

@@ -19,7 +19,7 @@ from graphomr.decode.pitches import accidental_chances
 from graphomr.decode.rhythm import TICKS, Reading
 from graphomr.detect.network import WEIGHTS
 from graphomr.graph import Node, Relation, SymbolGraph
-from graphomr.graph.model import Box
+from graphomr.symbols import Box
 from xunpu.score import Measure
 
 LEAST_ODDS = -1.8  # logarithmic

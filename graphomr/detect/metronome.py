@@ -8,8 +8,7 @@ import numpy as np
 
 from graphomr.detect.lettering import Blots
 from graphomr.detect.reader import read_box
-from graphomr.graph.model import Box
-from graphomr.symbols import STAFF_SPACE
+from graphomr.symbols import STAFF_SPACE, Box
 from xunpu.inference import Array
 
 _SOLID = 190  # of 255

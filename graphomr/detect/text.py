@@ -17,9 +17,9 @@ from graphomr.detect.lettering import Blots, Run, find_lines
 from graphomr.detect.metronome import find_metronome_marks
 from graphomr.detect.network import Sighting
 from graphomr.detect.reader import read_box
-from graphomr.graph.model import Box
 from graphomr.page.staves import Staff
 from graphomr.page.text_layer import Letter
+from graphomr.symbols import Box
 from xunpu.inference import Array
 
 _LEAST_CHANCE = 0.6

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from graphomr.pairing import pair_in_order
 from graphomr.recognition import Recognition, recognize
 from xunpu.errors import InputError
-from xunpu.formats.reading import read
+from xunpu.reading import read
 from xunpu.reporting.figures import Table, f_measure
 from xunpu.score import Measure, Score
 

@@ -10,15 +10,15 @@ from graphomr.detect.network import Detection, Sighting
 from graphomr.detect.reader import read_box
 from graphomr.detect.signs import bar_repeat, find_endings, has_eight_below, has_sixth_line
 from graphomr.detect.strokes import bracket_share, long_rest
+from graphomr.detect.systems import Barline, System
 from graphomr.detect.text import Word
 from graphomr.graph.attachments import attach_all
-from graphomr.graph.model import Box, Node, Relation, SymbolGraph
+from graphomr.graph.model import Node, Relation, SymbolGraph
 from graphomr.graph.placing import STEPS, Placed, place
 from graphomr.graph.spans import Row, SpanBuilder
 from graphomr.graph.stems import beam_chances, find_beams, find_stems
 from graphomr.graph.ties import trace_ties
-from graphomr.page.systems import Barline, System
-from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE
+from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE, Box
 from xunpu.inference import Array
 
 # Family -> half the width and height of its box, in staff spaces.

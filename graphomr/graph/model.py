@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from graphomr.symbols import STAFF_SPACE
-
-Box = tuple[float, float, float, float]  # left, top, right and bottom, on the straightened sheet
+from graphomr.symbols import STAFF_SPACE, Box
 
 
 class Relation(StrEnum):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from graphomr.detect.network import Sighting
 from graphomr.detect.strokes import Point, Stroke, find_curves, find_hairpins, line_end
 from graphomr.detect.text import Word
-from graphomr.graph.model import Box, Node, Relation, SymbolGraph
+from graphomr.graph.model import Node, Relation, SymbolGraph
 from graphomr.page.staves import Staff
-from graphomr.symbols import STAFF_SPACE
+from graphomr.symbols import STAFF_SPACE, Box
 
 _FURTHEST = 9.5  # staff spaces from a middle line at which a mark still belongs to its staff
 _WORST_END = 4.5

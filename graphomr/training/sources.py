@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from xunpu.corpora import piano_scores
 from xunpu.files import read_table
-from xunpu.formats.corpora import piano_scores
 
 # Archive of the piano corpus, or folder -> pages drawn from it.
 _PAGES = {

@@ -18,8 +18,8 @@ from structure.model.symbols import printed_chords
 from xunpu.files import Row
 from xunpu.formats.midi.reader import read_midi
 from xunpu.formats.midi.writer import write_midi
-from xunpu.formats.reading import read
 from xunpu.performance import perform
+from xunpu.reading import read
 from xunpu.reporting.figures import Table, f_measure, matches
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis

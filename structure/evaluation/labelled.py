@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xunpu.files import Row, read_table
-from xunpu.formats.reading import read
+from xunpu.reading import read
 from xunpu.score import Score
 
 # The source lacks key changes in these.

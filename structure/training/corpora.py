@@ -5,8 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from structure.evaluation.labelled import UNSEEN_CORPORA
+from xunpu.corpora import piano_scores
 from xunpu.files import Row, read_table
-from xunpu.formats.corpora import piano_scores
 
 _UNSEEN_COMPOSERS = ("Rachmaninoff", "Schumann, Clara", "Tchaikovsky")  # as that corpus names them
 _MOST_UNLABELLED = 800  # files of an archive, so that the large ones do not drown the others

@@ -13,8 +13,8 @@ from structure.model.symbols import Symbols, printed_chords, type_of
 from structure.model.vocabulary import CADENCES, SUSPENSIONS, chord_code, key_code
 from xunpu.errors import XunpuError
 from xunpu.files import Row, read_table
-from xunpu.formats.reading import read
 from xunpu.inference import Array
+from xunpu.reading import read
 from xunpu.score import Key
 from xunpu.score.pitch import fifths_of
 from xunpu.training.corpus import Arrays, load_prepared_pieces, stored_together

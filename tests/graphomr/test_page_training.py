@@ -11,7 +11,7 @@ import xunpu
 from fixtures import pages
 from graphomr.detect.network import WEIGHTS
 from graphomr.symbols import KINDS, LOWEST_STEP
-from xunpu.engraving import fonts
+from xunpu import fonts
 
 pytest.importorskip("torch")
 

@@ -106,7 +106,7 @@ def played_blocks(midi: bytes, soundfont: Path | None = None) -> Iterator[Array]
 
 def _rendered_apart(soundfont: Path, midi: bytes) -> bytes:
     """In a process of its own, since the renderer lets no other thread run."""
-    command = [sys.executable, "-P", "-c", _RENDERING, soundfont.absolute()]
+    command = [sys.executable, "-P", "-c", _RENDERING, str(soundfont.absolute())]
     done = subprocess.run(command, input=midi, capture_output=True)
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

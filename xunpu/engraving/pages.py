@@ -6,10 +6,10 @@ from dataclasses import replace
 from html import escape
 from importlib.resources import files
 
-from xunpu.engraving.fonts import TEXT_FAMILY
 from xunpu.engraving.preparing import for_verovio
 from xunpu.engraving.rehearsal import with_marks_fitted
 from xunpu.errors import InputError
+from xunpu.fonts import TEXT_FAMILY
 from xunpu.notation.chord_symbols import with_symbols_spread
 from xunpu.score import Score
 

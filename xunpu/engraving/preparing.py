@@ -10,9 +10,9 @@ from xunpu.formats.musicxml.durations import number_in
 from xunpu.formats.musicxml.labels import is_numeral, read_label
 from xunpu.formats.musicxml.layout import closing_of
 from xunpu.formats.musicxml.signs import put_sign, remove_sign
-from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Part, Score
+from xunpu.xml import Element, add, remove, whole_number
 
 
 def for_verovio(score: Score, with_ids: bool = False) -> str:

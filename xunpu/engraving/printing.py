@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from xunpu.engraving import fonts
+from xunpu import fonts
 from xunpu.errors import OutputError
 from xunpu.files import pdfium_lock
 from xunpu.parallel import in_parallel

@@ -10,7 +10,7 @@ from importlib.resources import files
 
 from lxml import etree
 
-from xunpu.formats.xml import Element, parse_xml
+from xunpu.xml import Element, parse_xml
 
 _MARK = re.compile(r'<g [^>]*class="reh"[^>]*>.*?</g>', re.DOTALL)
 # In ems:

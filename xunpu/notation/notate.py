@@ -144,7 +144,7 @@ def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Attack]) -> l
     if len(used) < 2:
         return _voice_bar(frame, used[0] if used else [], _Voice(part, staff, next(numbers), ""))
     used.sort(key=lambda voice: -fmean(tone.midi for chord in voice for tone in chord))
-    notes = []
+    notes: list[Note] = []
     for chords, number, stem in zip(used, numbers, ("up", "down"), strict=False):
         own = _voice_bar(frame, chords, _Voice(part, staff, number, stem))
         is_hidden = frame.style.hides_inner_rests and chords is voices[1]

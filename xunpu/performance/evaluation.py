@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from xunpu.corpora import performances
 from xunpu.errors import InputError
-from xunpu.formats.corpora import performances
-from xunpu.formats.hints import NO_HINTS
-from xunpu.formats.midi.beats import find_pulse
 from xunpu.performance.aligned import AlignedPerformance, read_match
+from xunpu.performance.beats.tracking import find_pulse
 from xunpu.performance.expression import predict_expression
 from xunpu.reporting.figures import Table, f_measure, matches
+from xunpu.score.hints import NO_HINTS
 
 _BEAT_TOLERANCE = 0.07  # seconds
 

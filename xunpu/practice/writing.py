@@ -8,11 +8,11 @@ from pathlib import Path
 
 from xunpu.errors import OptionError
 from xunpu.files import Content, write_outputs
-from xunpu.formats.writing import SOUND_SUFFIXES, contents_of, free_path, sounds_of
 from xunpu.practice.copies import part_for
 from xunpu.practice.lines import lines_of
 from xunpu.practice.tracks import Track, perform_track
 from xunpu.score import Score
+from xunpu.writing import SOUND_SUFFIXES, contents_of, free_path, sounds_of
 
 _LONGEST_NAME = 40  # letters of a part's name in a file's
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from lxml import etree
 
-from xunpu.engraving.fonts import TEXT_FAMILY
-from xunpu.formats.xml import Element, add
+from xunpu.fonts import TEXT_FAMILY
 from xunpu.inference import Array
 from xunpu.score.analysis import Analysis
+from xunpu.xml import Element, add
 
 INK, ACCENT, FAINT = "#222", "#b23a2e", "#9aa7b5"
 LEFT, WIDTH = 50, 900  # of a chart in a drawing that is 1000 wide

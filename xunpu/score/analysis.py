@@ -65,10 +65,3 @@ class Analysis:
     form: str
     phrase_end_probabilities: tuple[float, ...]  # one for each measure
     pentatonic: str = ""  # if it keeps to five notes, their mode: gong, shang, jue, zhi or yu
-
-    def _repr_html_(self) -> str:
-        """For notebooks. Measures are shown by position, since an analysis keeps no score."""
-        from xunpu.reporting.drawing import as_picture, draw_timeline
-
-        numbers = [str(n) for n in range(1, len(self.phrase_end_probabilities) + 1)]
-        return as_picture(draw_timeline(self, numbers), "Sections, keys and phrase ends")

@@ -232,13 +232,6 @@ class Score:
         """The clef in force at the end, by part and staff."""
         return {(c.part, c.staff): c for measure in self.measures for c in measure.clefs}
 
-    def _repr_html_(self) -> str:
-        """For notebooks."""
-        from xunpu.engraving import engrave
-        from xunpu.reporting.drawing import as_picture
-
-        return "".join(as_picture(page, "A page of the score") for page in engrave(self))
-
     def noting(self, *notices: str) -> "Score":
         return replace(self, notices=(*self.notices, *notices))
 

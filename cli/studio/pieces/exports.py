@@ -11,7 +11,7 @@ from cli.studio.pieces.views.notation import engraver
 from cli.studio.pieces.workbench import Workbench
 from structure.report.exports import EXPORTS
 from xunpu import Score, annotate
-from xunpu.formats.writing import render
+from xunpu.writing import render
 
 _LONGEST_TITLE = 80  # in a file's name
 _Format = Literal["musicxml", "pdf", "mid", "wav", "ogg"]

@@ -1,20 +1,21 @@
 """Making a piece of a score file or of scanned pages, or adding those to the end of one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
 
-from cli.files import PAGE_SUFFIXES
+from cli.sources import PAGE_SUFFIXES, is_page, read_source
 from cli.studio.pieces.scans import scanned_measures
 from cli.studio.pieces.store import Document
 from cli.studio.pieces.workbench import Workbench
 from cli.studio.uploads import Added, Upload
 from cli.studio.wording import Notice
-from graphomr import Recognition, decode_graph, recognize
+from graphomr import decode_graph
 from graphomr.page.images import load_pages
-from xunpu import Hints, InputError, Metre, read
+from xunpu import Hints, InputError, Metre
 from xunpu.formats.musicxml import write_musicxml
-from xunpu.formats.reading import SCORE_SUFFIXES
+from xunpu.reading import SCORE_SUFFIXES
 
 
 def add_piece(bench: Workbench, upload: Upload) -> Added:
@@ -36,8 +37,10 @@ def add_piece(bench: Workbench, upload: Upload) -> Added:
 
 def _read(upload: Upload, metre: Metre | None, pages_before: int) -> tuple[str, Document]:
     """With its title. `metre` holds on pages that open without one."""
-    scan = _recognised(upload, metre) if upload.first.suffix in PAGE_SUFFIXES else None
-    score = scan.score if scan else read(upload.first)
+    score, scan = read_source(*upload.names, progress=_counting_pages(upload))
+    if scan and metre and not score.measures[0].metre_printed:
+        scan = replace(decode_graph(scan.graph, Hints(metre)), sheets=scan.sheets)
+        score = scan.score
     notices = map(Notice.of, score.notices)
     reading = {
         "notices": [{"finding": upload.named(text), "topic": topic} for text, topic in notices],
@@ -48,11 +51,7 @@ def _read(upload: Upload, metre: Metre | None, pages_before: int) -> tuple[str, 
     return score.title, Document(write_musicxml(score), reading, sheets)
 
 
-def _recognised(upload: Upload, metre: Metre | None) -> Recognition:
-    total, pages = sum(1 for path in upload.names for _ in load_pages(path, ())), count(1)
-    scan = recognize(
-        *upload.names, progress=lambda _: upload.report(f"Reading page {next(pages)} of {total}")
-    )
-    if not metre or scan.score.measures[0].metre_printed:
-        return scan
-    return replace(decode_graph(scan.graph, Hints(metre)), sheets=scan.sheets)
+def _counting_pages(upload: Upload) -> Callable[[str], None]:
+    total = sum(1 for path in filter(is_page, upload.names) for _ in load_pages(path, ()))
+    pages = count(1)
+    return lambda _: upload.report(f"Reading page {next(pages)} of {total}")

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.random import Generator
 
 from continuation.live.corpus.songs import Song
-from continuation.live.listening.triads import NO_CHORD, TONES
 from continuation.live.sounds import DRUMS
+from continuation.live.triads import NO_CHORD, TONES
 from xunpu.inference import Array
 
 # By the bar's beats, and whether each has three parts. "|" stands between two bars.

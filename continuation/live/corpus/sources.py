@@ -9,12 +9,12 @@ import numpy as np
 import symusic
 
 from continuation.live.corpus.songs import END, KEY, START, UNLABELLED, Song, bars_of
-from continuation.live.listening.triads import NO_CHORD, TONES, triad_of
 from continuation.live.sounds import DRUMS
+from continuation.live.triads import NO_CHORD, TONES, triad_of
 from structure.model.symbols import printed_chords
 from xunpu import InputError, read
+from xunpu.corpora import performances, piano_scores
 from xunpu.files import Row, read_table
-from xunpu.formats.corpora import performances, piano_scores
 from xunpu.inference import Array
 from xunpu.performance.aligned import read_match
 from xunpu.score import Metre, Score, tones_of

@@ -15,8 +15,8 @@ from continuation.live.following import Answer, Follower, PlannedNote
 from continuation.live.following.attacks import HOP, Attack, key_pressed, onsets_in
 from xunpu.audio.recording import resampled
 from xunpu.files import replacing, write_outputs
-from xunpu.formats.writing import AUDIO_FORMATS
 from xunpu.inference import Array
+from xunpu.writing import AUDIO_FORMATS
 
 _BREATH = 1.0  # seconds before an introduction
 _TICKS = 500  # to the quarter, which at MIDI's default tempo makes a tick a millisecond

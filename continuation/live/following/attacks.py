@@ -23,8 +23,8 @@ from xunpu.audio.recording import (
     read_blocks,
     semitone_bands,
 )
-from xunpu.formats.reading import MIDI_SUFFIXES
 from xunpu.inference import Array
+from xunpu.reading import MIDI_SUFFIXES
 
 HOP, _WINDOW = 160, 1280
 _RISE = 3  # frames over which an attack's partials are measured

@@ -9,8 +9,8 @@ from continuation.live.following.marking import in_words, marked
 from continuation.live.following.partner import as_midi_file
 from xunpu import InputError, Score
 from xunpu.files import Content
-from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES, contents_of
 from xunpu.practice.lines import lines_of
+from xunpu.writing import AUDIO_FORMATS, SOUND_SUFFIXES, contents_of
 
 _LEFT_OUT = 0.7  # the share of a line's notes that is missed, if it was not meant to be played
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from continuation.live.briefing import Briefing
 from continuation.live.listening.outputs import PLACES
-from continuation.live.listening.triads import NO_CHORD, SHARED_TONES, triad_of
+from continuation.live.triads import NO_CHORD, SHARED_TONES, triad_of
 from xunpu.inference import Array
 from xunpu.score import Chord
 

@@ -8,7 +8,7 @@ every key at once.
 import numpy as np
 
 from continuation.live.listening.hearing import WEIGHTS
-from continuation.live.listening.triads import NO_CHORD, transposed
+from continuation.live.triads import NO_CHORD, transposed
 from xunpu.inference import Array, load_network, log_softmax
 
 MEMORY = 288  # beats

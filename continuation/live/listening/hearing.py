@@ -7,7 +7,7 @@ import numpy as np
 
 from continuation.live.listening import features, outputs
 from continuation.live.listening.features import CONTEXT, FRAMES_A_SECOND, FRAMES_A_STEP
-from continuation.live.listening.triads import TRIADS
+from continuation.live.triads import TRIADS
 from xunpu.audio.recording import RATE, SEMITONES
 from xunpu.inference import Array, load_network, sigmoid, softmax
 

@@ -11,7 +11,7 @@ from continuation.live.listening.bars import BarCounter, Position
 from continuation.live.listening.clock import Clock
 from continuation.live.listening.entry import attack_times, counted_in
 from continuation.live.listening.hearing import CHUNK, CHUNK_STEPS, Heard
-from continuation.live.listening.triads import NO_CHORD, TONES, chord_of
+from continuation.live.triads import NO_CHORD, TONES, chord_of
 from xunpu.inference import Array, softmax
 from xunpu.score import Chord
 

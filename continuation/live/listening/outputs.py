@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from continuation.live.listening.triads import TRIADS
+from continuation.live.triads import TRIADS
 
 BEAT_DELAY = 3  # each frame is asked whether a beat fell so many frames earlier
 # Each step is asked about moments that lie so many seconds after its end.

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from continuation.live.accompanist import Session
 from continuation.live.chart import beat_of
 from continuation.live.listening.listener import Beat
+from continuation.live.playing.session import Session
 from continuation.live.playing.steps import beats_of
 from continuation.live.sounds import DRUMS, PROGRAMS
 from xunpu.notation import notate

@@ -15,8 +15,8 @@ from continuation.live.playing.steps import STEPS, accents_on_steps, nearest_ste
 from continuation.live.playing.voicing import DRUM_KEYS
 from continuation.live.stream import chunks_of
 from xunpu import InputError, Score, read
-from xunpu.formats.reading import SCORE_SUFFIXES
 from xunpu.inference import Array
+from xunpu.reading import SCORE_SUFFIXES
 from xunpu.score import Tone, tones_of
 
 _LONGEST = 4 * len(STEPS)

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from continuation.live.corpus.arranging import rebarred
 from continuation.live.corpus.songs import Song
 from continuation.live.listening import changes
-from continuation.live.listening.triads import NO_CHORD, SHARED_TONES, transposed
 from continuation.live.training.excerpts import Library
+from continuation.live.triads import NO_CHORD, SHARED_TONES, transposed
 from xunpu.inference import Array, softmax
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export

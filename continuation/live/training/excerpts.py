@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from continuation.live.corpus.arranging import accompanied, rebarred
 from continuation.live.corpus.songs import END, KEY, PROGRAM, START, UNLABELLED, Song
-from continuation.live.listening.triads import NO_CHORD, transposed
 from continuation.live.sounds import DRUMS, FIRST_EFFECT
+from continuation.live.triads import NO_CHORD, transposed
 from xunpu.inference import Array
 
 Library = Mapping[str, Sequence[Song]]  # by kind

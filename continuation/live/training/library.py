@@ -10,8 +10,8 @@ import numpy as np
 
 from continuation.live.corpus.songs import START, Song
 from continuation.live.corpus.sources import Source, read_song, sources
-from continuation.live.listening.triads import NO_CHORD
 from continuation.live.training.sampler import Sampler, record
+from continuation.live.triads import NO_CHORD
 from xunpu import InputError
 from xunpu.audio.synthesis import default_soundfont
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each

@@ -13,12 +13,12 @@ from torch import Tensor
 from continuation.live.corpus.songs import END, KEY, PROGRAM, START, UNLABELLED, Song
 from continuation.live.listening import features, outputs
 from continuation.live.listening.features import CONTEXT, FRAMES_A_SECOND, FRAMES_A_STEP
-from continuation.live.listening.triads import NO_CHORD, TRIADS
 from continuation.live.sounds import DRUMS
 from continuation.live.training.excerpts import Library, draw, in_another_key
 from continuation.live.training.network import ListeningNetwork
 from continuation.live.training.rooms import noise, performed, recorded
 from continuation.live.training.sampler import LONGEST, Sampler
+from continuation.live.triads import NO_CHORD, TRIADS
 from xunpu.audio.recording import RATE, SEMITONES
 from xunpu.inference import Array
 from xunpu.training.corpus import Arrays

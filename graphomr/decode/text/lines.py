@@ -7,8 +7,7 @@ from functools import cached_property
 from statistics import fmean, median
 
 from graphomr.graph import Node, SymbolGraph
-from graphomr.graph.model import Box
-from graphomr.symbols import STAFF_SPACE
+from graphomr.symbols import STAFF_SPACE, Box
 
 _PHRASE_GAP = 1.1  # the widest space within a phrase, in heights of its letters
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from graphomr.page.images import load_pages
 from graphomr.training.scanned.alignment import Written, written_bars
 from xunpu.files import read_table
-from xunpu.formats.reading import read
 from xunpu.inference import Array
+from xunpu.reading import read
 
 _VALIDATION_EDITIONS = ("chopin", "tchaikovsky")
 _MEASURED_WORKS = ("op26n01", "op35n01", "op37a01")  # of which `omr/broad` has pages

@@ -15,7 +15,7 @@ from graphomr.training.synthetic.meanings import Meanings
 from graphomr.training.synthetic.plate import MARGIN, Plate
 from graphomr.training.synthetic.svg import groups, staff_lines
 from xunpu.errors import InputError
-from xunpu.formats.reading import read
+from xunpu.reading import read
 from xunpu.score import Score
 from xunpu.training.corpus import Arrays, stored_together
 

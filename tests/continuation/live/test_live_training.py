@@ -8,9 +8,9 @@ from continuation.live.corpus.arranging import accompanied, rebarred
 from continuation.live.corpus.songs import KEY, START, Song
 from continuation.live.listening import features, outputs
 from continuation.live.listening.hearing import WEIGHTS
-from continuation.live.listening.triads import TONES
 from continuation.live.training.excerpts import SHARES, draw
 from continuation.live.training.network import ListeningNetwork
+from continuation.live.triads import TONES
 from fixtures.band import CHART, band
 from xunpu.inference import load_network
 from xunpu.training.loop import PROGRESS_FILE

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from continuation.live.accompanist import Session
 from continuation.live.briefing import Briefing
 from continuation.live.chart import Chart, beats_in
 from continuation.live.listening.hearing import CHUNK
 from continuation.live.listening.listener import Beat, Cue
 from continuation.live.playing.notating import as_score
 from continuation.live.playing.player import Player
+from continuation.live.playing.session import Session
 from continuation.live.sounds import PROGRAMS, sounds_of
 from continuation.live.stream import midi_events
 from xunpu import OptionError, write

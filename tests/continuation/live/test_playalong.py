@@ -12,10 +12,10 @@ from continuation.live.briefing import Briefing
 from continuation.live.chart import Chart
 from continuation.live.corpus.songs import sounded
 from continuation.live.listening.hearing import CHUNK_SAMPLES
-from continuation.live.listening.triads import triad_of
 from continuation.live.playing.grooves import parse_groove
 from continuation.live.playing.reference import read_groove
 from continuation.live.sounds import DRUMS, Sound, as_midi
+from continuation.live.triads import triad_of
 from fixtures.band import CHART, band, saved
 from fixtures.pages import FOLDER
 from xunpu.audio.recording import RATE

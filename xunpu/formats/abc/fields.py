@@ -8,9 +8,9 @@ from xunpu import limits
 from xunpu.formats.abc.text import unescaped
 from xunpu.formats.abc.tokens import ACCIDENTAL, ALTERS, PITCH, diatonic_of
 from xunpu.formats.signs import interval_of, metre_of, mode_of, tempo_mark
-from xunpu.formats.xml import whole_number
 from xunpu.score import Clef, Direction, Key, Metre, Pitch
 from xunpu.score.pitch import LETTERS, fifths_of, mode_named, signature_alter
+from xunpu.xml import whole_number
 
 _CLEFS = {"treble": ("G", 2), "bass": ("F", 4), "baritone": ("F", 3), "tenor": ("C", 4),
           "alto": ("C", 3), "mezzosoprano": ("C", 2), "soprano": ("C", 1),

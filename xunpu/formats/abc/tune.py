@@ -13,8 +13,8 @@ from xunpu.formats.abc.text import unescaped
 from xunpu.formats.abc.tokens import tokens_of
 from xunpu.formats.abc.tunebook import MUSIC, Line
 from xunpu.formats.abc.voice import Bar, Event, Voice
-from xunpu.formats.xml import whole_number
 from xunpu.score import Direction
+from xunpu.xml import whole_number
 
 _MOST_VOICES = 256
 

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 from xunpu.formats.musicxml.harmony import read_chord
 from xunpu.formats.signs import chord_or_words, interval_of
-from xunpu.formats.xml import add, new_element
 from xunpu.score import Clef, Direction, Key, Note, Pitch, Value
 from xunpu.score.pitch import fifths_of, mode_named
+from xunpu.xml import add, new_element
 
 _ZERO = Fraction(0)
 _BASES = tuple(Fraction(2) ** power for power in range(-8, 6))

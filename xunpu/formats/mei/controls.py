@@ -12,8 +12,8 @@ from xunpu.formats.mei.lengths import value_of
 from xunpu.formats.mei.staves import Staff
 from xunpu.formats.musicxml.names import DYNAMICS
 from xunpu.formats.signs import chord_or_words, tempo_mark
-from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Direction, Measure, Pitch
+from xunpu.xml import Element, whole_number
 
 Moment = tuple[int, Fraction]  # a measure's index, and an onset in it
 

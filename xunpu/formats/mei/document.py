@@ -8,7 +8,7 @@ from lxml import etree
 
 from xunpu import limits
 from xunpu.errors import InputError
-from xunpu.formats.xml import Element, add, parse_xml, whole_number
+from xunpu.xml import Element, add, parse_xml, whole_number
 
 # The parser refuses an `xml:id` that stands twice or starts with a digit, as many files' do, so
 # the attribute is renamed before it sees it. The zeros are those of UTF-16.

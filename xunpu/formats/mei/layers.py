@@ -10,10 +10,10 @@ from xunpu.formats.instruments import SNARE_DRUM, UNNAMED_DRUMS
 from xunpu.formats.mei.document import ID, text_of
 from xunpu.formats.mei.lengths import EVENTS, Tuplets, dots_of, tuplet_ratio, value_of
 from xunpu.formats.mei.staves import ALTERS, QUARTER_TONES, Staff, Staves
-from xunpu.formats.xml import Element, whole_number
 from xunpu.notation.beams import beam_levels
 from xunpu.score import Metre, Note, Pitch, Value
 from xunpu.score.pitch import LETTERS
+from xunpu.xml import Element, whole_number
 
 _ZERO = Fraction(0)
 _QUARTER = Value(Fraction(1))

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from xunpu.errors import InputError
 from xunpu.formats.mei.document import ID, target_of
-from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Value
+from xunpu.xml import Element, whole_number
 
 Tuplets = dict[Element, tuple[Fraction, tuple[str, ...]]]  # each event's ratio and bracket marks
 

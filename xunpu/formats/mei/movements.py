@@ -8,7 +8,7 @@ from lxml import etree
 
 from xunpu import limits
 from xunpu.formats.mei.document import ID, target_of
-from xunpu.formats.xml import Element, add, remove
+from xunpu.xml import Element, add, remove
 
 _MOST_NESTED = 32  # expansions
 

@@ -22,10 +22,10 @@ from xunpu.formats.mei.movements import expanded_order, scores_of
 from xunpu.formats.mei.pitches import settled
 from xunpu.formats.mei.staves import Staves
 from xunpu.formats.signs import passes_of, tempo_mark
-from xunpu.formats.xml import Element
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Direction, Measure, Metre, Score
 from xunpu.score.model import numbered
+from xunpu.xml import Element
 
 _ZERO = Fraction(0)
 _BARLINES = {"end": "light-heavy", "dbl": "light-light", "dashed": "dashed", "dotted": "dotted",

@@ -10,9 +10,9 @@ from xunpu import limits
 from xunpu.formats.instruments import ON_TWO_STAVES, program_named
 from xunpu.formats.mei.document import ID, target_of, text_of
 from xunpu.formats.signs import interval_of, metre_of
-from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Clef, Metre, Part
 from xunpu.score.pitch import LETTERS, mode_named, signature_alter
+from xunpu.xml import Element, whole_number
 
 # Each goes to a usual accidental beside it.
 QUARTER_TONES = {"su": 1, "sd": 1, "fu": -1, "fd": -1, "nu": 0, "nd": 0,

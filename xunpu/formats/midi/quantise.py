@@ -9,6 +9,7 @@ from xunpu.notation.rhythm import GRID
 
 # Parts of a quarter -> how much of an excuse each needs, in quarters of timing error.
 _DIVISIONS = {1: 0.0, 2: 0.02, 4: 0.06, 3: 0.09, 6: 0.17, 8: 0.2, 12: 0.34}
+_TOLERANCES = {GRID: 0.005, 4: 0.05, 3: 0.06}  # in quarters, of a file that was played to a click
 _EXACT = 0.006  # quarters: a grid that every onset is this near to wins outright
 _EARLY = 0.04  # quarters by which a note may come before the beat that it belongs to
 _ONE_CHORD = 0.09  # quarters, within which notes were struck together
@@ -16,6 +17,17 @@ _MERGING = 0.15  # the cost of setting two notes that were not as one chord
 _LEGATO = 0.34  # of its length, by which a note may miss the next attack and be written up to it
 _LET_GO_EARLY = 0.2  # of a step: more notes are cut short than held over
 _STRAIGHT_STEPS = (GRID // 8, GRID // 4, GRID // 2)
+
+
+def fits_grid(onsets: Array) -> bool:
+    """Whether onsets, in quarters, lie near sixteenths or triplets far oftener than by chance."""
+    onsets = np.unique(onsets)
+    for division, tolerance in _TOLERANCES.items():
+        is_near = np.abs(onsets - np.rint(onsets * division) / division) < tolerance
+        by_chance = 2 * tolerance * division
+        if is_near.mean() > (by_chance + 1) / 2:
+            return True
+    return False
 
 
 def quantise(onsets: Array, ends: Array) -> tuple[Array, Array]:

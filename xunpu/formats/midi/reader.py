@@ -10,16 +10,16 @@ import numpy as np
 from xunpu import limits
 from xunpu.advice import Advised
 from xunpu.errors import InputError
-from xunpu.formats.hints import NO_HINTS, Hints
-from xunpu.formats.midi.beats import find_pulse, fits_grid
 from xunpu.formats.midi.events import Events, Track, read_events
-from xunpu.formats.midi.quantise import quantise
+from xunpu.formats.midi.quantise import fits_grid, quantise
 from xunpu.inference import Array
 from xunpu.notation import notate
 from xunpu.notation.rhythm import GRID
 from xunpu.notation.spelling import estimate_key, spell
 from xunpu.notation.voices import assign_hands
+from xunpu.performance.beats.tracking import find_pulse
 from xunpu.score import Direction, Key, Measure, Metre, Part, Played, Score, Tone
+from xunpu.score.hints import NO_HINTS, Hints
 from xunpu.score.model import numbered
 
 _KEYBOARDS = range(8)  # General MIDI programs

@@ -4,7 +4,7 @@ from collections.abc import Container
 from itertools import groupby
 
 from xunpu.formats.musicxml.signs import opening_signs, put_sign, remove_sign
-from xunpu.formats.xml import Element, add, remove, whole_number
+from xunpu.xml import Element, add, remove, whole_number
 
 
 class Abbreviations:

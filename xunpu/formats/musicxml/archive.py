@@ -12,7 +12,7 @@ from lxml import etree
 
 from xunpu import limits
 from xunpu.errors import InputError
-from xunpu.formats.xml import Element, add, parse_xml
+from xunpu.xml import Element, add, parse_xml
 
 _MEDIA_TYPE = "application/vnd.recordare.musicxml"
 _LINK = "{http://www.w3.org/1999/xlink}href"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from xunpu.formats.musicxml.layout import Item, Placed, as_filed, timed
-from xunpu.formats.xml import Element
 from xunpu.score import Measure
+from xunpu.xml import Element
 
 _GO_WITH_A_NOTE = ("direction", "harmony", "sound", "figured-bass")
 

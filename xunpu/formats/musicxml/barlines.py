@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xunpu.formats.musicxml.layout import closing_of
-from xunpu.formats.xml import Element, add, remove
 from xunpu.score import Measure
+from xunpu.xml import Element, add, remove
 
 _OTHER_SIGNS = ("wavy-line", "segno", "coda", "fermata")  # which a changed barline keeps
 

@@ -19,9 +19,9 @@ from xunpu.formats.musicxml.sounds import (
     withdraw_sound,
     write_sound,
 )
-from xunpu.formats.xml import Element, add, whole_number
 from xunpu.score import Direction, Value
 from xunpu.score.repeats import jump_in
+from xunpu.xml import Element, add, whole_number
 
 _JUMP_WORDS = {"dacapo": "D.C.", "dalsegno": "D.S.", "tocoda": "To Coda", "fine": "Fine"}
 _SIGNS = {"segno": "𝄋", "coda": "𝄌"}

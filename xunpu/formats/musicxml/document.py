@@ -4,7 +4,7 @@ from lxml import etree
 
 from xunpu import limits
 from xunpu.errors import InputError
-from xunpu.formats.xml import Element, add, parse_xml, remove, whole_number
+from xunpu.xml import Element, add, parse_xml, remove, whole_number
 
 _DOCTYPE = (
     '<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN" '

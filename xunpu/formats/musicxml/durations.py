@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from xunpu.errors import InputError
-from xunpu.formats.xml import Element, add
+from xunpu.xml import Element, add
 
 Ticks = int | Fraction  # nearly always whole, and then much faster to add
 

@@ -10,8 +10,8 @@ from xunpu.formats.musicxml.durations import Ticks, number_in
 from xunpu.formats.musicxml.layout import Item, insert, opening_of, timed
 from xunpu.formats.musicxml.signs import put_sign
 from xunpu.formats.musicxml.spanners import Spanners, close_lines
-from xunpu.formats.xml import Element, remove
 from xunpu.score import Direction
+from xunpu.xml import Element, remove
 
 
 def cut(

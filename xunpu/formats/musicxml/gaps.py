@@ -10,8 +10,8 @@ from xunpu.formats.musicxml import names
 from xunpu.formats.musicxml.durations import Ticks, as_text
 from xunpu.formats.musicxml.marks import notations_of
 from xunpu.formats.musicxml.notes import write_note
-from xunpu.formats.xml import Element, add, whole_number
 from xunpu.score import Note, Value
+from xunpu.xml import Element, add, whole_number
 
 _LABEL = "gap"
 _BASES = sorted(names.TYPE_OF_BASE)

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from xunpu.formats.xml import Element, add, whole_number
 from xunpu.score import Chord
 from xunpu.score.pitch import LETTERS, fifths_of, name_of
+from xunpu.xml import Element, add, whole_number
 
 _KIND_OF_QUALITY = {
     "": "major", "m": "minor", "dim": "diminished", "aug": "augmented", "5": "power",

@@ -1,8 +1,8 @@
 """The title, the composer and the parts' names and instruments, changed where they stand."""
 
 from xunpu.formats.musicxml.durations import number_in
-from xunpu.formats.xml import Element, add, remove, selected
 from xunpu.score import Part, Score
+from xunpu.xml import Element, add, remove, selected
 
 # The order that the schema gives to the children of each element that is changed here.
 _ORDERS = {

@@ -3,8 +3,8 @@
 import re
 
 from xunpu.formats.musicxml.sounds import program_in
-from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Pitch
+from xunpu.xml import Element, whole_number
 
 _DRUM_CHANNEL = 10
 _SNARE = 38

@@ -5,8 +5,8 @@ music21 fails on them.
 """
 
 from xunpu.formats.musicxml import names
-from xunpu.formats.xml import Element, add
 from xunpu.score import Direction
+from xunpu.xml import Element, add
 
 _SMALL = "small"
 _STYLES = {

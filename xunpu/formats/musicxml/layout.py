@@ -14,9 +14,9 @@ from xunpu.formats.musicxml.durations import Ticks, as_text, duration_of, number
 from xunpu.formats.musicxml.gaps import is_gap, write_gap
 from xunpu.formats.musicxml.labels import is_numeral
 from xunpu.formats.musicxml.notes import write_voice
-from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Note
 from xunpu.score.model import ROUNDING
+from xunpu.xml import Element, add, remove, whole_number
 
 _MOVERS = ("note", "backup", "forward")
 _WITH_OFFSET = ("direction", "harmony", "sound")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.layout import opening_of
 from xunpu.formats.musicxml.signs import opening_signs, put_sign, remove_sign
-from xunpu.formats.xml import Element, add, remove, selected
+from xunpu.xml import Element, add, remove, selected
 
 
 def with_rests_gathered(document: bytes, full: Sequence[bool]) -> bytes:

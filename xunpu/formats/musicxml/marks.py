@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xunpu.formats.musicxml import names
-from xunpu.formats.xml import Element, add, remove, whole_number
+from xunpu.xml import Element, add, remove, whole_number
 
 _NAMED = frozenset((*names.ARTICULATIONS, *names.ORNAMENTS, *names.OTHER_MARKS))
 _HOLDERS = ("notations", "articulations", "ornaments", "technical", "direction-type", "dynamics")

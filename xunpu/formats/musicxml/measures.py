@@ -14,8 +14,8 @@ from xunpu.formats.musicxml.durations import number_in, quarters_of
 from xunpu.formats.musicxml.layout import Item, Placed, insert, lay_out
 from xunpu.formats.musicxml.notes import update_note, write_note
 from xunpu.formats.musicxml.signs import put_sign, write_clefs, write_key, write_time
-from xunpu.formats.xml import Element, add
 from xunpu.score import Direction, Measure, Note, Score
+from xunpu.xml import Element, add
 
 
 class MeasureWriter:

@@ -8,8 +8,8 @@ from lxml import etree
 
 from xunpu.formats.musicxml import names
 from xunpu.formats.musicxml.marks import marks_in, notations_of, remove_mark, write_mark
-from xunpu.formats.xml import Element, add, remove
 from xunpu.score import Note
+from xunpu.xml import Element, add, remove
 
 # Where kit instruments sit on a drum staff, by General MIDI key; the rest go above it.
 _DRUM_PLACES = {35: "E4", 36: "F4", 37: "C5", 38: "C5", 40: "C5", 41: "G4", 43: "A4", 44: "D4",

@@ -14,8 +14,8 @@ from xunpu.formats.musicxml.measures import MeasureWriter
 from xunpu.formats.musicxml.notes import update_note
 from xunpu.formats.musicxml.signs import patch_key, patch_time, remove_clefs, write_clefs
 from xunpu.formats.musicxml.tablature import refret
-from xunpu.formats.xml import Element, remove, whole_number
 from xunpu.score import Direction, Measure, Note, Pitch, Score
+from xunpu.xml import Element, remove, whole_number
 
 
 def patch(

@@ -19,10 +19,10 @@ from xunpu.formats.musicxml.instruments import Instruments
 from xunpu.formats.musicxml.marks import marks_in
 from xunpu.formats.musicxml.notes import lyrics_in
 from xunpu.formats.musicxml.sounds import velocity_of
-from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part, Pitch, Score, Value
 from xunpu.score.model import PICKUP_NUMBER
 from xunpu.score.pitch import mode_named
+from xunpu.xml import Element, whole_number
 
 _LONGEST_MEASURE = 4000  # quarters; a piece without barlines is one measure
 _LETTERS = frozenset("ABCDEFG")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from lxml import etree
 
 from xunpu.formats.musicxml.layout import Item, insert, opening_of
-from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Clef, Measure
+from xunpu.xml import Element, add, remove, whole_number
 
 _SIGNS = (
     "footnote level divisions key time staves part-symbol instruments clef staff-details "

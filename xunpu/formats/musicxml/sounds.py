@@ -8,8 +8,8 @@ from fractions import Fraction
 from lxml import etree
 
 from xunpu.formats.musicxml import names
-from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score import Direction
+from xunpu.xml import Element, add, remove, whole_number
 
 SLOWEST, FASTEST = 4, 2000  # quarters a minute
 _PEDALS = {"damper-pedal": "pedal", "sostenuto-pedal": "sostenuto", "soft-pedal": "soft"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xunpu.formats.musicxml.durations import Ticks, number_in
 from xunpu.formats.musicxml.layout import closing_of, timed
 from xunpu.formats.musicxml.marks import remove_mark
-from xunpu.formats.xml import Element, add
+from xunpu.xml import Element, add
 
 _LINES = ("wedge", "octave-shift", "dashes", "bracket")  # in directions
 _TAGS = (*_LINES, "slur", "glissando", "slide", "hammer-on", "pull-off", "wavy-line", "tremolo")

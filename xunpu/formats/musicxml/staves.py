@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.signs import remove_sign
 from xunpu.formats.musicxml.spanners import Spanners
-from xunpu.formats.xml import Element, remove, whole_number
+from xunpu.xml import Element, remove, whole_number
 
 _NUMBERED_SIGNS = ("clef", "key", "time", "staff-details", "transpose", "measure-style")
 _OF_ITS_STAFF = ("pedal", "octave-shift")  # directions that mean nothing without their notes

@@ -7,9 +7,9 @@ from itertools import product
 
 from xunpu.formats.musicxml.layout import Placed
 from xunpu.formats.musicxml.marks import remove_mark
-from xunpu.formats.xml import Element, whole_number
 from xunpu.score import Pitch
 from xunpu.score.pitch import LETTERS
+from xunpu.xml import Element, whole_number
 
 _GUITAR = {1: 64, 2: 59, 3: 55, 4: 50, 5: 45, 6: 40}  # string -> MIDI key
 _FRETS = 24

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.harmony import read_note
 from xunpu.formats.musicxml.signs import put_sign, remove_sign
-from xunpu.formats.xml import Element, add, remove, whole_number
 from xunpu.score.pitch import name_of
+from xunpu.xml import Element, add, remove, whole_number
 
 _FRETS_AT_THE_NUT = 4  # a diagram that reaches higher says where it starts
 

@@ -18,8 +18,8 @@ from xunpu.formats.musicxml.patching import patch
 from xunpu.formats.musicxml.reader import read_tree
 from xunpu.formats.musicxml.signs import carry_settings, put_sign, remove_sign
 from xunpu.formats.musicxml.spanners import Spanners, close_lines
-from xunpu.formats.xml import Element, add
 from xunpu.score import Measure, Score
+from xunpu.xml import Element, add
 
 # A time that is off this grid comes from some program's rounding, and is rounded in turn.
 _FINEST_DIVISIONS = 2**10 * 3**2 * 5 * 7 * 11 * 13

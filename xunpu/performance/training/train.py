@@ -6,7 +6,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from xunpu.formats.corpora import performances
+from xunpu.corpora import performances
 from xunpu.performance.aligned import read_match
 from xunpu.performance.expression import FEATURES, UNITS, features_of
 from xunpu.training.convolutions import DilatedStack

@@ -7,9 +7,9 @@ from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.formats.decoding import decoded
-from xunpu.formats.hints import NO_HINTS, Hints
 from xunpu.formats.musicxml import read_musicxml
 from xunpu.score import Score
+from xunpu.score.hints import NO_HINTS, Hints
 from xunpu.score.tempo import at_tempo
 
 _MUSICXML = (".musicxml", ".xml", ".mxl")

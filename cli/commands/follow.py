@@ -56,14 +56,14 @@ def run(
     """
     from dataclasses import asdict
 
-    from cli import files, places
+    from cli import files, places, sources
     from continuation.live.following import Follower
     from continuation.live.following.attacks import attacks_in
     from continuation.live.following.plot import draw_tempo
     from continuation.live.following.results import results_of, summary_of
-    from xunpu import Hints, limits
+    from xunpu import limits
     from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
-    from xunpu.formats.writing import AUDIO_FORMATS, SOUND_SUFFIXES
+    from xunpu.writing import AUDIO_FORMATS, SOUND_SUFFIXES
 
     if (live or midi_port is not None) == bool(performance) or (take and performance):
         raise BadParameter(
@@ -84,7 +84,7 @@ def run(
     is_mixed = any(name.suffix.lower() in AUDIO_FORMATS for name in outputs)
     if is_mixed and performance and performance.suffix.lower() in RECORDING_SUFFIXES:
         check_length(performance, limits.MINUTES)
-    score = files.load_score(path, Hints())
+    score = sources.load_score(path)
     start = places.position(score, from_bar) if from_bar else 1
     follower = Follower(score, part=part or (), accompany=accompany or (), start=start)
     if performance:

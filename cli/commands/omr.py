@@ -39,10 +39,10 @@ def run(
     """Read the pages of one printed score into MusicXML."""
     from dataclasses import asdict
 
-    from cli import files
+    from cli import files, sources
     from graphomr import decode_graph, draw_overlay, load_graph, recognize, split_pieces
     from graphomr.graph.storage import to_json
-    from xunpu.formats.writing import paged, render
+    from xunpu.writing import paged, render
 
     outputs = output or files.free_names(images[0].stem, [".musicxml"])
     files.check_outputs(outputs, images)
@@ -57,7 +57,7 @@ def run(
             files.say(f"Reading {name}")
 
     wanted = _page_numbers(pages) if pages else None
-    hints = files.hints_from(meter, tempo, key)
+    hints = sources.hints_from(meter, tempo, key)
     if images[0].suffix.lower() != ".json":
         result = recognize(*images, hints=hints, pages=wanted, progress=progress)
     elif overlay or pages or images[1:]:

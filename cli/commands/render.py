@@ -53,10 +53,10 @@ def run(
     """
     from dataclasses import replace
 
-    from cli import files, places
+    from cli import files, places, sources
     from xunpu import InputError, practice
-    from xunpu.formats.writing import SOUND_SUFFIXES
     from xunpu.practice.writing import practice_files
+    from xunpu.writing import SOUND_SUFFIXES
 
     is_track = bool(loud or count_in or click or backing or loop > 1)
     usual = [".pdf", ".mp3"] if each_part else [".mp3" if is_track else ".pdf"]
@@ -64,8 +64,8 @@ def run(
     files.check_outputs(outputs, [path])
     if is_track and not any(name.suffix.lower() in SOUND_SUFFIXES for name in outputs):
         raise BadParameter("--loud, --count-in, --click, --loop and --backing need MIDI or audio")
-    hints = files.hints_from(meter, tempo, key, pickup)
-    score = files.load_score(path, hints)
+    hints = sources.hints_from(meter, tempo, key, pickup)
+    score = sources.load_score(path, hints)
     score = replace(score, title=score.title if title is None else title.strip())
     score = replace(score, composer=score.composer if composer is None else composer.strip())
     # The key is that of the whole, so this comes before anything is left out.

@@ -13,7 +13,7 @@ _TRAINERS = {
     "structure": "structure.training",
     "continuation": "continuation.training",
     "performance": "xunpu.performance.training",
-    "beats": "xunpu.formats.midi.training",
+    "beats": "xunpu.performance.beats.training",
     "playalong": "continuation.live.training",
     "singing": "structure.audio.training",
 }

@@ -53,7 +53,7 @@ def run(
     Without -o, NAME-continued is written as MusicXML, PDF, MIDI and WAV.
     """
     from cli import places
-    from cli.rewrite import deliver_rewritten
+    from cli.commands.rewrite import deliver_rewritten
     from continuation import generate_takes, parse_prompt, regenerate
     from continuation.writing.joining import (
         last_sounding,

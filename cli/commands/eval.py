@@ -33,7 +33,8 @@ def structure(
     as_json: options.Json = False,
 ) -> None:
     """Phrases, cadences, harmony and sections, by corpus."""
-    from cli import files, train
+    from cli import files
+    from cli.commands import train
     from structure.evaluation.figures import evaluate
 
     if study:

@@ -1,21 +1,16 @@
 """`xunpu analyze`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cli import options
 
-if TYPE_CHECKING:
-    from xunpu import Score
-    from xunpu.score.analysis import Analysis
-
 _HELP = (
     "The annotated score (.musicxml .mxl .svg .pdf .png), a report (.html), "
     "or the labels (.json .tsv .rntxt). May be repeated."
 )
-SCORE_OUTPUTS = (".musicxml", ".xml", ".mxl", ".svg", ".pdf", ".png")
 
 
 def run(
@@ -33,19 +28,19 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Find a score's phrases, cadences, keys, chords and sections."""
-    from cli import files
+    from cli import files, sources
     from structure import analyze
-    from structure.report.exports import EXPORTS
+    from structure.report.exports import ANALYSIS_SUFFIXES, analysis_files
     from structure.report.plots import draw_plots
     from structure.report.text import as_data, as_table
 
     outputs = output or []
-    files.check_outputs(outputs, [path], (*SCORE_OUTPUTS, *EXPORTS))
+    files.check_outputs(outputs, [path], ANALYSIS_SUFFIXES)
     files.check_outputs([plot] if plot else [], [path], files.PLOT_SUFFIXES)
     files.check_distinct(filter(None, [*outputs, plot]))
-    score = files.load_score(path, files.hints_from(meter, tempo, key, pickup))
+    score = sources.load_score(path, sources.hints_from(meter, tempo, key, pickup))
     analysis = analyze(score)
-    contents = analysis_files(score, analysis, outputs)
+    contents = analysis_files(score, analysis, outputs, files.say)
     if plot:
         contents |= files.plotted(plot, draw_plots(score, analysis))
     files.deliver(contents, score.notices)
@@ -53,20 +48,3 @@ def run(
         files.print_json(as_data(score, analysis))
     else:
         typer.echo(as_table(score, analysis))
-
-
-def analysis_files(score: "Score", analysis: "Analysis", paths: list[Path]) -> dict[Path, bytes]:
-    from cli.files import say
-    from structure.report.exports import EXPORTS
-    from xunpu import annotate
-    from xunpu.formats.writing import render
-
-    contents = {
-        path: export(score, analysis).encode()
-        for path in paths
-        if (export := EXPORTS.get(path.suffix.lower()))
-    }
-    scores = [path for path in paths if path not in contents]
-    if scores:
-        contents |= render(annotate(score, analysis, legend=True), scores, notify=say)
-    return contents

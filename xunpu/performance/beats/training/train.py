@@ -6,9 +6,9 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from xunpu.formats.corpora import performances
-from xunpu.formats.midi.beats import FEATURES, FRAME, frames_of
+from xunpu.corpora import performances
 from xunpu.performance.aligned import read_match
+from xunpu.performance.beats.tracking import FEATURES, FRAME, frames_of
 from xunpu.training.convolutions import DilatedStack
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit

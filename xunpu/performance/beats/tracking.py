@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from xunpu.errors import InputError
-from xunpu.formats.hints import Hints
 from xunpu.inference import Array, load_network, sigmoid
 from xunpu.score import Metre
+from xunpu.score.hints import Hints
 
 WEIGHTS = Path(__file__).parent / "weights"
 FRAME, FEATURES = 0.025, 16  # seconds, and the numbers that describe each frame
@@ -32,21 +32,6 @@ class Pulse:
     def quarters(self, seconds: Array) -> Array:
         beat = float(self.metre.quarters / len(self.metre.beats))
         return np.interp(seconds, self.seconds, np.arange(len(self.seconds)) * beat)
-
-
-def fits_grid(onsets: Array) -> bool:
-    """Whether onsets, in quarters, lie near sixteenths or triplets far oftener than by chance."""
-    onsets = np.unique(onsets)
-
-    def share_near(division: int, tolerance: float) -> float:
-        return float(np.mean(np.abs(onsets - np.rint(onsets * division) / division) < tolerance))
-
-    chance_and_share = [
-        (0.24, share_near(24, 0.005)),
-        (0.4, share_near(4, 0.05)),
-        (0.36, share_near(3, 0.06)),
-    ]
-    return any(share > chance + 0.5 * (1 - chance) for chance, share in chance_and_share)
 
 
 def frames_of(onsets: Array, ends: Array, pitches: Array, velocities: Array, count: int) -> Array:

@@ -11,8 +11,9 @@ from typer import Argument, Option
 from cli import options
 
 if TYPE_CHECKING:
-    from continuation.live.accompanist import Accompanist, Session
+    from continuation.live.accompanist import Accompanist
     from continuation.live.chart import Chart
+    from continuation.live.playing.session import Session
     from xunpu.score import Chord
 
 
@@ -66,7 +67,7 @@ def run(
     from continuation.live.stream import chunks_of
     from xunpu import InputError, Metre, limits
     from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
-    from xunpu.formats.writing import AUDIO_FORMATS, contents_of, render
+    from xunpu.writing import AUDIO_FORMATS, contents_of, render
 
     if live == bool(path) or (midi_port and not live):
         raise typer.BadParameter("give either an INPUT, or --live and perhaps --midi-port")
@@ -123,11 +124,11 @@ def _names_a_file(chords: str) -> bool:
 
 def _read_chart(sheet: Path) -> tuple["Chart", list[str]]:
     """With what there is to say of the reading."""
-    from cli.files import load_score
+    from cli.sources import load_score
     from continuation.live.chart import Chart
-    from xunpu import Hints, InputError
+    from xunpu import InputError
 
-    score = load_score(sheet, Hints())
+    score = load_score(sheet)
     try:
         return Chart.of_lead_sheet(score), list(score.notices)
     except InputError as error:
@@ -159,7 +160,7 @@ def _play_live(accompanist: "Accompanist", midi_port: str | None, soundfont: Pat
 
 
 def _as_data(session: "Session") -> dict[str, Any]:
-    from continuation.live.listening.triads import chord_of, harte_name
+    from continuation.live.triads import chord_of, harte_name
 
     def spans(chords: list[tuple[float, "Chord | None"]]) -> list[dict[str, Any]]:
         named = [(start, harte_name(chord)) for start, chord in chords]

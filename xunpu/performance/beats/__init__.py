@@ -1,0 +1,1 @@
+"""The beats and bars of a performance, from its notes."""
