@@ -24,7 +24,7 @@ Mood = Annotated[
 Ending = Annotated[
     Literal["closed", "open"] | None, Option(help="On the tonic, as by default, or the dominant.")
 ]
-Key = Annotated[
+OverridingKey = Annotated[
     str | None, Option(help="The score's key, such as Eb, f# or 'E dorian', whatever it says.")
 ]
 ToKey = Annotated[str | None, Option(help="Modulate to this key, such as Eb or f#.")]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.encoding.hints import Hints
+from continuation.encoding.hints import HeadInputs
 from xunpu.inference import Array, load_network, log_softmax
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -13,7 +13,7 @@ _HIDDEN = -1e4
 _GROWTH = 32  # steps by which a cache grows; attention reads all of it, filled or not
 
 
-class Model:
+class ShippedModel:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.trunk = load_network(folder / "trunk.onnx")
@@ -28,7 +28,7 @@ class Model:
             *rows.shape[:2], -1
         )
 
-    def log_chances(self, head: str, states: Array, hints: Hints) -> Array:
+    def log_chances(self, head: str, states: Array, hints: HeadInputs) -> Array:
         network = load_network(self._folder / f"{head}.onnx")
         return log_softmax(network(state=states, **hints.inputs())["logits"])
 
@@ -36,7 +36,7 @@ class Model:
 class Memory:
     """The keys and values of a batch of sequences, which all open with the same steps."""
 
-    def __init__(self, model: Model, shared: Array, count: int) -> None:
+    def __init__(self, model: ShippedModel, shared: Array, count: int) -> None:
         """`shared` is (time, columns), and may be empty."""
         self._model, self._shared_steps, self._own_steps, self._forgotten = model, 0, 0, 0
         self._shared = self._blank("shared_", (model.heads,), 1)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from continuation.encoding.events import Events, Span
-from continuation.encoding.passage import Bar
+from continuation.encoding.events import BarSpan, Events
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import SLOTS, Plan, slot_ranges
 from continuation.encoding.style import Aim, Style
 from xunpu.inference import Array
@@ -20,7 +20,7 @@ _SPREADING, _WIDEST_SPREAD = 0.1, 36  # nats a semitone; semitones
 class NewBar:
     """A bar to be written. What is left at its default is the models' to choose."""
 
-    span: Span
+    span: BarSpan
     aim: Aim
     needed: int  # lines, as bits, that must sound
     allowed: int  # and that may
@@ -80,9 +80,9 @@ class Freedom:
 
 @dataclass(frozen=True)
 class Task:
-    before: Sequence[Bar]
+    before: Sequence[EncodedBar]
     bars: Sequence[NewBar]
-    after: Sequence[Bar]
+    after: Sequence[EncodedBar]
     home: Key
     style: Style
     limits: Limits

@@ -11,7 +11,7 @@ import cv2
 from graphomr.decode.assemble import decode
 from graphomr.decode.doubts import Doubt
 from graphomr.decode.openings import Opening
-from graphomr.detect.network import FAINTEST, Sighting, detect
+from graphomr.detect.network import FAINTEST, Detected, detect
 from graphomr.detect.systems import System, find_systems
 from graphomr.detect.text import read_words
 from graphomr.graph import SymbolGraph
@@ -69,7 +69,7 @@ def recognize(
         progress(name)
         names.append(name)
         try:
-            sheet, systems, sighting = survey(grey)
+            sheet, systems, detected = survey(grey)
         except NoStavesError as error:
             # A cover may have one broad rule, and a last page no more than one staff.
             is_music = staves_at_a_glance(grey) >= (1 if sheets else 2)
@@ -84,7 +84,7 @@ def recognize(
         has_tablature |= sheet.has_tablature
         staves = [staff for system in systems for staff in system.staves]
         layer = [letter.moved(sheet.from_image) for letter in letters if sheet.is_upright]
-        add_sheet(graph, len(sheets), systems, sighting, read_words(sighting, staves, layer))
+        add_sheet(graph, len(sheets), systems, detected, read_words(detected, staves, layer))
     if not names:
         raise OptionError("none of the pages asked for exists")
     if not sheets:
@@ -128,24 +128,24 @@ def _named_pages(
                 yield number, f"{path}, page {number - before}" if is_paged else str(path), page
 
 
-def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System], Sighting]:
+def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System], Detected]:
     """One page, the right way up, with its systems and everything that the network saw."""
     sheet = straighten(grey)
-    sighting = detect(sheet.ink, faintest)
-    staves = trace_staves(sheet.ink, sighting.masks["middle_line"])
+    detected = detect(sheet.ink, faintest)
+    staves = trace_staves(sheet.ink, detected.masks["middle_line"])
     if not staves:
         raise NoStavesError("no staves found")
-    if (opened := _share_with_clef(staves, sighting)) < 0.5:
+    if (opened := _share_with_clef(staves, detected)) < 0.5:
         turned = sheet.upside_down()
         seen = detect(turned.ink, faintest)
         traced = trace_staves(turned.ink, seen.masks["middle_line"])
         if traced and _share_with_clef(traced, seen) > opened:
-            sheet, sighting, staves = turned, seen, traced
-    return sheet, find_systems(staves, sighting), sighting
+            sheet, detected, staves = turned, seen, traced
+    return sheet, find_systems(staves, detected), detected
 
 
-def _share_with_clef(staves: list[Staff], sighting: Sighting) -> float:
-    clefs = [d for d in sighting.detections if d.family == "clef" and d.strength > 0.25]
+def _share_with_clef(staves: list[Staff], detected: Detected) -> float:
+    clefs = [d for d in detected.detections if d.family == "clef" and d.strength > 0.25]
     return sum(
         any(abs(c.x - staff.left) < 6 * STAFF_SPACE and 0 < staff.step(c.x, c.y) < 8 for c in clefs)
         for staff in staves

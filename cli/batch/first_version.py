@@ -4,22 +4,22 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from cli.batch.jobs import Job, Recipe
+from cli.batch.jobs import Job, Operation
 from cli.batch.ledger import Entry, Ledger, digest, first_version_key
 from xunpu import XunpuError
 from xunpu.reporting.tables import inert
 
 
 def earlier_entries(
-    recipe: Recipe, jobs: Sequence[Job], ledger: Ledger
+    operation: Operation, jobs: Sequence[Job], ledger: Ledger
 ) -> Iterable[tuple[Job, Entry, bool]]:
     """The jobs that it knew, each with its entry and whether it is unchanged since.
 
     A name alone may be another folder's, so changed files count only if as many are unchanged.
     """
-    formats = ["output" + suffix for suffix in recipe.suffixes]
+    formats = ["output" + suffix for suffix in operation.suffixes]
     named = [
-        (job, entry, entry.fingerprint == _fingerprint(recipe, job))
+        (job, entry, entry.fingerprint == _fingerprint(operation, job))
         for job in jobs
         if (entry := ledger.entries.get(first_version_key(job.name, formats)))
     ]
@@ -27,10 +27,12 @@ def earlier_entries(
     return named if 2 * len(unchanged) >= len(named) else unchanged
 
 
-def _fingerprint(recipe: Recipe, job: Job) -> str | None:
+def _fingerprint(operation: Operation, job: Job) -> str | None:
     unsteered = (None, "medium", "same", "same", "same", "closed", None, None, None)
-    controls = (recipe.controls.bars or 8, *unsteered, recipe.controls.seed)
-    settings = repr(("0.1.0", (recipe.verb, recipe.suffixes, controls, recipe.from_boundary)))
+    controls = (operation.controls.bars or 8, *unsteered, operation.controls.seed)
+    settings = repr(
+        ("0.1.0", (operation.verb, operation.suffixes, controls, operation.from_boundary))
+    )
     try:
         contents = [data for _, data in job.read()]
     except XunpuError:

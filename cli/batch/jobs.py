@@ -32,7 +32,7 @@ _READS = {"omr": PAGE_SUFFIXES, "segment": RECORDING_SUFFIXES}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Operation:
     verb: str
     suffixes: tuple[str, ...]
     controls: Controls
@@ -44,7 +44,7 @@ class Recipe:
     @classmethod
     def checked(
         cls, verb: str, formats: Sequence[str], controls: Controls, **rest: Any
-    ) -> "Recipe":
+    ) -> "Operation":
         suffixes = ["." + name.lower().lstrip(".") for name in formats] or [_USUAL[verb]]
         allowed = _WRITES.get(verb, OUTPUT_SUFFIXES)
         if set(suffixes) - set(allowed):
@@ -64,9 +64,11 @@ class Job:
         return [(path.name, read_input(path)) for path in self.files]
 
 
-def find_jobs(recipe: Recipe, inputs: Sequence[Path], output: Path, per_folder: bool) -> list[Job]:
+def find_jobs(
+    operation: Operation, inputs: Sequence[Path], output: Path, per_folder: bool
+) -> list[Job]:
     """Hidden files are passed over, and so is the output folder."""
-    wanted = _READS.get(recipe.verb, (*PAGE_SUFFIXES, *SCORE_SUFFIXES))
+    wanted = _READS.get(operation.verb, (*PAGE_SUFFIXES, *SCORE_SUFFIXES))
     inputs, output = [Path(os.path.abspath(path)) for path in inputs], output.resolve()  # noqa: PTH100
     folders = [path if path.is_dir() else path.parent for path in inputs]
     if any(path.is_dir() and path.resolve() == output for path in inputs):
@@ -82,7 +84,7 @@ def find_jobs(recipe: Recipe, inputs: Sequence[Path], output: Path, per_folder: 
         or not path.parent.resolve().is_relative_to(output)
     }
     if not files:
-        raise InputError(f"nothing that {recipe.verb} can read was found")
+        raise InputError(f"nothing that {operation.verb} can read was found")
     groups = defaultdict(list)
     for path in sorted(files, key=_in_natural_order):
         is_page = per_folder and path.suffix.lower() != ".pdf"

@@ -14,7 +14,7 @@ from xunpu import OutputError
 VERSION = 2
 
 
-class Key(NamedTuple):
+class JobIdentity(NamedTuple):
     """What makes two jobs the same one."""
 
     verb: str
@@ -23,7 +23,7 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    key: Key
+    key: JobIdentity
     input: str  # its name in the tables
     status: str
     outputs: dict[str, str] = field(default_factory=dict)  # each one's digest, by its name
@@ -32,16 +32,16 @@ class Entry:
     doubts: str = ""
     seconds: float | None = None
     message: str = ""
-    was: Key | None = None  # its key before the input moved, or in the first version
+    was: JobIdentity | None = None  # its key before the input moved, or in the first version
 
     @property
     def is_of_first_version(self) -> bool:
         return self.key.verb.startswith(".")
 
 
-def first_version_key(name: str, outputs: Iterable[str]) -> Key:
+def first_version_key(name: str, outputs: Iterable[str]) -> JobIdentity:
     """That version noted neither verb nor path, so the formats and the name stand for them."""
-    return Key("".join(sorted({PurePosixPath(output).suffix for output in outputs})), name)
+    return JobIdentity("".join(sorted({PurePosixPath(output).suffix for output in outputs})), name)
 
 
 def digest(parts: Iterable[bytes]) -> str:
@@ -60,11 +60,15 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / ".xunpu-batch.jsonl"
-        self.entries: dict[Key, Entry] = {}
+        self.entries: dict[JobIdentity, Entry] = {}
         self.first_version: list[Entry] = []  # all of its lines, outdated ones too
         self.has_tables = False
-        self._made: dict[Key, dict[str, None]] = defaultdict(dict)  # each job's outputs, in order
-        self._makers: dict[str, Key] = {}  # by an output's name in lower case, as some disks see it
+        self._made: dict[JobIdentity, dict[str, None]] = defaultdict(
+            dict
+        )  # each job's outputs, in order
+        self._makers: dict[
+            str, JobIdentity
+        ] = {}  # by an output's name in lower case, as some disks see it
         self._ours: set[tuple[str, str]] = set()  # every file ever written, with its digest
         for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
             with suppress(json.JSONDecodeError):  # a kill may cut the last line off
@@ -84,7 +88,7 @@ class Ledger:
             self._ours.add((line["table"], line["digest"]))
         else:
             key, was = line.pop("key"), line.pop("was")
-            self._remember(Entry(Key(*key), was=Key(*was) if was else None, **line))
+            self._remember(Entry(JobIdentity(*key), was=JobIdentity(*was) if was else None, **line))
 
     def _remember(self, entry: Entry) -> None:
         names = list(entry.outputs)
@@ -109,10 +113,10 @@ class Ledger:
             self._append({"table": name, "digest": content_digest})
             self._ours.add((name, content_digest))
 
-    def maker_of(self, name: str) -> Key | None:
+    def maker_of(self, name: str) -> JobIdentity | None:
         return self._makers.get(name.casefold())
 
-    def outputs_of(self, key: Key) -> list[str]:
+    def outputs_of(self, key: JobIdentity) -> list[str]:
         """Those of all its runs that are still there."""
         return [name for name in self._made.get(key, ()) if (self.folder / name).exists()]
 

@@ -10,8 +10,8 @@ from itertools import count
 from pathlib import Path
 
 from cli.batch.first_version import earlier_entries
-from cli.batch.jobs import Job, Recipe
-from cli.batch.ledger import Entry, Key, Ledger, digest, file_digest
+from cli.batch.jobs import Job, Operation
+from cli.batch.ledger import Entry, JobIdentity, Ledger, digest, file_digest
 from cli.batch.work import Outcome
 from xunpu import XunpuError
 from xunpu.files import write_outputs
@@ -22,21 +22,21 @@ def content_of(inputs: Sequence[tuple[str, bytes]]) -> str:
 
 
 class Results:
-    def __init__(self, recipe: Recipe, jobs: Sequence[Job], ledger: Ledger) -> None:
-        self._recipe, self._ledger, self._folder = recipe, ledger, ledger.folder.resolve()
-        self._settings = repr((version("xunpu"), astuple(recipe))).encode()
+    def __init__(self, operation: Operation, jobs: Sequence[Job], ledger: Ledger) -> None:
+        self._operation, self._ledger, self._folder = operation, ledger, ledger.folder.resolve()
+        self._settings = repr((version("xunpu"), astuple(operation))).encode()
         self._inputs = {_identity(path) for job in jobs for path in job.files} - {None}
         self._adopt_first_version(jobs)
         self._adopt_moved(jobs)
         self._labels = self._distinct_labels(jobs)
         # Each job's first files are named now, so that no further page of another takes the name.
-        self._reserved: dict[str, Key] = {}
+        self._reserved: dict[str, JobIdentity] = {}
         self._stems = {job: self._reserve(job) for job in jobs}
 
-    def key_of(self, job: Job) -> Key:
+    def key_of(self, job: Job) -> JobIdentity:
         is_same_drive = job.source.drive == self._folder.drive
         source = os.path.relpath(job.source, self._folder) if is_same_drive else job.source
-        return Key(self._recipe.verb, Path(source).as_posix())
+        return JobIdentity(self._operation.verb, Path(source).as_posix())
 
     def entry(self, job: Job, status: str, message: str = "") -> Entry:
         return Entry(self.key_of(job), self._labels[job], status, message=message)
@@ -53,7 +53,7 @@ class Results:
 
     def deliver(self, job: Job, content: str, outcome: Outcome) -> Entry:
         """Write the outputs, but for those that exist and are not as we left them."""
-        stem, further = self._stems[job], outcome.outputs.keys() - self._recipe.suffixes
+        stem, further = self._stems[job], outcome.outputs.keys() - self._operation.suffixes
         further_stem = self._free_stem(job, further, stem, stem + job.source.suffix)
         contents = {
             (further_stem if ending in further else stem) + ending: data
@@ -81,7 +81,7 @@ class Results:
 
     def _adopt_first_version(self, jobs: Sequence[Job]) -> None:
         new = [job for job in jobs if self.key_of(job) not in self._ledger.entries]
-        for job, entry, is_unchanged in earlier_entries(self._recipe, new, self._ledger):
+        for job, entry, is_unchanged in earlier_entries(self._operation, new, self._ledger):
             content = content_of(job.read()) if is_unchanged else ""
             known = replace(entry, key=self.key_of(job), was=entry.key, content=content)
             self._ledger.add(replace(known, fingerprint=content and self._fingerprint(content)))
@@ -90,7 +90,7 @@ class Results:
         """A file of the same name and content as one that is gone is that one."""
         gone = defaultdict(list)
         for key, entry in self._ledger.entries.items():
-            if key.verb == self._recipe.verb and not (self._folder / key.source).exists():
+            if key.verb == self._operation.verb and not (self._folder / key.source).exists():
                 gone[Path(key.source).name, entry.content].append(entry)
         names = {name for name, _ in gone}
         for job in jobs:
@@ -118,12 +118,12 @@ class Results:
         return labels
 
     def _reserve(self, job: Job) -> str:
-        key, suffixes = self.key_of(job), self._recipe.suffixes
+        key, suffixes = self.key_of(job), self._operation.suffixes
         known = self._ledger.entries.get(key)
         # The shortest name is a first file's. It stays, whatever else is now in the run.
         had = min(known.outputs, key=len) if known and known.outputs else ""
         is_namesake = self._labels[job] != job.name
-        tag = job.source.parent.name if is_namesake else self._recipe.verb
+        tag = job.source.parent.name if is_namesake else self._operation.verb
         wishes = [had.rpartition(".")[0]] * bool(had) + [job.stem, f"{job.stem}-{tag}"]
         stem = self._free_stem(job, suffixes, *wishes)
         self._reserved |= {(stem + suffix).casefold(): key for suffix in suffixes}

@@ -10,7 +10,7 @@ from pathlib import Path
 from distributed import Future, KilledWorker
 
 from cli.batch.cluster import Cluster, open_cluster
-from cli.batch.jobs import Job, Recipe
+from cli.batch.jobs import Job, Operation
 from cli.batch.ledger import Entry, Ledger
 from cli.batch.results import Results, content_of
 from cli.batch.tables import claim_first_version_tables, write_corpus_tables, write_manifest
@@ -22,20 +22,24 @@ _QUEUED_A_THREAD = 2
 
 
 def run_batch(
-    recipe: Recipe, jobs: Sequence[Job], folder: Path, workers: int | None, scheduler: str | None
+    operation: Operation,
+    jobs: Sequence[Job],
+    folder: Path,
+    workers: int | None,
+    scheduler: str | None,
 ) -> int:
     """Returns how many jobs failed. The tables are written also after Ctrl-C."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         claim_first_version_tables(ledger := Ledger(folder))
-        batch = _Batch(recipe, jobs, ledger)
+        batch = _Batch(operation, jobs, ledger)
         try:
             with open_cluster(min(workers or os.cpu_count() or 1, len(jobs)), scheduler) as cluster:
                 batch.run(cluster)
         finally:
             entries = batch.entries()
             manifest = write_manifest(ledger, {entry.key: entry for entry in entries})
-            if recipe.verb == "analyze":
+            if operation.verb == "analyze":
                 write_corpus_tables(ledger)
     except OSError as error:
         raise OutputError(f"cannot write in {folder}: {error.strerror}") from error
@@ -45,9 +49,9 @@ def run_batch(
 
 
 class _Batch:
-    def __init__(self, recipe: Recipe, jobs: Sequence[Job], ledger: Ledger) -> None:
-        self._recipe, self._jobs, self._ledger = recipe, jobs, ledger
-        self._results = Results(recipe, jobs, ledger)
+    def __init__(self, operation: Operation, jobs: Sequence[Job], ledger: Ledger) -> None:
+        self._operation, self._jobs, self._ledger = operation, jobs, ledger
+        self._results = Results(operation, jobs, ledger)
         self._reached: dict[Job, Entry] = {}
 
     def entries(self) -> list[Entry]:
@@ -61,7 +65,7 @@ class _Batch:
         while True:
             room = _QUEUED_A_THREAD * max(cluster.threads(), 1) - len(running)
             for job, content, inputs in islice(waiting, max(room, 0)):
-                running[cluster.start(work, self._recipe, inputs)] = job, content
+                running[cluster.start(work, self._operation, inputs)] = job, content
             if not running:
                 return
             for future, result in cluster.finished(running):

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from cli.batch.first_version import is_as_written
-from cli.batch.ledger import Entry, Key, Ledger, file_digest
+from cli.batch.ledger import Entry, JobIdentity, Ledger, file_digest
 from cli.files import say
 from xunpu.files import replacing
 from xunpu.reporting.tables import write_csv
@@ -22,7 +22,7 @@ _CORPUS = {
 _Rows = Iterable[Sequence[object]]
 
 
-def write_manifest(ledger: Ledger, run: Mapping[Key, Entry]) -> Path:
+def write_manifest(ledger: Ledger, run: Mapping[JobIdentity, Entry]) -> Path:
     """Earlier runs keep their rows, for as long as a result or an input that failed is there."""
 
     def rows() -> _Rows:

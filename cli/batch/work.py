@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cli import places
-from cli.batch.jobs import Recipe
+from cli.batch.jobs import Operation
 from cli.sources import read_source
 from continuation import accompany, generate_composition, rewrite
 from continuation.writing.joining import up_to_last_phrase_end
@@ -31,7 +31,7 @@ class Outcome:
     seconds: float = 0.0
 
 
-def work(recipe: Recipe, inputs: list[tuple[str, bytes]]) -> Outcome:
+def work(operation: Operation, inputs: list[tuple[str, bytes]]) -> Outcome:
     started = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, "in", name) for name, _ in inputs]
@@ -44,7 +44,9 @@ def work(recipe: Recipe, inputs: list[tuple[str, bytes]]) -> Outcome:
 
         try:
             outcome = (
-                _segmented(recipe, paths[0]) if recipe.verb == "segment" else _scored(recipe, paths)
+                _segmented(operation, paths[0])
+                if operation.verb == "segment"
+                else _scored(operation, paths)
             )
         except XunpuError as error:
             outcome = Outcome(error=plain(str(error)))
@@ -53,35 +55,37 @@ def work(recipe: Recipe, inputs: list[tuple[str, bytes]]) -> Outcome:
         )
 
 
-def _segmented(recipe: Recipe, path: Path) -> Outcome:
+def _segmented(operation: Operation, path: Path) -> Outcome:
     segments = segment(path).segments
-    return Outcome({suffix: EXPORTS[suffix](segments).encode() for suffix in recipe.suffixes})
+    return Outcome({suffix: EXPORTS[suffix](segments).encode() for suffix in operation.suffixes})
 
 
-def _scored(recipe: Recipe, paths: list[Path]) -> Outcome:
+def _scored(operation: Operation, paths: list[Path]) -> Outcome:
     score, result = read_source(*paths)
-    pieces = split_pieces(result) if result and recipe.verb == "omr" else [score]
+    pieces = split_pieces(result) if result and operation.verb == "omr" else [score]
     contents: dict[Path, bytes] = {}
     notices = list(score.notices)
     for number, piece in enumerate(pieces, 1):
         stem = paths[0].parent.with_name(_STEM + f"-piece{number}" * (number > 1))
         contents |= _made(
-            recipe, piece, [stem.with_suffix(suffix) for suffix in recipe.suffixes], notices
+            operation, piece, [stem.with_suffix(suffix) for suffix in operation.suffixes], notices
         )
     doubts = " ".join(dict.fromkeys(doubt.bar for doubt in result.doubts)) if result else ""
     outputs = {path.name.removeprefix(_STEM): data for path, data in contents.items()}
     return Outcome(outputs, doubts, " ".join(notices))
 
 
-def _made(recipe: Recipe, score: Score, paths: list[Path], notices: list[str]) -> dict[Path, bytes]:
-    if recipe.verb == "analyze":
+def _made(
+    operation: Operation, score: Score, paths: list[Path], notices: list[str]
+) -> dict[Path, bytes]:
+    if operation.verb == "analyze":
         return analysis_files(score, analyze(score), paths, notices.append)
-    if recipe.verb == "continue":
-        prefix = up_to_last_phrase_end(score) if recipe.from_boundary else score
-        score = generate_composition(recipe.controls, prefix)
-    elif recipe.verb == "rewrite":
-        measures = places.span(score, recipe.bars) if recipe.bars else places.every(score)
-        score = rewrite(recipe.controls, score, measures, recipe.hand)[0].score
-    elif recipe.verb == "accompany":
-        score = accompany(recipe.controls, score, recipe.style)[0].score
+    if operation.verb == "continue":
+        prefix = up_to_last_phrase_end(score) if operation.from_boundary else score
+        score = generate_composition(operation.controls, prefix)
+    elif operation.verb == "rewrite":
+        measures = places.span(score, operation.bars) if operation.bars else places.every(score)
+        score = rewrite(operation.controls, score, measures, operation.hand)[0].score
+    elif operation.verb == "accompany":
+        score = accompany(operation.controls, score, operation.style)[0].score
     return render(score, paths, notify=notices.append)

@@ -39,7 +39,7 @@ def run(
     ] = None,
 ) -> None:
     """Do one thing to many files. Run it again to do only what is new or has changed."""
-    from cli.batch.jobs import Recipe, find_jobs
+    from cli.batch.jobs import Operation, find_jobs
     from cli.batch.running import run_batch
     from continuation import Controls
 
@@ -48,8 +48,10 @@ def run(
     if verb == "rewrite" and not (span or hand):
         raise typer.BadParameter("say what to rewrite, with --range or --hand")
     controls = Controls(bars, seed=seed, form=form.upper())
-    recipe = Recipe.checked(
+    operation = Operation.checked(
         verb, to or (), controls, from_boundary=from_boundary, bars=span, hand=hand, style=style
     )
-    if run_batch(recipe, find_jobs(recipe, inputs, output, per_folder), output, workers, scheduler):
+    if run_batch(
+        operation, find_jobs(operation, inputs, output, per_folder), output, workers, scheduler
+    ):
         raise typer.Exit(1)

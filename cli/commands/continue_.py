@@ -42,7 +42,7 @@ def run(
     seed: steering.Seed = None,
     meter: options.Meter = None,
     tempo: options.Tempo = None,
-    key: steering.Key = None,
+    key: steering.OverridingKey = None,
     pickup: options.Pickup = None,
     plain: options.Plain = False,
     soundfont: options.SoundFont = None,

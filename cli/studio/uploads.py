@@ -21,7 +21,7 @@ _LONGEST_SUFFIX = 12
 
 
 @dataclass
-class Job:
+class UploadJob:
     id: int
     shelf: Shelf
     name: str
@@ -44,7 +44,7 @@ class Upload:
     """Files that make one thing: a score or its pages, a recording, or some texts."""
 
     names: dict[Path, str]  # where each file is for now, and the user's name for it
-    job: Job
+    job: UploadJob
 
     @property
     def first(self) -> Path:
@@ -80,7 +80,7 @@ def _safe_suffix(name: str) -> str:
     return suffix if suffix[1:].isalnum() and len(suffix) <= _LONGEST_SUFFIX else ""
 
 
-def _run(job: Job, add: Adder, files: Sequence[tuple[str, bytes]]) -> None:
+def _run(job: UploadJob, add: Adder, files: Sequence[tuple[str, bytes]]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         upload = Upload({}, job)
         try:
@@ -103,7 +103,7 @@ def _run(job: Job, add: Adder, files: Sequence[tuple[str, bytes]]) -> None:
 def upload_routes(adders: Mapping[Shelf, Adder]) -> APIRouter:
     routes, numbers = APIRouter(prefix="/uploads/{shelf}"), count(1)
     workers = {shelf: ThreadPoolExecutor(1) for shelf in adders}
-    jobs: dict[int, Job] = {}
+    jobs: dict[int, UploadJob] = {}
 
     @routes.post("")
     async def start(
@@ -120,7 +120,7 @@ def upload_routes(adders: Mapping[Shelf, Adder]) -> APIRouter:
             raise InputError("The files did not arrive whole.")
         contents = (body[start:end] for start, end in pairwise(accumulate(sizes, initial=0)))
         names = [PurePosixPath(own).name for own in name]
-        job = Job(next(numbers), shelf, names[0], extends)
+        job = UploadJob(next(numbers), shelf, names[0], extends)
         jobs[job.id] = job
         workers[shelf].submit(_run, job, adders[shelf], list(zip(names, contents, strict=True)))
         return asdict(job)

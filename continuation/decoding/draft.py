@@ -13,7 +13,7 @@ from continuation.decoding.voicing import Voicing, only
 from continuation.encoding.cursor import Cursor
 from continuation.encoding.echoes import FINISHES, finish_of, finish_parts, finishes_of
 from continuation.encoding.events import HAND_OF_LINE, HANDS, LONGEST_EVENT, REST, Event, Events
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.task import FORBIDDEN, NewBar, Task
 from xunpu.inference import Array
 
@@ -21,7 +21,7 @@ _TICKS = np.arange(LONGEST_EVENT + 1)
 
 
 class Draft:
-    def __init__(self, task: Task, bars: Sequence[Bar], cursor: Cursor) -> None:
+    def __init__(self, task: Task, bars: Sequence[EncodedBar], cursor: Cursor) -> None:
         """`bars` are all of the task's, with the new ones planned."""
         self.task, self.bars, self.cursor = task, bars, cursor
         self.strain = 0.0  # how hard the masks had to press on its free choices, in nats

@@ -7,7 +7,7 @@ import numpy as np
 
 from continuation.decoding.draft import Draft
 from continuation.encoding.events import BASS, Events, lines_in, melody_line, outer_notes
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import measured, slot_ranges
 
 # What each thing costs a draft.
@@ -43,7 +43,7 @@ def _merit(draft: Draft, plan_fit: float) -> float:
     return (_PLAN_FIT * plan_fit - faults) / len(written) - strain
 
 
-def _disobedience(bar: Bar, events: Events) -> float:
+def _disobedience(bar: EncodedBar, events: Events) -> float:
     plan = bar.plan
     found = measured(events, bar.span, plan.key, plan.chords, (0, 0))
     foreign = [

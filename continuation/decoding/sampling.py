@@ -9,9 +9,9 @@ from continuation.decoding.draft import Draft
 from continuation.encoding.cursor import Cursor
 from continuation.encoding.events import SOPRANO, lines_in
 from continuation.encoding.note_rows import CHOICES, COLUMNS, SHOWN, hints_for
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FURTHEST_MOVE
-from continuation.models import WEIGHTS, Memory, Model, draw, resampled
+from continuation.models import WEIGHTS, Memory, ShippedModel, draw, resampled
 from continuation.task import AVOIDED, Task
 from xunpu.inference import Array, log_softmax
 
@@ -23,10 +23,10 @@ _HEARD = 320  # events of the reference; the bars before them are seen only as s
 
 
 def write_drafts(
-    task: Task, plans: Sequence[Sequence[Bar]], random: np.random.Generator
+    task: Task, plans: Sequence[Sequence[EncodedBar]], random: np.random.Generator
 ) -> list[Draft]:
     """A draft for each plan of the new bars."""
-    model = Model(WEIGHTS / "notes")
+    model = ShippedModel(WEIGHTS / "notes")
     drafts, memory = _opened(task, plans, model)
     # Drafts with one plan and one rhythm keep in step, so a better one can replace a worse.
     are_in_step = all(plan is plans[0] for plan in plans) and all(
@@ -50,7 +50,9 @@ def write_drafts(
             memory.keep(kept)
 
 
-def _opened(task: Task, plans: Sequence[Sequence[Bar]], model: Model) -> tuple[list[Draft], Memory]:
+def _opened(
+    task: Task, plans: Sequence[Sequence[EncodedBar]], model: ShippedModel
+) -> tuple[list[Draft], Memory]:
     """The reference is read once for all drafts, but for its last bar, which sees their plans."""
     after = [replace(bar, given=bar.plan.lines) for bar in task.after[:1]]
     versions = [[*task.before, *plan, *after] for plan in plans]
@@ -72,7 +74,11 @@ def _opened(task: Task, plans: Sequence[Sequence[Bar]], model: Model) -> tuple[l
 
 
 def _step(
-    drafts: list[Draft], rows: Array, states: Array, model: Model, random: np.random.Generator
+    drafts: list[Draft],
+    rows: Array,
+    states: Array,
+    model: ShippedModel,
+    random: np.random.Generator,
 ) -> Array:
     """Give each draft an event; the result is how readily each kept within its masks."""
     given = [draft.given() for draft in drafts]

@@ -22,7 +22,7 @@ from continuation.encoding.events import (
     Event,
 )
 from continuation.encoding.outlook import FAR, Outlook
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.scales import moved
 from continuation.encoding.style import Style
 
@@ -37,7 +37,11 @@ class Cursor:
     """Stands at the next event of `bars`, at `position` in `line`."""
 
     def __init__(
-        self, bars: Sequence[Bar], style: Style, first: int, unsaid: frozenset[str] = frozenset()
+        self,
+        bars: Sequence[EncodedBar],
+        style: Style,
+        first: int,
+        unsaid: frozenset[str] = frozenset(),
     ) -> None:
         """Bars before `first` serve only as sources. `unsaid` names parts of the plans."""
         self.bars, self.index, self.unsaid = bars, first - 1, unsaid
@@ -57,7 +61,7 @@ class Cursor:
         self.position = self.line = 0
         self._open_next_bar()
 
-    def fork(self, bars: Sequence[Bar]) -> "Cursor":
+    def fork(self, bars: Sequence[EncodedBar]) -> "Cursor":
         """A cursor at the same place, in bars that are the same up to and including this one."""
         other = copy(self)
         for name, value in vars(self).items():

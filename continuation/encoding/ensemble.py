@@ -14,16 +14,14 @@ from continuation.encoding.events import (
     SOLO,
     SOPRANO,
     TENOR,
+    BarSpan,
     Sonority,
-    Span,
     in_ticks,
     touch_of,
 )
 from xunpu.notation.voices import assign_hands, separate_voices
-from xunpu.score import Score, Tone
+from xunpu.score import Score, StaffId, Tone
 from xunpu.score.keyboards import paired_hands
-
-Staff = tuple[int, int]  # a part, and one of its staves
 
 _CHOIRS = (52, 53, 54)
 _VOICE_NAMES = ("sopr", "alt", "tenor", "cant")
@@ -35,16 +33,16 @@ _CHORDAL_SHARE = 0.25  # of a lone staff's notes, above which it is no mere melo
 
 @dataclass(frozen=True)
 class Ensemble:
-    staves: dict[int, Staff]  # by line; two lines may share a staff
+    staves: dict[int, StaffId]  # by line; two lines may share a staff
     texture: str  # one of `style.TEXTURES`
     is_reduction: bool = False  # of all parts, for a piano that is to be added after them
 
-    def lines_on(self, staff: Staff) -> list[int]:
+    def lines_on(self, staff: StaffId) -> list[int]:
         """The outer one first."""
         return sorted(line for line, own in self.staves.items() if own == staff)
 
 
-def keyboard(right: Staff, left: Staff, texture: str = "piano") -> Ensemble:
+def keyboard(right: StaffId, left: StaffId, texture: str = "piano") -> Ensemble:
     return Ensemble({SOPRANO: right, ALTO: right, BASS: left, TENOR: left}, texture)
 
 
@@ -79,7 +77,9 @@ def with_soloist(ensemble: Ensemble, score: Score, part: int) -> Ensemble:
     return Ensemble({SOLO: (part, 1)} | piano.staves, "song", is_reduction=True)
 
 
-def _hands(score: Score, tones: Sequence[Tone], playing: list[int]) -> tuple[Staff, Staff] | None:
+def _hands(
+    score: Score, tones: Sequence[Tone], playing: list[int]
+) -> tuple[StaffId, StaffId] | None:
     if grand := [index for index, part in enumerate(score.parts) if part.staves > 1]:
         part = max(grand, key=lambda index: sum(tone.part == index for tone in tones))
         return (part, 1), (part, 2)
@@ -95,7 +95,7 @@ def _is_sung(score: Score, playing: list[int]) -> bool:
     return is_named or has_words or all(part.program in _CHOIRS for part in parts)
 
 
-def _is_hymn(tones: Sequence[Tone], staves: tuple[Staff, Staff]) -> bool:
+def _is_hymn(tones: Sequence[Tone], staves: tuple[StaffId, StaffId]) -> bool:
     """Four voices on two staves, whether they are written as voices or as chords."""
     timed = [(in_ticks(t.onset), in_ticks(t.end), (t.part, t.staff)) for t in tones[-160:]]
     if fmean(end - start < _HYMN_SHORTEST for start, end, _ in timed) > 1 - _FOUR_PART_SHARE:
@@ -108,7 +108,7 @@ def _is_hymn(tones: Sequence[Tone], staves: tuple[Staff, Staff]) -> bool:
 
 
 def sonorities_of(
-    ensemble: Ensemble, tones: Sequence[Tone], spans: Sequence[Span]
+    ensemble: Ensemble, tones: Sequence[Tone], spans: Sequence[BarSpan]
 ) -> dict[int, list[Sonority]]:
     """What each line plays."""
     timed = [_timed_in_ticks(tone) for tone in tones if _is_played(tone)]

@@ -38,7 +38,7 @@ class Event(NamedTuple):
 Events = Sequence[Event]
 
 
-class Span(NamedTuple):
+class BarSpan(NamedTuple):
     """Where a bar lies. `downbeat` is in the piece's time, and an upbeat has `first` above 0."""
 
     downbeat: int
@@ -70,7 +70,7 @@ def in_ticks(quarters: Fraction) -> int:
     return (2 * GRID * quarters.numerator + quarters.denominator) // (2 * quarters.denominator)
 
 
-def spans_of(score: Score) -> list[Span]:
+def spans_of(score: Score) -> list[BarSpan]:
     """A span for each measure, or several if it is longer than the longest bar."""
     spans = []
     for index, (measure, start) in enumerate(zip(score.measures, score.starts(), strict=False)):
@@ -80,7 +80,7 @@ def spans_of(score: Score) -> list[Span]:
         size = in_ticks(metre.quarters) if 2 <= metre.quarters <= LONGEST_BAR // GRID else 4 * GRID
         size = size if last > LONGEST_BAR else LONGEST_BAR
         spans += [
-            Span(downbeat + at, max(0, first - at), min(size, last - at), metre, index)
+            BarSpan(downbeat + at, max(0, first - at), min(size, last - at), metre, index)
             for at in range(first // size * size, last, size)
         ]
     return spans
@@ -117,7 +117,7 @@ def in_order(events: Iterable[Event]) -> list[Event]:
 _INWARDS = (-1, -1, 1, 1, -1)
 
 
-def events_of(lines: dict[int, list[Sonority]], spans: Sequence[Span]) -> list[list[Event]]:
+def events_of(lines: dict[int, list[Sonority]], spans: Sequence[BarSpan]) -> list[list[Event]]:
     """Each span's events. A line's sonorities are in order, and don't overlap."""
     starts = [span.start for span in spans]
     cut: list[dict[int, list[Sonority]]] = [defaultdict(list) for _ in spans]
@@ -134,7 +134,7 @@ def events_of(lines: dict[int, list[Sonority]], spans: Sequence[Span]) -> list[l
     ]
 
 
-def _filling(line: int, sonorities: list[Sonority], span: Span) -> Iterator[Event]:
+def _filling(line: int, sonorities: list[Sonority], span: BarSpan) -> Iterator[Event]:
     now = span.first
     for sonority in sonorities:
         start = max(sonority.start - span.downbeat, now)

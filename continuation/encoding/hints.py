@@ -16,7 +16,7 @@ ABSENT = -1
 
 
 @dataclass(frozen=True)
-class Hints:
+class HeadInputs:
     """Every array has one whole number for each of the choices that are made side by side."""
 
     size: int  # the values to choose from

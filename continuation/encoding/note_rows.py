@@ -4,7 +4,7 @@ import numpy as np
 
 from continuation.encoding.echoes import FINISHES
 from continuation.encoding.events import HIGHEST, LINES, LONGEST_BAR, LONGEST_EVENT
-from continuation.encoding.hints import Hints, degree, flags, if_present, leap
+from continuation.encoding.hints import HeadInputs, degree, flags, if_present, leap
 from continuation.encoding.outlook import FAR, MOST_ATTACKS_LEFT, PARTS
 from continuation.encoding.plan import ATTACK_CLASSES, FIELD_SIZES, QUALITIES
 from continuation.encoding.scales import PITCHES
@@ -74,7 +74,7 @@ def applies(choice: str, rows: Array, chosen: Array) -> Array:
     return chosen[:, 0] >= (choice == "finish")
 
 
-def hints_for(choice: str, rows: Array, chosen: Array) -> Hints:
+def hints_for(choice: str, rows: Array, chosen: Array) -> HeadInputs:
     """`chosen` has a column for each of CHOICES, of which those before `choice` are read."""
     row = dict(zip(COLUMNS, rows.T, strict=True))
     if choice == "pitch":
@@ -84,14 +84,14 @@ def hints_for(choice: str, rows: Array, chosen: Array) -> Hints:
     return _finish_hints(row, chosen[:, 0], chosen[:, 1])
 
 
-def _pitch_hints(row: dict[str, Array]) -> Hints:
+def _pitch_hints(row: dict[str, Array]) -> HeadInputs:
     reaches = {
         "anchor": 24, "melody": 24, "last": 12, "skeleton": 12, "own_given": 7,
         "before": 1, "restated": 2, "source_same": 1, "source_moved": 2, "previous_same": 1,
         "previous_moved": 2, "recurring_same": 0, "recurring_moved": 2,
     }  # fmt: skip
     classes = ("tonic", "root", "planned_bass", "next_root", "melody", "bass", "restated")
-    return Hints(
+    return HeadInputs(
         HIGHEST + 1,
         [(row[name], SHOWN[name]) for name in ("quality", "mode", "line", "depth")],
         [(if_present(row[f"{name}_pitch"]), reach) for name, reach in reaches.items()],
@@ -114,16 +114,16 @@ def _pitch_clues(row: dict[str, Array], pitch: Array) -> list[tuple[Array, int]]
     ]
 
 
-def _tick_hints(row: dict[str, Array], pitch: Array) -> Hints:
+def _tick_hints(row: dict[str, Array], pitch: Array) -> HeadInputs:
     lengths = ("line_ticks", "room", "beat_left", "chord_left", "melody_left", "bass_left")
     pointed = [row[name] for name in (*lengths, *(f"{echo}_ticks" for echo in _ECHOES))]
     pointed += [row["skeleton_wait"] - 1, row["given0_wait"] - 1]
-    return Hints(_TICKS, _pitch_clues(row, pitch), [(if_present(t), 0) for t in pointed])
+    return HeadInputs(_TICKS, _pitch_clues(row, pitch), [(if_present(t), 0) for t in pointed])
 
 
-def _finish_hints(row: dict[str, Array], pitch: Array, ticks: Array) -> Hints:
+def _finish_hints(row: dict[str, Array], pitch: Array, ticks: Array) -> HeadInputs:
     echoed = [ticks == row[f"{echo}_ticks"] for echo in _ECHOES]
-    return Hints(
+    return HeadInputs(
         FINISHES,
         [*_pitch_clues(row, pitch), (ticks, _TICKS), flags(*echoed, ticks == row["room"])],
         [(if_present(row[f"{echo}_finish"]), 0) for echo in _ECHOES],

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from continuation.encoding.events import HANDS, LINES, in_ticks, melody_line, outer_notes
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import (
     FURTHEST_MOVE,
     attack_count,
@@ -26,7 +26,7 @@ _MODES = list(MODES)
 
 class Outlook:
     def __init__(
-        self, bars: Sequence[Bar], index: int, style: Style, unsaid: frozenset[str]
+        self, bars: Sequence[EncodedBar], index: int, style: Style, unsaid: frozenset[str]
     ) -> None:
         bar = bars[index]
         plan, span = bar.plan, bar.span
@@ -103,7 +103,7 @@ class Outlook:
         return 1 + min(max(round(attack_count(self._attacks[hand])) - done, 0), MOST_ATTACKS_LEFT)
 
 
-def _in_view(bar: Bar, following: Bar | None) -> list[tuple[Bar, int]]:
+def _in_view(bar: EncodedBar, following: EncodedBar | None) -> list[tuple[EncodedBar, int]]:
     """Each with the time of its downbeat."""
     return (
         [(bar, 0), (following, bar.span.last - following.span.first)] if following else [(bar, 0)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from continuation.encoding.events import Events, Span
+from continuation.encoding.events import BarSpan, Events
 from continuation.encoding.labels import Labels
 from continuation.encoding.plan import Plan, key_code, key_of, measured, slot_ranges
 from continuation.encoding.sources import sources_of
@@ -19,21 +19,21 @@ Label = TypeVar("Label")
 
 
 @dataclass(frozen=True)
-class Bar:
-    span: Span
+class EncodedBar:
+    span: BarSpan
     plan: Plan
     aim: Aim
     events: Events = ()
     given: int = 0  # the lines, as bits, whose events are settled before the bar is written
 
 
-def played_last(score: Score, spans: Sequence[Span]) -> list[Span]:
+def played_last(score: Score, spans: Sequence[BarSpan]) -> list[BarSpan]:
     """Without first endings, which lead back and not on."""
     leading_back = first_endings(score.measures[:-1])
     return [span for span in spans if span.measure not in leading_back]
 
 
-def keys_of(spans: Sequence[Span], labels: Labels, home: Key) -> list[Key]:
+def keys_of(spans: Sequence[BarSpan], labels: Labels, home: Key) -> list[Key]:
     """A piece in a church mode is taken not to modulate."""
     if home.mode not in ("major", "minor"):
         return [home] * len(spans)
@@ -42,7 +42,7 @@ def keys_of(spans: Sequence[Span], labels: Labels, home: Key) -> list[Key]:
 
 
 def plans_of(
-    spans: Sequence[Span], events: Sequence[Events], labels: Labels, home: Key
+    spans: Sequence[BarSpan], events: Sequence[Events], labels: Labels, home: Key
 ) -> list[Plan]:
     keys = keys_of(spans, labels, home)
     return [
@@ -53,7 +53,7 @@ def plans_of(
     ]
 
 
-def chords_of(spans: Sequence[Span], labels: Labels) -> list[tuple[Chord | None, ...]]:
+def chords_of(spans: Sequence[BarSpan], labels: Labels) -> list[tuple[Chord | None, ...]]:
     slots = [
         [range(s.downbeat + r.start, s.downbeat + r.stop) for r in slot_ranges(s)] for s in spans
     ]
@@ -78,7 +78,7 @@ def _prevailing(labels: Sequence[tuple[int, Label]], ranges: list[range]) -> lis
     return found
 
 
-def marked_aims(score: Score, spans: Sequence[Span]) -> list[Aim]:
+def marked_aims(score: Score, spans: Sequence[BarSpan]) -> list[Aim]:
     """With the tempo and level that the score's marks give each bar, and no more."""
     aims, level, tempo = [], 0, 0
     for measure in score.measures:
@@ -90,7 +90,7 @@ def marked_aims(score: Score, spans: Sequence[Span]) -> list[Aim]:
 
 
 def phrase_ends(
-    score: Score, spans: Sequence[Span], labels: Labels, keys: Sequence[Key], home: Key
+    score: Score, spans: Sequence[BarSpan], labels: Labels, keys: Sequence[Key], home: Key
 ) -> list[PhraseEnd]:
     ends = []
     for index, span in enumerate(spans):

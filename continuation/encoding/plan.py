@@ -14,8 +14,8 @@ from continuation.encoding.events import (
     HIGHEST,
     LINES,
     LOWEST,
+    BarSpan,
     Events,
-    Span,
     in_ticks,
     lines_in,
     melody_line,
@@ -81,18 +81,18 @@ def slots(metre: Metre) -> tuple[int, ...]:
     return tuple(start + part for start in beats for part in (0, inner))
 
 
-def _within(starts: tuple[int, ...], span: Span) -> list[range]:
+def _within(starts: tuple[int, ...], span: BarSpan) -> list[range]:
     ends = (*starts[1:], span.last)
     return [range(max(a, span.first), min(b, span.last)) for a, b in zip(starts, ends, strict=True)]
 
 
-def slot_ranges(span: Span) -> list[range]:
+def slot_ranges(span: BarSpan) -> list[range]:
     """SLOTS ranges of positions; empty ones where the bar has no such slot."""
     ranges = _within(slots(span.metre), span)
     return ranges + [range(0)] * (SLOTS - len(ranges))
 
 
-def halves(span: Span) -> list[range]:
+def halves(span: BarSpan) -> list[range]:
     """Of three beats, the second half is the last."""
     starts = slots(span.metre)
     return _within((0, starts[min(2, len(starts) - 1)]), span)
@@ -108,7 +108,7 @@ def attack_count(attacks: float) -> float:
 
 
 def measured(
-    events: Events, span: Span, key: Key, chords: tuple[Chord | None, ...], made: tuple[int, int]
+    events: Events, span: BarSpan, key: Key, chords: tuple[Chord | None, ...], made: tuple[int, int]
 ) -> Plan:
     """The plan that these events follow. `made` is their source and its move."""
     onsets: list[set[int]] = [set() for _ in HANDS]

@@ -9,8 +9,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from continuation.encoding.events import HANDS, LINES, LONGEST_BAR, SOLO, SOPRANO, Span, bits
-from continuation.encoding.hints import ABSENT, Hints, degree, flags, if_present, leap
+from continuation.encoding.events import HANDS, LINES, LONGEST_BAR, SOLO, SOPRANO, BarSpan, bits
+from continuation.encoding.hints import ABSENT, HeadInputs, degree, flags, if_present, leap
 from continuation.encoding.outlook import metre_columns
 from continuation.encoding.plan import (
     ACTIVE,
@@ -56,7 +56,7 @@ _HAND_BITS = [bits(hand) for hand in HANDS]
 
 
 def settings_of(
-    spans: Sequence[Span], aims: Array, style: Style, home: Key, given: Array, classes: Array
+    spans: Sequence[BarSpan], aims: Array, style: Style, home: Key, given: Array, classes: Array
 ) -> Array:
     """(bars, columns) for a piece. `given` has each bar's given lines, as bits, and `classes`
     is what `given_classes` makes of their notes."""
@@ -90,7 +90,7 @@ def settings_of(
 
 
 @cache
-def _span_columns(span: Span) -> tuple[int, ...]:
+def _span_columns(span: BarSpan) -> tuple[int, ...]:
     present = [
         sum(1 << bit for bit, ticks in enumerate(ranges) if ticks)
         for ranges in (slot_ranges(span), halves(span))
@@ -98,7 +98,7 @@ def _span_columns(span: Span) -> tuple[int, ...]:
     return *metre_columns(span.metre), span.first // 3, span.last // 3, *present
 
 
-def given_classes(spans: Sequence[Span], bars: Array, events: Array, home: Key) -> Array:
+def given_classes(spans: Sequence[BarSpan], bars: Array, events: Array, home: Key) -> Array:
     """(bars, SLOTS, GIVEN_CLASSES): 1 + the degrees that weigh most in each slot, or 0.
 
     `events` has the given events as rows, and `bars` the index of each one's bar.
@@ -113,7 +113,7 @@ def given_classes(spans: Sequence[Span], bars: Array, events: Array, home: Key) 
     return np.where(np.take_along_axis(weights, order, -1) > 0, 1 + order, 0)
 
 
-class Bars:
+class PlanRows:
     """The bars at `index` of `codes`, which has a row of zeros before each piece.
 
     Of these bars' own codes, a field's hints read only those that are chosen before it.
@@ -170,7 +170,7 @@ class Bars:
             return has_melody & (self.setting("halves") >> field - SKELETON & 1 > 0)
         return np.ones(len(self._index), bool)
 
-    def hints(self, field: int) -> Hints:
+    def hints(self, field: int) -> HeadInputs:
         kind = FIELDS[field]
         clues, near, classes = {
             "source": self._source, "move": self._move, "key": self._key, "lines": self._lines,
@@ -178,7 +178,7 @@ class Bars:
             "skeleton": self._skeleton,
         }[kind](field)  # fmt: skip
         place = np.full(len(self._index), field - FIELDS.index(kind)), 2 * SLOTS
-        return Hints(FIELD_SIZES[kind], [place, *clues], near, classes)
+        return HeadInputs(FIELD_SIZES[kind], [place, *clues], near, classes)
 
     def _clue(self, field: int, codes: Array | None = None) -> tuple[Array, int]:
         return self.own(field) if codes is None else codes[:, field], FIELD_SIZES[FIELDS[field]]

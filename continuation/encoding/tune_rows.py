@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from continuation.encoding.events import Span
+from continuation.encoding.events import BarSpan
 from continuation.encoding.outlook import metre_columns
 from continuation.encoding.plan import FIELD_SIZES, QUALITIES, SLOTS, slot_ranges
 from xunpu.inference import Array
@@ -40,7 +40,7 @@ class TuneRows(NamedTuple):
 
 
 def tune_rows(
-    spans: Sequence[Span], notes: Array, tonics: Array, manner: str, is_minor: bool
+    spans: Sequence[BarSpan], notes: Array, tonics: Array, manner: str, is_minor: bool
 ) -> TuneRows:
     """`notes` has a row for each, in order: its bar's index, position, pitch, ticks and whether
     it is tied. `tonics` are the pitch classes from which each bar counts."""
@@ -85,13 +85,13 @@ def tune_rows(
     return TuneRows(classes.clip(0, 1), np.column_stack(columns), bars, slots)
 
 
-def is_upbeat(span: Span, position: int) -> bool:
+def is_upbeat(span: BarSpan, position: int) -> bool:
     """Whether the bar of a tune's first note is one. Some are filled up with rests."""
     return span.first > 0 or 2 * position >= span.last
 
 
 @cache
-def _slots(span: Span) -> list[tuple[int, int, int, int]]:
+def _slots(span: BarSpan) -> list[tuple[int, int, int, int]]:
     """Each one's index, start and stop, and how many there are."""
     own = [(index, ticks) for index, ticks in enumerate(slot_ranges(span)) if ticks]
     return [(index, ticks.start, ticks.stop, len(own)) for index, ticks in own]

@@ -7,11 +7,11 @@ import numpy as np
 
 from continuation.encoding.cursor import Cursor
 from continuation.encoding.note_rows import CHOICES, SHOWN, applies, hints_for
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FIELDS, SLOTS, encode
-from continuation.encoding.plan_rows import GIVEN_CLASSES, Bars, settings_of
+from continuation.encoding.plan_rows import GIVEN_CLASSES, PlanRows, settings_of
 from continuation.encoding.style import TEXTURES, Aim, Style
-from continuation.models import WEIGHTS, Memory, Model
+from continuation.models import WEIGHTS, Memory, ShippedModel
 from continuation.writing.reading import read_passage
 from xunpu.inference import Array
 from xunpu.score import Key, Score
@@ -43,26 +43,26 @@ def surprise_at(score: Score, known: int) -> Surprise:
     )
 
 
-def _states(model: Model, rows: Array) -> Array:
+def _states(model: ShippedModel, rows: Array) -> Array:
     return Memory(model, rows[:0], 1).advance(rows[None])[0]
 
 
-def _of_plans(bars: Sequence[Bar], first: int, style: Style, home: Key) -> float:
-    model, count = Model(WEIGHTS / "planner"), len(bars)
+def _of_plans(bars: Sequence[EncodedBar], first: int, style: Style, home: Key) -> float:
+    model, count = ShippedModel(WEIGHTS / "planner"), len(bars)
     codes = np.array([[0] * len(FIELDS), *(encode(bar.plan, home) for bar in bars)])
     nothing = np.zeros((count, SLOTS, GIVEN_CLASSES), int)
     aims = np.array([bar.aim for bar in bars])
     settings = settings_of([bar.span for bar in bars], aims, style, home, nothing[:, 0, 0], nothing)
-    states = _states(model, Bars(codes, 1 + np.arange(count), settings).rows())[first:]
-    new, nats = Bars(codes, 1 + np.arange(first, count), settings[first:]), 0.0
+    states = _states(model, PlanRows(codes, 1 + np.arange(count), settings).rows())[first:]
+    new, nats = PlanRows(codes, 1 + np.arange(first, count), settings[first:]), 0.0
     for field, kind in enumerate(FIELDS):
         chances = model.log_chances(kind, states, new.hints(field))
         nats -= chances[np.arange(len(states)), new.own(field)][new.applies(field)].sum()
     return float(nats)
 
 
-def _of_notes(bars: Sequence[Bar], first: int, style: Style) -> float:
-    model, steps = Model(WEIGHTS / "notes"), list(Cursor(bars, style, 0).read(len(bars)))
+def _of_notes(bars: Sequence[EncodedBar], first: int, style: Style) -> float:
+    model, steps = ShippedModel(WEIGHTS / "notes"), list(Cursor(bars, style, 0).read(len(bars)))
     rows, chosen = np.array([row for row, _, _ in steps]), np.array([own for _, own, _ in steps])
     new = slice(sum(len(bar.events) for bar in bars[:first]), None)
     states, nats = _states(model, rows[:, : len(SHOWN)])[new], 0.0

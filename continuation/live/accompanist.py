@@ -6,7 +6,7 @@ from continuation.live.briefing import Briefing
 from continuation.live.listening.hearing import CHUNK, Hearing
 from continuation.live.listening.listener import Listener, named_chords
 from continuation.live.playing.grooves import Groove
-from continuation.live.playing.player import Played, Player
+from continuation.live.playing.player import PlayedStroke, Player
 from continuation.live.playing.session import Session
 from xunpu.inference import Array
 
@@ -25,7 +25,7 @@ class Accompanist:
         self._player = Player(part, seed, reference, is_compound=briefing.is_compound)
         self.session = Session(part, briefing)
 
-    def hear(self, samples: Array) -> list[Played]:
+    def hear(self, samples: Array) -> list[PlayedStroke]:
         """For the half second that ends at time t, the notes from t + 0.5 to t + 1."""
         started, session = time.perf_counter(), self.session
         heard = self._hearing(samples)

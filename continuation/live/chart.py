@@ -16,7 +16,7 @@ from xunpu.score.concert import concert_key
 from xunpu.score.pitch import nearest_spelling
 from xunpu.score.repeats import playing_order
 
-Bar = tuple[Chord | None, ...]  # chords that share it equally
+ChartBar = tuple[Chord | None, ...]  # chords that share it equally
 _MOST_BEATS = 7
 _HOME_CHORD, _FIRST_CHORD = 0.5, 0.3  # what they count for a key, beside a tone that is in it
 
@@ -43,7 +43,7 @@ def beats_in(metre: Metre) -> int:
 class Chart:
     """Bars of chords, which go round."""
 
-    bars: tuple[Bar, ...]
+    bars: tuple[ChartBar, ...]
     key: Key
     metre: Metre | None = None  # if there is one, the bars have a chord for each beat
     has_upbeat: bool = False
@@ -73,7 +73,7 @@ class Chart:
         starts = list(accumulate((measure.length for measure in measures), initial=Fraction(0)))
         onsets = [float(onset) for onset, _ in symbols]
         chords = [None, *(chord for _, chord in symbols)]
-        bars: list[Bar] = []
+        bars: list[ChartBar] = []
         missing = 0  # beats, of a bar that a repeat sign divides
         for measure, start in list(zip(measures, starts, strict=False))[has_upbeat:]:
             middles = float(start) + float(beat) * (np.arange(round(measure.length / beat)) + 0.49)
@@ -88,7 +88,7 @@ class Chart:
         bars[-1] += bars[-1][-1:] * missing
         return cls(tuple(bars), concert_key(score.parts, measures[0]), metre, has_upbeat)
 
-    def beats(self, bar_length: int) -> list[Bar]:
+    def beats(self, bar_length: int) -> list[ChartBar]:
         """Each bar with a chord for each beat. A lead sheet keeps its own bars."""
         if self.metre:
             return list(self.bars)

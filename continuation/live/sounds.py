@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import symusic
 
-from xunpu.formats.midi.events import Events
+from xunpu.formats.midi.events import MidiContents
 
 DRUMS = 128  # in place of a General MIDI program
 DRUM_CHANNEL = 9
@@ -21,7 +21,7 @@ class Sound(NamedTuple):
     velocity: int
 
 
-def sounds_of(events: Events) -> dict[int, list[Sound]]:
+def sounds_of(events: MidiContents) -> dict[int, list[Sound]]:
     """By program, in order of time."""
     found: dict[int, list[Sound]] = {}
     for track in events.tracks:

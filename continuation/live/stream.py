@@ -10,12 +10,12 @@ from xunpu import InputError, limits
 from xunpu.audio.recording import RATE, read_blocks, resampled
 from xunpu.audio.synthesis import PLAYING_RATE, played_blocks
 from xunpu.files import read_input
-from xunpu.formats.midi.events import Events, read_events
+from xunpu.formats.midi.events import MidiContents, read_events
 from xunpu.inference import Array
 from xunpu.reading import MIDI_SUFFIXES
 
 
-def midi_events(path: Path) -> Events:
+def midi_events(path: Path) -> MidiContents:
     data = read_input(path, limits.SCORE_BYTES)
     try:
         events = read_events(data)

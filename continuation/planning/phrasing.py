@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 
 from continuation.encoding.events import BASS, melody_line
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import halves, key_code, slot_ranges
 from continuation.encoding.style import PhraseEnd
 from continuation.task import NewBar
@@ -47,16 +47,16 @@ def ends_of(
     return [*ends[:-1], ends[-1]._replace(closing="double bar")]
 
 
-def _last_chord(bar: Bar) -> Chord | None:
+def _last_chord(bar: EncodedBar) -> Chord | None:
     return next((chord for chord in reversed(bar.plan.chords) if chord), None)
 
 
-def ends_on_the_tonic(bars: Sequence[Bar], home: Key) -> bool:
+def ends_on_the_tonic(bars: Sequence[EncodedBar], home: Key) -> bool:
     chord = _last_chord(bars[-1]) if bars else None
     return chord is not None and (chord.root - home.tonic) % 12 == 0
 
 
-def is_antecedent(reference: Sequence[Bar], home: Key) -> bool:
+def is_antecedent(reference: Sequence[EncodedBar], home: Key) -> bool:
     """Whether it is an opening of four or eight bars that stops on the dominant."""
     full = [bar for bar in reference if not bar.span.first]
     chord = _last_chord(reference[-1]) if reference else None
@@ -64,7 +64,7 @@ def is_antecedent(reference: Sequence[Bar], home: Key) -> bool:
     return len(full) in (_SHORT, _LONG) and is_dominant and home.mode in ("major", "minor")
 
 
-def opening_bars(reference: Sequence[Bar], home: Key) -> set[int]:
+def opening_bars(reference: Sequence[EncodedBar], home: Key) -> set[int]:
     """If the reference is a theme that has closed, its first two bars and their restatements."""
     if len(reference) > _LONGEST_THEME or not ends_on_the_tonic(reference, home):
         return set()

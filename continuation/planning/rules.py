@@ -5,7 +5,15 @@ from functools import cache
 
 import numpy as np
 
-from continuation.encoding.events import BASS, HANDS, Span, bits, lines_in, melody_line, outer_notes
+from continuation.encoding.events import (
+    BASS,
+    HANDS,
+    BarSpan,
+    bits,
+    lines_in,
+    melody_line,
+    outer_notes,
+)
 from continuation.encoding.plan import (
     ACTIVE,
     ATTACKS,
@@ -28,7 +36,7 @@ from continuation.encoding.plan import (
     measured,
     slot_ranges,
 )
-from continuation.encoding.plan_rows import Bars
+from continuation.encoding.plan_rows import PlanRows
 from continuation.task import AVOIDED, FORBIDDEN, Task
 from xunpu.inference import Array
 from xunpu.score import Key
@@ -59,7 +67,7 @@ class SoFar:
     def nothing(cls, plans: int) -> "SoFar":
         return cls(np.zeros(plans, int), np.full(plans, -1), np.zeros(plans, int))
 
-    def note(self, field: int, bars: Bars, index: int, span: Span) -> None:
+    def note(self, field: int, bars: PlanRows, index: int, span: BarSpan) -> None:
         """Take in a field that has been chosen for the new bar at `index`."""
         if field == MOVE:
             self.restated += (bars.own(SOURCE) > index) & (
@@ -86,7 +94,7 @@ class Rules:
         plan = measured(fixed, bar.span, task.home, (None,) * SLOTS, (0, 0))
         self._fixed_codes, self._fixed_lines = encode(plan, task.home), lines_in(fixed)
 
-    def bias(self, field: int, bars: Bars, so_far: SoFar) -> Array | float:
+    def bias(self, field: int, bars: PlanRows, so_far: SoFar) -> Array | float:
         """What is asked of a field, as (plans, values) or (values,). A plan fits the better, the
         more readily it complies."""
         kind, self._so_far = FIELDS[field], so_far
@@ -97,7 +105,7 @@ class Rules:
             "chord": self._chord, "bass": self._bass, "skeleton": self._skeleton,
         }[kind](field, bars, np.arange(FIELD_SIZES[kind]))  # fmt: skip
 
-    def leaning(self, field: int, bars: Bars, so_far: SoFar) -> Array | float:
+    def leaning(self, field: int, bars: PlanRows, so_far: SoFar) -> Array | float:
         """Towards the right sources, their plans, and the reference's texture. Unlike a bias, it
         makes no plan seem to fit better, which would leave only the blandest."""
         kind = FIELDS[field]
@@ -137,16 +145,16 @@ class Rules:
         leaning = task.freedom.source_bias * is_old + _NEW_IDEA * (lags == 0)
         return _only(is_possible & ~(has_had_enough & is_old)) + leaning
 
-    def _move(self, _: int, __: Bars, values: Array) -> Array:
+    def _move(self, _: int, __: PlanRows, values: Array) -> Array:
         move = self._bar.move
         return np.zeros(len(values)) if move is None else _only(values == move + FURTHEST_MOVE)
 
-    def _key(self, _: int, __: Bars, values: Array) -> Array:
+    def _key(self, _: int, __: PlanRows, values: Array) -> Array:
         task = self._task
         key = self._bar.key or (task.home if task.limits.scale else None)
         return _only(values == key_code(key, task.home)) if key else np.zeros(len(values))
 
-    def _lines(self, _: int, __: Bars, values: Array) -> Array:
+    def _lines(self, _: int, __: PlanRows, values: Array) -> Array:
         bar = self._bar
         needed = bar.needed | self._fixed_lines
         is_fine = (values & needed == needed) & (values & ~(bar.allowed | needed) == 0)
@@ -170,7 +178,7 @@ class Rules:
         own = bits(HANDS[hand])
         return not self._bar.allowed & own & ~self._fixed_lines
 
-    def _attacks(self, field: int, _: Bars, values: Array) -> Array:
+    def _attacks(self, field: int, _: PlanRows, values: Array) -> Array:
         if self._is_fixed(field - ATTACKS):
             return _only(values == self._fixed_codes[field])
         wanted = self._bar.attacks[field - ATTACKS]
@@ -181,7 +189,7 @@ class Rules:
             return bias
         return bias - _ATTACK_PULL * np.abs(values - attack_class(wanted))
 
-    def _options(self, slot: int, bars: Bars) -> list[tuple[Array, int]]:
+    def _options(self, slot: int, bars: PlanRows) -> list[tuple[Array, int]]:
         """The codes in each plan's key, and the basses, of the chords that the slot may have."""
         codes = (chord_codes(chord, self._task.home) for chord in self._bar.chords[slot])
         return [(code // 12 * 12 + (code - bars.own(KEY)) % 12, bass) for code, bass in codes]
@@ -196,7 +204,7 @@ class Rules:
             return not any(note.position == start and note.pitch <= lowest for note in bass)
         return self._task.limits.prints_chords and slot % 2 == 1
 
-    def _chord(self, field: int, bars: Bars, values: Array) -> Array:
+    def _chord(self, field: int, bars: PlanRows, values: Array) -> Array:
         slot, task = (field - CHORDS) // 2, self._task
         if options := self._options(slot, bars):
             return _only(np.any([values == code[:, None] for code, _ in options], 0))
@@ -226,7 +234,7 @@ class Rules:
             times[(pitch - key.pitch_class) % 12] += max(overlap, 0) * (pitch > 0)
         return _foreign_classes() @ times / max(times.sum(), stop - start)
 
-    def _bass(self, field: int, bars: Bars, values: Array) -> Array:
+    def _bass(self, field: int, bars: PlanRows, values: Array) -> Array:
         slot, chord = (field - CHORDS) // 2, bars.own(field - 1)
         if options := self._options(slot, bars):
             return _only(
@@ -237,7 +245,7 @@ class Rules:
         is_printed = self._task.limits.prints_chords and self._bar.needed == 1
         return _inversions()[chord // 12] + _RARE_BASS * is_printed * (values > 0)
 
-    def _skeleton(self, field: int, bars: Bars, values: Array) -> Array:
+    def _skeleton(self, field: int, bars: PlanRows, values: Array) -> Array:
         bar, task = self._bar, self._task
         line = melody_line(int(bars.own(ACTIVE).max(initial=0)) & bar.allowed | self._fixed_lines)
         if bar.given >> line & 1:

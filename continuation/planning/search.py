@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from continuation.encoding.events import HANDS, SOLO, SOPRANO, bits
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FIELDS, decode, encode
-from continuation.encoding.plan_rows import Bars, default, given_classes, settings_of
-from continuation.models import WEIGHTS, Memory, Model, draw, resampled
+from continuation.encoding.plan_rows import PlanRows, default, given_classes, settings_of
+from continuation.models import WEIGHTS, Memory, ShippedModel, draw, resampled
 from continuation.planning.rules import Rules, SoFar
 from continuation.task import FORBIDDEN, NewBar, Task
 from xunpu.inference import Array, log_softmax
@@ -28,7 +28,7 @@ _LEFT_HAND = bits(HANDS[2])
 
 @dataclass(frozen=True)
 class Planned:
-    bars: list[Bar]  # the new ones, with only their given events
+    bars: list[EncodedBar]  # the new ones, with only their given events
     fit: float  # the log of the chance that the planner would have done as it was asked
 
 
@@ -46,7 +46,7 @@ def search(task: Task, count: int, group: int, random: np.random.Generator) -> l
 class _Search:
     def __init__(self, task: Task, count: int, group: int, random: np.random.Generator) -> None:
         self._task, self._group, self._random = task, group, random
-        self._model, self._first = Model(WEIGHTS / "planner"), len(task.before)
+        self._model, self._first = ShippedModel(WEIGHTS / "planner"), len(task.before)
         self._settings = _settings(task)
         known = np.zeros((1 + len(self._settings), len(FIELDS)), int)
         for index, bar in (
@@ -54,17 +54,17 @@ class _Search:
             *enumerate(task.after, len(known) - len(task.after)),
         ):
             known[index] = encode(bar.plan, task.home)
-        heard = Bars(known, 1 + np.arange(self._first), self._settings[: self._first]).rows()
+        heard = PlanRows(known, 1 + np.arange(self._first), self._settings[: self._first]).rows()
         self._codes = np.tile(known, (count * group, 1, 1))
         self._memory = Memory(self._model, heard, count * group)
         self._weights, self._fits = np.zeros(count * group), np.zeros(count * group)
         self._so_far = SoFar.nothing(count * group)
 
-    def _open(self, index: int) -> tuple[Bars, Array]:
+    def _open(self, index: int) -> tuple[PlanRows, Array]:
         plans, length, _ = self._codes.shape
         rows = length * np.arange(plans) + 1 + self._first + index
         settings = np.tile(self._settings[self._first + index], (plans, 1))
-        bars = Bars(self._codes.reshape(-1, len(FIELDS)), rows, settings)
+        bars = PlanRows(self._codes.reshape(-1, len(FIELDS)), rows, settings)
         return bars, self._memory.advance(bars.rows()[:, None])[:, 0]
 
     def choose(self, index: int) -> None:
@@ -113,15 +113,15 @@ class _Search:
             for plan in best + self._group * np.arange(len(best))
         ]
 
-    def _bars(self, codes: Array) -> list[Bar]:
+    def _bars(self, codes: Array) -> list[EncodedBar]:
         return [
-            Bar(bar.span, decode(own, self._task.home), bar.aim, bar.events, bar.given)
+            EncodedBar(bar.span, decode(own, self._task.home), bar.aim, bar.events, bar.given)
             for bar, own in zip(self._task.bars, codes.tolist(), strict=False)
         ]
 
 
 def _settings(task: Task) -> Array:
-    bars: Sequence[Bar | NewBar] = [
+    bars: Sequence[EncodedBar | NewBar] = [
         *task.before,
         *task.bars,
         *(replace(b, given=0) for b in task.after),

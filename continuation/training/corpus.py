@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from continuation.encoding.events import Event, Span
-from continuation.encoding.passage import Bar
+from continuation.encoding.events import BarSpan, Event
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import decode
 from continuation.encoding.style import Aim, Style
 from xunpu.inference import Array
@@ -17,7 +17,7 @@ from xunpu.training.corpus import load_prepared_pieces
 
 
 @dataclass(frozen=True)
-class Piece:
+class EncodedPiece:
     """The arrays that `pieces.prepare_pieces` makes."""
 
     events: Array
@@ -47,12 +47,12 @@ class Piece:
     def said_style(self) -> Style:
         return Style(*self.style.tolist())
 
-    def all_spans(self) -> list[Span]:
+    def all_spans(self) -> list[BarSpan]:
         return [_span(*span) for span in self.spans.tolist()]
 
-    def bar(self, index: int) -> Bar:
+    def bar(self, index: int) -> EncodedBar:
         events = self.events[:, self.edges[index] : self.edges[index + 1]].T.tolist()
-        return Bar(
+        return EncodedBar(
             _span(*self.spans[index].tolist()),
             decode(self.codes[index].tolist(), self.key),
             Aim(*self.aims[index].tolist()),
@@ -61,12 +61,12 @@ class Piece:
 
 
 @cache
-def _span(first: int, last: int, count: int, unit: int) -> Span:
-    return Span(0, first, last, Metre(count, unit), 0)
+def _span(first: int, last: int, count: int, unit: int) -> BarSpan:
+    return BarSpan(0, first, last, Metre(count, unit), 0)
 
 
-def load_pieces(folder: Path) -> list[Piece]:
-    pieces = (Piece(**arrays) for arrays in load_prepared_pieces(folder))
+def load_pieces(folder: Path) -> list[EncodedPiece]:
+    pieces = (EncodedPiece(**arrays) for arrays in load_prepared_pieces(folder))
     return sorted(pieces, key=lambda piece: str(piece.name))
 
 

@@ -22,7 +22,7 @@ from continuation.encoding.tune_rows import (
     known_columns,
     tune_rows,
 )
-from continuation.training.corpus import Piece
+from continuation.training.corpus import EncodedPiece
 from continuation.training.network import Columns
 from xunpu.errors import InputError
 from xunpu.inference import Array
@@ -83,10 +83,10 @@ class Harmoniser(nn.Module):
         return F.linear(self.norms[-1](x), weight, bias).float()
 
 
-Tune = tuple[TuneRows, Array]  # with each slot's harmony
+LabelledTune = tuple[TuneRows, Array]  # with each slot's harmony
 
 
-def _tune(piece: Piece, manner: str) -> Tune:
+def _tune(piece: EncodedPiece, manner: str) -> LabelledTune:
     home, codes = piece.key, piece.codes.astype(int)
     bars = np.repeat(np.arange(len(codes)), piece.counts)
     notes = np.column_stack([bars, *piece.events[[0, 2, 3, 4]]])[piece.events[2] > 0]
@@ -103,8 +103,8 @@ def _moved(harmonies: Array, semitones: Array | int) -> Array:
     return np.where(harmonies >= 0, harmonies // 12 * 12 + (harmonies + semitones) % 12, UNKNOWN)
 
 
-def _tunes_by_manner(pieces: Sequence[Piece]) -> dict[str, list[Tune]]:
-    tunes: dict[str, list[Tune]] = {}
+def _tunes_by_manner(pieces: Sequence[EncodedPiece]) -> dict[str, list[LabelledTune]]:
+    tunes: dict[str, list[LabelledTune]] = {}
     for piece in pieces:
         if TEXTURES[piece.said_style.texture] == "melody":
             manner = _MANNER_OF_SOURCE.get(str(piece.name).split()[1], "art")
@@ -112,7 +112,7 @@ def _tunes_by_manner(pieces: Sequence[Piece]) -> dict[str, list[Tune]]:
     return tunes
 
 
-def _excerpt(tune: Tune, random: np.random.Generator) -> tuple[Array, Array, Array]:
+def _excerpt(tune: LabelledTune, random: np.random.Generator) -> tuple[Array, Array, Array]:
     """The network's two inputs, and the harmonies that are hidden from it."""
     (classes, columns, bars, slots), harmonies = tune
     latest = max(len(bars) - _EXCERPT, 0)
@@ -134,7 +134,7 @@ def _logits(model: Harmoniser, classes: Array, columns: Array) -> Tensor:
     return model(torch.from_numpy(classes).to(DEVICE), torch.from_numpy(columns).to(DEVICE))
 
 
-def _validate(model: Harmoniser, tunes: dict[str, list[Tune]]) -> dict[str, float]:
+def _validate(model: Harmoniser, tunes: dict[str, list[LabelledTune]]) -> dict[str, float]:
     """Of whole tunes with no chord known: nats a slot, and the roots that are right at barlines."""
     figures = {"val": 0.0}
     for manner, own in tunes.items():
@@ -151,7 +151,9 @@ def _validate(model: Harmoniser, tunes: dict[str, list[Tune]]) -> dict[str, floa
     return figures
 
 
-def train_harmoniser(pieces: Sequence[Piece], settings: HarmoniserSettings, run: Run) -> None:
+def train_harmoniser(
+    pieces: Sequence[EncodedPiece], settings: HarmoniserSettings, run: Run
+) -> None:
     model = Harmoniser(settings.width, settings.dropout / 100)
     tunes = _tunes_by_manner([piece for piece in pieces if not piece.is_held_out])
     held_out = _tunes_by_manner([piece for piece in pieces if piece.is_held_out])

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from continuation.encoding.hints import Hints
+from continuation.encoding.hints import HeadInputs
 from continuation.encoding.plan import FIELD_SIZES
 from xunpu.training.transformer import Layer, Size, attend_causally, thinned
 
@@ -88,12 +88,12 @@ def _with_shared(x: Tensor, shared: Tensor) -> Tensor:
 
 class Head(nn.Module):
     """One choice's logits: a plain term for each value, and one for where it lies from each
-    target of its `Hints`."""
+    target of its `HeadInputs`."""
 
     owners: Tensor
     distances: Tensor
 
-    def __init__(self, hints: Hints, width: int, hidden: int) -> None:
+    def __init__(self, hints: HeadInputs, width: int, hidden: int) -> None:
         super().__init__()
         reaches = [range(-reach, reach + 1) for _, reach in hints.near]
         self.register_buffer(
@@ -110,7 +110,7 @@ class Head(nn.Module):
         nn.init.zeros_(self.head.weight)
 
     def forward(self, state: Tensor, clues: Tensor, targets: Tensor) -> Tensor:
-        """(n, width), and the arrays of `Hints.inputs`, to (n, size)."""
+        """(n, width), and the arrays of `HeadInputs.inputs`, to (n, size)."""
         x = state + self.clues(clues).to(state.dtype)
         hidden = F.relu(self.feed(x))
         terms = self.head(x + self.feed_out(hidden * hidden)).float()
@@ -139,7 +139,7 @@ class Model(nn.Module):
     """Its children are exported one to a file, under their names."""
 
     def __init__(
-        self, columns: Sequence[int], hints: Mapping[str, Hints], size: Size, dropout: float
+        self, columns: Sequence[int], hints: Mapping[str, HeadInputs], size: Size, dropout: float
     ) -> None:
         super().__init__()
         self.size, self.hints, self.dropout = size, hints, dropout

@@ -10,10 +10,10 @@ import numpy as np
 from continuation.encoding.cursor import Cursor
 from continuation.encoding.events import HANDS, HIGHEST, LINES, LOWEST, SOLO, SOPRANO, bits
 from continuation.encoding.note_rows import CHOICES, COLUMNS, SHOWN, applies, hints_for, transposed
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.style import Aim
 from continuation.training.batch import Batch
-from continuation.training.corpus import Piece, thinned, unsaid_aims
+from continuation.training.corpus import EncodedPiece, thinned, unsaid_aims
 from xunpu.inference import Array
 
 # How often each part of the plan goes unsaid.
@@ -34,21 +34,21 @@ def given_lines(kind: str, has_soloist: bool) -> int:
     return bits(lines.get(kind, ()))
 
 
-class _Bars(Sequence[Bar]):
+class _Bars(Sequence[EncodedBar]):
     """A piece's bars, each made when it is first asked for."""
 
-    def __init__(self, piece: Piece, given: Array, said: Array) -> None:
+    def __init__(self, piece: EncodedPiece, given: Array, said: Array) -> None:
         self._piece, self._given, self._said = piece, given, said
-        self._made: dict[int, Bar] = {}
+        self._made: dict[int, EncodedBar] = {}
 
     def __len__(self) -> int:
         return len(self._given)
 
     @overload
-    def __getitem__(self, index: int) -> Bar: ...
+    def __getitem__(self, index: int) -> EncodedBar: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[Bar]: ...
-    def __getitem__(self, index: int | slice) -> Bar | Sequence[Bar]:
+    def __getitem__(self, index: slice) -> Sequence[EncodedBar]: ...
+    def __getitem__(self, index: int | slice) -> EncodedBar | Sequence[EncodedBar]:
         if isinstance(index, slice):
             return [self[at] for at in range(len(self))[index]]
         if index not in self._made:
@@ -60,7 +60,7 @@ class _Bars(Sequence[Bar]):
 
 
 class Excerpts:
-    def __init__(self, pieces: Sequence[Piece], context: int) -> None:
+    def __init__(self, pieces: Sequence[EncodedPiece], context: int) -> None:
         self._pieces, self._context = pieces, context
         # A long piece repeats itself, and so counts for less than its length.
         chances = np.array([piece.weight * piece.edges[-1] ** 0.85 for piece in pieces])
@@ -111,7 +111,7 @@ def _flat(steps: Iterator[tuple[list[int], tuple[int, int, int], bool]]) -> Iter
         yield row
 
 
-def _given(piece: Piece, first: int, random: np.random.Generator) -> Array:
+def _given(piece: EncodedPiece, first: int, random: np.random.Generator) -> Array:
     kind, count = random.choice(list(_GIVEN), p=list(_GIVEN.values())), len(piece.counts)
     has_soloist = bool((piece.events[1] == SOLO).any())
     if kind == "bars":

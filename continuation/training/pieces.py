@@ -13,8 +13,8 @@ from continuation.encoding.events import (
     SOLO,
     SOPRANO,
     TENOR,
+    BarSpan,
     Sonority,
-    Span,
     events_of,
     in_ticks,
     spans_of,
@@ -98,7 +98,7 @@ def _textures(
 
 def _arrays(
     score: Score,
-    spans: Sequence[Span],
+    spans: Sequence[BarSpan],
     lines: dict[int, list[Sonority]],
     labels: Labels,
     home: Key,

@@ -6,9 +6,9 @@ import numpy as np
 
 from continuation.encoding.events import SOLO
 from continuation.encoding.plan import FIELD_SIZES, FIELDS, SKELETON, SLOTS
-from continuation.encoding.plan_rows import GIVEN_CLASSES, Bars, given_classes, settings_of
+from continuation.encoding.plan_rows import GIVEN_CLASSES, PlanRows, given_classes, settings_of
 from continuation.training.batch import Batch
-from continuation.training.corpus import Piece, thinned, unsaid_aims
+from continuation.training.corpus import EncodedPiece, thinned, unsaid_aims
 from continuation.training.note_batches import given_lines
 from xunpu.inference import Array
 from xunpu.score import Key
@@ -19,7 +19,7 @@ _OPENINGS = 0.5  # of a context: how much likelier a piece's start and end are t
 
 
 class Stretches:
-    def __init__(self, pieces: Sequence[Piece], context: int) -> None:
+    def __init__(self, pieces: Sequence[EncodedPiece], context: int) -> None:
         self._pieces, self._context = pieces, context
         chances = np.array([piece.weight * len(piece.counts) ** 0.85 for piece in pieces])
         self._shares = np.cumsum(chances) / chances.sum()
@@ -41,13 +41,13 @@ class Stretches:
                 index.append(filled + 1 + bars)
                 settings.append(_settings(piece, bars, shift, random, is_plain)[bars])
                 filled, left = filled + 1 + len(piece.codes), left - len(bars)
-        return batch_of(Bars(*map(np.concatenate, (codes, index, settings))), size)
+        return batch_of(PlanRows(*map(np.concatenate, (codes, index, settings))), size)
 
     def plain(self, size: int, random: np.random.Generator) -> Batch:
         return self.batch(size, random, is_plain=True)
 
 
-def batch_of(bars: Bars, size: int) -> Batch:
+def batch_of(bars: PlanRows, size: int) -> Batch:
     rows = bars.rows()
     batch = Batch(rows.reshape(size, -1, rows.shape[1]), len(rows))
     for field, kind in enumerate(FIELDS):
@@ -57,7 +57,7 @@ def batch_of(bars: Bars, size: int) -> Batch:
     return batch
 
 
-def _transposed(piece: Piece, semitones: int) -> Array:
+def _transposed(piece: EncodedPiece, semitones: int) -> Array:
     """Codes count from the tonic, and so change only where that passes into another octave."""
     octaves, codes = (piece.key.pitch_class + semitones) // 12, piece.codes.astype(int)
     own, highest = codes[:, SKELETON:], FIELD_SIZES["skeleton"] - 1
@@ -66,7 +66,7 @@ def _transposed(piece: Piece, semitones: int) -> Array:
 
 
 def _settings(
-    piece: Piece, bars: Array, shift: int, random: np.random.Generator, is_plain: bool
+    piece: EncodedPiece, bars: Array, shift: int, random: np.random.Generator, is_plain: bool
 ) -> Array:
     kind = "nothing" if is_plain else random.choice(list(_GIVEN), p=list(_GIVEN.values()))
     spans, count = piece.all_spans(), len(piece.counts)

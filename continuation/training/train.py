@@ -10,11 +10,11 @@ import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from continuation.encoding import note_rows, plan_rows
-from continuation.encoding.hints import Hints
+from continuation.encoding.hints import HeadInputs
 from continuation.encoding.plan import FIELDS
 from continuation.training.batch import Batch
 from continuation.training.corpora import training_files
-from continuation.training.corpus import Piece, load_pieces
+from continuation.training.corpus import EncodedPiece, load_pieces
 from continuation.training.harmoniser import HarmoniserSettings, train_harmoniser
 from continuation.training.network import Model
 from continuation.training.note_batches import Excerpts
@@ -84,18 +84,18 @@ def train(run: Run) -> None:
 
 
 def untrained(name: str, size: Size, dropout: float = 0.0) -> Model:
-    hints: dict[str, Hints] = {}
+    hints: dict[str, HeadInputs] = {}
     if name == "notes":
         rows, chosen = np.zeros((2, len(note_rows.COLUMNS)), int), np.zeros((2, 3), int)
         hints = {choice: note_rows.hints_for(choice, rows, chosen) for choice in note_rows.CHOICES}
         return Model(list(note_rows.SHOWN.values()), hints, size, dropout)
     settings = np.zeros((2, len(plan_rows.SETTING) + len(plan_rows.LAGS)), int)
-    bars = plan_rows.Bars(np.zeros((3, len(FIELDS)), int), np.array([1, 2]), settings)
+    bars = plan_rows.PlanRows(np.zeros((3, len(FIELDS)), int), np.array([1, 2]), settings)
     hints = {kind: bars.hints(field) for field, kind in enumerate(FIELDS)}
     return Model(plan_rows.SHOWN, hints, size, dropout)
 
 
-def _train(name: str, pieces: list[Piece], settings: Settings, run: Run) -> None:
+def _train(name: str, pieces: list[EncodedPiece], settings: Settings, run: Run) -> None:
     size = Size(settings.width, settings.layers, settings.heads, settings.context)
     model, source = untrained(name, size, settings.dropout / 100), _SOURCES[name]
     training = source([piece for piece in pieces if not piece.is_held_out], size.context)

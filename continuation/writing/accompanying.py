@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from continuation.controls import MOST_WRITTEN_AROUND, Controls, check_count
-from continuation.encoding.ensemble import Ensemble, Staff, keyboard
+from continuation.encoding.ensemble import Ensemble, keyboard
 from continuation.encoding.events import (
     ALTO,
     BASS,
@@ -23,7 +23,7 @@ from continuation.encoding.events import (
     in_ticks,
     outer_notes,
 )
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.style import TEXTURES, Style
 from continuation.task import Freedom, Limits, NewBar, Task
 from continuation.writing.continuing import texture_of
@@ -32,7 +32,7 @@ from continuation.writing.harmonising import harmonised
 from continuation.writing.joining import Gap, check_metre, with_part
 from continuation.writing.notating import notated
 from continuation.writing.patterns import Pattern, in_bar, pattern_like, usual_patterns
-from continuation.writing.reading import Reading, read_passage
+from continuation.writing.reading import ReadPassage, read_passage
 from continuation.writing.realising import realise_in_step
 from continuation.writing.stitching import cleared, with_words
 from continuation.writing.symbols import (
@@ -45,7 +45,7 @@ from continuation.writing.takes import Take
 from xunpu.advice import Advised
 from xunpu.errors import InputError, OptionError
 from xunpu.notation import clefs
-from xunpu.score import Part, Score
+from xunpu.score import Part, Score, StaffId
 from xunpu.score.marks import closing_tempo
 
 Accompaniment = Literal["piano", "choir"]
@@ -97,7 +97,7 @@ def accompany(
     return takes
 
 
-def _tunes_staff(score: Score) -> Staff:
+def _tunes_staff(score: Score) -> StaffId:
     staves = {(n.part, n.staff) for measure in score.measures for n in measure.notes if n.pitch}
     if len(staves) != 1:
         finding = f"a tune to accompany is on one staff, and this has notes on {len(staves)}:"
@@ -106,7 +106,7 @@ def _tunes_staff(score: Score) -> Staff:
     return staves.pop()
 
 
-def _under(tune: Sequence[Bar], line: int, added: Sequence[int] = ()) -> list[NewBar]:
+def _under(tune: Sequence[EncodedBar], line: int, added: Sequence[int] = ()) -> list[NewBar]:
     """Bars in which the tune is given as this line."""
     bars = []
     for bar in tune:
@@ -134,7 +134,7 @@ def _patterned(
 
 
 def _for_piano(
-    gap: Gap, tune: Reading, controls: Controls, rank: int, random: np.random.Generator
+    gap: Gap, tune: ReadPassage, controls: Controls, rank: int, random: np.random.Generator
 ) -> Score:
     part, _ = staff = tune.ensemble.staves[SOLO]
     if gap.score.parts[part].staves > 1 and staff[1] == 1:
@@ -179,7 +179,7 @@ def _under_chords(bar: NewBar, pattern: Pattern, is_last: bool) -> Events:
     return [*dict.fromkeys(e if is_chorded(e.position) else e._replace(pitch=0) for e in events)]
 
 
-def _for_choir(gap: Gap, tune: Reading, random: np.random.Generator) -> Score:
+def _for_choir(gap: Gap, tune: ReadPassage, random: np.random.Generator) -> Score:
     staves = {SOPRANO: tune.ensemble.staves[SOLO]}
     for line, (part, clef) in _VOICES.items():
         staves[line], gap = (len(gap.score.parts), 1), with_part(gap, part, [clef])
@@ -232,10 +232,10 @@ def _in_the_tunes_rhythm(bar: NewBar, syllables: set[int]) -> Events:
     return [event._replace(line=line) for event in events for line in _VOICES]
 
 
-def _limits(ensemble: Ensemble, tune: Reading) -> Limits:
+def _limits(ensemble: Ensemble, tune: ReadPassage) -> Limits:
     limits = limits_of(ensemble, [], tune.home, is_busier=False, is_wider=False)
     return replace(limits, touches=frozenset([0]), prints_chords=True)
 
 
-def _task(bars: Sequence[NewBar], tune: Reading, ensemble: Ensemble, limits: Limits) -> Task:
+def _task(bars: Sequence[NewBar], tune: ReadPassage, ensemble: Ensemble, limits: Limits) -> Task:
     return Task([], bars, [], tune.home, Style(TEXTURES.index(ensemble.texture)), limits, _CAREFUL)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from continuation.controls import USUAL_BARS, Controls, check_count
 from continuation.encoding.ensemble import Ensemble
-from continuation.writing.continuing import Section, blank_reading, fill_ending, reference_of
+from continuation.writing.continuing import SectionGoal, blank_reading, fill_ending, reference_of
 from continuation.writing.directions import MARK, with_join
 from continuation.writing.forms import SHORTEST_SECTION, in_form, section_lengths
 from continuation.writing.joining import (
@@ -65,7 +65,7 @@ def generate_takes(controls: Controls, prefix: Score, count: int = 1) -> list[Ta
         return [in_form(Take(score, 0), lengths, own) for own in _seeded(controls, count)]
     gap = extended(score, bars or max(waiting, _charted(controls)) or USUAL_BARS)
     gap = with_join(with_chords(gap, controls.chords), MARK, controls)
-    return fill_ending(gap, reference, controls, Section(), count)
+    return fill_ending(gap, reference, controls, SectionGoal(), count)
 
 
 def compose(
@@ -90,7 +90,9 @@ def compose(
         return [in_form(take, lengths, own) for take, own in zip(openings, seeded, strict=True)]
     gap = blank_score(bars or _charted(controls) or USUAL_BARS, metre, key)
     gap = with_join(with_chords(gap, controls.chords), "", controls)
-    return fill_ending(gap, blank_reading(key), controls, Section(is_theme=True, pattern=0), count)
+    return fill_ending(
+        gap, blank_reading(key), controls, SectionGoal(is_theme=True, pattern=0), count
+    )
 
 
 def _bars(controls: Controls, metre: Metre, tempo: float) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 from continuation.controls import Controls
 from continuation.encoding.ensemble import Ensemble, keyboard
 from continuation.encoding.events import BASS, SOLO, SOPRANO, TOUCHES, bits
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FURTHEST_SOURCE, key_code, slot_ranges
 from continuation.encoding.style import Aim, PhraseEnd, aimed, tempo_class
 from continuation.planning import phrasing
@@ -24,7 +24,7 @@ from continuation.writing.patterns import (
     pattern_like,
     usual_patterns,
 )
-from continuation.writing.reading import HEARD_BARS, Reading, has_fermata, read_passage
+from continuation.writing.reading import HEARD_BARS, ReadPassage, has_fermata, read_passage
 from continuation.writing.realising import realise
 from continuation.writing.symbols import obeying_symbols, symbols_in
 from continuation.writing.takes import Take, take_of, with_last_notes_marked
@@ -45,7 +45,7 @@ _SIMPLE_RANGES = {SOPRANO: (60, 86), BASS: (36, 65)}  # of a piece from nothing
 
 
 @dataclass(frozen=True)
-class Section:
+class SectionGoal:
     """What is asked of new bars beyond the controls."""
 
     is_theme: bool = False  # stated, varied and closed, from ideas of its own
@@ -53,11 +53,11 @@ class Section:
     pattern: int | None = None  # the rank, among the usual ones, of the left hand's
 
 
-def blank_reading(key: Key) -> Reading:
-    return Reading(keyboard((0, 1), (0, 2)), key, [], [])
+def blank_reading(key: Key) -> ReadPassage:
+    return ReadPassage(keyboard((0, 1), (0, 2)), key, [], [])
 
 
-def reference_of(score: Score, controls: Controls) -> Reading:
+def reference_of(score: Score, controls: Controls) -> ReadPassage:
     last = last_sounding(score)
     measures = range(last)
     if controls.reference:
@@ -68,7 +68,7 @@ def reference_of(score: Score, controls: Controls) -> Reading:
 
 
 def fill_ending(
-    gap: Gap, reference: Reading, controls: Controls, section: Section, count: int
+    gap: Gap, reference: ReadPassage, controls: Controls, section: SectionGoal, count: int
 ) -> list[Take]:
     """Takes for a gap that nothing follows."""
     ensemble, home = reference.ensemble, reference.home
@@ -96,7 +96,7 @@ def fill_ending(
 
 
 def _task(
-    gap: Gap, reference: Reading, controls: Controls, section: Section, goal: Key
+    gap: Gap, reference: ReadPassage, controls: Controls, section: SectionGoal, goal: Key
 ) -> tuple[Task, list[int]]:
     """With the indices of the new bars that end phrases."""
     ensemble, before, score = reference.ensemble, reference.bars, gap.score
@@ -130,7 +130,7 @@ def _task(
 
 
 def _in_key(
-    bars: list[NewBar], reference: Reading, goal: Key, section: Section, is_modulation: bool
+    bars: list[NewBar], reference: ReadPassage, goal: Key, section: SectionGoal, is_modulation: bool
 ) -> list[NewBar]:
     """A new key is reached in the first half, and a new mode or section starts in it at once."""
     if goal == reference.home and not section.is_theme:
@@ -140,8 +140,8 @@ def _in_key(
 
 
 def _phrased(
-    reference: Reading, bars: list[NewBar], controls: Controls, section: Section, goal: Key
-) -> tuple[list[Bar], list[NewBar], list[int]]:
+    reference: ReadPassage, bars: list[NewBar], controls: Controls, section: SectionGoal, goal: Key
+) -> tuple[list[EncodedBar], list[NewBar], list[int]]:
     """The reference and the new bars, aimed at the new phrase ends; and the indices of those."""
     before, home, old_ends = reference.bars, reference.home, reference.ends
     is_sung, upbeat = reference.ensemble.texture == "choir", int(bars[0].span.first > 0)
@@ -202,7 +202,7 @@ def _as_a_theme(bars: list[NewBar], lengths: Sequence[int], upbeat: int) -> list
 
 
 def _not_starting_over(
-    bars: list[NewBar], reference: Reading, answer: int, answer_lag: int
+    bars: list[NewBar], reference: ReadPassage, answer: int, answer_lag: int
 ) -> list[NewBar]:
     """After a theme has closed, in the reference or in an `answer` of so many new bars, the next
     two bars are not its opening."""
@@ -217,7 +217,7 @@ def _not_starting_over(
 
 
 def _pattern(
-    controls: Controls, section: Section, score: Score, ensemble: Ensemble
+    controls: Controls, section: SectionGoal, score: Score, ensemble: Ensemble
 ) -> Pattern | None:
     metre = score.measures[-1].metre
     if BASS not in ensemble.staves or ensemble.texture in ("choir", "ensemble"):
@@ -234,7 +234,7 @@ def _pattern(
     return usual[section.pattern % len(usual)]
 
 
-def texture_of(score: Score) -> list[Bar]:
+def texture_of(score: Score) -> list[EncodedBar]:
     return read_passage(score, range(min(last_sounding(score), HEARD_BARS))).bars
 
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 from fractions import Fraction
 
 from continuation.controls import Controls
-from continuation.encoding.ensemble import Staff
 from continuation.task import NewBar
 from continuation.writing.joining import Gap, jumps_back
-from xunpu.score import Direction, Key, Score
+from xunpu.score import Direction, Key, Score, StaffId
 from xunpu.score.marks import LEVELS, closing_tempo
 
 MARK = "Continuation"  # printed over the first new note
@@ -39,7 +38,7 @@ def with_join(gap: Gap, mark: str, controls: Controls) -> Gap:
     return replace(gap, score=saying(gap.score, gap.measures.start, *signs))
 
 
-def with_levels(gap: Gap, bars: Sequence[NewBar], staff: Staff) -> Gap:
+def with_levels(gap: Gap, bars: Sequence[NewBar], staff: StaffId) -> Gap:
     """With the dynamics that the bars aim at."""
     first, last = bars[0].aim.level, bars[-1].aim.level
     score = saying(

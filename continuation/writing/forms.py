@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from continuation.controls import USUAL_BARS, Controls
 from continuation.planning.phrasing import ends_on_the_tonic
-from continuation.writing.continuing import Section, fill_ending, reference_of
+from continuation.writing.continuing import SectionGoal, fill_ending, reference_of
 from continuation.writing.directions import saying, with_join
 from continuation.writing.joining import blank_measures, extended, last_sounding, with_chords
 from continuation.writing.rewriting import rewrite
@@ -110,7 +110,7 @@ def _contrasting(
     measures[-1] = replace(measures[-1], length=measures[-1].length - upbeat)
     gap = replace(gap, score=replace(gap.score, measures=tuple(measures)))
     gap = with_join(with_chords(gap, controls.chords), letter, controls)
-    section = Section(is_theme=True, key=key, pattern=1 + rank if is_all_new else None)
+    section = SectionGoal(is_theme=True, key=key, pattern=1 + rank if is_all_new else None)
     return fill_ending(gap, reference, controls, section, 1)[0]
 
 

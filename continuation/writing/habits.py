@@ -22,7 +22,7 @@ from continuation.encoding.events import (
     melody_line,
     outer_notes,
 )
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import slot_ranges
 from continuation.task import Limits
 from xunpu.notation.rhythm import GRID
@@ -41,7 +41,7 @@ _HABIT_SHARE = 0.007  # of notes, for a rhythm or a chord to be a habit
 _PENTATONIC_NOTES = 24  # a tune must have so many before its gaps mean anything
 
 
-def lines_of(ensemble: Ensemble, bars: Sequence[Bar]) -> tuple[int, int]:
+def lines_of(ensemble: Ensemble, bars: Sequence[EncodedBar]) -> tuple[int, int]:
     """The lines that must sound in each new bar, and those that may, as bits."""
     recent = [bar for bar in bars if bar.events][-RECENT:]
     if ensemble.texture == "choir" or not recent:
@@ -60,7 +60,7 @@ def lines_of(ensemble: Ensemble, bars: Sequence[Bar]) -> tuple[int, int]:
 
 
 def limits_of(
-    ensemble: Ensemble, bars: Sequence[Bar], home: Key, is_busier: bool, is_wider: bool
+    ensemble: Ensemble, bars: Sequence[EncodedBar], home: Key, is_busier: bool, is_wider: bool
 ) -> Limits:
     """From all the bars, since any of them may come back."""
     notes = [event for bar in bars for event in bar.events if event.pitch]
@@ -81,7 +81,7 @@ def limits_of(
     )
 
 
-def _chord_size(bars: Sequence[Bar], line: int) -> int:
+def _chord_size(bars: Sequence[EncodedBar], line: int) -> int:
     """The most notes that the line is in the habit of striking at once; 0 if it has no notes."""
     struck = Counter(
         (i, e.position)
@@ -93,14 +93,14 @@ def _chord_size(bars: Sequence[Bar], line: int) -> int:
     return sizes[int(_HABIT_SHARE * len(sizes))] if sizes else 0
 
 
-def _widest_leap(bars: Sequence[Bar], is_sung: bool) -> int:
+def _widest_leap(bars: Sequence[EncodedBar], is_sung: bool) -> int:
     tune = [
         note.pitch for bar in bars for note in outer_notes(bar.events, melody_line(bar.plan.lines))
     ]
     return max([_SUNG_LEAP if is_sung else _PLAYED_LEAP, *(abs(b - a) for a, b in pairwise(tune))])
 
 
-def _longest_chord(bars: Sequence[Bar]) -> int:
+def _longest_chord(bars: Sequence[EncodedBar]) -> int:
     """So that harmony moves at the reference's pace: its longest root, or a few bars."""
     slots = [
         (chord.root % 12, len(slot))
@@ -132,7 +132,7 @@ def _range(
     return max(min(pitches) - reach, LOWEST), min(max(pitches) + reach, HIGHEST)
 
 
-def _is_on_a_grid(bar: Bar) -> bool:
+def _is_on_a_grid(bar: EncodedBar) -> bool:
     """A quintuplet is not, and its rounded onsets would pass for very quick triplets."""
     return all(gcd(GRID, event.position) > 1 for event in bar.events)
 

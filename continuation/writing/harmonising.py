@@ -7,13 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from continuation.encoding.events import SOLO, in_ticks, outer_notes
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import SLOTS
 from continuation.encoding.tune_rows import is_upbeat
 from continuation.planning.harmoniser import chords_under
 from continuation.planning.phrasing import with_cadence
 from continuation.task import NewBar
-from continuation.writing.reading import Reading
+from continuation.writing.reading import ReadPassage
 from xunpu.score import Key, Score
 
 # The shares of a hymn tune's notes that last a beat or more, and that are in its key.
@@ -22,11 +22,11 @@ _HYMN_SHARE, _PLAIN_SHARE = 0.75, 0.985
 
 def harmonised(
     bars: Sequence[NewBar],
-    tune: Reading,
+    tune: ReadPassage,
     score: Score,
     is_for_choir: bool,
     random: np.random.Generator | None,
-) -> list[Bar]:
+) -> list[EncodedBar]:
     """The tune's bars with chords in their plans; none if it has symbols throughout.
 
     They are the likeliest, unless `random` is given to draw others.

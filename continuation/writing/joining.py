@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from continuation.encoding.events import Span, in_ticks, spans_of
+from continuation.encoding.events import BarSpan, in_ticks, spans_of
 from continuation.writing.symbols import symbols_in, with_chart
 from structure import analyze, last_boundary
 from xunpu.errors import InputError
@@ -24,7 +24,7 @@ class Gap:
     measures: range
     filled: Fraction = _ZERO  # what the first of them holds already
 
-    def spans(self) -> list[Span]:
+    def spans(self) -> list[BarSpan]:
         spans = [span for span in spans_of(self.score) if span.measure in self.measures]
         start = spans[0].start + in_ticks(self.filled)
         # A very long measure is several spans, and may be filled beyond the first.

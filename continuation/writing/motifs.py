@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from continuation.encoding.events import melody_line, outer_notes
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.scales import steps_in
 
 _SHORTEST, _LONGEST = 3, 5  # notes
@@ -28,7 +28,7 @@ class _Motif(NamedTuple):
     moves: tuple[int, ...]  # staff steps from each note to the next
 
 
-def _opening(bar: Bar) -> tuple[_Motif, tuple[int, ...]] | None:
+def _opening(bar: EncodedBar) -> tuple[_Motif, tuple[int, ...]] | None:
     """With its pitches; None if it is too slight to be recognised."""
     notes = outer_notes(bar.events, melody_line(bar.plan.lines))[:_LONGEST]
     steps = [steps_in(bar.plan.key)[note.pitch] for note in notes]
@@ -38,14 +38,14 @@ def _opening(bar: Bar) -> tuple[_Motif, tuple[int, ...]] | None:
     return _Motif(tuple(note.position for note in notes), moves), tuple(n.pitch for n in notes)
 
 
-def motif_uses(reference: Sequence[Bar], new: Sequence[Bar]) -> tuple[MotifUse, ...]:
+def motif_uses(reference: Sequence[EncodedBar], new: Sequence[EncodedBar]) -> tuple[MotifUse, ...]:
     """Of the few motifs that return most."""
     uses = list(_uses(reference, new))
     reported = dict(Counter(use.source for use in uses).most_common(_REPORTED))
     return tuple(use for use in uses if use.source in reported)
 
 
-def _uses(reference: Sequence[Bar], new: Sequence[Bar]) -> Iterator[MotifUse]:
+def _uses(reference: Sequence[EncodedBar], new: Sequence[EncodedBar]) -> Iterator[MotifUse]:
     known = [(bar.span.measure + 1, *found) for bar in reference if (found := _opening(bar))]
     for bar in new:
         if not (found := _opening(bar)):

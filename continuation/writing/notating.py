@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from continuation.encoding.ensemble import Ensemble, Staff
+from continuation.encoding.ensemble import Ensemble
 from continuation.encoding.events import TOUCHES, Event, in_order, in_ticks
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.task import NewBar
 from continuation.writing.joining import Gap
 from xunpu.notation import notate
 from xunpu.notation.house_style import HouseStyle, house_style_of
 from xunpu.notation.rhythm import GRID
 from xunpu.notation.spelling import spell
-from xunpu.score import Key, Measure, Score, Tone
+from xunpu.score import Key, Measure, Score, StaffId, Tone
 from xunpu.score.concert import fifths_in, transposition_of
 
 _LONGEST_SLUR = 8  # quarters
@@ -24,9 +24,9 @@ _BARS_OF_STYLE = 32
 def notated(
     gap: Gap,
     ensemble: Ensemble,
-    staves: Sequence[Staff],
+    staves: Sequence[StaffId],
     asked: Sequence[NewBar],
-    bars: Sequence[Bar],
+    bars: Sequence[EncodedBar],
     keeps_clefs: bool = False,
 ) -> Score:
     """The score with these staves of its gap written; a staff that plays no line rests."""
@@ -66,12 +66,12 @@ def _transposing(measure: Measure, shifts: dict[int, tuple[int, int]]) -> Measur
 
 
 def _tones(
-    ensemble: Ensemble, asked: Sequence[NewBar], bars: Sequence[Bar], style: HouseStyle
+    ensemble: Ensemble, asked: Sequence[NewBar], bars: Sequence[EncodedBar], style: HouseStyle
 ) -> list[Tone]:
     """Spelled, at sounding pitch, and in the score's time."""
     tones: list[Tone] = []
     keys: list[Key] = []
-    latest: dict[tuple[Staff, int], list[Tone]] = defaultdict(list)  # by pitch
+    latest: dict[tuple[StaffId, int], list[Tone]] = defaultdict(list)  # by pitch
     for new, bar in zip(asked, bars, strict=True):
         events = in_order(e for e in bar.events if e.pitch and not bar.given >> e.line & 1)
         for event in events:
@@ -99,7 +99,7 @@ def _tones(
     return tones
 
 
-def _spelling(new: NewBar, bar: Bar, event: Event) -> int | None:
+def _spelling(new: NewBar, bar: EncodedBar, event: Event) -> int | None:
     """As its chord has it, if the user named the chord or it leads to another key."""
     chords = new.harmony(bar.plan)
     chord = next((chord for start, chord in reversed(chords) if start <= event.position), None)

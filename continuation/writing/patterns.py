@@ -9,14 +9,14 @@ from continuation.encoding.events import (
     HANDS,
     SOLO,
     SOPRANO,
+    BarSpan,
     Event,
     Events,
     Sonority,
-    Span,
     events_of,
     in_ticks,
 )
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from xunpu.errors import OptionError
 from xunpu.score import Metre
 
@@ -92,7 +92,7 @@ def _sonorities(figure: Figure, pulses: int, length: int) -> list[Sonority]:
     return [sonority for sonority in sonorities if sonority.pitches]
 
 
-def pattern_like(bars: Sequence[Bar], metre: Metre, hands: int) -> Pattern:
+def pattern_like(bars: Sequence[EncodedBar], metre: Metre, hands: int) -> Pattern:
     """The commonest accompaniment of another piece, in this metre.
 
     Of a song it is the whole piano part, where both hands are wanted, and else the left hand.
@@ -146,7 +146,7 @@ def _restarted(pattern: Pattern, starts: Sequence[int], end: int) -> Pattern:
 
 
 def in_bar(
-    pattern: Pattern, span: Span, changes: Sequence[int] = (), is_last: bool = False
+    pattern: Pattern, span: BarSpan, changes: Sequence[int] = (), is_last: bool = False
 ) -> Events:
     """The pattern's events, starting again at each change of chord.
 

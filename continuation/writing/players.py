@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from continuation.encoding.ensemble import Ensemble, Staff, ensemble_of, with_soloist
+from continuation.encoding.ensemble import Ensemble, ensemble_of, with_soloist
 from continuation.encoding.events import BASS, SOLO, SOPRANO
 from xunpu.errors import OptionError
-from xunpu.score import Score, tones_of
+from xunpu.score import Score, StaffId, tones_of
 
 Hand = Literal["left", "right"]
 
 
-def players(score: Score, hand: Hand | None, part: int | None) -> tuple[Ensemble, list[Staff]]:
+def players(score: Score, hand: Hand | None, part: int | None) -> tuple[Ensemble, list[StaffId]]:
     """Who plays the models' lines, and the staves that are to be written."""
     if part is not None and not 1 <= part <= len(score.parts):
         raise OptionError(f"the part must be from 1 to {len(score.parts)}")

@@ -8,8 +8,8 @@ from continuation.encoding.ensemble import Ensemble, ensemble_of, sonorities_of
 from continuation.encoding.events import (
     SOPRANO,
     TOUCHES,
+    BarSpan,
     Events,
-    Span,
     events_of,
     in_ticks,
     spans_of,
@@ -17,7 +17,7 @@ from continuation.encoding.events import (
 from continuation.encoding.home import home_key
 from continuation.encoding.labels import Labels, labels_of
 from continuation.encoding.passage import (
-    Bar,
+    EncodedBar,
     keys_of,
     marked_aims,
     phrase_ends,
@@ -38,10 +38,10 @@ _DENSEST = 20  # notes to the quarter
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadPassage:
     ensemble: Ensemble
     home: Key
-    bars: list[Bar]  # whose spans are in the whole score's time, and count its measures
+    bars: list[EncodedBar]  # whose spans are in the whole score's time, and count its measures
     ends: list[PhraseEnd]
     is_sure: bool = True
 
@@ -64,7 +64,7 @@ def read_passage(
     controls: Controls = _UNCONTROLLED,
     ensemble: Ensemble | None = None,
     keeps_endings: bool = False,
-) -> Reading:
+) -> ReadPassage:
     """`measures` are indices. First endings are left out, unless `keeps_endings`."""
     window = excerpt(score, measures.start, measures.stop)
     tones = tones_of(window.measures)
@@ -90,14 +90,14 @@ def read_passage(
         for span in spans
     ]
     aims = aimed(marked_aims(score.until(measures.stop), placed), ends)
-    bars = [Bar(*bar) for bar in zip(placed, plans, aims, events, strict=True)]
-    return Reading(ensemble, home, bars, ends, labels.is_sure)
+    bars = [EncodedBar(*bar) for bar in zip(placed, plans, aims, events, strict=True)]
+    return ReadPassage(ensemble, home, bars, ends, labels.is_sure)
 
 
 def has_fermata(events: Events) -> bool:
     return any(TOUCHES[event.touch] == "fermata" and event.line == SOPRANO for event in events)
 
 
-def _phrased_by_fermatas(labels: Labels, spans: list[Span], events: Sequence[Events]) -> Labels:
+def _phrased_by_fermatas(labels: Labels, spans: list[BarSpan], events: Sequence[Events]) -> Labels:
     held = [span.measure for span, bar in zip(spans, events, strict=True) if has_fermata(bar)]
     return replace(labels, ends={m: labels.ends.get(m, "") for m in held}) if held else labels

@@ -9,7 +9,7 @@ from continuation.decoding.draft import Draft
 from continuation.decoding.ranking import best_of
 from continuation.decoding.sampling import write_drafts
 from continuation.encoding.events import Events
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.planning.search import search
 from continuation.task import Task
 
@@ -20,7 +20,7 @@ _PLANS_ACROSS_A_GAP = 24  # since few of them meet the bar after it
 
 def realise(
     task: Task, count: int, random: np.random.Generator, unlike: Sequence[Events] = ()
-) -> list[list[Bar]]:
+) -> list[list[EncodedBar]]:
     """Alternatives for the task's new bars, the best first. `unlike` are bars that they replace."""
     group = _PLANS_ACROSS_A_GAP if task.after else _PLANS_A_DRAFT
     plans = search(task, max(_DRAFTS, 2 * count), group, random)
@@ -28,7 +28,7 @@ def realise(
     return [_bars(draft) for draft in best_of(drafts, [plan.fit for plan in plans], count, unlike)]
 
 
-def realise_in_step(task: Task, random: np.random.Generator) -> list[Bar]:
+def realise_in_step(task: Task, random: np.random.Generator) -> list[EncodedBar]:
     """For a task whose chords and rhythms are all settled, so that only voicings are sought."""
     plan = search(task, 1, 1, random)[0]
     drafts = write_drafts(
@@ -37,6 +37,6 @@ def realise_in_step(task: Task, random: np.random.Generator) -> list[Bar]:
     return _bars(min(drafts, key=lambda draft: draft.strain))
 
 
-def _bars(draft: Draft) -> list[Bar]:
+def _bars(draft: Draft) -> list[EncodedBar]:
     planned = draft.bars[len(draft.task.before) :]
     return [replace(bar, events=own) for bar, own in zip(planned, draft.written, strict=False)]

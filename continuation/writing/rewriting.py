@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from continuation.controls import MOST_WRITTEN_AROUND, USUAL_BARS, Controls, check_count
-from continuation.encoding.ensemble import Ensemble, Staff
+from continuation.encoding.ensemble import Ensemble
 from continuation.encoding.events import (
     HANDS,
     REST,
@@ -18,7 +18,7 @@ from continuation.encoding.events import (
     melody_line,
     outer_notes,
 )
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FURTHEST_SOURCE, key_code
 from continuation.encoding.sources import sources_of
 from continuation.encoding.style import Aim, PhraseEnd, aimed
@@ -31,14 +31,14 @@ from continuation.writing.habits import limits_of, lines_of
 from continuation.writing.joining import Gap
 from continuation.writing.patterns import in_bar, pattern_like, usual_patterns
 from continuation.writing.players import Hand, players
-from continuation.writing.reading import HEARD_BARS, Reading, read_passage
+from continuation.writing.reading import HEARD_BARS, ReadPassage, read_passage
 from continuation.writing.realising import realise
 from continuation.writing.stitching import cleared, stitched
 from continuation.writing.symbols import obeying_symbols, symbols_in, with_chart
 from continuation.writing.takes import Take, take_of
 from continuation.writing.ties import ending_on, tied_from_before, tied_on
 from xunpu.errors import OptionError
-from xunpu.score import Key, Score
+from xunpu.score import Key, Score, StaffId
 from xunpu.score.excerpts import excerpt
 from xunpu.score.marks import closing_tempo
 
@@ -96,7 +96,7 @@ def rewrite(
 
 
 def _task(
-    score: Score, gap: Gap, reading: Reading, staves: list[Staff], controls: Controls
+    score: Score, gap: Gap, reading: ReadPassage, staves: list[StaffId], controls: Controls
 ) -> Task:
     ensemble, inside = reading.ensemble, gap.measures
     lines = bits([line for line, staff in ensemble.staves.items() if staff in staves])
@@ -149,7 +149,7 @@ def _freedom(controls: Controls, is_enclosed: bool) -> Freedom:
     return replace(freedom, plan_temperature=_FITTING, temperature=_FITTING, most_restated=most)
 
 
-def _aimed(reading: Reading, score: Score, inside: range) -> list[Bar]:
+def _aimed(reading: ReadPassage, score: Score, inside: range) -> list[EncodedBar]:
     """The silence of bars that are yet to be written is no sign that a phrase has ended."""
     if not all(score.measures[index].is_silent for index in inside):
         return reading.bars
@@ -159,7 +159,7 @@ def _aimed(reading: Reading, score: Score, inside: range) -> list[Bar]:
     return [replace(bar, aim=aim) for bar, aim in zip(reading.bars, aims, strict=True)]
 
 
-def _aimed_at_the_end(reading: Reading, goal: Key, controls: Controls) -> list[Bar]:
+def _aimed_at_the_end(reading: ReadPassage, goal: Key, controls: Controls) -> list[EncodedBar]:
     last = len(reading.bars) - 1
     cadence = "PAC" if controls.ending == "closed" else "HC"
     ends = [end for end in reading.ends if end.bar < last - 1]
@@ -169,7 +169,12 @@ def _aimed_at_the_end(reading: Reading, goal: Key, controls: Controls) -> list[B
 
 
 def _new_bars(
-    score: Score, old: Sequence[Bar], lines: int, needed: int, allowed: int, ensemble: Ensemble
+    score: Score,
+    old: Sequence[EncodedBar],
+    lines: int,
+    needed: int,
+    allowed: int,
+    ensemble: Ensemble,
 ) -> list[NewBar]:
     """Lines with words keep their rhythm, so that the words still fit."""
     outer = bits([ensemble.lines_on(staff)[0] for staff in ensemble.staves.values()]) & lines
@@ -202,11 +207,11 @@ def _new_bars(
     return bars
 
 
-def _made_as_given(bars: list[NewBar], before: Sequence[Bar], home: Key) -> list[NewBar]:
+def _made_as_given(bars: list[NewBar], before: Sequence[EncodedBar], home: Key) -> list[NewBar]:
     """Under a melody that stays, each bar is made from the one that its melody is like."""
     if not any(bar.given & bits([SOLO, SOPRANO]) for bar in bars):
         return bars
-    every: Sequence[Bar | NewBar] = [*before[-FURTHEST_SOURCE:], *bars]
+    every: Sequence[EncodedBar | NewBar] = [*before[-FURTHEST_SOURCE:], *bars]
     tunes = [outer_notes(bar.events, melody_line(lines_in(bar.events))) for bar in every]
     made = sources_of(tunes, [home] * len(tunes))[-len(bars) :]
     return [
@@ -226,7 +231,7 @@ def _closed(bars: list[NewBar], goal: Key, controls: Controls, ensemble: Ensembl
 
 
 def _patterned(
-    bars: list[NewBar], around: Sequence[Bar], score: Score, controls: Controls
+    bars: list[NewBar], around: Sequence[EncodedBar], score: Score, controls: Controls
 ) -> list[NewBar]:
     """A left hand takes a pattern if it is asked to, or has nothing of its own to go by."""
     left = bits(HANDS[2])
@@ -255,7 +260,7 @@ def _patterned(
     ]
 
 
-def _with_directions(gap: Gap, task: Task, staves: Sequence[Staff], controls: Controls) -> Gap:
+def _with_directions(gap: Gap, task: Task, staves: Sequence[StaffId], controls: Controls) -> Gap:
     """Only bars that end the piece may change its tempo, level or key signature."""
     if gap.measures.stop < len(gap.score.measures):
         if controls.to_tempo:

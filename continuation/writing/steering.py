@@ -7,7 +7,7 @@ from statistics import fmean
 
 from continuation.controls import Controls
 from continuation.encoding.events import HANDS
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import attack_count
 from continuation.encoding.style import ERAS, GENRES, MOODS, TEXTURES, Style, tempo_class
 from continuation.task import Freedom, NewBar
@@ -70,7 +70,9 @@ def style_of(texture: str, controls: Controls, is_new_piece: bool) -> Style:
     )
 
 
-def steered(bars: Sequence[NewBar], reference: Sequence[Bar], controls: Controls) -> list[NewBar]:
+def steered(
+    bars: Sequence[NewBar], reference: Sequence[EncodedBar], controls: Controls
+) -> list[NewBar]:
     """With the attacks, tempo and levels that the controls want."""
     recent = [bar for bar in reference if bar.events and not bar.span.first][-_RECENT:]
     lean, energy, result = lean_of(controls), energy_of(controls), []
@@ -90,7 +92,7 @@ def steered(bars: Sequence[NewBar], reference: Sequence[Bar], controls: Controls
     return result
 
 
-def _usual(recent: Sequence[Bar], bar: NewBar, hand: int) -> float:
+def _usual(recent: Sequence[EncodedBar], bar: NewBar, hand: int) -> float:
     if not recent:
         return _ATTACKS_A_BEAT[hand] * max(len(bar.span.metre.beats), 3)
     return fmean(attack_count(old.plan.attacks[hand]) for old in recent)

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from continuation.encoding.ensemble import Staff
 from xunpu.notation.accidentals import with_accidentals
-from xunpu.score import Measure, Note, Score
+from xunpu.score import Measure, Note, Score, StaffId
 
 
-def cleared(score: Score, measures: range, staves: Sequence[Staff]) -> Score:
+def cleared(score: Score, measures: range, staves: Sequence[StaffId]) -> Score:
     def emptied(measure: Measure) -> Measure:
         notes = (note for note in measure.notes if (note.part, note.staff) not in staves)
         # A score's first clefs stay, since all that follows rests on them.
@@ -25,7 +24,7 @@ def cleared(score: Score, measures: range, staves: Sequence[Staff]) -> Score:
     return replace(score, measures=tuple(kept))
 
 
-def stitched(new: Score, old: Score, measures: range, staves: Sequence[Staff]) -> Score:
+def stitched(new: Score, old: Score, measures: range, staves: Sequence[StaffId]) -> Score:
     """With the words and fermatas that the old notes had, and the next measure's ties and clefs."""
     result = list(new.measures)
     for index in measures:
@@ -69,7 +68,7 @@ def _in_its_old_clefs(new: Score, old: Score, index: int) -> Measure:
     return replace(measure, clefs=(*restored, *measure.clefs))
 
 
-def with_words(measure: Measure, staff: Staff, model: Measure, models_staff: Staff) -> Measure:
+def with_words(measure: Measure, staff: StaffId, model: Measure, models_staff: StaffId) -> Measure:
     """With each syllable and fermata of the model's staff on this staff's note at that time."""
     sung = [
         note for note in model.notes if (note.part, note.staff) == models_staff and not note.grace

@@ -7,9 +7,9 @@ from fractions import Fraction
 from itertools import cycle
 from typing import NamedTuple
 
-from continuation.encoding.events import Span, in_ticks
+from continuation.encoding.events import BarSpan, in_ticks
 from continuation.encoding.labels import Labels
-from continuation.encoding.passage import Bar, chords_of
+from continuation.encoding.passage import EncodedBar, chords_of
 from continuation.encoding.plan import slot_ranges
 from continuation.task import NewBar
 from structure.model.symbols import printed_chords
@@ -89,7 +89,9 @@ def obeying_symbols(bars: Sequence[NewBar], score: Score, to_the_end: bool) -> l
     return result
 
 
-def with_planned_symbols(score: Score, asked: Sequence[NewBar], bars: Sequence[Bar]) -> Score:
+def with_planned_symbols(
+    score: Score, asked: Sequence[NewBar], bars: Sequence[EncodedBar]
+) -> Score:
     """With a symbol at each change of chord, in the bars for which the user gave none."""
     measures, starts = list(score.measures), score.starts()
     part = _part_with_symbols(score)
@@ -110,7 +112,7 @@ def with_planned_symbols(score: Score, asked: Sequence[NewBar], bars: Sequence[B
 
 
 def planned_chords(
-    score: Score, asked: Sequence[NewBar], bars: Sequence[Bar]
+    score: Score, asked: Sequence[NewBar], bars: Sequence[EncodedBar]
 ) -> tuple[PlacedChord, ...]:
     """The chord that each new bar opens with, and each change within it."""
     starts, placed = score.starts(), []
@@ -132,7 +134,7 @@ def sounding_chords(score: Score) -> tuple[PlacedChord, ...]:
 
 
 def _changes(
-    span: Span, chords: Sequence[Chord | None], in_force: Chord | None
+    span: BarSpan, chords: Sequence[Chord | None], in_force: Chord | None
 ) -> Iterator[tuple[int, Chord]]:
     for slot, chord in zip(slot_ranges(span), chords, strict=True):
         if slot and chord and chord != in_force:

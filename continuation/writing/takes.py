@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from continuation.encoding.ensemble import Ensemble, Staff
+from continuation.encoding.ensemble import Ensemble
 from continuation.encoding.events import HANDS, bits, outer_notes
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.task import Task
 from continuation.writing.joining import Gap
 from continuation.writing.motifs import MotifUse, motif_uses
 from continuation.writing.notating import notated
 from continuation.writing.symbols import PlacedChord, planned_chords, with_planned_symbols
-from xunpu.score import Score
+from xunpu.score import Score, StaffId
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ def take_of(
     gap: Gap,
     task: Task,
     ensemble: Ensemble,
-    staves: Sequence[Staff],
-    bars: Sequence[Bar],
+    staves: Sequence[StaffId],
+    bars: Sequence[EncodedBar],
 ) -> Take:
     score = notated(gap, ensemble, staves, task.bars, bars)
     if task.limits.prints_chords:
@@ -39,6 +39,6 @@ def take_of(
     )
 
 
-def with_last_notes_marked(bar: Bar, lines: Sequence[int], touch: int) -> Bar:
+def with_last_notes_marked(bar: EncodedBar, lines: Sequence[int], touch: int) -> EncodedBar:
     last = {notes[-1] for line in lines if (notes := outer_notes(bar.events, line))}
     return replace(bar, events=[e._replace(touch=touch) if e in last else e for e in bar.events])

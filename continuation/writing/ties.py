@@ -3,18 +3,22 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from continuation.encoding.ensemble import Ensemble, Staff
+from continuation.encoding.ensemble import Ensemble
 from continuation.encoding.events import HANDS, Event, Events, bits, in_order
-from continuation.encoding.passage import Bar
+from continuation.encoding.passage import EncodedBar
 from continuation.task import NewBar
 from continuation.writing.joining import Gap
-from xunpu.score import Note
+from xunpu.score import Note, StaffId
 
 Tied = dict[int, tuple[int, ...]]  # line -> pitches, from the outer one inwards
 
 
 def tied_from_before(
-    bar: NewBar, gap: Gap, before: Sequence[Bar], ensemble: Ensemble, staves: Iterable[Staff]
+    bar: NewBar,
+    gap: Gap,
+    before: Sequence[EncodedBar],
+    ensemble: Ensemble,
+    staves: Iterable[StaffId],
 ) -> NewBar:
     """The gap's first bar, which must hold on the open ties of these staves, and no other note."""
     if not before:
@@ -28,7 +32,9 @@ def tied_from_before(
     return replace(bar, tied_in=tied, needed=bar.needed | lines, allowed=bar.allowed | lines)
 
 
-def tied_on(gap: Gap, after: Sequence[Bar], ensemble: Ensemble, staves: Sequence[Staff]) -> Tied:
+def tied_on(
+    gap: Gap, after: Sequence[EncodedBar], ensemble: Ensemble, staves: Sequence[StaffId]
+) -> Tied:
     """What the measure after the gap holds on from it, in these staves."""
     if not after:
         return {}
@@ -48,7 +54,7 @@ def _by_line(notes: Sequence[Note], ensemble: Ensemble, beside: Events) -> Tied:
     return {line: tuple(sorted(own, reverse=line not in HANDS[2])) for line, own in tied.items()}
 
 
-def ending_on(bar: Bar, tied: Tied) -> Bar:
+def ending_on(bar: EncodedBar, tied: Tied) -> EncodedBar:
     """With each line's last event at the pitches that the next bar holds on."""
     events = list(bar.events)
     for line, pitches in tied.items():

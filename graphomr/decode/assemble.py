@@ -14,18 +14,17 @@ from graphomr.decode.doubts import (
     symptoms_of,
     with_unread_pages,
 )
-from graphomr.decode.events import Event, events_of
+from graphomr.decode.events import SeenEvent, events_of
 from graphomr.decode.expression import with_expression
 from graphomr.decode.instruments import is_tenor
-from graphomr.decode.layout import Bar, places_of, read_layout
+from graphomr.decode.layout import PageBar, places_of, read_layout
 from graphomr.decode.metres import Readings, choose_metres
 from graphomr.decode.notes import notes_of, with_ties
 from graphomr.decode.openings import Opening, find_openings
-from graphomr.decode.parts import Place
 from graphomr.decode.pitches import PitchReader
 from graphomr.decode.players import with_players
 from graphomr.decode.repeats import read_endings, with_barlines, with_repeated_bars
-from graphomr.decode.rhythm import TICKS, Reading, read_rhythm
+from graphomr.decode.rhythm import TICKS, RhythmReading, read_rhythm
 from graphomr.decode.signatures import read_signatures
 from graphomr.decode.text.heading import heading
 from graphomr.decode.text.roles import with_words
@@ -33,7 +32,7 @@ from graphomr.decode.tuplets import in_a_habit, offer_tuplets
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.advice import Advised
 from xunpu.notation.notate import VOICES_A_STAFF
-from xunpu.score import Clef, Measure, Metre, Note, Score
+from xunpu.score import Clef, Measure, Metre, Note, Score, StaffId
 from xunpu.score.hints import Hints
 from xunpu.score.model import numbered
 
@@ -115,16 +114,16 @@ def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     )
 
 
-def _events(graph: SymbolGraph, bar: Bar) -> list[Event]:
+def _events(graph: SymbolGraph, bar: PageBar) -> list[SeenEvent]:
     events = [] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar))
     offer_tuplets(events, [n for place in bar.symbols for n in bar.of_type(place, "numeral", 0.25)])
     return events
 
 
-def _without_bar_rests(events: list[Event]) -> list[Event]:
+def _without_bar_rests(events: list[SeenEvent]) -> list[SeenEvent]:
     """A whole rest fills its bar, whatever the metre; so does a like sign alone on its staff."""
 
-    def is_bar_rest(event: Event) -> bool:
+    def is_bar_rest(event: SeenEvent) -> bool:
         if not event.is_rest:
             return False
         others = [
@@ -135,7 +134,7 @@ def _without_bar_rests(events: list[Event]) -> list[Event]:
     return [event for event in events if not is_bar_rest(event)]
 
 
-def _may_be_short(bars: list[Bar], index: int) -> bool:
+def _may_be_short(bars: list[PageBar], index: int) -> bool:
     """A pickup, the bar that completes it, or either half of a bar split by a sign."""
     bar = bars[index]
     opens = (
@@ -144,7 +143,7 @@ def _may_be_short(bars: list[Bar], index: int) -> bool:
     return opens or bar.is_closed_by_sign()
 
 
-def _split_by_systems(bars: list[Bar], free: list[Readings], metres: list[Metre]) -> set[int]:
+def _split_by_systems(bars: list[PageBar], free: list[Readings], metres: list[Metre]) -> set[int]:
     """Both halves of each bar that is broken at a system's end, as a hymn's are with its lines."""
     lengths = [min(readings.values(), key=lambda r: r.cost).length for readings in free]
     return {
@@ -156,8 +155,10 @@ def _split_by_systems(bars: list[Bar], free: list[Readings], metres: list[Metre]
     }
 
 
-def _best_reading(events: list[Event], free: Readings, metre: Metre, may_be_short: bool) -> Reading:
-    def total(reading: Reading) -> float:
+def _best_reading(
+    events: list[SeenEvent], free: Readings, metre: Metre, may_be_short: bool
+) -> RhythmReading:
+    def total(reading: RhythmReading) -> float:
         if reading.length == metre.quarters:
             return reading.cost
         is_upbeat = (
@@ -173,7 +174,7 @@ def _best_reading(events: list[Event], free: Readings, metre: Metre, may_be_shor
     return min([best, *read_rhythm(events, metre.quarters).values()], key=total)
 
 
-def _record_onsets(graph: SymbolGraph, reading: Reading) -> None:
+def _record_onsets(graph: SymbolGraph, reading: RhythmReading) -> None:
     together: dict[int, list[Node]] = defaultdict(list)
     for timed in reading.events:
         if timed.onset is not None:
@@ -183,7 +184,7 @@ def _record_onsets(graph: SymbolGraph, reading: Reading) -> None:
             graph.relate(first, Relation.SOUNDS_WITH, second)
 
 
-def _onset_at(reading: Reading, column: float, place: Place | None = None) -> Fraction:
+def _onset_at(reading: RhythmReading, column: float, place: StaffId | None = None) -> Fraction:
     """Of the first event from this column on; past the last, the bar's end."""
     later = (
         t for t in reading.events if t.event.column > column and place in (None, t.event.place)
@@ -192,9 +193,9 @@ def _onset_at(reading: Reading, column: float, place: Place | None = None) -> Fr
 
 
 def _read_pitches(
-    bar: Bar,
-    reading: Reading,
-    places: list[Place],
+    bar: PageBar,
+    reading: RhythmReading,
+    places: list[StaffId],
     signatures: tuple[int, ...],
     pitches: PitchReader,
 ) -> tuple[Clef, ...]:
@@ -207,7 +208,9 @@ def _read_pitches(
     return tuple(clefs.values())
 
 
-def _bar_rests(bar: Bar, notes: list[Note], places: list[Place], length: Fraction) -> list[Note]:
+def _bar_rests(
+    bar: PageBar, notes: list[Note], places: list[StaffId], length: Fraction
+) -> list[Note]:
     rests = []
     for part, staff in places:
         if not any((note.part, note.staff) == (part, staff) for note in notes):

@@ -6,12 +6,11 @@ from math import exp, log
 
 import numpy as np
 
-from graphomr.decode.layout import Bar
-from graphomr.decode.parts import Place
+from graphomr.decode.layout import PageBar
 from graphomr.graph import Node
 from xunpu.inference import Array
 from xunpu.notation.clefs import BASS, TREBLE
-from xunpu.score import Clef
+from xunpu.score import Clef, StaffId
 
 _TENOR = replace(TREBLE, octave=-1)
 _CLEFS = (TREBLE, BASS, _TENOR, *(Clef("C", line) for line in (1, 2, 3, 4)))
@@ -19,7 +18,9 @@ _RARITY = np.array([0, 0, 2.5, 3, 4, 1, 1.5])
 _UNANNOUNCED = 2.5  # a system opens with a new clef, of which the one before gave no warning
 _UNSEEN = 5.0
 
-Changes = dict[tuple[Node, Place], list[tuple[float, Clef]]]  # by measure and staff, with columns
+ClefChanges = dict[
+    tuple[Node, StaffId], list[tuple[float, Clef]]
+]  # by measure and staff, with columns
 
 
 def _misfits(sign: Node) -> Array:
@@ -37,9 +38,9 @@ def _misfits(sign: Node) -> Array:
     )
 
 
-def read_clefs(bars: list[Bar], tenors: set[int]) -> Changes:
+def read_clefs(bars: list[PageBar], tenors: set[int]) -> ClefChanges:
     """`tenors` are the parts that sing the treble clef an octave lower, with an 8 or without."""
-    changes: Changes = defaultdict(list)
+    changes: ClefChanges = defaultdict(list)
     for place in {place for bar in bars for place in bar.symbols}:
         chances = _chances_to_change(bars, place)
         clefs = [_TENOR if c == TREBLE and place[0] in tenors else c for c in _CLEFS]
@@ -59,7 +60,9 @@ def read_clefs(bars: list[Bar], tenors: set[int]) -> Changes:
     return changes
 
 
-def _chances_to_change(bars: list[Bar], place: Place) -> list[tuple[Bar, float, Array, Array]]:
+def _chances_to_change(
+    bars: list[PageBar], place: StaffId
+) -> list[tuple[PageBar, float, Array, Array]]:
     """Each place where a clef may stand, with each clef's cost if it goes on or starts there."""
     chances = []
     for bar in (bar for bar in bars if place in bar.symbols):

@@ -13,10 +13,10 @@ from functools import cache
 from itertools import combinations
 from math import log1p
 
-from graphomr.decode.layout import Bar
+from graphomr.decode.layout import PageBar
 from graphomr.decode.notes import SURE_MARK, strokes_of
 from graphomr.decode.pitches import accidental_chances
-from graphomr.decode.rhythm import TICKS, Reading
+from graphomr.decode.rhythm import TICKS, RhythmReading
 from graphomr.detect.network import WEIGHTS
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import Box
@@ -39,7 +39,10 @@ class Doubt:
 
 
 def with_unread_pages(
-    doubts: Iterable[Doubt], graph: SymbolGraph, bars: Sequence[Bar], measures: Sequence[Measure]
+    doubts: Iterable[Doubt],
+    graph: SymbolGraph,
+    bars: Sequence[PageBar],
+    measures: Sequence[Measure],
 ) -> tuple[Doubt, ...]:
     """Each such page is a doubt about the first bar from there on, or else the last one."""
     pages, gaps = [graph.page_number(bar.node) for bar in bars], []
@@ -57,7 +60,7 @@ def with_unread_pages(
 
 def certain_doubts(
     graph: SymbolGraph,
-    reading: Reading,
+    reading: RhythmReading,
     measure: Measure,
     before: Measure | None,
     may_be_short: bool,
@@ -86,7 +89,9 @@ def _unsure(cost: float) -> float:
     return 2 ** -abs(cost)
 
 
-def symptoms_of(graph: SymbolGraph, bar: Bar, reading: Reading, measure: Measure) -> Symptoms:
+def symptoms_of(
+    graph: SymbolGraph, bar: PageBar, reading: RhythmReading, measure: Measure
+) -> Symptoms:
     kept = [(timed.event, timed.value, timed.onset) for timed in reading.events if timed.value]
     used = [node for event, _, _ in kept for node in event.nodes]
     heads = [node for node in used if node.type == "head"]
@@ -141,7 +146,7 @@ def symptoms_of(graph: SymbolGraph, bar: Bar, reading: Reading, measure: Measure
     }
 
 
-def _broken_voices(reading: Reading) -> int:
+def _broken_voices(reading: RhythmReading) -> int:
     filled: Counter[int] = Counter()
     for timed in reading.events:
         if timed.value and timed.onset is not None:

@@ -6,10 +6,9 @@ from math import log
 from statistics import fmean, median
 from typing import NamedTuple
 
-from graphomr.decode.layout import Bar
-from graphomr.decode.parts import Place
+from graphomr.decode.layout import PageBar
 from graphomr.graph import Node, Relation, SymbolGraph
-from xunpu.score import Value
+from xunpu.score import StaffId, Value
 
 Ratio = tuple[int, int]
 
@@ -29,18 +28,18 @@ class Tuplet(NamedTuple):
 
 
 @dataclass(eq=False)
-class Event:
+class SeenEvent:
     """Costs are negative log-probabilities, less that of the likeliest reading."""
 
     nodes: list[Node]  # its heads, or the rest
-    place: Place
+    place: StaffId
     column: float
     direction: str
     values: list[tuple[Value, float]]
     stem: Node | None = None
     grace_cost: float = 99.0  # below 0 if it looks like a grace note
     absence_cost: float = 99.0  # below 0 if it looks like a blot
-    beam: list["Event"] = field(default_factory=list)  # all the events under its beam
+    beam: list["SeenEvent"] = field(default_factory=list)  # all the events under its beam
     tuplets: list[Tuplet] = field(default_factory=list)  # that may start here
     is_cue: bool = False
 
@@ -53,7 +52,7 @@ def _cost(chance: float) -> float:
     return -log(max(chance, 1e-4))
 
 
-def events_of(graph: SymbolGraph, bar: Bar) -> list[Event]:
+def events_of(graph: SymbolGraph, bar: PageBar) -> list[SeenEvent]:
     """From left to right."""
     own = {place: nodes for place, nodes in bar.symbols.items() if not bar.of_type(place, "simile")}
     place_of = {node: place for place, nodes in own.items() for node in nodes}
@@ -62,7 +61,7 @@ def events_of(graph: SymbolGraph, bar: Bar) -> list[Event]:
     for node, place in place_of.items():
         if node.type == "rest":
             bases = {base: node.chance("kind", kind) for kind, base in _RESTS.items()}
-            events.append(Event([node], place, node.column, "", _values(graph, [node], bases)))
+            events.append(SeenEvent([node], place, node.column, "", _values(graph, [node], bases)))
         elif node.type == "head":
             stacks = (
                 k for k in chords if place_of.get(k) == place and abs(k.column - node.column) < 1.9
@@ -80,7 +79,9 @@ def events_of(graph: SymbolGraph, bar: Bar) -> list[Event]:
     return events
 
 
-def _chord(graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node, Place]) -> Event:
+def _chord(
+    graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node, StaffId]
+) -> SeenEvent:
     strongest = max(heads, key=lambda head: head.strength)
     heads = [head for head in heads if head.strength > SURE - 0.03 or head is strongest]
     stem = key if key.type == "stem" else None
@@ -107,7 +108,7 @@ def _chord(graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node
     small = fmean(head.chance("grace", 1) for head in heads)
     place = place_of[max(heads, key=lambda h: h.centre[1] * (-1 if direction == "up" else 1))]
     values = _values(graph, heads, bases)
-    return Event(heads, place, column, direction, values, stem, _cost(small) - _cost(1 - small))
+    return SeenEvent(heads, place, column, direction, values, stem, _cost(small) - _cost(1 - small))
 
 
 def _values(
@@ -133,7 +134,7 @@ def _values(
     return [(Value(base, n), cost - best) for cost, base, n in ranked if cost - best < _UNLIKELY]
 
 
-def _join_beams(graph: SymbolGraph, events: list[Event]) -> None:
+def _join_beams(graph: SymbolGraph, events: list[SeenEvent]) -> None:
     by_stem = {event.stem: event for event in events if event.stem}
     for stem, event in sorted(by_stem.items(), key=lambda item: item[0].column):
         for before in graph.sources(stem, Relation.BEAMED_WITH):
@@ -148,7 +149,7 @@ def _join_beams(graph: SymbolGraph, events: list[Event]) -> None:
                 member.grace_cost = 0.75 * shared + 0.25 * member.grace_cost
 
 
-def _find_cues(events: list[Event]) -> None:
+def _find_cues(events: list[SeenEvent]) -> None:
     """Grace notes stand before a full-sized one. Small notes under one, or alone, keep time."""
     for place in {event.place for event in events}:
         own = [event for event in events if event.place == place and event.absence_cost > 0]

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from graphomr.decode.layout import Bar, systems_of
+from graphomr.decode.layout import PageBar, systems_of
 from graphomr.decode.notes import SURE_MARK, symbol_of
-from graphomr.decode.parts import Place
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import STAFF_SPACE
-from xunpu.score import Direction, Measure, Note
+from xunpu.score import Direction, Measure, Note, StaffId
 
 _SIGNS = {
     "pedal-down": ("pedal", "start"),
@@ -20,7 +19,9 @@ _SIGNS = {
 }
 
 
-def with_expression(graph: SymbolGraph, bars: list[Bar], measures: list[Measure]) -> list[Measure]:
+def with_expression(
+    graph: SymbolGraph, bars: list[PageBar], measures: list[Measure]
+) -> list[Measure]:
     marker = _Marker(graph, bars, measures)
     for system in systems_of(bars):
         for place in bars[system[0]].symbols:
@@ -49,7 +50,7 @@ def _is_in_its_place(sign: Node) -> bool:
 
 
 class _Marker:
-    def __init__(self, graph: SymbolGraph, bars: list[Bar], measures: list[Measure]) -> None:
+    def __init__(self, graph: SymbolGraph, bars: list[PageBar], measures: list[Measure]) -> None:
         self._graph, self._bars, self._measures = graph, bars, measures
         self.notes = {note.id: note for measure in measures for note in measure.notes}
         self.directions: dict[int, list[Direction]] = defaultdict(list)
@@ -68,7 +69,7 @@ class _Marker:
         )
         return min(options, default=(0, Fraction(0)))[1]
 
-    def direct(self, node: Node, index: int, system: range, place: Place) -> None:
+    def direct(self, node: Node, index: int, system: range, place: StaffId) -> None:
         left, _, right, _ = node.box
 
         def say(kind: str, text: str, x: float) -> None:

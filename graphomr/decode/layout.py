@@ -3,23 +3,23 @@
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from graphomr.decode.parts import Place, cast
+from graphomr.decode.parts import cast
 from graphomr.decode.text.names import names_of
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.errors import InputError
-from xunpu.score import Part
+from xunpu.score import Part, StaffId
 
 _UNSUPPORTED = {"tab": "tablature", "percussion": "percussion notation"}
 
 
 @dataclass(frozen=True)
-class Bar:
+class PageBar:
     """One measure on the page, with the symbols on each staff from left to right."""
 
     node: Node
     system: Node
-    staves: dict[Place, Node]
-    symbols: dict[Place, list[Node]]
+    staves: dict[StaffId, Node]
+    symbols: dict[StaffId, list[Node]]
     opens_system: bool
     cautions: tuple[str, ...] = ()
 
@@ -27,7 +27,7 @@ class Bar:
     def is_long_rest(self) -> bool:
         return self.node.best("bars_of_rest") != "0"
 
-    def of_type(self, place: Place, type_: str, strength: float = 0.0) -> list[Node]:
+    def of_type(self, place: StaffId, type_: str, strength: float = 0.0) -> list[Node]:
         return [n for n in self.symbols.get(place, []) if n.type == type_ and n.strength > strength]
 
     def first_event(self) -> float:
@@ -39,7 +39,7 @@ class Bar:
         return self.node.best("closing") != "single"
 
 
-def read_layout(graph: SymbolGraph) -> tuple[tuple[Part, ...], list[Bar], list[str]]:
+def read_layout(graph: SymbolGraph) -> tuple[tuple[Part, ...], list[PageBar], list[str]]:
     """The parts, the bars, and notices of what was left out."""
     systems = {system: _staves_of(graph, system) for system in graph.nodes("system")}
     clefs = {staff: _opening_clef(graph, staff) for staves in systems.values() for staff in staves}
@@ -66,7 +66,7 @@ def read_layout(graph: SymbolGraph) -> tuple[tuple[Part, ...], list[Bar], list[s
         own = {place: staff for staff, place in place_of.items()}
         ossias = [s for s in systems[system] if s not in staves and clefs[s] not in kinds]
         for index, measure in enumerate(graph.sources(system, Relation.IN_SYSTEM, "measure")):
-            symbols: dict[Place, list[Node]] = {place: [] for place in place_of.values()}
+            symbols: dict[StaffId, list[Node]] = {place: [] for place in place_of.values()}
             for node in sorted(graph.sources(measure, Relation.IN_MEASURE), key=lambda n: n.column):
                 for staff in set(graph.targets(node, Relation.ON_STAFF)) & place_of.keys():
                     symbols[place_of[staff]].append(node)
@@ -74,7 +74,7 @@ def read_layout(graph: SymbolGraph) -> tuple[tuple[Part, ...], list[Bar], list[s
             cautions = ["this system has fewer staves than others"] * (not index and is_guess)
             if any(staff.box[0] < measure.centre[0] < staff.box[2] for staff in ossias):
                 cautions.append("a short extra staff, such as an ossia, was left out")
-            bars += _unfolded(Bar(measure, system, own, symbols, index == 0, tuple(cautions)))
+            bars += _unfolded(PageBar(measure, system, own, symbols, index == 0, tuple(cautions)))
     return parts, bars, [f"The staves of {unsupported} were left out."] * bool(kinds)
 
 
@@ -102,13 +102,13 @@ def _is_ossia(staff: Node, staves: list[Node]) -> bool:
     return len(staves) > 2 and staff.box[2] - staff.box[0] < 0.6 * widest
 
 
-def _is_plain(graph: SymbolGraph, staves: dict[Place, Node], parts: tuple[Part, ...]) -> bool:
+def _is_plain(graph: SymbolGraph, staves: dict[StaffId, Node], parts: tuple[Part, ...]) -> bool:
     """Whether a system says who plays: by its names, or by being the keyboard's alone."""
     is_keyboard = len(staves) == 2 and all(parts[part].staves == 2 for part, _ in staves)
     return is_keyboard or len(names_of(graph, list(staves.values()))) == len(staves)
 
 
-def _unfolded(bar: Bar) -> list[Bar]:
+def _unfolded(bar: PageBar) -> list[PageBar]:
     """A multi-bar rest as so many bars."""
     node, plain = bar.node, {"single": 1.0}
     count = max(int(node.best("bars_of_rest")), 1)
@@ -120,7 +120,7 @@ def _unfolded(bar: Bar) -> list[Bar]:
             bars[-1], node=replace(before, readings=before.readings | {"closing": plain})
         )
         bars.append(
-            Bar(
+            PageBar(
                 replace(node, id=f"{node.id}+{number}", readings=readings),
                 bar.system,
                 bar.staves,
@@ -131,11 +131,11 @@ def _unfolded(bar: Bar) -> list[Bar]:
     return bars
 
 
-def systems_of(bars: list[Bar]) -> list[range]:
+def systems_of(bars: list[PageBar]) -> list[range]:
     """The indices of each system's bars."""
     starts = [index for index, bar in enumerate(bars) if bar.opens_system]
     return [range(first, last) for first, last in pairwise([*starts, len(bars)])]
 
 
-def places_of(parts: tuple[Part, ...]) -> list[Place]:
+def places_of(parts: tuple[Part, ...]) -> list[StaffId]:
     return [(index, staff + 1) for index, part in enumerate(parts) for staff in range(part.staves)]

@@ -4,12 +4,12 @@ from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
 
-from graphomr.decode.layout import Bar
-from graphomr.decode.rhythm import TICKS, Reading
+from graphomr.decode.layout import PageBar
+from graphomr.decode.rhythm import TICKS, RhythmReading
 from graphomr.graph import Node
 from xunpu.score import Metre
 
-Readings = dict[Fraction, Reading]
+Readings = dict[Fraction, RhythmReading]
 
 _USUAL = list(map(Metre.parse, "4/4 3/4 2/4 3/8 6/4 9/8 5/4 5/8 7/8 4/2 2/8 9/16".split()))
 _SIDE_BY_SIDE = 0.8  # staff spaces
@@ -17,7 +17,7 @@ _MISFIT = 5.0  # the most that one bar can count against a metre
 _TRUST_IN_PRINT, _TRUST_IN_HABIT = 9.0, 3.0
 
 
-def printed_metre(bar: Bar) -> Metre | None:
+def printed_metre(bar: PageBar) -> Metre | None:
     votes: Counter[Metre] = Counter()
     for place in bar.symbols:
         signs = [s for s in bar.of_type(place, "metre", 0.25) if s.column < bar.first_event()]
@@ -52,7 +52,7 @@ def _number(digits: list[Node]) -> list[Node]:
 
 
 def choose_metres(
-    bars: list[Bar], readings: list[Readings], given: Metre | None
+    bars: list[PageBar], readings: list[Readings], given: Metre | None
 ) -> list[tuple[Metre, bool]]:
     """For each bar its metre, and whether that was read or given, rather than inferred."""
     printed = [printed_metre(bar) for bar in bars]

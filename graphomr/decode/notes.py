@@ -5,14 +5,13 @@ from dataclasses import replace
 from fractions import Fraction
 from statistics import fmean
 
-from graphomr.decode.layout import Bar
-from graphomr.decode.parts import Place
+from graphomr.decode.layout import PageBar
 from graphomr.decode.pitches import PitchReader
-from graphomr.decode.rhythm import TICKS, Reading, Timed
+from graphomr.decode.rhythm import TICKS, RhythmReading, TimedEvent
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.notation.beams import beam_levels
 from xunpu.notation.notate import VOICES_A_STAFF
-from xunpu.score import Measure, Note, Value
+from xunpu.score import Measure, Note, StaffId, Value
 
 SURE_MARK = 0.5  # the strength from which an articulation or ornament is written
 
@@ -22,7 +21,9 @@ def symbol_of(graph: SymbolGraph, note: Note) -> Node | None:
     return graph.get(note.id.split("+")[0])
 
 
-def notes_of(graph: SymbolGraph, bar: Bar, reading: Reading, pitches: PitchReader) -> list[Note]:
+def notes_of(
+    graph: SymbolGraph, bar: PageBar, reading: RhythmReading, pitches: PitchReader
+) -> list[Note]:
     staff_of = {node: place[1] for place, nodes in bar.symbols.items() for node in nodes}
     notes: list[Note] = []
     used: Counter[Node] = Counter()
@@ -60,20 +61,20 @@ def notes_of(graph: SymbolGraph, bar: Bar, reading: Reading, pitches: PitchReade
     return notes
 
 
-def _voices(reading: Reading) -> dict[tuple[int, int], list[Timed]]:
+def _voices(reading: RhythmReading) -> dict[tuple[int, int], list[TimedEvent]]:
     """By part and voice number: on each staff the fullest first, and of equals the highest."""
-    chains: dict[int, list[Timed]] = defaultdict(list)
+    chains: dict[int, list[TimedEvent]] = defaultdict(list)
     for timed in reading.events:
         if timed.onset is not None:
             chains[timed.voice].append(timed)
 
-    def rank(chain: list[Timed]) -> tuple[Fraction, float]:
+    def rank(chain: list[TimedEvent]) -> tuple[Fraction, float]:
         filled = sum((timed.value.quarters for timed in chain if timed.value), Fraction(0))
         return -filled, fmean(timed.event.nodes[0].centre[1] for timed in chain)
 
-    voices: dict[tuple[int, int], list[Timed]] = {}
+    voices: dict[tuple[int, int], list[TimedEvent]] = {}
     for chain in sorted(chains.values(), key=rank):
-        homes: Counter[Place] = Counter(timed.event.place for timed in chain)
+        homes: Counter[StaffId] = Counter(timed.event.place for timed in chain)
         part, staff = homes.most_common(1)[0][0]
         number = VOICES_A_STAFF * (staff - 1) + 1
         while (part, number) in voices:
@@ -82,9 +83,9 @@ def _voices(reading: Reading) -> dict[tuple[int, int], list[Timed]]:
     return voices
 
 
-def _graces(reading: Reading) -> dict[Timed, list[Timed]]:
+def _graces(reading: RhythmReading) -> dict[TimedEvent, list[TimedEvent]]:
     """The grace notes of each event: those before it on its staff, or after it at the bar's end."""
-    graces: dict[Timed, list[Timed]] = defaultdict(list)
+    graces: dict[TimedEvent, list[TimedEvent]] = defaultdict(list)
     full_size = [timed for timed in reading.events if timed.onset is not None]
     for timed in reading.events:
         if timed.value and timed.onset is None:
@@ -95,8 +96,8 @@ def _graces(reading: Reading) -> dict[Timed, list[Timed]]:
     return graces
 
 
-def _beams(reading: Reading) -> dict[Timed, tuple[str, ...]]:
-    groups: dict[object, list[Timed]] = defaultdict(list)
+def _beams(reading: RhythmReading) -> dict[TimedEvent, tuple[str, ...]]:
+    groups: dict[object, list[TimedEvent]] = defaultdict(list)
     for timed in reading.events:
         if timed.event.beam and timed.value and timed.value.flags:
             groups[timed.event.beam[0], timed.voice, timed.onset is None].append(timed)
@@ -109,7 +110,7 @@ def _beams(reading: Reading) -> dict[Timed, tuple[str, ...]]:
     }
 
 
-def _brackets(voice: list[Timed]) -> list[tuple[str, ...]]:
+def _brackets(voice: list[TimedEvent]) -> list[tuple[str, ...]]:
     """A tuplet closes where its notes first add up to a plain length."""
     marks: list[tuple[str, ...]] = [() for _ in voice]
     values = [timed.value or Value(Fraction(1)) for timed in voice]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from graphomr.decode.layout import Bar
+from graphomr.decode.layout import PageBar
 from graphomr.decode.metres import printed_metre
 from graphomr.decode.text.heading import heading
 from graphomr.graph import SymbolGraph
@@ -16,7 +16,7 @@ class Opening:
     title: str
 
 
-def find_openings(graph: SymbolGraph, bars: list[Bar]) -> tuple[Opening, ...]:
+def find_openings(graph: SymbolGraph, bars: list[PageBar]) -> tuple[Opening, ...]:
     """After a closing barline, a system that states a metre, and is titled or indented."""
     openings = []
     for index, (before, bar) in enumerate(pairwise(bars), 1):

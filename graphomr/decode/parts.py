@@ -7,14 +7,12 @@ from itertools import groupby, pairwise
 from statistics import fmean
 
 from graphomr.decode.instruments import instrument_in, is_keyboard, program_of
-from graphomr.decode.text.lines import Line, has_letters, words_beside
+from graphomr.decode.text.lines import TextLine, has_letters, words_beside
 from graphomr.decode.text.names import names_of
 from graphomr.decode.text.terms import is_term
 from graphomr.graph import Node, SymbolGraph
 from xunpu.formats.instruments import ON_TWO_STAVES
-from xunpu.score import Part
-
-Place = tuple[int, int]  # part, and staff within it
+from xunpu.score import Part, StaffId
 
 _SAME_NAME, _OTHER_NAME, _BRACE, _NEW_PART = 6.0, -8.0, 3.0, -3.0  # what each counts in a match
 _WORDS_OF_A_SINGER = 5  # under a staff, in a usual system
@@ -26,19 +24,19 @@ class _Row:
 
     staves: list[Node] = field(default_factory=list)
     clefs: Counter[str] = field(default_factory=Counter)
-    name: Line | None = None
+    name: TextLine | None = None
 
 
 def cast(
     graph: SymbolGraph, systems: list[list[Node]], clefs: dict[Node, str]
-) -> tuple[tuple[Part, ...], dict[Node, Place]]:
+) -> tuple[tuple[Part, ...], dict[Node, StaffId]]:
     """The parts, and each staff's place among them."""
     names = {staff: name for staves in systems for staff, name in names_of(graph, staves).items()}
     rows: list[_Row] = []
     for staves in sorted(systems, key=lambda staves: -len(staves)):
         rows = _merged(rows, staves, clefs, names)
     parts: list[Part] = []
-    places: dict[Node, Place] = {}
+    places: dict[Node, StaffId] = {}
     for group in _players(graph, rows):
         places |= {s: (len(parts), n) for n, row in enumerate(group, 1) for s in row.staves}
         parts.append(_part(group))
@@ -54,7 +52,7 @@ def _part(rows: list[_Row]) -> Part:
 
 
 def _merged(
-    rows: list[_Row], staves: list[Node], clefs: dict[Node, str], names: dict[Node, Line]
+    rows: list[_Row], staves: list[Node], clefs: dict[Node, str], names: dict[Node, TextLine]
 ) -> list[_Row]:
     """With a system's staves on the rows that suit them, or on new ones if their names are new.
 
@@ -95,7 +93,7 @@ def _merged(
     return merged
 
 
-def _likeness(name: Line | None, other: Line | None) -> float:
+def _likeness(name: TextLine | None, other: TextLine | None) -> float:
     if not name or not other or None in (program_of(name.text), program_of(other.text)):
         return 0
     if program_of(name.text) != program_of(other.text):

@@ -1,12 +1,11 @@
 """Pitches: a head's step, read through the clef, the key and the accidentals in force."""
 
 from graphomr.decode.clefs import read_clefs
-from graphomr.decode.layout import Bar
-from graphomr.decode.parts import Place
+from graphomr.decode.layout import PageBar
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import ACCIDENTALS
 from xunpu.notation.accidentals import ALTER_OF_ACCIDENTAL
-from xunpu.score import Clef, Pitch
+from xunpu.score import Clef, Pitch, StaffId
 from xunpu.score.pitch import signature_alter
 
 
@@ -23,14 +22,14 @@ def accidental_chances(graph: SymbolGraph, head: Node) -> dict[str, float]:
 class PitchReader:
     """Carries clefs and tied pitches from bar to bar."""
 
-    def __init__(self, graph: SymbolGraph, bars: list[Bar], tenors: set[int]) -> None:
+    def __init__(self, graph: SymbolGraph, bars: list[PageBar], tenors: set[int]) -> None:
         self._graph, self._signs = graph, read_clefs(bars, tenors)
-        self._clefs: dict[Place, Clef] = {}
+        self._clefs: dict[StaffId, Clef] = {}
         self.pitches: dict[Node, Pitch] = {}
         self.accidentals: dict[Node, str] = {}
 
     def read(
-        self, bar: Bar, place: Place, heads: set[Node], signature: int
+        self, bar: PageBar, place: StaffId, heads: set[Node], signature: int
     ) -> list[tuple[float, Clef]]:
         """Read one staff of a bar, and return its clef changes with their columns."""
         changes = self._signs.get((bar.node, place), [])

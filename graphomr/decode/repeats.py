@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graphomr.decode.layout import Bar
+from graphomr.decode.layout import PageBar
 from xunpu.score import Measure, Note
 
 _BARLINES = {"double": "light-light", "final": "light-heavy"}
@@ -13,7 +13,7 @@ _LONGEST_ENDING, _LONGEST_UNNUMBERED = 16, 4  # bars
 Endings = dict[int, tuple[int, ...]]  # by a bar's index, the passes that play it
 
 
-def read_endings(bars: list[Bar]) -> Endings:
+def read_endings(bars: list[PageBar]) -> Endings:
     numbered = {
         index: tuple(map(int, bar.node.best("ending").split(",")))
         for index, bar in enumerate(bars)
@@ -40,11 +40,11 @@ def read_endings(bars: list[Bar]) -> Endings:
     return endings
 
 
-def _closes_repeat(bar: Bar) -> bool:
+def _closes_repeat(bar: PageBar) -> bool:
     return bar.node.best("closing") in _CLOSING
 
 
-def _bracketed(bars: list[Bar]) -> Iterator[tuple[int, int]]:
+def _bracketed(bars: list[PageBar]) -> Iterator[tuple[int, int]]:
     """Bars under a line that leads to a repeat sign: a first ending whose number was not read."""
     for last in (index for index, bar in enumerate(bars) if _closes_repeat(bar)):
         first, earliest = last + 1, max(0, last - _LONGEST_UNNUMBERED)
@@ -54,7 +54,7 @@ def _bracketed(bars: list[Bar]) -> Iterator[tuple[int, int]]:
             yield first, last
 
 
-def with_barlines(measure: Measure, bars: list[Bar], index: int, endings: Endings) -> Measure:
+def with_barlines(measure: Measure, bars: list[PageBar], index: int, endings: Endings) -> Measure:
     bar, ending, following = bars[index], endings.get(index, ()), endings.get(index + 1, ())
     before = bars[index - 1].node.best("closing") if index else ""
     # An ending that another follows goes back, even if its dots were not seen.
@@ -69,7 +69,7 @@ def with_barlines(measure: Measure, bars: list[Bar], index: int, endings: Ending
     )
 
 
-def with_repeated_bars(bars: list[Bar], measures: list[Measure]) -> list[Measure]:
+def with_repeated_bars(bars: list[PageBar], measures: list[Measure]) -> list[Measure]:
     """Each staff with a bar-repeat sign takes the notes of the bar, or two bars, before."""
     result: list[Measure] = []
     for bar, measure in zip(bars, measures, strict=True):

@@ -11,10 +11,9 @@ from functools import cache
 from math import inf
 from typing import NamedTuple
 
-from graphomr.decode.events import Event, Ratio
-from graphomr.decode.parts import Place
+from graphomr.decode.events import Ratio, SeenEvent
 from graphomr.decode.tuplets import HABIT, TRIPLET
-from xunpu.score import Value
+from xunpu.score import StaffId, Value
 
 TICKS = 64 * 27 * 5 * 7 * 11 * 13  # to the quarter: whole for every tuplet up to 15
 _BINARY = TICKS // 64
@@ -38,9 +37,9 @@ _Values = dict[Ratio | None, list[tuple[Value, int, float]]]  # each with its ti
 class _Voice(NamedTuple):
     end: int
     number: int
-    last: Event
+    last: SeenEvent
     ratio: Ratio | None
-    awaited: Event | None  # the next event under its open beam
+    awaited: SeenEvent | None  # the next event under its open beam
     tuplet_end: int = 0  # where a numeral, or the voice that it joined, says that its tuplet ends
 
     @property
@@ -59,10 +58,10 @@ class _Tupling(NamedTuple):
     end: int = 0
 
 
-class Timed(NamedTuple):
+class TimedEvent(NamedTuple):
     """An event as read. A grace note has no onset of its own, and a blot no value."""
 
-    event: Event
+    event: SeenEvent
     value: Value | None
     onset: int | None = None
     voice: int = 0
@@ -75,18 +74,20 @@ class _State(NamedTuple):
     columns: tuple[float, float]  # of the first and the latest event that start now
     voices: tuple[_Voice, ...]
     voices_used: int
-    history: tuple[Timed, ...]
+    history: tuple[TimedEvent, ...]
 
 
 @dataclass(frozen=True)
-class Reading:
+class RhythmReading:
     cost: float
     length: Fraction
-    events: tuple[Timed, ...]
-    short_staves: tuple[Place, ...]
+    events: tuple[TimedEvent, ...]
+    short_staves: tuple[StaffId, ...]
 
 
-def read_rhythm(events: list[Event], bar_length: Fraction | None = None) -> dict[Fraction, Reading]:
+def read_rhythm(
+    events: list[SeenEvent], bar_length: Fraction | None = None
+) -> dict[Fraction, RhythmReading]:
     """The best reading for each length that the bar might have; `bar_length` steers the search."""
     limit = int(bar_length * TICKS) if bar_length else 1 << 62
     states = [_State(0.0, 0, (-99.0, -99.0), (), 0, ())]
@@ -119,7 +120,7 @@ def read_rhythm(events: list[Event], bar_length: Fraction | None = None) -> dict
     return {reading.length: reading for reading in readings}
 
 
-def _finished(state: _State) -> Reading:
+def _finished(state: _State) -> RhythmReading:
     length = max((voice.end for voice in state.voices), default=0)
     full = {voice.last.place for voice in state.voices if voice.end == length}
     short = {timed.event.place for timed in state.history if timed.onset is not None} - full
@@ -129,19 +130,19 @@ def _finished(state: _State) -> Reading:
         for voice in state.voices
         if voice.end >= state.now
     )
-    return Reading(cost, Fraction(length, TICKS), state.history, tuple(sorted(short)))
+    return RhythmReading(cost, Fraction(length, TICKS), state.history, tuple(sorted(short)))
 
 
 def _extensions(
-    state: _State, event: Event, values: _Values, limit: int, bound: float
+    state: _State, event: SeenEvent, values: _Values, limit: int, bound: float
 ) -> Iterator[_State]:
     """Every way to read one more event that costs less than `bound`."""
     if event.absence_cost < 5:
-        history = (*state.history, Timed(event, None))
+        history = (*state.history, TimedEvent(event, None))
         yield state._replace(cost=state.cost + max(event.absence_cost, 0), history=history)
     presence = max(-event.absence_cost, 0)
     if event.grace_cost < 5:
-        history = (*state.history, Timed(event, event.values[0][0]))
+        history = (*state.history, TimedEvent(event, event.values[0][0]))
         yield state._replace(cost=state.cost + presence + max(event.grace_cost, 0), history=history)
     base = state.cost + presence + min(max(-event.grace_cost, 0), 7)
     for onset, placing in _onsets(state, event, values[None][0][1]):
@@ -166,7 +167,7 @@ def _extensions(
                     continue
                 voice = _Voice(end, number, event, ratio, awaited, tuplet_end)
                 is_unmarked = bool(ratio and not tuplet_end)
-                history = (*state.history, Timed(event, value, onset, number, is_unmarked))
+                history = (*state.history, TimedEvent(event, value, onset, number, is_unmarked))
                 yield _State(
                     cost,
                     max(onset, state.now),
@@ -183,12 +184,12 @@ def _in_tuplet(plain: Value, ratio: Ratio | None) -> tuple[Value, int]:
     return value, int(value.quarters * TICKS)
 
 
-def _next_in_beam(event: Event) -> Event | None:
+def _next_in_beam(event: SeenEvent) -> SeenEvent | None:
     following = event.beam[event.beam.index(event) + 1 :] if event.beam else []
     return following[0] if following else None
 
 
-def _onsets(state: _State, event: Event, ticks: int) -> Iterator[tuple[int, float]]:
+def _onsets(state: _State, event: SeenEvent, ticks: int) -> Iterator[tuple[int, float]]:
     if not state.voices:
         yield 0, 0.0
         return
@@ -225,7 +226,9 @@ def _leaving_cost(before: list[_Voice], after: list[_Voice]) -> float:
     return cost
 
 
-def _voice_before(voices: list[_Voice], event: Event, onset: int) -> tuple[_Voice | None, float]:
+def _voice_before(
+    voices: list[_Voice], event: SeenEvent, onset: int
+) -> tuple[_Voice | None, float]:
     is_inside_beam = bool(event.beam) and event is not event.beam[0]
     crowd = sum(voice.last.place == event.place for voice in voices if voice.end > onset)
     doubled = any(
@@ -248,7 +251,7 @@ def _voice_before(voices: list[_Voice], event: Event, onset: int) -> tuple[_Voic
 
 
 def _tuplings(
-    event: Event, onset: int, before: _Voice | None, others: tuple[_Voice, ...]
+    event: SeenEvent, onset: int, before: _Voice | None, others: tuple[_Voice, ...]
 ) -> Iterator[_Tupling]:
     """The tuplets, or none, that an event may be in."""
     if before and before.ratio and before.is_in_tuplet:

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from graphomr.decode.layout import Bar
-from graphomr.decode.parts import Place
+from graphomr.decode.layout import PageBar
 from graphomr.graph import Relation, SymbolGraph
 from xunpu.inference import Array
+from xunpu.score import StaffId
 
 _SIGNATURES = np.arange(-7, 8)
 _NO_SIGNS = 7  # its place among them
@@ -15,7 +15,7 @@ _WIDEST = 14  # staff spaces that a clef and seven sharps take up
 _OTHER_PARTS = 0.45  # their say: most parts share a key, but a clarinet's differs
 
 
-def _misfits(graph: SymbolGraph, bar: Bar, place: Place) -> Array | None:
+def _misfits(graph: SymbolGraph, bar: PageBar, place: StaffId) -> Array | None:
     """How badly each signature fits the signs that open this staff's bar; None if it has none."""
     free = [
         s
@@ -42,7 +42,7 @@ def _misfits(graph: SymbolGraph, bar: Bar, place: Place) -> Array | None:
     return np.where(surplus > 0, surplus, -1.4 * surplus).sum(0)
 
 
-def read_signatures(graph: SymbolGraph, bars: list[Bar], parts: int) -> list[tuple[int, ...]]:
+def read_signatures(graph: SymbolGraph, bars: list[PageBar], parts: int) -> list[tuple[int, ...]]:
     """Each part's signature in each bar."""
     seen = [{place: _misfits(graph, bar, place) for place in bar.symbols} for bar in bars]
     _carry_first_line(graph, bars, seen)
@@ -50,7 +50,7 @@ def read_signatures(graph: SymbolGraph, bars: list[Bar], parts: int) -> list[tup
 
 
 def _carry_first_line(
-    graph: SymbolGraph, bars: list[Bar], seen: list[dict[Place, Array | None]]
+    graph: SymbolGraph, bars: list[PageBar], seen: list[dict[StaffId, Array | None]]
 ) -> None:
     """Lead sheets often print the key only once. A change to C has naturals or a double bar."""
     for index, (before, bar) in enumerate(pairwise(bars), 1):
@@ -78,7 +78,7 @@ def _carry_first_line(
 
 
 def _part_signatures(
-    bars: list[Bar], seen: list[dict[Place, Array | None]], part: int
+    bars: list[PageBar], seen: list[dict[StaffId, Array | None]], part: int
 ) -> list[int]:
     totals, trail = np.zeros(len(_SIGNATURES)), []
     for index, (bar, misfits) in enumerate(zip(bars, seen, strict=True)):

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from statistics import fmean
 
-from graphomr.decode.events import Event, Ratio, Tuplet
+from graphomr.decode.events import Ratio, SeenEvent, Tuplet
 from graphomr.graph import Node
 from graphomr.symbols import STAFF_SPACE
 
@@ -28,7 +28,7 @@ _ODD_RUN = 2.5
 HABIT = 0.4  # the share of its cost that an unmarked triplet has straight after another
 
 
-def offer_tuplets(events: Sequence[Event], numerals: Sequence[Node]) -> None:
+def offer_tuplets(events: Sequence[SeenEvent], numerals: Sequence[Node]) -> None:
     """`events` are a bar's, from left to right."""
     timed = [event for event in events if event.absence_cost > 0 and event.grace_cost > 0]
     digits = [numeral for numeral in numerals if numeral.chance("kind", *_RATIOS) > _FAINT]
@@ -46,7 +46,7 @@ def offer_tuplets(events: Sequence[Event], numerals: Sequence[Node]) -> None:
         event.tuplets += sorted(marked, key=lambda tuplet: tuplet.cost)[:3]
 
 
-def _length(group: Sequence[Event]) -> Fraction:
+def _length(group: Sequence[SeenEvent]) -> Fraction:
     return sum((event.values[0][0].quarters for event in group), Fraction(0))
 
 
@@ -56,7 +56,7 @@ def _is_so_many(length: Fraction, count: int) -> bool:
     return (unit.numerator * unit.denominator).bit_count() == 1
 
 
-def _beam_from(first: Event, later: Sequence[Event]) -> list[Event]:
+def _beam_from(first: SeenEvent, later: Sequence[SeenEvent]) -> list[SeenEvent]:
     """Its own, or the one that a rest leads to."""
     if not first.is_rest:
         return first.beam
@@ -64,7 +64,7 @@ def _beam_from(first: Event, later: Sequence[Event]) -> list[Event]:
     return next((event.beam for event in following if event.beam), [])
 
 
-def _runs(first: Event, later: Sequence[Event]) -> Iterator[tuple[Event, ...]]:
+def _runs(first: SeenEvent, later: Sequence[SeenEvent]) -> Iterator[tuple[SeenEvent, ...]]:
     """What may follow an event in its voice: all on its staff, or one way of stems, or a beam."""
     own = [event for event in later if event.place == first.place]
     options = [own, *([e for e in own if e.direction in ("", way)] for way in ("up", "down"))]
@@ -78,7 +78,7 @@ def _runs(first: Event, later: Sequence[Event]) -> Iterator[tuple[Event, ...]]:
         yield run[: next(together, None)]
 
 
-def _marked(group: Sequence[Event], numeral: Node) -> Iterator[Tuplet]:
+def _marked(group: Sequence[SeenEvent], numeral: Node) -> Iterator[Tuplet]:
     """A numeral stands at the middle of its tuplet, near the heads or the stems' ends."""
     first, last = group[0], group[-1]
     misplaced = abs(numeral.column - (first.column + last.column) / 2)
@@ -101,13 +101,13 @@ def _marked(group: Sequence[Event], numeral: Node) -> Iterator[Tuplet]:
                 yield Tuplet(ratio, cost + _OTHER_RATIO * (ratio != ratios[0]), sounding)
 
 
-def _spaces_away(numeral: Node, group: Sequence[Event]) -> float:
+def _spaces_away(numeral: Node, group: Sequence[SeenEvent]) -> float:
     boxes = [node.box for event in group for node in (*event.nodes, event.stem) if node]
     top, bottom, y = min(box[1] for box in boxes), max(box[3] for box in boxes), numeral.centre[1]
     return max(top - y, y - bottom) / STAFF_SPACE
 
 
-def in_a_habit(events: Sequence[Event]) -> None:
+def in_a_habit(events: Sequence[SeenEvent]) -> None:
     """Make unmarked triplets likelier, as they are after a bar that had some."""
     for event in events:
         event.tuplets = [
@@ -115,7 +115,7 @@ def in_a_habit(events: Sequence[Event]) -> None:
         ]
 
 
-def _unmarked(first: Event, later: Sequence[Event]) -> Iterator[Tuplet]:
+def _unmarked(first: SeenEvent, later: Sequence[SeenEvent]) -> Iterator[Tuplet]:
     group = first.beam or [first, *later[:2]]
     looks = fmean(node.chance("tuplet", 1) for event in group for node in event.nodes)
     yield Tuplet(TRIPLET, _triplet_cost(first, later) * (1 - 0.63 * looks))
@@ -124,7 +124,7 @@ def _unmarked(first: Event, later: Sequence[Event]) -> Iterator[Tuplet]:
         yield Tuplet((size, 1 << (size.bit_length() - 1)), _ODD_RUN)
 
 
-def _triplet_cost(first: Event, later: Sequence[Event]) -> float:
+def _triplet_cost(first: SeenEvent, later: Sequence[SeenEvent]) -> float:
     """By how well the beams, with the rests beside them, group notes in threes."""
     if first in first.beam[1:]:
         alike = (list(run) for _, run in groupby(first.beam, lambda event: event.values[0][0]))

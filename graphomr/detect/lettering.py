@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphomr.detect.network import Sighting
+from graphomr.detect.network import Detected
 from graphomr.page.staves import Staff
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
 from xunpu.inference import Array
@@ -25,7 +25,7 @@ _MOST_RUNS = 700  # more are the specks of a picture, or a page of prose
 
 
 @dataclass(eq=False)
-class Run:
+class LetterRun:
     """Letters that stand close together: a word, or a few."""
 
     left: int
@@ -48,8 +48,8 @@ class Run:
 class Blots:
     """What is known of each patch of connected ink."""
 
-    def __init__(self, sighting: Sighting, staves: Sequence[Staff]) -> None:
-        self.labels, stats = sighting.blots
+    def __init__(self, detected: Detected, staves: Sequence[Staff]) -> None:
+        self.labels, stats = detected.blots
         self.left, self.top, self.width, self.height, self.area = stats.T
         self.right, self.bottom = self.left + self.width, self.top + self.height
         self.x, self.y = self.left + self.width / 2, self.top + self.height / 2
@@ -70,24 +70,24 @@ class Blots:
         owners, cells = self.labels[ys, xs], (ys // MASK_CELL, xs // MASK_CELL)
 
         def share(mask: str) -> Array:
-            return np.bincount(owners, sighting.masks[mask][cells], len(stats)) / 255 / self.area
+            return np.bincount(owners, detected.masks[mask][cells], len(stats)) / 255 / self.area
 
         self.textness = share("text")
         self.strokeness = sum(map(share, ("curve", "hairpin", "beam", "brace", "barline")))
         self.is_note, self.is_sign = (
-            self._under(sighting, families)
+            self._under(detected, families)
             for families in (("head", "tip"), ("numeral", "dynamic", "sign", "mark"))
         )
         self.is_note &= self.bottom > highest - 9 * STAFF_SPACE
         # A capital or a flat in an unknown font passes for some sign, but not for a sure one.
-        is_sure = self._under(sighting, ("numeral", "dynamic", "sign", "mark"), _CERTAIN_SIGN)
+        is_sure = self._under(detected, ("numeral", "dynamic", "sign", "mark"), _CERTAIN_SIGN)
         self.is_letter_like = ~is_sure & (self.height > _SMALLEST_CAPITAL)
 
     def _under(
-        self, sighting: Sighting, families: tuple[str, ...], least: float = _SURE_SIGN
+        self, detected: Detected, families: tuple[str, ...], least: float = _SURE_SIGN
     ) -> Array:
         found = np.zeros(len(self.area), bool)
-        for sign in sighting.detections:
+        for sign in detected.detections:
             if sign.family in families and sign.strength > least:
                 reach = STAFF_SPACE // 2 if sign.family in ("dynamic", "sign") else 3
                 x, y = max(round(sign.x) - reach, 0), max(round(sign.y) - 3, 0)
@@ -105,12 +105,12 @@ class Blots:
         return np.where((labels == 0) | np.isin(labels, list(own)), ink[area], 0)
 
 
-def find_lines(blots: Blots) -> list[list[Run]]:
+def find_lines(blots: Blots) -> list[list[LetterRun]]:
     """Each from left to right."""
     runs = [run for run in _runs(blots) if run.height > _SMALLEST_LETTER]
     runs = sorted(runs, key=lambda run: -len(run.blots))[:_MOST_RUNS]
     sure = [run for run in runs if _is_surely_text(run, blots)]
-    lines: list[list[Run]] = []
+    lines: list[list[LetterRun]] = []
     for run in sure:
         if line := _line_of(run, lines, np.inf):
             line.append(run)
@@ -126,7 +126,7 @@ def find_lines(blots: Blots) -> list[list[Run]]:
     return lines
 
 
-def _runs(blots: Blots) -> list[Run]:
+def _runs(blots: Blots) -> list[LetterRun]:
     is_long = np.maximum(blots.width, blots.height) > 2.2 * STAFF_SPACE
     is_stroke = (blots.strokeness > 0.3) & (is_long | (blots.width > 2 * blots.height))
     is_music = (blots.is_note | is_stroke) & (blots.textness < _TEXT_LIKE)
@@ -135,7 +135,7 @@ def _runs(blots: Blots) -> list[Run]:
     is_letter = blots.is_free & ~is_rule & (~is_music | blots.is_in_margin & ~blots.is_note)
     is_letter &= ~(blots.is_in_margin & (blots.height > 4 * blots.width.clip(STAFF_SPACE)))
     is_small = blots.height <= _SMALLEST_LETTER
-    runs: list[Run] = []
+    runs: list[LetterRun] = []
     letters = np.flatnonzero(is_letter & ~is_small)
     for blot in letters[np.argsort(blots.left[letters])].tolist():
         left, top, right, bottom = _box(blots, blot)
@@ -149,7 +149,7 @@ def _runs(blots: Blots) -> list[Run]:
             and 0.3 < (bottom - top) / run.height < 2.6
         ]
         if not near:
-            runs.append(Run(left, top, right, bottom))
+            runs.append(LetterRun(left, top, right, bottom))
         run = max(near, key=lambda run: run.shared_height(top, bottom), default=runs[-1])
         _extend(run, blots, blot)
     hosts = _hosts(runs, [(run.left, run.top, run.right, run.bottom) for run in runs])
@@ -162,13 +162,13 @@ def _runs(blots: Blots) -> list[Run]:
     return runs
 
 
-def _hosts(runs: list[Run], marks: Sequence[Sequence[int]]) -> list[Run | None]:
+def _hosts(runs: list[LetterRun], marks: Sequence[Sequence[int]]) -> list[LetterRun | None]:
     """Accents and punctuation belong to a taller run that they lie in, or just over or after."""
     if not runs or not marks:
         return [None] * len(marks)
     left, top, right, bottom = np.array([(r.left, r.top, r.right, r.bottom) for r in runs]).T
     height = bottom - top
-    hosts: list[Run | None] = []
+    hosts: list[LetterRun | None] = []
     for x0, y0, x1, y1 in marks:
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
         is_small = (y1 - y0 <= np.maximum(0.45 * height, _SMALLEST_LETTER)) & (
@@ -185,23 +185,23 @@ def _box(blots: Blots, blot: int) -> list[int]:
     return [int(side[blot]) for side in (blots.left, blots.top, blots.right, blots.bottom)]
 
 
-def _extend(run: Run, blots: Blots, blot: int) -> None:
+def _extend(run: LetterRun, blots: Blots, blot: int) -> None:
     left, top, right, bottom = _box(blots, blot)
     run.left, run.top = min(run.left, left), min(run.top, top)
     run.right, run.bottom = max(run.right, right), max(run.bottom, bottom)
     run.blots.append(blot)
 
 
-def _share(run: Run, blots: Blots, amounts: Array) -> float:
+def _share(run: LetterRun, blots: Blots, amounts: Array) -> float:
     return float(np.average(amounts[run.blots], weights=blots.area[run.blots]))
 
 
-def _is_sign(run: Run, blots: Blots) -> bool:
+def _is_sign(run: LetterRun, blots: Blots) -> bool:
     signs = _share(run, blots, blots.is_sign & ~blots.is_letter_like)
     return signs > max(0.6, 2 * _share(run, blots, blots.textness))
 
 
-def _is_surely_text(run: Run, blots: Blots) -> bool:
+def _is_surely_text(run: LetterRun, blots: Blots) -> bool:
     letters = np.sum(blots.height[run.blots] > _SMALLEST_LETTER)
     if _share(run, blots, blots.is_in_margin) > 0.5:
         return bool(letters > 1 or run.height > _SMALLEST_CAPITAL)
@@ -213,7 +213,7 @@ def _is_surely_text(run: Run, blots: Blots) -> bool:
     return bool(is_large and _share(run, blots, blots.textness) > _TEXT_LIKE)
 
 
-def _line_of(run: Run, lines: list[list[Run]], reach: float) -> list[Run] | None:
+def _line_of(run: LetterRun, lines: list[list[LetterRun]], reach: float) -> list[LetterRun] | None:
     """The line whose nearest run is of a like size, and level with this one."""
     best, found = 0.6, None
     for line in lines:
@@ -226,7 +226,7 @@ def _line_of(run: Run, lines: list[list[Run]], reach: float) -> list[Run] | None
     return found
 
 
-def _find_hyphens(line: list[Run], blots: Blots) -> None:
+def _find_hyphens(line: list[LetterRun], blots: Blots) -> None:
     is_hyphen = blots.is_dash & (blots.width < 1.5 * STAFF_SPACE)
     for run, after in zip(line, [*line[1:], None], strict=True):
         end = after.left if after else run.right + _FURTHEST_NEIGHBOUR

@@ -35,7 +35,7 @@ class Detection:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detected:
     ink: Array
     detections: list[Detection]
     masks: dict[str, Array]  # 0 to 255, at 1 / MASK_CELL of the sheet's size
@@ -54,7 +54,7 @@ class Sighting:
         return values[ys.clip(0, len(values) - 1), xs.clip(0, values.shape[1] - 1)].max(0) / 255
 
 
-def detect(ink: Array, faintest: float = FAINTEST) -> Sighting:
+def detect(ink: Array, faintest: float = FAINTEST) -> Detected:
     network = load_network(WEIGHTS / "symbols.onnx")
     height, width = ink.shape
     masks = np.zeros((len(MASKS), height // MASK_CELL, width // MASK_CELL), np.uint8)
@@ -66,7 +66,7 @@ def detect(ink: Array, faintest: float = FAINTEST) -> Sighting:
         own = slice((top - first) // MASK_CELL, (bottom - first) // MASK_CELL)
         masks[:, top // MASK_CELL : bottom // MASK_CELL] = answer["masks"][:, own]
         detections += [d for d in _detections(answer, first) if top <= d.y < bottom]
-    return Sighting(ink, detections, dict(zip(MASKS, masks, strict=True)))
+    return Detected(ink, detections, dict(zip(MASKS, masks, strict=True)))
 
 
 def _detections(answer: dict[str, Array], top: int) -> list[Detection]:

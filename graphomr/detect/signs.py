@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from graphomr.detect.drawn_lines import ink_along
 from graphomr.detect.reader import read_box
-from graphomr.detect.strokes import ink_along
 from graphomr.page.staves import Staff
 from graphomr.symbols import STAFF_SPACE
 from xunpu.inference import Array
@@ -21,7 +21,7 @@ _EIGHT_ENDS = 2.35, 3.5  # staff spaces under the staff; a plain treble clef end
 
 
 @dataclass(frozen=True)
-class Ending:
+class EndingBracket:
     passes: tuple[int, ...]
     left: float
     right: float
@@ -29,7 +29,7 @@ class Ending:
 
 def find_endings(
     ink: Array, staff: Staff, ceiling: float, starts: Sequence[tuple[float, float]]
-) -> Iterator[Ending]:
+) -> Iterator[EndingBracket]:
     """Level lines between `ceiling` and a staff, with a hook and a number where a bar `starts`."""
     bottom = int(staff.middles.max() - 2.3 * STAFF_SPACE)
     top = int(max(bottom - _HIGHEST_ENDING, ceiling, 0))
@@ -52,7 +52,7 @@ def find_endings(
             if end - hook >= _SHORTEST_ENDING and any(a < x < b for a, b in starts):
                 box = x + 2, y + 4, x + min(end - hook - 4, 5 * STAFF_SPACE), y + 2.7 * STAFF_SPACE
                 if passes := _passes(read_box(ink, *box)):
-                    yield Ending(passes, x, left + end)
+                    yield EndingBracket(passes, x, left + end)
 
 
 def _passes(text: str) -> tuple[int, ...]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from graphomr.detect.network import Detection, Sighting
+from graphomr.detect.network import Detected, Detection
 from graphomr.page.staves import Staff
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
 from xunpu.inference import Array
@@ -33,31 +33,31 @@ class System:
         return x - float(np.interp(x, *self.shifts[row]))
 
 
-def find_systems(staves: list[Staff], sighting: Sighting) -> list[System]:
+def find_systems(staves: list[Staff], detected: Detected) -> list[System]:
     """The systems of a sheet in reading order."""
     barlines = {
         staff: [
             d
-            for d in sighting.detections
+            for d in detected.detections
             if d.family == "barline"
             and abs(staff.step(d.x, d.y) - 4) < 2
             and staff.left - STAFF_SPACE < d.x < staff.right + 2 * STAFF_SPACE
-            and not _is_stem(d, sighting)
+            and not _is_stem(d, detected)
         ]
         for staff in staves
     }
-    thick = cv2.dilate(sighting.ink, np.ones((3, 3), np.uint8)) > 70
+    thick = cv2.dilate(detected.ink, np.ones((3, 3), np.uint8)) > 70
     groups: list[list[Staff]] = []
     for page in _facing_pages(staves):
         for upper, lower in zip([None, *page], page, strict=False):
-            if upper and _are_joined(thick, sighting, upper, lower, barlines):
+            if upper and _are_joined(thick, detected, upper, lower, barlines):
                 groups[-1].append(lower)
             else:
                 groups.append([lower])
-    return [_system(thick, sighting, group, barlines) for group in groups]
+    return [_system(thick, detected, group, barlines) for group in groups]
 
 
-def _is_stem(barline: Detection, sighting: Sighting) -> bool:
+def _is_stem(barline: Detection, detected: Detected) -> bool:
     """A stem from one outer line to the other looks like a barline, but for its head."""
     line = [
         (barline.x + dx, barline.y - STAFF_SPACE, barline.x + dx, barline.y + STAFF_SPACE)
@@ -65,7 +65,7 @@ def _is_stem(barline: Detection, sighting: Sighting) -> bool:
     ]
     return (
         barline.strength < 0.5
-        and sighting.along("stem", line).mean() > sighting.along("barline", line).mean()
+        and detected.along("stem", line).mean() > detected.along("barline", line).mean()
     )
 
 
@@ -96,19 +96,19 @@ def _share_bridged(thick: Array, upper: Staff, lower: Staff, barlines: list[Dete
     return float(np.mean([_bridge(thick, upper, lower, b.x, 5) > 0.9 for b in sure] or [False]))
 
 
-def _brace(sighting: Sighting, upper: Staff, lower: Staff) -> float:
+def _brace(detected: Detected, upper: Staff, lower: Staff) -> float:
     left = min(upper.left, lower.left)
     rows = slice(int(upper.middle(left)) // MASK_CELL, int(lower.middle(left)) // MASK_CELL)
     columns = slice(
         max(0, int(left) - 3 * STAFF_SPACE) // MASK_CELL, int(left + STAFF_SPACE) // MASK_CELL
     )
-    area = sighting.masks["brace"][rows, columns]
+    area = detected.masks["brace"][rows, columns]
     return float((area.max(1) > 60).mean()) if area.size else 0.0
 
 
 def _are_joined(
     thick: Array,
-    sighting: Sighting,
+    detected: Detected,
     upper: Staff,
     lower: Staff,
     barlines: dict[Staff, list[Detection]],
@@ -120,7 +120,7 @@ def _are_joined(
     bridged = _share_bridged(thick, upper, lower, barlines[upper])
     is_bracketed = at_left > 0.88 or (at_left > 0.6 and agreement > 0.85)
     return (
-        (is_bracketed and agreement > 0.45) or bridged > 0.5 or _brace(sighting, upper, lower) > 0.7
+        (is_bracketed and agreement > 0.45) or bridged > 0.5 or _brace(detected, upper, lower) > 0.7
     )
 
 
@@ -134,12 +134,12 @@ def _is_barline(cluster: dict[int, Detection], staves: list[Staff]) -> bool:
 
 
 def _system(
-    thick: Array, sighting: Sighting, staves: list[Staff], found: dict[Staff, list[Detection]]
+    thick: Array, detected: Detected, staves: list[Staff], found: dict[Staff, list[Detection]]
 ) -> System:
     pairs = list(pairwise(staves))
     barred = [_share_bridged(thick, upper, lower, found[upper]) for upper, lower in pairs]
     braced = [
-        min(1.0, 1.5 * _brace(sighting, upper, lower)) * 0.7 + 0.3 * share
+        min(1.0, 1.5 * _brace(detected, upper, lower)) * 0.7 + 0.3 * share
         for (upper, lower), share in zip(pairs, barred, strict=True)
     ]
     clusters: list[dict[int, Detection]] = []

@@ -13,9 +13,9 @@ import numpy as np
 
 from graphomr.detect.characters import Character
 from graphomr.detect.cyrillic import read_either_script
-from graphomr.detect.lettering import Blots, Run, find_lines
+from graphomr.detect.lettering import Blots, LetterRun, find_lines
 from graphomr.detect.metronome import find_metronome_marks
-from graphomr.detect.network import Sighting
+from graphomr.detect.network import Detected
 from graphomr.detect.reader import read_box
 from graphomr.page.staves import Staff
 from graphomr.page.text_layer import Letter
@@ -39,10 +39,10 @@ class Word:
 
 
 def read_words(
-    sighting: Sighting, staves: Sequence[Staff], layer: Sequence[Letter] = ()
+    detected: Detected, staves: Sequence[Staff], layer: Sequence[Letter] = ()
 ) -> list[Word]:
     """`layer` is the page's own text, if it has any, placed on the sheet."""
-    ink, blots = sighting.ink, Blots(sighting, staves)
+    ink, blots = detected.ink, Blots(detected, staves)
     words = [Word(text, 1.0, box) for text, box in find_metronome_marks(ink, blots)]
     for mark in words:
         blots.is_free[blots.within(*mark.box)] = False
@@ -59,14 +59,14 @@ def read_words(
     return [word for word in words if word.chance > _LEAST_CHANCE]
 
 
-def _batches(line: list[Run]) -> Iterator[list[Run]]:
+def _batches(line: list[LetterRun]) -> Iterator[list[LetterRun]]:
     lengths = np.cumsum([run.right - run.left for run in line])
     longest = _LONGEST_LINE * max((run.height for run in line), default=0)
     for _, batch in groupby(zip(line, lengths, strict=True), lambda pair: pair[1] // longest):
         yield [run for run, _ in batch]
 
 
-def _read_together(ink: Array, blots: Blots, runs: list[Run]) -> list[list[Character]]:
+def _read_together(ink: Array, blots: Blots, runs: list[LetterRun]) -> list[list[Character]]:
     """Moved up close, they are read faster than apart, and a lone "o" is seen to be small."""
     top, bottom = min(run.top for run in runs), max(run.bottom for run in runs)
     gap = round(_RUNS_APART * (bottom - top))
@@ -82,7 +82,7 @@ def _read_together(ink: Array, blots: Blots, runs: list[Run]) -> list[list[Chara
     return found
 
 
-def _spaced(run: Run, blots: Blots, characters: list[Character]) -> list[Character]:
+def _spaced(run: LetterRun, blots: Blots, characters: list[Character]) -> list[Character]:
     """With spaces where the ink has them: verses are set tight, and a title's capitals wide."""
     own = np.array(sorted(run.blots, key=lambda blot: blots.left[blot]))
     ends = np.maximum.accumulate(blots.right[own])[:-1]
@@ -105,7 +105,7 @@ def _spaced(run: Run, blots: Blots, characters: list[Character]) -> list[Charact
     return spaced
 
 
-def _flattened(run: Run, blots: Blots, characters: list[Character]) -> list[Character]:
+def _flattened(run: LetterRun, blots: Blots, characters: list[Character]) -> list[Character]:
     """With a chord symbol's raised flat, which the reader skips: a slim blot too many."""
     letters = [character for character in characters if not _is_space(character)]
     text = "".join(letter.text for letter in letters)
@@ -120,7 +120,7 @@ def _flattened(run: Run, blots: Blots, characters: list[Character]) -> list[Char
     return [letters[0], Character("b", blots.x[second], 1.0), *letters[1:]]
 
 
-def _words(run: Run, blots: Blots, characters: list[Character]) -> list[Word]:
+def _words(run: LetterRun, blots: Blots, characters: list[Character]) -> list[Word]:
     spelled = [list(group) for is_space, group in groupby(characters, _is_space) if not is_space]
     if not spelled:
         return []
@@ -178,12 +178,12 @@ def _is_honest(ink: Array, letters: list[Letter]) -> bool:
     return SequenceMatcher(None, said.lower(), seen.lower()).ratio() > 0.5
 
 
-def _is_stated(run: Run, blots: Blots, stated: dict[int, list[Letter]]) -> bool:
+def _is_stated(run: LetterRun, blots: Blots, stated: dict[int, list[Letter]]) -> bool:
     """Not if part of it is in another font, as the flat of a chord symbol may be."""
     return all(blot in stated or blots.height[blot] < 0.3 * run.height for blot in run.blots)
 
 
-def _characters(run: Run, blots: Blots, stated: dict[int, list[Letter]]) -> list[Character]:
+def _characters(run: LetterRun, blots: Blots, stated: dict[int, list[Letter]]) -> list[Character]:
     letters = {letter for blot in run.blots for letter in stated.get(blot, ())}
     # A hyphen between syllables is often drawn as a line.
     hyphens = [blots.x[blot] for blot in run.blots if blots.is_dash[blot] and blot not in stated]

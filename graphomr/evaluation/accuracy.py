@@ -20,14 +20,14 @@ from xunpu.reporting.figures import Table, f_measure
 from xunpu.score import Measure, Score
 
 
-class Heard(NamedTuple):
+class SoundingNote(NamedTuple):
     midi: int
     onset: Fraction | None  # None for a grace note
     duration: Fraction
 
 
 # Tried in this order on the notes that are left, each of which is explained once.
-_MISTAKES: dict[str, Callable[[Heard, Heard], bool]] = {
+_MISTAKES: dict[str, Callable[[SoundingNote, SoundingNote], bool]] = {
     "accidental or key": lambda a, b: a[1:] == b[1:] and abs(a.midi - b.midi) == 1,
     "octave": lambda a, b: a[1:] == b[1:] and abs(a.midi - b.midi) == 12,
     "duration": lambda a, b: a[:2] == b[:2],
@@ -41,26 +41,28 @@ _MISTAKES: dict[str, Callable[[Heard, Heard], bool]] = {
 }
 
 
-def heard_in(measure: Measure) -> set[Heard]:
+def heard_in(measure: Measure) -> set[SoundingNote]:
     return {
-        Heard(note.pitch.midi, note.onset if note.duration else None, note.duration)
+        SoundingNote(note.pitch.midi, note.onset if note.duration else None, note.duration)
         for note in measure.notes
         if note.pitch and note.printed
     }
 
 
-def _pitches(notes: set[Heard]) -> Counter[int]:
+def _pitches(notes: set[SoundingNote]) -> Counter[int]:
     return Counter(note.midi for note in notes)
 
 
-def paired_measures(found: list[set[Heard]], truth: list[set[Heard]]) -> list[tuple[int, int]]:
+def paired_measures(
+    found: list[set[SoundingNote]], truth: list[set[SoundingNote]]
+) -> list[tuple[int, int]]:
     ours, theirs = (
         [Counter[object](bar) + _pitches(bar) for bar in side] for side in (found, truth)
     )
     return pair_in_order([[(a & b).total() + 0.01 for b in theirs] for a in ours])
 
 
-def mistakes(found: set[Heard], truth: set[Heard]) -> Iterator[str]:
+def mistakes(found: set[SoundingNote], truth: set[SoundingNote]) -> Iterator[str]:
     extra, missed = (sorted(notes, key=str) for notes in (found - truth, truth - found))
     for name, explains in _MISTAKES.items():
         for wanted in missed[:]:

@@ -6,16 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from graphomr.detect.network import Detection, Sighting
+from graphomr.detect.drawn_lines import bracket_share, long_rest
+from graphomr.detect.network import Detected, Detection
 from graphomr.detect.reader import read_box
 from graphomr.detect.signs import bar_repeat, find_endings, has_eight_below, has_sixth_line
-from graphomr.detect.strokes import bracket_share, long_rest
 from graphomr.detect.systems import Barline, System
 from graphomr.detect.text import Word
 from graphomr.graph.attachments import attach_all
 from graphomr.graph.model import Node, Relation, SymbolGraph
-from graphomr.graph.placing import STEPS, Placed, place
-from graphomr.graph.spans import Row, SpanBuilder
+from graphomr.graph.placing import STEPS, OnStaff, place
+from graphomr.graph.spans import SpanBuilder, StaffWithNode
 from graphomr.graph.stems import beam_chances, find_beams, find_stems
 from graphomr.graph.ties import trace_ties
 from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE, Box
@@ -49,20 +49,20 @@ def add_sheet(
     graph: SymbolGraph,
     page: int,
     systems: list[System],
-    sighting: Sighting,
+    detected: Detected,
     words: Sequence[Word] = (),
 ) -> None:
-    placed = place(sighting, [staff for system in systems for staff in system.staves], words)
+    placed = place(detected, [staff for system in systems for staff in system.staves], words)
     tips = [item.detection for item in placed if item.detection.family == "tip"]
-    rows: list[Row] = []
+    rows: list[StaffWithNode] = []
     for system in systems:
         own = [p for p in placed if p.staff in system.staves and p.detection.family != "tip"]
         if any(p.detection.family in ("head", "rest") and p.detection.strength > 0.4 for p in own):
-            rows += _SystemBuilder(graph, page, system, sighting).build(own, tips)
+            rows += _SystemBuilder(graph, page, system, detected).build(own, tips)
     for row in rows:
-        trace_ties(graph, row.node, sighting)
+        trace_ties(graph, row.node, detected)
     spans = SpanBuilder(graph, page, [row for row in rows if row.measures])
-    spans.add_lines(sighting, words)
+    spans.add_lines(detected, words)
     spans.add_words(words)
 
 
@@ -87,8 +87,8 @@ def _is_courtesy(symbols: list[Node], left: float, right: float) -> bool:
 
 
 class _SystemBuilder:
-    def __init__(self, graph: SymbolGraph, page: int, system: System, sighting: Sighting) -> None:
-        self._graph, self._page, self._system, self._sighting = graph, page, system, sighting
+    def __init__(self, graph: SymbolGraph, page: int, system: System, detected: Detected) -> None:
+        self._graph, self._page, self._system, self._detected = graph, page, system, detected
 
     def _add(
         self, type_: str, box: Box, x: float = 0, strength: float = 1, **readings: dict[str, float]
@@ -103,7 +103,7 @@ class _SystemBuilder:
         )
         return left, top.middle(x) - 2 * top.space(x), right, bottom.middle(x) + 2 * bottom.space(x)
 
-    def build(self, placed: list[Placed], tips: list[Detection]) -> list[Row]:
+    def build(self, placed: list[OnStaff], tips: list[Detection]) -> list[StaffWithNode]:
         graph, system = self._graph, self._system
         left, right = min(s.left for s in system.staves), max(s.right for s in system.staves)
         whole = self._add("system", self._box(left, right))
@@ -111,7 +111,7 @@ class _SystemBuilder:
         for row, staff in enumerate(system.staves):
             joins = {"braced": system.braced[row], "barred": system.barred[row]}
             readings = {name: _reading((0, 1), np.array([1 - c, c])) for name, c in joins.items()}
-            readings["lines"] = {"6" if has_sixth_line(self._sighting.ink, staff) else "5": 1.0}
+            readings["lines"] = {"6" if has_sixth_line(self._detected.ink, staff) else "5": 1.0}
             box = self._box(staff.left, staff.right, row, row)
             staves.append(self._add("staff", box, 0, 1, **readings))
         nodes = {item.detection: self._symbol(item) for item in placed}
@@ -130,14 +130,14 @@ class _SystemBuilder:
         attach_all(graph, list(nodes.values()))
         heads = [node for node in nodes.values() if node.type == "head"]
         return [
-            Row(staff, node, measures, heads, node is staves[-1])
+            StaffWithNode(staff, node, measures, heads, node is staves[-1])
             for staff, node in zip(system.staves, staves, strict=True)
         ]
 
-    def _symbol(self, item: Placed) -> Node:
+    def _symbol(self, item: OnStaff) -> Node:
         found = item.detection
         readings = {"kind": _reading(FAMILIES[found.family], found.chances["kind"])}
-        if found.kind == "G" and has_eight_below(self._sighting.ink, item.staff, found.x):
+        if found.kind == "G" and has_eight_below(self._detected.ink, item.staff, found.x):
             readings["kind"] = {"G8": 1.0}
         if found.kind == "tremolo":
             strokes = found.chances["beams"][1:]
@@ -178,7 +178,7 @@ class _SystemBuilder:
             rested = self._bars_of_rest(previous.x, barline.x, is_silent) if count < 4 else 0
             if is_blank or count or rested:
                 share = bracket_share(
-                    self._sighting,
+                    self._detected,
                     self._system.staves[0],
                     max(start, barline.x - 15 * STAFF_SPACE),
                     barline.x,
@@ -196,7 +196,7 @@ class _SystemBuilder:
             previous = barline
         return measures
 
-    def _similes(self, placed: list[Placed]) -> dict[Node, int]:
+    def _similes(self, placed: list[OnStaff]) -> dict[Node, int]:
         """The bar-repeat signs, each with its row. One on a barline stands for two bars."""
         found: dict[Node, int] = {}
         for row, staff in enumerate(self._system.staves):
@@ -209,11 +209,11 @@ class _SystemBuilder:
             ]
             empty = [(a, b) for a, b in pairwise(edges) if not any(a < x < b for x in notes)]
             for span in empty:
-                if x := bar_repeat(self._sighting.ink, staff, *span):
+                if x := bar_repeat(self._detected.ink, staff, *span):
                     found[self._simile(row, x, 1)] = row
             for (left, edge), (start, right) in pairwise(empty):
                 around = edge - 4.5 * STAFF_SPACE, edge + 4.5 * STAFF_SPACE
-                if edge == start and bar_repeat(self._sighting.ink, staff, *around):
+                if edge == start and bar_repeat(self._detected.ink, staff, *around):
                     found |= {self._simile(row, (edge + x) / 2, 2): row for x in (left, right)}
         return found
 
@@ -233,7 +233,7 @@ class _SystemBuilder:
         # In a system's first bar, the bracket may start after the clef and the key.
         first = min((node.box[2] for node in symbols if node.type in ("head", "rest")), default=0)
         starts += [(staff.left, first)] * bool(measures)
-        for ending in find_endings(self._sighting.ink, staff, max(above, default=0), starts):
+        for ending in find_endings(self._detected.ink, staff, max(above, default=0), starts):
             under = [m for m in measures if m.box[2] > ending.left + 2 * STAFF_SPACE]
             count = max(1, sum(measure.centre[0] < ending.right for measure in under))
             for measure in under[:1]:
@@ -242,7 +242,7 @@ class _SystemBuilder:
 
     def _bars_of_rest(self, left: float, right: float, is_silent: bool) -> int:
         """The number over a multi-bar rest; 0 if there is no such rest, or no legible number."""
-        staff, ink = self._system.staves[0], self._sighting.ink
+        staff, ink = self._system.staves[0], self._detected.ink
         if right - left < 4 * STAFF_SPACE:
             return 0
         # In a single part, short ones may be a few blocks between the lines, with no long bar.
@@ -258,7 +258,7 @@ class _SystemBuilder:
         heads = [found for found in nodes if found.family == "head"]
         _, top, _, bottom = self._box(0, self._system.staves[0].right)
         near = [tip for tip in tips if top - 14 * STAFF_SPACE < tip.y < bottom + 14 * STAFF_SPACE]
-        stems, stem_nodes = find_stems(heads, near, self._sighting), {}
+        stems, stem_nodes = find_stems(heads, near, self._detected), {}
         for stem in stems:
             ys, chances = [stem.y, *(head.y for head in stem.heads)], beam_chances(stem)
             head = nodes[stem.heads[0]]
@@ -273,5 +273,5 @@ class _SystemBuilder:
             )
             for found in stem.heads:
                 self._graph.relate(stem_nodes[stem], Relation.STEM_OF, nodes[found])
-        for first, second in find_beams(stems, self._sighting):
+        for first, second in find_beams(stems, self._detected):
             self._graph.relate(stem_nodes[first], Relation.BEAMED_WITH, stem_nodes[second])

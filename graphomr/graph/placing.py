@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphomr.detect.network import Detection, Sighting
+from graphomr.detect.network import Detected, Detection
 from graphomr.detect.text import Word
 from graphomr.page.staves import Staff
 from graphomr.symbols import HIGHEST_STEP, LOWEST_STEP, STAFF_SPACE
@@ -25,17 +25,17 @@ _TRUST = 0.6  # in the network's own count of a head's lines and spaces
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class OnStaff:
     detection: Detection
     staff: Staff
     steps: Array | None = None  # of a head, the chance of each of STEPS
 
 
-def place(sighting: Sighting, staves: list[Staff], words: Sequence[Word]) -> list[Placed]:
+def place(detected: Detected, staves: list[Staff], words: Sequence[Word]) -> list[OnStaff]:
     placed = []
     heights = np.array([staff.middles.mean() for staff in staves])
     for detection in _distinct(
-        [d for d in sighting.detections if d.family != "barline" and not _is_letter(d, words)]
+        [d for d in detected.detections if d.family != "barline" and not _is_letter(d, words)]
     ):
         x, y = detection.x, detection.y
         close = [staves[index] for index in np.flatnonzero(np.abs(heights - y) < 20 * STAFF_SPACE)]
@@ -44,15 +44,15 @@ def place(sighting: Sighting, staves: list[Staff], words: Sequence[Word]) -> lis
         nearest = [s for s in nearest if abs(s.step(x, y) - 4) < _REACH.get(detection.family, 24)]
         if nearest and detection.family == "head":
             scores = [_step_scores(detection, staff, _TRUST) for staff in nearest]
-            floats = [_lacks_ledger(sighting.ink, detection, staff) for staff in nearest]
+            floats = [_lacks_ledger(detected.ink, detection, staff) for staff in nearest]
             best = int(np.argmax([s.max() - 4 * f for s, f in zip(scores, floats, strict=True)]))
             head = replace(detection, strength=detection.strength * (1 - 0.6 * floats[best]))
             # The network knows the staff of far ledger lines, but counts them short.
             trust = float(np.interp(abs(nearest[best].step(x, y) - 4), (9, 12), (_TRUST, 0.15)))
             steps = softmax(_step_scores(detection, nearest[best], trust))
-            placed.append(Placed(head, nearest[best], steps))
+            placed.append(OnStaff(head, nearest[best], steps))
         elif nearest:
-            placed.append(Placed(detection, nearest[0]))
+            placed.append(OnStaff(detection, nearest[0]))
     return sorted(placed, key=lambda item: item.detection.x)
 
 

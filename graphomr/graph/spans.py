@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graphomr.detect.network import Sighting
-from graphomr.detect.strokes import Point, Stroke, find_curves, find_hairpins, line_end
+from graphomr.detect.drawn_lines import DrawnLine, Point, find_curves, find_hairpins, line_end
+from graphomr.detect.network import Detected
 from graphomr.detect.text import Word
 from graphomr.graph.model import Node, Relation, SymbolGraph
 from graphomr.page.staves import Staff
@@ -16,7 +16,7 @@ _LIKE_8VA = "SsBgv"  # what the text reader may take its start for
 
 
 @dataclass(frozen=True)
-class Row:
+class StaffWithNode:
     """A staff, as traced and as it stands in the graph."""
 
     staff: Staff
@@ -37,13 +37,13 @@ def _is_syllable_at(word: Word, x: float, y: float) -> bool:
 
 
 class SpanBuilder:
-    def __init__(self, graph: SymbolGraph, page: int, rows: list[Row]) -> None:
+    def __init__(self, graph: SymbolGraph, page: int, rows: list[StaffWithNode]) -> None:
         self._graph, self._page, self._rows = graph, page, rows
 
-    def _row_at(self, x: float, y: float, lean: float = 0.0) -> Row | None:
+    def _row_at(self, x: float, y: float, lean: float = 0.0) -> StaffWithNode | None:
         """The nearest staff; between two of one system, `lean` favours the upper."""
 
-        def distance(row: Row) -> float:
+        def distance(row: StaffWithNode) -> float:
             below = row.spaces_below(x, y)
             return abs(below) - lean * (below > 0 and not row.is_lowest)
 
@@ -54,7 +54,9 @@ class SpanBuilder:
         ]
         return min((row for row in beside if distance(row) < _FURTHEST), key=distance, default=None)
 
-    def _add(self, type_: str, box: Box, row: Row | None, **readings: dict[str, float]) -> Node:
+    def _add(
+        self, type_: str, box: Box, row: StaffWithNode | None, **readings: dict[str, float]
+    ) -> Node:
         left, top, _, bottom = box
         readings["step"] = {str(round(row.staff.step(left, (top + bottom) / 2)) if row else 0): 1.0}
         node = self._graph.add_new(type_, self._page, box, left, 1.0, **readings)
@@ -64,10 +66,10 @@ class SpanBuilder:
             self._graph.relate(node, Relation.IN_MEASURE, started[-1])
         return node
 
-    def _add_stroke(self, type_: str, stroke: Stroke, row: Row) -> Node:
-        ys = stroke.start[1], stroke.middle[1], stroke.end[1]
-        box = stroke.start[0], min(ys), stroke.end[0], max(ys)
-        return self._add(type_, box, row, kind={stroke.kind: 1.0})
+    def _add_line(self, type_: str, line: DrawnLine, row: StaffWithNode) -> Node:
+        ys = line.start[1], line.middle[1], line.end[1]
+        box = line.start[0], min(ys), line.end[0], max(ys)
+        return self._add(type_, box, row, kind={line.kind: 1.0})
 
     def add_words(self, words: Sequence[Word]) -> None:
         for word in words:
@@ -75,24 +77,24 @@ class SpanBuilder:
             row = self._row_at(left, (top + bottom) / 2, lean=2.5)
             self._add("text", word.box, row, text={word.text: round(word.chance, 3)})
 
-    def add_lines(self, sighting: Sighting, words: Sequence[Word]) -> None:
-        for stroke in find_hairpins(sighting):
-            if row := self._row_at(*stroke.middle, lean=3):
-                self._add_stroke("hairpin", stroke, row)
-        for stroke in find_curves(sighting):
-            if row := self._row_at(*stroke.start):
-                self._curve(stroke, row)
-        for sign in sighting.detections:
+    def add_lines(self, detected: Detected, words: Sequence[Word]) -> None:
+        for line in find_hairpins(detected):
+            if row := self._row_at(*line.middle, lean=3):
+                self._add_line("hairpin", line, row)
+        for line in find_curves(detected):
+            if row := self._row_at(*line.start):
+                self._curve(line, row)
+        for sign in detected.detections:
             is_eight = (sign.family, sign.kind) in (("sign", "octave"), ("numeral", "8"))
             if is_eight and not any(_is_syllable_at(word, sign.x, sign.y) for word in words):
-                self._octave_line(sighting, sign.x, sign.y)
+                self._octave_line(detected, sign.x, sign.y)
 
-    def _octave_line(self, sighting: Sighting, x: float, y: float) -> None:
+    def _octave_line(self, detected: Detected, x: float, y: float) -> None:
         row = self._row_at(x, y, lean=-4)
         if not row or abs(row.spaces_below(x, y)) < 2.8:
             return
         heads = self._graph.sources(row.node, Relation.ON_STAFF, "head")
-        if end := line_end(sighting, x, y):
+        if end := line_end(detected, x, y):
             under = [
                 h for h in heads if x - 1.5 * STAFF_SPACE < h.centre[0] < end + 0.5 * STAFF_SPACE
             ]
@@ -102,17 +104,15 @@ class SpanBuilder:
                 for head in under:
                     self._graph.relate(line, Relation.SHIFTS, head)
 
-    def _curve(self, stroke: Stroke, row: Row) -> None:
+    def _curve(self, line: DrawnLine, row: StaffWithNode) -> None:
         """One that runs in from the system before, or out to the next, has one end only."""
         heads = [head for head in row.heads if head.strength > 0.3]
         if not heads:
             return
-        starts, ends = (
-            self._ends(point, stroke.kind, heads) for point in (stroke.start, stroke.end)
-        )
-        if stroke.start[0] < min(head.box[0] for head in heads) - 0.5 * STAFF_SPACE:
+        starts, ends = (self._ends(point, line.kind, heads) for point in (line.start, line.end))
+        if line.start[0] < min(head.box[0] for head in heads) - 0.5 * STAFF_SPACE:
             starts = [(0.0, None)]
-        if stroke.end[0] > row.staff.right - 1.2 * STAFF_SPACE:
+        if line.end[0] > row.staff.right - 1.2 * STAFF_SPACE:
             ends.append((1.5, None))
         pairs = [
             (a + b + (self._unlikeness(first, last) if first and last else 0), first, last)
@@ -122,7 +122,7 @@ class SpanBuilder:
         ]
         if pairs:
             _, first, last = min(pairs, key=lambda pair: pair[0])
-            curve = self._add_stroke("curve", stroke, row)
+            curve = self._add_line("curve", line, row)
             for relation, head in (Relation.STARTS_AT, first), (Relation.ENDS_AT, last):
                 if head:
                     self._graph.relate(curve, relation, head)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphomr.detect.network import Detection, Sighting
+from graphomr.detect.network import Detected, Detection
 from graphomr.symbols import ATTRIBUTES, STAFF_SPACE, STEMS
 
 _HALF_HEAD = 0.58 * STAFF_SPACE
@@ -21,7 +21,7 @@ class Stem:
     heads: list[Detection] = field(default_factory=list)
 
 
-def find_stems(heads: list[Detection], tips: list[Detection], sighting: Sighting) -> list[Stem]:
+def find_stems(heads: list[Detection], tips: list[Detection], detected: Detected) -> list[Stem]:
     stems = [
         Stem(t.x, t.y, -1 if t.chances["stem"][_UP] > t.chances["stem"][_DOWN] else 1, t)
         for t in tips
@@ -29,7 +29,7 @@ def find_stems(heads: list[Detection], tips: list[Detection], sighting: Sighting
     stemmed = [head for head in heads if head.chance_of("whole", "breve") < 0.5]
     fits = {
         head: sorted(
-            ((_misfit(head, s, sighting), s) for s in stems if _is_within_reach(head, s)),
+            ((_misfit(head, s, detected), s) for s in stems if _is_within_reach(head, s)),
             key=lambda pair: pair[0],
         )
         for head in stemmed
@@ -50,14 +50,14 @@ def _is_within_reach(head: Detection, stem: Stem) -> bool:
     return abs(stem.x - head.x) < 1.2 * STAFF_SPACE and STAFF_SPACE < length < 16 * STAFF_SPACE
 
 
-def _misfit(head: Detection, stem: Stem, sighting: Sighting) -> float:
+def _misfit(head: Detection, stem: Stem, detected: Detected) -> float:
     length, chances = (stem.y - head.y) * stem.direction, head.chances["stem"]
     side = (head.x - stem.x) * stem.direction  # positive on the usual side; a second crosses over
     across = abs(abs(side) - _HALF_HEAD * (1 - 0.3 * head.chances["grace"][1])) / (
         2.2 + length / 60
     )
     start = head.y + stem.direction * 8
-    drawn = sighting.along("stem", [(stem.x + dx, start, stem.x + dx, stem.y) for dx in (-2, 0, 2)])
+    drawn = detected.along("stem", [(stem.x + dx, start, stem.x + dx, stem.y) for dx in (-2, 0, 2)])
     reach = abs(length - head.reach) / (10 + 0.25 * length) * (1 - chances[_BOTH])
     direction = -np.log(chances[_UP if stem.direction < 0 else _DOWN] + chances[_BOTH] + 0.03)
     gaps = float(np.sum(drawn < 0.15)) / 4
@@ -98,7 +98,7 @@ def beam_chances(stem: Stem) -> np.ndarray:
     return np.exp(scores) / np.exp(scores).sum()
 
 
-def find_beams(stems: list[Stem], sighting: Sighting) -> list[tuple[Stem, Stem]]:
+def find_beams(stems: list[Stem], detected: Detected) -> list[tuple[Stem, Stem]]:
     """Pairs of neighbours under one beam. `stems` run from left to right."""
     pairs: list[tuple[Stem, Stem]] = []
     taken = set()
@@ -108,14 +108,14 @@ def find_beams(stems: list[Stem], sighting: Sighting) -> list[tuple[Stem, Stem]]
             if width > 16 * STAFF_SPACE:
                 break
             is_possible = width > 5 and abs(right.y - left.y) < 0.7 * width + STAFF_SPACE
-            if is_possible and right not in taken and _are_beamed(left, right, sighting):
+            if is_possible and right not in taken and _are_beamed(left, right, detected):
                 pairs.append((left, right))
                 taken.add(right)
                 break
     return pairs
 
 
-def _are_beamed(left: Stem, right: Stem, sighting: Sighting) -> bool:
+def _are_beamed(left: Stem, right: Stem, detected: Detected) -> bool:
     goes_on = left.tip.chance_of("beam-begin", "beam-continue") if left.tip else 0.4
     comes_in = right.tip.chance_of("beam-continue", "beam-end") if right.tip else 0.4
     if goes_on + comes_in < 0.3:
@@ -129,5 +129,5 @@ def _are_beamed(left: Stem, right: Stem, sighting: Sighting) -> bool:
         )
         for inset in (0, 3, 6)
     ]
-    drawn = sighting.along("beam", lines)
+    drawn = detected.along("beam", lines)
     return bool(np.mean(drawn > 0.4) > (0.75 if goes_on * comes_in > 0.4 else 0.97))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphomr.detect.network import Sighting
+from graphomr.detect.network import Detected
 from graphomr.graph.model import Node, Relation, SymbolGraph
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
 
@@ -26,7 +26,7 @@ def _successions(heads: list[Node]) -> Iterator[tuple[Node, Node | None]]:
         following[head.best("step")] = head
 
 
-def trace_ties(graph: SymbolGraph, staff: Node, sighting: Sighting) -> None:
+def trace_ties(graph: SymbolGraph, staff: Node, detected: Detected) -> None:
     """Give each head a reading of whether a curve leads to its successor, or off the staff."""
     heads = _heads(graph, staff)
     places = np.array([head.centre for head in heads])
@@ -42,11 +42,11 @@ def trace_ties(graph: SymbolGraph, staff: Node, sighting: Sighting) -> None:
         ]
         is_detached = any(mark.best() in _DETACHED and mark.strength > 0.4 for mark in marks)
         if not is_in_the_way.any() and not is_detached and (successor or not is_between.any()):
-            drawn = max(_drawn(sighting, x, end, y, side) for side in (-1, 1))
+            drawn = max(_drawn(detected, x, end, y, side) for side in (-1, 1))
             head.readings["tie_drawn"] = {"1": round(drawn, 3)}
 
 
-def _drawn(sighting: Sighting, start: float, end: float, y: float, side: int) -> float:
+def _drawn(detected: Detected, start: float, end: float, y: float, side: int) -> float:
     """How much of an arch between two places is under the curve mask."""
     xs = np.arange(start + 0.6 * STAFF_SPACE, end - 0.6 * STAFF_SPACE, MASK_CELL)
     if len(xs) < 3:
@@ -54,11 +54,11 @@ def _drawn(sighting: Sighting, start: float, end: float, y: float, side: int) ->
     along = np.linspace(-1, 1, len(xs))
     rise = min(0.3 + 0.1 * (end - start) / STAFF_SPACE, 1.6) * (1 - along**2)
     heights = np.linspace(0.1 + 0.2 * rise, 1.25 + rise, 14) * STAFF_SPACE
-    mask = sighting.masks["curve"]
+    mask = detected.masks["curve"]
     rows = ((y + side * heights) // MASK_CELL).astype(int).clip(0, len(mask) - 1)
     cells = rows, (xs // MASK_CELL).astype(int).clip(0, mask.shape[1] - 1)
     is_curve = (mask[cells] > 60).any(0)
-    if ((mask[cells] > 60) & (sighting.masks["staff_line"][cells] < 60)).any(0).mean() < 0.2:
+    if ((mask[cells] > 60) & (detected.masks["staff_line"][cells] < 60)).any(0).mean() < 0.2:
         return 0.0  # a heavy staff line may pass for a curve
     # A slur that only passes by is near one end at most.
     return float(min(half.mean() for half in np.array_split(is_curve, 2)))

@@ -8,16 +8,16 @@ _UNMOVED = 0.01  # seconds
 
 
 @dataclass(frozen=True)
-class Changes:
+class BoundaryChanges:
     moved: int
     added: int
     deleted: int
     seconds_moved: float  # all together
 
 
-def changes(automatic: Sequence[float], reviewed: Sequence[float]) -> Changes:
+def changes(automatic: Sequence[float], reviewed: Sequence[float]) -> BoundaryChanges:
     shifts = _shifts(sorted(automatic), sorted(reviewed))
-    return Changes(
+    return BoundaryChanges(
         moved=sum(shift > _UNMOVED for shift in shifts),
         added=len(reviewed) - len(shifts),
         deleted=len(automatic) - len(shifts),

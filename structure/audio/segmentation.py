@@ -10,7 +10,7 @@ from structure.audio.boundaries import SHORTEST, Settings, choose_boundaries, no
 from structure.audio.character import feeling_of, letters_of
 from structure.audio.cues import cues_of
 from structure.audio.features import FRAMES_A_SECOND, read_features
-from structure.audio.timed_lines import Line, lyrics_cue
+from structure.audio.timed_lines import TimedLine, lyrics_cue
 from xunpu import InputError, OptionError
 from xunpu.inference import Array, sigmoid
 
@@ -42,7 +42,7 @@ class Segmentation:
 
 
 def segment(
-    path: str | os.PathLike[str], lines: Sequence[Line] = (), longest: float = LONGEST
+    path: str | os.PathLike[str], lines: Sequence[TimedLine] = (), longest: float = LONGEST
 ) -> Segmentation:
     """Raises `InputError` if the recording is missing, damaged or silent."""
     if not longest >= 2 * SHORTEST / FRAMES_A_SECOND:

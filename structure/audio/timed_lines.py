@@ -15,20 +15,22 @@ from xunpu.reporting.tables import read_sheet, read_text
 _NEAR = FRAMES_A_SECOND * 3 // 2
 
 
-class Line(NamedTuple):
+class TimedLine(NamedTuple):
     start: float
     end: float | None  # LRC files often give none
     text: str
 
 
-def read_timed_lines(path: Path) -> list[Line]:
+def read_timed_lines(path: Path) -> list[TimedLine]:
     """A table needs the columns `start` and `text`, and may have `end`."""
     try:
         if reader := {".lrc": _lrc, ".srt": _srt}.get(path.suffix.lower()):
             lines = reader(read_text(path))
         else:
             lines = [
-                Line(_seconds(r["start"]), _seconds(r["end"]) if r.get("end") else None, r["text"])
+                TimedLine(
+                    _seconds(r["start"]), _seconds(r["end"]) if r.get("end") else None, r["text"]
+                )
                 for r in read_sheet(path, ("start", "text"))
             ]
     except ValueError as error:
@@ -45,7 +47,7 @@ def _seconds(text: str) -> float:
     return sum(float(part) * 60**power for power, part in enumerate(parts))
 
 
-def _lrc(text: str) -> list[Line]:
+def _lrc(text: str) -> list[TimedLine]:
     offset = re.search(r"\[offset:\s*([+-]?\d{1,7})\]", text, re.IGNORECASE)
     shift = int(offset[1]) / 1000 if offset else 0  # a positive offset makes the lines earlier
     stamped = sorted(
@@ -57,18 +59,18 @@ def _lrc(text: str) -> list[Line]:
         for minutes, rest in re.findall(r"\[(\d+):(\d+(?:[.:]\d+)?)\]", line)
     )
     return [
-        Line(start, None if following else end, words)  # a stamp without words ends a line
+        TimedLine(start, None if following else end, words)  # a stamp without words ends a line
         for (start, words), (end, following) in zip(stamped, [*stamped[1:], (0, "-")], strict=False)
         if words
     ]
 
 
-def _srt(text: str) -> list[Line]:
+def _srt(text: str) -> list[TimedLine]:
     cues = re.findall(r"([\d:,.]+) *--> *([\d:,.]+).*\n((?:.*\S.*\n?)*)", text)
-    return [Line(_seconds(a), _seconds(b), " ".join(words.split())) for a, b, words in cues]
+    return [TimedLine(_seconds(a), _seconds(b), " ".join(words.split())) for a, b, words in cues]
 
 
-def lyrics_cue(lines: Sequence[Line], novelty: Array) -> Array:
+def lyrics_cue(lines: Sequence[TimedLine], novelty: Array) -> Array:
     """Against a boundary inside a line. Its start takes over what the sound has nearby, and gains
     by a longer gap than usual before it.
     """

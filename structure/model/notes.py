@@ -21,7 +21,7 @@ _CHORDS_IN_A_TUNE = 0.05  # the share of its notes that may start with another
 _LONGEST_TUNE, _WIDEST_TUNE = 96, 26  # measures, and semitones
 
 # When a chord symbol starts, and its bass and tones on the line of fifths: none for "N.C.".
-Block = tuple[int, Sequence[int]]
+BlockChord = tuple[int, Sequence[int]]
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def _signs(before: Measure, measure: Measure) -> tuple[bool, ...]:
     )
 
 
-def with_blocks(notes: Notes, blocks: Sequence[Block]) -> Notes:
+def with_blocks(notes: Notes, blocks: Sequence[BlockChord]) -> Notes:
     """With chord symbols played as block chords, which are struck again at each barline."""
     times = np.array([time for time, _ in blocks], int)
     edges = np.union1d(times[times < notes.starts[-1]], notes.starts).tolist()

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from structure.model.notes import Block, Notes, ticks
+from structure.model.notes import BlockChord, Notes, ticks
 from xunpu.errors import OptionError
 from xunpu.score import Chord, Direction, Score
 from xunpu.score.concert import fifths_to_sounding
@@ -56,7 +56,7 @@ def in_force(symbols: Symbols, notes: Notes) -> dict[int, Chord | None]:
     return {time: timed[time] for time in sorted(timed)}
 
 
-def blocks_of(symbols: dict[int, Chord | None]) -> list[Block]:
+def blocks_of(symbols: dict[int, Chord | None]) -> list[BlockChord]:
     return [(time, (c.lowest, *c.tones[:4]) if c else ()) for time, c in symbols.items()]
 
 

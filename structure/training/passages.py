@@ -22,7 +22,7 @@ from structure.model.measure_features import (
 )
 from structure.model.notes import Notes, covered
 from structure.model.vocabulary import MEASURE_OUTPUTS
-from structure.training.pieces import HARMONY, UNKNOWN, Piece
+from structure.training.pieces import HARMONY, UNKNOWN, LabelledPiece
 from xunpu.inference import Array
 from xunpu.training.corpus import Arrays
 from xunpu.training.loop import DEVICE
@@ -49,17 +49,17 @@ _MOST_HIDDEN = 0.3  # of a passage's beats have notes hidden
 class Passage:
     """The measures from `first` up to `stop`."""
 
-    piece: Piece
+    piece: LabelledPiece
     frames: Frames
     first: int
     stop: int
 
     @classmethod
-    def whole(cls, piece: Piece) -> "Passage":
+    def whole(cls, piece: LabelledPiece) -> "Passage":
         return cls(piece, frames_of(piece.notes), 0, len(piece.notes.lead_in))
 
     @classmethod
-    def starting(cls, piece: Piece, frames: Frames, first: int) -> "Passage":
+    def starting(cls, piece: LabelledPiece, frames: Frames, first: int) -> "Passage":
         """As many whole measures as fit a batch. `frames` are all of the piece's."""
         frames = frames.only(frames.inside(first, first + MEASURES))
         is_too_long = len(frames.start) > FRAMES
@@ -68,7 +68,7 @@ class Passage:
         return cls(piece, frames, first, int(stop))
 
     @classmethod
-    def anywhere(cls, piece: Piece, random: np.random.Generator) -> "Passage":
+    def anywhere(cls, piece: LabelledPiece, random: np.random.Generator) -> "Passage":
         frames = frames_of(piece.notes)
         count = frames.measure[-1] + 1
         latest = max(
@@ -82,7 +82,7 @@ class Passage:
         return cls.starting(piece, frames, int(first))
 
     @classmethod
-    def throughout(cls, piece: Piece) -> Iterator["Passage"]:
+    def throughout(cls, piece: LabelledPiece) -> Iterator["Passage"]:
         frames, first = frames_of(piece.notes), 0
         while first <= frames.measure[-1]:
             yield (passage := cls.starting(piece, frames, first))

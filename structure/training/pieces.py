@@ -28,7 +28,7 @@ _AT_HOME = 0.85  # the share of the tones of five chords in a row that must lie 
 
 
 @dataclass(frozen=True)
-class Piece:
+class LabelledPiece:
     """Each table's rows start with a time in ticks. A table that is absent is unknown.
 
     `harmony` has the columns of HARMONY, and then the root and the bass on the line of fifths.
@@ -69,12 +69,12 @@ def prepare_pieces(rows: list[Row]) -> Arrays:
     return stored_together(pieces)
 
 
-def load_pieces(folder: Path) -> list[Piece]:
+def load_pieces(folder: Path) -> list[LabelledPiece]:
     pieces = []
     for arrays in load_prepared_pieces(folder):
         notes = Notes(*(arrays.pop(field.name) for field in fields(Notes)))
         facts = [str(arrays.pop(name)) for name in _FACTS]
-        pieces.append(Piece(notes, arrays, *facts))
+        pieces.append(LabelledPiece(notes, arrays, *facts))
     return pieces
 
 

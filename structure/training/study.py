@@ -25,7 +25,7 @@ from structure.training.corpora import labelled_rows
 from structure.training.losses import answers
 from structure.training.network import Size, StructureNetwork
 from structure.training.passages import Passage
-from structure.training.pieces import Piece, load_pieces, prepare_pieces
+from structure.training.pieces import LabelledPiece, load_pieces, prepare_pieces
 from structure.training.train import batches_from
 from xunpu.files import read_input, write_outputs
 from xunpu.inference import Array
@@ -89,13 +89,13 @@ def run_study(data: Path, folder: Path, steps: int, report: Report) -> list[Tabl
     return [_designs_table(results), _folds_table(results)]
 
 
-def _split(pieces: list[Piece], fold: int) -> dict[str, list[Piece]]:
+def _split(pieces: list[LabelledPiece], fold: int) -> dict[str, list[LabelledPiece]]:
     """Every fourth sonata in Köchel order is for testing; fold 0 is the corpus's own split."""
     works = sorted({piece.work for piece in pieces})
     test, validation = (set(works[(start + fold) % FOLDS :: FOLDS][-4:]) for start in (0, 2))
     if not fold:
         test, validation = ({p.work for p in pieces if p.split == s} for s in ("test", "val"))
-    split: dict[str, list[Piece]] = {"train": [], "val": [], "test": []}
+    split: dict[str, list[LabelledPiece]] = {"train": [], "val": [], "test": []}
     for piece in pieces:
         work = piece.work
         split["test" if work in test else "val" if work in validation else "train"].append(piece)
@@ -103,7 +103,7 @@ def _split(pieces: list[Piece], fold: int) -> dict[str, list[Piece]]:
 
 
 def _run(
-    split: dict[str, list[Piece]], size: Size | None, seed: int, steps: int
+    split: dict[str, list[LabelledPiece]], size: Size | None, seed: int, steps: int
 ) -> dict[str, list[int]]:
     """For each test sonata: exact hits, hits within one measure, boundaries found, and wanted."""
     model = None
@@ -120,7 +120,7 @@ def _run(
     return _counts(test, threshold)
 
 
-def _chances(model: StructureNetwork | None, piece: Piece) -> Array:
+def _chances(model: StructureNetwork | None, piece: LabelledPiece) -> Array:
     if model:
         inputs = {name: torch.tensor(x)[None] for name, x in Passage.whole(piece).inputs().items()}
         with torch.no_grad():
@@ -133,7 +133,7 @@ def _chances(model: StructureNetwork | None, piece: Piece) -> Array:
     return novelty / novelty.max()
 
 
-def _counts(forecasts: list[tuple[Piece, Array]], threshold: float) -> dict[str, list[int]]:
+def _counts(forecasts: list[tuple[LabelledPiece, Array]], threshold: float) -> dict[str, list[int]]:
     totals: dict[str, Array] = {}
     for piece, chances in forecasts:
         ends = np.unique(piece.notes.measure_at(piece.tables["ends"][:, 0]))

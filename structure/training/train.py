@@ -19,7 +19,7 @@ from structure.training.passages import (
     with_notation_withheld,
     with_notes_hidden,
 )
-from structure.training.pieces import UNKNOWN, Piece, load_pieces, prepare_pieces
+from structure.training.pieces import UNKNOWN, LabelledPiece, load_pieces, prepare_pieces
 from structure.training.teacher import Teacher, disagreement
 from structure.training.validation import Validation
 from structure.training.variants import varied
@@ -76,7 +76,7 @@ def train(run: Run) -> None:
 
 
 def batches_from(
-    pieces: Sequence[Piece], model: StructureNetwork
+    pieces: Sequence[LabelledPiece], model: StructureNetwork
 ) -> Callable[[np.random.Generator], Losses]:
     without_labels = [piece for piece in pieces if piece.source == "unlabelled"]
     count = _UNLABELLED_A_STEP if without_labels else 0
@@ -95,7 +95,9 @@ def batches_from(
     return batch_losses
 
 
-def _drawing(pieces: Sequence[Piece], count: int) -> Callable[[np.random.Generator], list[Passage]]:
+def _drawing(
+    pieces: Sequence[LabelledPiece], count: int
+) -> Callable[[np.random.Generator], list[Passage]]:
     if not pieces:
         return lambda _: []
     chances = _chances(pieces)
@@ -105,7 +107,7 @@ def _drawing(pieces: Sequence[Piece], count: int) -> Callable[[np.random.Generat
     ]
 
 
-def _chances(pieces: Sequence[Piece]) -> Array:
+def _chances(pieces: Sequence[LabelledPiece]) -> Array:
     lengths = np.array([len(piece.notes.lead_in) + 20.0 for piece in pieces])
     totals = Counter[str]()
     for piece, length in zip(pieces, lengths, strict=True):

@@ -7,7 +7,7 @@ import torch
 from structure.training.losses import answers
 from structure.training.network import StructureNetwork
 from structure.training.passages import Passage, batch_of
-from structure.training.pieces import UNKNOWN, Piece
+from structure.training.pieces import UNKNOWN, LabelledPiece
 from xunpu.training.loop import DEVICE, HAS_BFLOAT16
 
 _PASSAGES_AT_ONCE = 10
@@ -17,7 +17,7 @@ _THRESHOLDS = (0.2, 0.3, 0.4, 0.5)  # how sure the network is changes as it trai
 class Validation:
     """Frames with the right key, chord and bass, and the F1 of phrase ends."""
 
-    def __init__(self, pieces: Sequence[Piece]) -> None:
+    def __init__(self, pieces: Sequence[LabelledPiece]) -> None:
         # Older labels mark phrase ends half as often, and are no measure of the others.
         marked = [piece for piece in pieces if piece.phrase_style == "braces"]
         passages = [passage for piece in marked for passage in Passage.throughout(piece)]

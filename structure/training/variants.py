@@ -6,14 +6,14 @@ import numpy as np
 
 from structure.model.notes import SIGNS, TICKS, Notes, with_blocks
 from structure.model.vocabulary import CHORD_TYPES, SUSPENSIONS
-from structure.training.pieces import UNKNOWN, Piece
+from structure.training.pieces import UNKNOWN, LabelledPiece
 
 Random = np.random.Generator
 _CLOSING_SIGNS = np.isin(SIGNS, ("repeat_end", "double_bar"))
 _SHORTEST_BAR, _LONGEST_BAR = 3 * TICKS // 2, 6 * TICKS
 
 
-def varied(piece: Piece, random: Random) -> Piece:
+def varied(piece: LabelledPiece, random: Random) -> LabelledPiece:
     barring, values, texture, staves, touch = random.random(5)
     notes = piece.notes
     if barring < 0.15:
@@ -44,7 +44,7 @@ def varied(piece: Piece, random: Random) -> Piece:
     return piece
 
 
-def _in_other_values(piece: Piece, factor: float) -> Piece:
+def _in_other_values(piece: LabelledPiece, factor: float) -> LabelledPiece:
     names = ("onset", "end", "starts", "bar_length", "beat_length", "lead_in")
     notes = replace(
         piece.notes, **{name: (getattr(piece.notes, name) * factor).astype(int) for name in names}
@@ -108,7 +108,7 @@ def _top_line(notes: Notes) -> Notes:
     return replace(top, end=np.minimum(top.end, np.append(top.onset[1:], 10**9)))
 
 
-def _lead_sheet(tune: Notes, piece: Piece) -> Notes:
+def _lead_sheet(tune: Notes, piece: LabelledPiece) -> Notes:
     """Under the tune, the piece's chords as a player would name them."""
     types = list(CHORD_TYPES.values())
     blocks = []

@@ -12,7 +12,7 @@ from continuation.encoding.note_rows import SHOWN, hints_for
 from continuation.encoding.plan import FIELD_SIZES, FIELDS
 from continuation.encoding.style import Style
 from continuation.evaluation.likelihood import surprise_at
-from continuation.models import WEIGHTS, Memory, Model
+from continuation.models import WEIGHTS, Memory, ShippedModel
 from continuation.training import train
 from continuation.writing.reading import read_passage
 from xunpu.training.loop import Run
@@ -39,7 +39,7 @@ def steps(minuet):
 
 def test_decoding_step_by_step_agrees_with_the_whole_pass_of_training(steps):
     rows, chosen = (array[:90] for array in steps)
-    model = Model(WEIGHTS / "notes")
+    model = ShippedModel(WEIGHTS / "notes")
     trained = train.untrained("notes", Size(model.heads * model.depth, model.layers, model.heads))
     load_parameters(trained, WEIGHTS / "notes")
     shown, hints = rows[:, : len(SHOWN)], hints_for("pitch", rows[30:], chosen[30:])
@@ -57,7 +57,7 @@ def test_decoding_step_by_step_agrees_with_the_whole_pass_of_training(steps):
 
 
 def test_a_long_passage_forgets_no_more_than_lies_beyond_the_context():
-    model, random = Model(WEIGHTS / "planner"), np.random.default_rng(0)
+    model, random = ShippedModel(WEIGHTS / "planner"), np.random.default_rng(0)
     rows = random.integers(plan_rows.SHOWN, size=(1, 3 * model.context, len(plan_rows.SHOWN)))
     whole = Memory(model, rows[0, :0], 1).advance(rows)
     memory = Memory(model, rows[0, :0], 1)
@@ -73,7 +73,7 @@ def test_a_fields_hints_give_away_neither_it_nor_what_is_chosen_later(field):
     hidden = codes.copy()
     hidden[index, field:] = 0
     first, second = (
-        plan_rows.Bars(c, index, settings).hints(field).inputs() for c in (codes, hidden)
+        plan_rows.PlanRows(c, index, settings).hints(field).inputs() for c in (codes, hidden)
     )
     assert all((first[name] == second[name]).all() for name in first)
 
@@ -110,7 +110,7 @@ def test_a_tiny_run_learns_resumes_and_exports(minuet, typed, tmp_path):
     assert "resuming at step 1" in said
     assert (opening[0], closing[0]) == (1, 60)
     assert closing[1] < 0.8 * opening[1]
-    assert Model(folder / "weights/notes").context == 24
+    assert ShippedModel(folder / "weights/notes").context == 24
     assert (folder / "weights/harmoniser/tune.onnx").exists()
 
     shutil.move(folder / "weights", tmp_path / "shipped")

@@ -13,7 +13,7 @@ from structure.training import train  # noqa: E402
 from structure.training.losses import answers  # noqa: E402
 from structure.training.network import Size, StructureNetwork  # noqa: E402
 from structure.training.passages import Passage, batch_of  # noqa: E402
-from structure.training.pieces import Piece  # noqa: E402
+from structure.training.pieces import LabelledPiece  # noqa: E402
 from xunpu.training.loop import Run  # noqa: E402
 
 
@@ -22,7 +22,7 @@ def test_a_passage_gets_the_same_answers_in_a_batch_as_alone(minuet, song):
     torch.manual_seed(0)
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.1)
-    pieces = (Piece(notes_of(score), {}, *[""] * 5) for score in (song("hymn"), minuet))
+    pieces = (LabelledPiece(notes_of(score), {}, *[""] * 5) for score in (song("hymn"), minuet))
     inputs = [Passage.whole(piece).inputs() for piece in pieces]
     together = answers(model, {name: x.cpu() for name, x in batch_of(inputs).items()})
     alone = answers(model, {name: torch.tensor(x)[None] for name, x in inputs[0].items()})

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import accumulate, groupby, pairwise
 
 from xunpu.notation.beams import beam_by_metre
-from xunpu.notation.rhythm import Piece
+from xunpu.notation.rhythm import WrittenValue
 from xunpu.score import Metre, Note, Value
 from xunpu.score.model import ROUNDING
 
@@ -92,7 +92,7 @@ def _beamed(chords: Sequence[_Chord], metre: Metre, lead_in: Fraction) -> list[_
             stretches.append([])
     result = []
     for stretch in stretches:
-        pieces = [Piece(chord[0].onset + lead_in, _value(chord)) for chord in stretch]
+        pieces = [WrittenValue(chord[0].onset + lead_in, _value(chord)) for chord in stretch]
         beams = beam_by_metre(pieces, [chord[0].is_rest for chord in stretch], metre)
         for chord, words in zip(stretch, beams, strict=True):
             result.append([replace(note, beams=words) for note in chord])

@@ -4,12 +4,10 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from xunpu.editing.places import with_measures
-from xunpu.score import Direction, Measure, Note, Score
-
-Staff = tuple[int, int]  # a part's index, and the staff in it
+from xunpu.score import Direction, Measure, Note, Score, StaffId
 
 
-def changes_from(old: Score, new: Score, span: range) -> tuple[list[Measure], tuple[Staff, ...]]:
+def changes_from(old: Score, new: Score, span: range) -> tuple[list[Measure], tuple[StaffId, ...]]:
     """The new measures at these indices, less the old directions; and the staves that differ."""
     measures, staves = [], set()
     for index in span:
@@ -29,7 +27,7 @@ def overlaid(
     score: Score,
     first: int,
     changes: Sequence[Measure],
-    staves: Container[Staff],
+    staves: Container[StaffId],
     sets_signatures: bool,
 ) -> Score:
     """From index `first` on, with the notes and clefs that `changes` has on these staves, and

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import groupby
 
-from xunpu.notation.rhythm import Piece
+from xunpu.notation.rhythm import WrittenValue
 from xunpu.score import Metre, Value
 
 _EIGHTH = Fraction(1, 2)
@@ -29,7 +29,7 @@ def beam_levels(values: Sequence[Value]) -> list[tuple[str, ...]]:
 
 
 def beam_by_metre(
-    pieces: Sequence[Piece], is_rest: Sequence[bool], metre: Metre, joins_beats: bool = True
+    pieces: Sequence[WrittenValue], is_rest: Sequence[bool], metre: Metre, joins_beats: bool = True
 ) -> list[tuple[str, ...]]:
     """Beam a voice by the beat; a half bar of 4/4, or a bar of 3/4, in plain eighths as one."""
     beats_joined = {(4, 4): 2, (3, 4): 3}.get((metre.count, metre.unit), 1) if joins_beats else 1

@@ -13,8 +13,8 @@ from xunpu.notation.accidentals import with_accidentals
 from xunpu.notation.beams import beam_by_metre
 from xunpu.notation.clefs import BASS, TREBLE, choose_clefs
 from xunpu.notation.house_style import USUAL_STYLE, HouseStyle
-from xunpu.notation.rhythm import Piece, as_sextuplets, split, triplet_spans
-from xunpu.notation.voices import Attack, separate_voices
+from xunpu.notation.rhythm import WrittenValue, as_sextuplets, split, triplet_spans
+from xunpu.notation.voices import StruckChord, separate_voices
 from xunpu.score import Clef, Key, Measure, Note, Pitch, Score, Tone
 from xunpu.score.pitch import nearest_spelling
 
@@ -115,8 +115,8 @@ def _clefs(
     return choose_clefs(bars, replace(usual, part=part, staff=staff), before)
 
 
-def _by_measure(voice: list[Attack], starts: list[Fraction]) -> list[list[Attack]]:
-    bars: list[list[Attack]] = [[] for _ in starts[1:]]
+def _by_measure(voice: list[StruckChord], starts: list[Fraction]) -> list[list[StruckChord]]:
+    bars: list[list[StruckChord]] = [[] for _ in starts[1:]]
     first = 0
     for chord in voice:
         onset, end = chord[0].onset, chord[0].end
@@ -129,7 +129,7 @@ def _by_measure(voice: list[Attack], starts: list[Fraction]) -> list[list[Attack
     return bars
 
 
-def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[Attack]) -> list[Note]:
+def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[StruckChord]) -> list[Note]:
     # Another staff's notes, which stay, may have this one's usual numbers.
     taken = {n.voice for n in frame.measure.notes if n.part == part and n.staff != staff}
     numbers = (n for n in count(VOICES_A_STAFF * (staff - 1) + 1) if n not in taken)
@@ -158,11 +158,11 @@ def _unseen(note: Note) -> Note:
     return note if is_needed else replace(note, printed=False)
 
 
-def _voice_bar(frame: _Frame, chords: list[Attack], voice: _Voice) -> list[Note]:
+def _voice_bar(frame: _Frame, chords: list[StruckChord], voice: _Voice) -> list[Note]:
     metre, shift = frame.measure.metre, frame.lead_in - frame.start
     now, last = frame.first + frame.lead_in, frame.measure.length + frame.lead_in
     edges: list[Fraction] = [now]
-    contents: list[Attack] = []
+    contents: list[StruckChord] = []
     for chord in chords:
         for edge, content in (chord[0].onset + shift, []), (min(chord[0].end + shift, last), chord):
             if edge > edges[-1]:
@@ -189,7 +189,7 @@ def _voice_bar(frame: _Frame, chords: list[Attack], voice: _Voice) -> list[Note]
 
 
 def _chord_notes(
-    frame: _Frame, voice: _Voice, piece: Piece, chord: Attack, beams: tuple[str, ...]
+    frame: _Frame, voice: _Voice, piece: WrittenValue, chord: StruckChord, beams: tuple[str, ...]
 ) -> list[Note]:
     """Or a rest, if the chord is empty."""
     onset, duration = piece.start - frame.lead_in, piece.value.quarters

@@ -21,7 +21,7 @@ Span = tuple[Fraction, Fraction]
 
 
 @dataclass(frozen=True)
-class Piece:
+class WrittenValue:
     """One written note or rest; a longer sound is several, tied."""
 
     start: Fraction
@@ -57,10 +57,10 @@ def _triplets_within(start: Fraction, size: Fraction, edges: Sequence[Fraction])
         yield from _triplets_within(start + size / 2, size / 2, edges)
 
 
-def split(span: Span, metre: Metre, triplets: Sequence[Span], is_rest: bool) -> list[Piece]:
+def split(span: Span, metre: Metre, triplets: Sequence[Span], is_rest: bool) -> list[WrittenValue]:
     start, end = span
     inner = {time for triplet in triplets for time in triplet if start < time < end}
-    pieces: list[Piece] = []
+    pieces: list[WrittenValue] = []
     for left, right in pairwise([start, *sorted(inner), end]):
         triplet = next((t for t in triplets if t[0] <= left < t[1]), None)
         if triplet:
@@ -70,29 +70,29 @@ def split(span: Span, metre: Metre, triplets: Sequence[Span], is_rest: bool) -> 
     return pieces
 
 
-def as_sextuplets(pieces: Sequence[Piece], metre: Metre) -> list[Piece]:
+def as_sextuplets(pieces: Sequence[WrittenValue], metre: Metre) -> list[WrittenValue]:
     """With each quarter that two triplets of sixteenths fill under one bracket."""
     if not any(piece.value.tuplet for piece in pieces):
         return list(pieces)
-    result: list[Piece] = []
+    result: list[WrittenValue] = []
     for _, group in groupby(pieces, lambda piece: piece.start // 1):
         own = list(group)
         is_filled = own[0].start % 1 == 0 and sum(piece.value.quarters for piece in own) == 1
         is_six = all(p.value.tuplet and p.value.base <= Fraction(1, 4) for p in own)
         if is_filled and is_six and metre.unit <= 4:
             own = [
-                Piece(p.start, replace(p.value, tuplet=(6, 4)), p is own[0], p is own[-1])
+                WrittenValue(p.start, replace(p.value, tuplet=(6, 4)), p is own[0], p is own[-1])
                 for p in own
             ]
         result += own
     return result
 
 
-def _split_in_triplet(start: Fraction, end: Fraction, triplet: Span) -> Iterator[Piece]:
+def _split_in_triplet(start: Fraction, end: Fraction, triplet: Span) -> Iterator[WrittenValue]:
     while start < end:
         written = max(length for length in _BINARY if length <= (end - start) * 3 / 2)
         value = Value(_BINARY[written].base, _BINARY[written].dots, _TRIPLET)
-        yield Piece(start, value, start == triplet[0], start + value.quarters == triplet[1])
+        yield WrittenValue(start, value, start == triplet[0], start + value.quarters == triplet[1])
         start += value.quarters
 
 
@@ -126,10 +126,10 @@ def _strongest_inside(start: Fraction, end: Fraction, metre: Metre) -> Fraction 
 @lru_cache(_REMEMBERED)
 def _split_at_beats(
     start: Fraction, end: Fraction, metre: Metre, is_rest: bool
-) -> tuple[Piece, ...]:
+) -> tuple[WrittenValue, ...]:
     crossed, value = _strongest_inside(start, end, metre), _BINARY.get(end - start)
     if crossed is None or (value and _reads_well(start, crossed, value, metre, is_rest)):
-        return (Piece(start, value or Value(min(_BINARY))),)
+        return (WrittenValue(start, value or Value(min(_BINARY))),)
     halves = ((start, crossed), (crossed, end))
     return tuple(piece for half in halves for piece in _split_at_beats(*half, metre, is_rest))
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from xunpu.score import Tone
 
-Attack = list[Tone]
+StruckChord = list[Tone]
 
 HAND_SPAN = 14  # semitones: a ninth
 _PLANS_KEPT = 6
@@ -44,15 +44,15 @@ def _hand_cost(pitches: list[int], place: float, home: int) -> tuple[float, floa
     return travel + stretch, 0.55 * place + 0.45 * sum(pitches) / len(pitches)
 
 
-def separate_voices(tones: Sequence[Tone]) -> list[list[Attack]]:
+def separate_voices(tones: Sequence[Tone]) -> list[list[StruckChord]]:
     """One staff's tones as two voices, the second often empty, in neither of which chords overlap.
 
     A tone's own `voice` (1 or 2) is kept where it is free. Where a third voice would be needed,
     a tone is shortened, or joins a chord: no attack is ever lost.
     """
-    voices: list[list[Attack]] = [[], []]
+    voices: list[list[StruckChord]] = [[], []]
     for onset, struck in groupby(tones, lambda tone: tone.onset):
-        chords: dict[object, Attack] = {}
+        chords: dict[object, StruckChord] = {}
         for tone in sorted(struck, key=lambda tone: -tone.midi):
             chords.setdefault((tone.voice, tone.duration), []).append(tone)
         for chord in chords.values():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from xunpu.errors import OptionError
-from xunpu.score import Note, Score
+from xunpu.score import Note, Score, StaffId
 from xunpu.score.keyboards import paired_hands
 
 HANDS = ("right", "left")
@@ -14,13 +14,11 @@ VOICES = ("soprano", "alto", "tenor", "bass")
 # Shares of the attacks on a hymn's staff: the least with two notes, and the most with more.
 _IN_TWO, _THICKER = 0.6, 0.1
 
-Staff = tuple[int, int]  # a part's index, and a staff of it, from 1
-
 
 @dataclass(frozen=True)
 class Line:
     name: str
-    staves: tuple[Staff, ...]
+    staves: tuple[StaffId, ...]
     notes: frozenset[str]  # their ids, rests included
     shared: frozenset[str] = frozenset()  # those of them that another voice sings too
     is_voice: bool = False  # of two on its staff
@@ -78,7 +76,7 @@ def _part(score: Score, index: int) -> Line:
     return _on_staves(score, part.name or f"Part {index + 1}", staves)
 
 
-def _on_staves(score: Score, name: str, staves: Sequence[Staff]) -> Line:
+def _on_staves(score: Score, name: str, staves: Sequence[StaffId]) -> Line:
     ids = (n.id for m in score.measures for n in m.notes if (n.part, n.staff) in staves)
     return Line(name, tuple(staves), frozenset(ids))
 

@@ -2,7 +2,7 @@
 
 from xunpu.score.chords import Chord
 from xunpu.score.metre import Metre
-from xunpu.score.model import Clef, Direction, Measure, Note, Part, Played, Score, Value
+from xunpu.score.model import Clef, Direction, Measure, Note, Part, Played, Score, StaffId, Value
 from xunpu.score.pitch import Key, Pitch
 from xunpu.score.tones import Tone, tones_of
 
@@ -18,6 +18,7 @@ __all__ = [
     "Pitch",
     "Played",
     "Score",
+    "StaffId",
     "Tone",
     "Value",
     "tones_of",

@@ -15,6 +15,8 @@ PICKUP_NUMBER = "0"
 # Files round their tuplets. Times this close, in quarters, are meant as one.
 ROUNDING = Fraction(1, 400)
 
+StaffId = tuple[int, int]  # a part's index, and a staff of it, from 1
+
 
 @dataclass(frozen=True, slots=True)
 class Value:

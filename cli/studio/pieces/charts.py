@@ -7,10 +7,10 @@ from continuation import Take
 from continuation.writing.symbols import PlacedChord
 from xunpu.score import Measure
 
-Chart = tuple[tuple[int, str], ...]  # a bar's index among the take's own, and its chords
+TakeChords = tuple[tuple[int, str], ...]  # a bar's index among the take's own, and its chords
 
 
-def chart_of(take: Take, new: range, is_form: bool) -> Chart:
+def chart_of(take: Take, new: range, is_form: bool) -> TakeChords:
     """Of the bars at these indices, but for upbeats and for the copies that return in a form."""
     planned = {chord.measure - 1 for chord in take.chords}
     charted = sorted(planned) if is_form or not planned else new

@@ -35,7 +35,7 @@ class Setup(BaseModel, extra="forbid"):
     first: int  # the measure in which the player is awaited
 
 
-class KeyPress(BaseModel, extra="forbid"):
+class KeyEvent(BaseModel, extra="forbid"):
     midi: _Midi
     time: _Seconds
     velocity: _Midi
@@ -78,7 +78,7 @@ def practice_routes(bench: Workbench) -> APIRouter:
             return _planned(run.follower.introduce(time))
 
     @routes.post("/practice/{name}/keys")
-    def hear(name: str, keys: list[KeyPress]) -> Json:
+    def hear(name: str, keys: list[KeyEvent]) -> Json:
         """The `place` after them, new `mistakes`, and a new `accompaniment` if there is one."""
         run = run_named(name)
         with run.lock:

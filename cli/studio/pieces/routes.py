@@ -6,13 +6,13 @@ from fastapi import APIRouter, Body, Query, Response
 
 from cli.studio.database import Json
 from cli.studio.guard import RowId
-from cli.studio.pieces.briefs import Brief
 from cli.studio.pieces.composing import Round, compose, compose_again
 from cli.studio.pieces.edits import Edit
 from cli.studio.pieces.edits.base import Words
 from cli.studio.pieces.edits.documents import Accept
 from cli.studio.pieces.lines import named_lines
 from cli.studio.pieces.playback import Playback, passage
+from cli.studio.pieces.requests import TakeRequest
 from cli.studio.pieces.views.analysis import analysis_view
 from cli.studio.pieces.views.notation import USUAL_WIDTH, doubt_view, stretch_view
 from cli.studio.pieces.views.piece import piece_view
@@ -99,8 +99,8 @@ def take_routes(bench: Workbench) -> APIRouter:
         return bench.store.takes(piece)
 
     @routes.post("")
-    def add_round(piece: RowId, revision: _Revision, brief: Brief) -> Json:
-        return kept(piece, compose(bench.current(piece, revision), brief))
+    def add_round(piece: RowId, revision: _Revision, request: TakeRequest) -> Json:
+        return kept(piece, compose(bench.current(piece, revision), request))
 
     @routes.get("/{take}")
     def show(piece: RowId, take: RowId, width: _Width = USUAL_WIDTH) -> Json:

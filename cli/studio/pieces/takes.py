@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cli.studio.pieces.briefs import Brief
-from cli.studio.pieces.charts import Chart
+from cli.studio.pieces.charts import TakeChords
+from cli.studio.pieces.requests import TakeRequest
 from xunpu import InputError, Score
 from xunpu.editing.overlaying import changes_from, overlaid
 from xunpu.editing.splicing import completed, spliced, with_parts_of
@@ -34,12 +34,12 @@ class Placement(BaseModel, frozen=True):
     over: tuple[str, ...] = ()
     staves: tuple[tuple[int, int], ...] = ()
     sets_signatures: bool = False
-    chords: Chart = ()
-    brief: Brief | None = None  # that it was written to
+    chords: TakeChords = ()
+    request: TakeRequest | None = None  # that it was written to
 
 
 @dataclass(frozen=True)
-class Trial:
+class Audition:
     """A piece with a take in it: `added` measures from index `first`, for `removed` old ones."""
 
     score: Score
@@ -59,12 +59,14 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Take:
+class StoredTake:
     document: Score
     placement: Placement
 
     @classmethod
-    def following(cls, longer: Score, score: Score, names: Sequence[str], kept: int) -> "Take":
+    def following(
+        cls, longer: Score, score: Score, names: Sequence[str], kept: int
+    ) -> "StoredTake":
         """What `longer` has after the `kept` measures of `score`, which `names` are of."""
         old, join = score.measures[kept - 1], longer.measures[kept - 1]
         placement = Placement(
@@ -78,7 +80,7 @@ class Take:
     @classmethod
     def written_over(
         cls, changed: Score, score: Score, names: Sequence[str], span: range
-    ) -> "Take":
+    ) -> "StoredTake":
         """What `changed` has otherwise than `score` at these indices."""
         measures, staves = changes_from(score, changed, span)
         pairs = zip(measures, score.measures[span.start : span.stop], strict=True)
@@ -93,11 +95,11 @@ class Take:
         document = replace(changed, measures=(*changed.measures[: span.start], *measures))
         return cls(excerpt(document, span.start - placement.context), placement)
 
-    def made_to(self, brief: Brief, chords: Chart) -> "Take":
-        update = {"brief": brief, "chords": chords}
+    def made_to(self, request: TakeRequest, chords: TakeChords) -> "StoredTake":
+        update = {"request": request, "chords": chords}
         return replace(self, placement=self.placement.model_copy(update=update))
 
-    def tried_in(self, score: Score, names: Sequence[str], replace_later: bool = False) -> Trial:
+    def tried_in(self, score: Score, names: Sequence[str], replace_later: bool = False) -> Audition:
         place = self.placement
         if place.over:
             return self._tried_in_place(score, names)
@@ -114,9 +116,9 @@ class Take:
             mark = Direction(Fraction(0), "rehearsal", place.opening_mark)
             measures[0] = replace(measures[0], directions=(*measures[0].directions, mark))
         score = spliced(replace(score, measures=tuple(measures)), first, removed, join, new)
-        return Trial(score, first, len(new), removed)
+        return Audition(score, first, len(new), removed)
 
-    def _tried_in_place(self, score: Score, names: Sequence[str]) -> Trial:
+    def _tried_in_place(self, score: Score, names: Sequence[str]) -> Audition:
         place = self.placement
         new = list(map(_renamed, self.document.measures[place.context :]))
         first = names.index(place.over[0]) if place.over[0] in names else len(names)
@@ -129,7 +131,7 @@ class Take:
             raise InputError("The piece has another accompaniment by now. Undo that first.")
         score = with_parts_of(score, self.document)
         score = overlaid(score, first, new, place.staves, place.sets_signatures)
-        return Trial(score, first, len(new), len(new), is_in_place=True)
+        return Audition(score, first, len(new), len(new), is_in_place=True)
 
     def _completes_from(self, join: Measure) -> Fraction | None:
         if self.placement.version > 1:

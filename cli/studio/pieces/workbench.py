@@ -12,7 +12,7 @@ from cli.studio.pieces.edits.documents import Accept, Accepted, Appended
 from cli.studio.pieces.scans import BarScan
 from cli.studio.pieces.state import State
 from cli.studio.pieces.store import CHANGED_ELSEWHERE, Document, PieceStore
-from cli.studio.pieces.takes import Placement, Take, Trial
+from cli.studio.pieces.takes import Audition, Placement, StoredTake
 from structure import analyze
 from xunpu import OptionError, Score
 from xunpu.formats.musicxml import read_musicxml, write_musicxml
@@ -41,7 +41,7 @@ class Piece:
     def scan_of(self, measure: int) -> BarScan:
         return BarScan(self.state.origins[measure - 1].scanned)
 
-    def trying(self, take: Take, replace_later: bool = False) -> Trial:
+    def trying(self, take: StoredTake, replace_later: bool = False) -> Audition:
         return take.tried_in(self.score, self.state.names, replace_later)
 
 
@@ -60,11 +60,11 @@ class Workbench:
         """The list grows by a step for each edit, so that none is replayed twice."""
         return [_Step({}, _imported(self.store.original(piece)))]
 
-    def _stored_take(self, piece: int, take: int) -> Take:
+    def _stored_take(self, piece: int, take: int) -> StoredTake:
         musicxml, placement = self.store.take(piece, take)
-        return Take(read_musicxml(musicxml), Placement.model_validate_json(placement))
+        return StoredTake(read_musicxml(musicxml), Placement.model_validate_json(placement))
 
-    def add_takes(self, piece: int, summary: str, takes: Sequence[Take]) -> None:
+    def add_takes(self, piece: int, summary: str, takes: Sequence[StoredTake]) -> None:
         stored = [(write_musicxml(t.document), t.placement.model_dump_json()) for t in takes]
         self.store.add_takes(piece, summary, stored)
 

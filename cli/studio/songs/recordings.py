@@ -25,7 +25,7 @@ _Feeling = Annotated[float, Field(ge=-1, le=1)]
 _COLUMNS = ("start", "end", "label", "valence", "arousal", "is_automatic")
 
 
-class Section(BaseModel):
+class SongSection(BaseModel):
     start: float = Field(ge=0, allow_inf_nan=False)
     label: str = Field(max_length=200)
     valence: _Feeling
@@ -35,7 +35,7 @@ class Section(BaseModel):
 
 class Review(BaseModel):
     revision: RowId
-    sections: list[Section] = Field(min_length=1)
+    sections: list[SongSection] = Field(min_length=1)
     is_reviewed: bool
     overtakes: bool = False  # the page is closing, and its previous save may not have arrived
 

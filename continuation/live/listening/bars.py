@@ -32,19 +32,21 @@ _RARITIES = np.array([1.0 if length == 4 else 3.0 for length, _ in PLACES])
 _ALIKE = np.pad(np.array([0.1, 0.15, 0.4, 1.0])[SHARED_TONES], (0, 1), constant_values=0.3)
 
 
-class Position(NamedTuple):
+class BeatInBar(NamedTuple):
     place: int  # 0 for a downbeat
     bar_length: int
     chord: Chord | None  # the chart's
 
 
-def _rings(told: Briefing) -> list[tuple[list[Position], float]]:
+def _rings(told: Briefing) -> list[tuple[list[BeatInBar], float]]:
     """Each with its chance beforehand."""
     bar_length, chart, knows_tempo = told.bar_length, told.chart, told.tempo or told.counts_in
     rings = []
     for length, chance in ({bar_length: 1.0} if bar_length else _LENGTH_CHANCES).items():
         bars = chart.beats(length) if chart else [(None,) * length]
-        ring = [Position(place, len(bar), chord) for bar in bars for place, chord in enumerate(bar)]
+        ring = [
+            BeatInBar(place, len(bar), chord) for bar in bars for place, chord in enumerate(bar)
+        ]
         for speed, odds in _SPEED_CHANCES.items() if chart and not knows_tempo else [(1.0, 1.0)]:
             chords = (ring[int(n * speed) % len(ring)].chord for n in range(2 * len(ring)))
             rounds = ring * (2 if speed < 1 else 1)
@@ -100,7 +102,7 @@ class BarCounter:
         lost = _LOST_WHEN_TOLD if self._is_told or self._triads.min() < NO_CHORD else _LOST
         self._belief = belief[self._moved(-1)] / belief.sum() + lost * self._chances
 
-    def position(self, ahead: int) -> Position:
+    def position(self, ahead: int) -> BeatInBar:
         """Of the beat so many after the next one to be counted."""
         return self._positions[self._moved(ahead)[self._belief.argmax()]]
 

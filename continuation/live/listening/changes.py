@@ -64,7 +64,7 @@ def inputs_of(
     return {name: rows.astype(np.float32) for name, rows in inputs.items()}, root
 
 
-class Changes:
+class ChordForecaster:
     def __init__(self) -> None:
         self._network = load_network(WEIGHTS / "changes/network.onnx")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from continuation.live.briefing import Briefing
 from continuation.live.listening import changes, features, outputs
-from continuation.live.listening.bars import BarCounter, Position
+from continuation.live.listening.bars import BarCounter, BeatInBar
 from continuation.live.listening.clock import Clock
 from continuation.live.listening.entry import attack_times, counted_in
 from continuation.live.listening.hearing import CHUNK, CHUNK_STEPS, Heard
@@ -50,7 +50,7 @@ class Cue:
 
 class Listener:
     def __init__(self, briefing: Briefing) -> None:
-        self._briefing, self._changes = briefing, changes.Changes()
+        self._briefing, self._changes = briefing, changes.ChordForecaster()
         self._quiet = _NEW_TAKE
         self._begin_take(0.0)
 
@@ -154,7 +154,7 @@ class Listener:
         lasts = (2 if length == 4 and place < 2 else length) - place
         return Beat(time, period, place, length, chord_of(triad), lasts, doubted)
 
-    def _foreseen(self, heard: Heard, time: float, ahead: int, position: Position) -> Array:
+    def _foreseen(self, heard: Heard, time: float, ahead: int, position: BeatInBar) -> Array:
         """The chances of the 24 triads: by the chords so far, and by the sound of the moment."""
         chords = np.array([*self._chords, heard.chord[-1]])
         by_changes = self._changes.foresee(chords, ahead, *position[:2], self._clock.period)

@@ -38,7 +38,7 @@ _STRUM = 0.007  # seconds from one string to the next
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayedStroke:
     sound: Sound
     beat: Beat
     stroke: Stroke
@@ -64,12 +64,12 @@ class Player:
         self._beat: Beat | None = None
         self._bars = 0
 
-    def play(self, cue: Cue) -> list[Played]:
+    def play(self, cue: Cue) -> list[PlayedStroke]:
         """The notes that start in the cue's chunk."""
         if not cue.is_playing:
             self._beat, self._bars = None, 0
             return []
-        played: list[Played] = []
+        played: list[PlayedStroke] = []
         ends = [*(beat.time for beat in cue.beats), cue.start + CHUNK]
         if self._beat:
             played += self._span(cue, self._beat, ends[0])
@@ -113,7 +113,7 @@ class Player:
             voices = {"bass": "R", "piano": "RC", "guitar": "C"}[self._part]
             self._plan |= {Stroke(first, voice, beat.chord_lasts) for voice in voices}
 
-    def _span(self, cue: Cue, beat: Beat, end: float) -> Iterator[Played]:
+    def _span(self, cue: Cue, beat: Beat, end: float) -> Iterator[PlayedStroke]:
         """Choose and play the part of one beat that lies in the chunk, and before `end`."""
         first = beat.place * len(STEPS)
         times = dict(enumerate((beat.time + beat.period * STEPS).tolist(), first))
@@ -170,7 +170,7 @@ class Player:
             scores[rows] = self._scorer(frames=inputs[None])["logits"][0]
         return scores
 
-    def _sounds(self, beat: Beat, stroke: Stroke, time: float) -> Iterator[Played]:
+    def _sounds(self, beat: Beat, stroke: Stroke, time: float) -> Iterator[PlayedStroke]:
         weight = 12.0 if stroke.step == 0 else 4 if stroke.step % len(STEPS) == 0 else -10
         weight += 5 * ((self._bars - 1) % PHRASE_BARS) / PHRASE_BARS - 14 * (stroke.voice in "hor")
         velocity = round(84 + weight + self._random.normal(0, 2.5))
@@ -180,4 +180,4 @@ class Player:
         end = time + 0.93 * stroke.beats * beat.period
         for string, key in enumerate(keys_of(self._part, stroke.voice, beat.chord, beat.doubted)):
             start = time + _STRUM * string * (self._part == "guitar")
-            yield Played(Sound(start, end, key, velocity), beat, stroke)
+            yield PlayedStroke(Sound(start, end, key, velocity), beat, stroke)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from continuation.live.briefing import Briefing
 from continuation.live.chart import key_of
 from continuation.live.listening.listener import Beat
-from continuation.live.playing.player import Played
+from continuation.live.playing.player import PlayedStroke
 from continuation.live.triads import NO_CHORD, chord_of, triad_of
 from xunpu.score import Chord, Key
 
@@ -18,7 +18,7 @@ class Session:
     briefing: Briefing
     seconds: float = 0.0
     beats: list[Beat] = field(default_factory=list)
-    notes: list[Played] = field(default_factory=list)
+    notes: list[PlayedStroke] = field(default_factory=list)
     # Where each triad starts.
     heard_chords: list[tuple[float, int]] = field(default_factory=lambda: [(0.0, NO_CHORD)])
     slowest_chunk_seconds: float = 0.0

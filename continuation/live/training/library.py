@@ -10,7 +10,7 @@ import numpy as np
 
 from continuation.live.corpus.songs import START, Song
 from continuation.live.corpus.sources import Source, read_song, sources
-from continuation.live.training.sampler import Sampler, record
+from continuation.live.training.sampler import SampleBank, record
 from continuation.live.triads import NO_CHORD
 from xunpu import InputError
 from xunpu.audio.synthesis import default_soundfont
@@ -75,5 +75,5 @@ def load_songs(folder: Path) -> tuple[dict[str, list[Song]], dict[str, list[Song
     return training, held_out | {"game": held_out["band"]}  # all the game tunes are trained on
 
 
-def load_samplers(folder: Path) -> list[Sampler]:
-    return [Sampler(recordings) for recordings in load_prepared(folder / "soundfonts")]
+def load_samplers(folder: Path) -> list[SampleBank]:
+    return [SampleBank(recordings) for recordings in load_prepared(folder / "soundfonts")]

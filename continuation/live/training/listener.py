@@ -17,7 +17,7 @@ from continuation.live.sounds import DRUMS
 from continuation.live.training.excerpts import Library, draw, in_another_key
 from continuation.live.training.network import ListeningNetwork
 from continuation.live.training.rooms import noise, performed, recorded
-from continuation.live.training.sampler import LONGEST, Sampler
+from continuation.live.training.sampler import LONGEST, SampleBank
 from continuation.live.triads import NO_CHORD, TRIADS
 from xunpu.audio.recording import RATE, SEMITONES
 from xunpu.inference import Array
@@ -48,7 +48,7 @@ class Excerpt(NamedTuple):
     semitones: Array
 
 
-def _excerpt(library: Library, samplers: Sequence[Sampler], random: Generator) -> Excerpt:
+def _excerpt(library: Library, samplers: Sequence[SampleBank], random: Generator) -> Excerpt:
     size = _SECONDS * RATE
     if random.random() < _NOISE_SHARE:
         swell = np.interp(np.arange(size), np.linspace(0, size, 9), random.lognormal(0, 0.3, 9))
@@ -165,7 +165,7 @@ def _losses(model: ListeningNetwork, batch: Tensors) -> Losses:
 
 
 def train_listener(
-    run: Run, training: Library, held_out: Library, samplers: Sequence[Sampler]
+    run: Run, training: Library, held_out: Library, samplers: Sequence[SampleBank]
 ) -> None:
     model, pool = ListeningNetwork(), deque[Excerpt](maxlen=_POOL)
     checks: list[Tensors] = []

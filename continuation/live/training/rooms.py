@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from continuation.live.corpus.songs import END, KEY, PROGRAM, START, VELOCITY
 from continuation.live.sounds import DRUMS
-from continuation.live.training.sampler import KITS, Sampler
+from continuation.live.training.sampler import KITS, SampleBank
 from xunpu.audio.recording import RATE
 from xunpu.inference import Array
 
@@ -18,7 +18,7 @@ _ELECTRIC_GUITARS = range(26, 32)
 _BLOCK = RATE // 50  # samples that the compressor turns down together
 
 
-def performed(notes: Array, samplers: Sequence[Sampler], size: int, random: Generator) -> Array:
+def performed(notes: Array, samplers: Sequence[SampleBank], size: int, random: Generator) -> Array:
     """Each instrument a little out of time, at a level and through an amplifier of its own."""
     mix, looseness = np.zeros(size, np.float32), random.choice([0.002, 0.007, 0.012, 0.018])
     wall_of_guitars = random.random() < 0.2

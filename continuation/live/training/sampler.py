@@ -60,7 +60,7 @@ def _recorded(soundfont: Path, programs: tuple[int, ...], keys: range, seconds: 
     return np.reshape(waves, (len(programs), len(keys), -1)).astype(np.float16)
 
 
-class Sampler:
+class SampleBank:
     def __init__(self, recordings: Arrays) -> None:
         self._notes, self._drums = recordings["notes"], recordings["drums"]
         self._wave = cache(self._tuned)

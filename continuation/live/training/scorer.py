@@ -22,7 +22,7 @@ from continuation.live.playing.steps import (
 from continuation.live.sounds import PROGRAMS
 from continuation.live.training.excerpts import Library
 from continuation.live.training.rooms import performed, recorded
-from continuation.live.training.sampler import Sampler
+from continuation.live.training.sampler import SampleBank
 from xunpu.audio.recording import RATE
 from xunpu.inference import Array
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
@@ -36,7 +36,7 @@ _KNOWS_ITS_LAST_BAR = 0.6  # the share of examples; a player who chooses a new g
 
 
 def _beats(
-    song: Song, part: str, samplers: Sequence[Sampler], random: Generator
+    song: Song, part: str, samplers: Sequence[SampleBank], random: Generator
 ) -> Iterator[tuple[Array, Array]]:
     """For each beat's steps, what the scorer would know, and the registers that the stem struck."""
     stem, band = song.stem(part), song.notes[~song.is_played_by(part)]
@@ -57,7 +57,7 @@ def _beats(
 
 
 def _examples(
-    library: Library, samplers: Sequence[Sampler], excerpts: int, random: Generator
+    library: Library, samplers: Sequence[SampleBank], excerpts: int, random: Generator
 ) -> list[Tensor]:
     rows: list[tuple[Array, Array]] = []
     for index in random.integers(len(library["band"]), size=excerpts):
@@ -68,7 +68,7 @@ def _examples(
 
 
 def train_scorer(
-    run: Run, training: Library, held_out: Library, samplers: Sequence[Sampler]
+    run: Run, training: Library, held_out: Library, samplers: Sequence[SampleBank]
 ) -> None:
     model = nn.Sequential(
         *(nn.Linear(SCORER_INPUTS, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH), nn.ReLU()),

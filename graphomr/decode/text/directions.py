@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from graphomr.decode.text.lines import Line
+from graphomr.decode.text.lines import TextLine
 from graphomr.decode.text.terms import is_dynamic, is_term, mended
 from graphomr.graph import Node
 
@@ -29,7 +29,7 @@ def metronome_rate(word: Node) -> float | None:
     return float(Fraction(4, int(mark[1])) * Fraction(3 if mark[2] else 2, 2) * int(mark[3]))
 
 
-def meanings(phrase: Line, system: Node) -> Iterator[tuple[str, str]]:
+def meanings(phrase: TextLine, system: Node) -> Iterator[tuple[str, str]]:
     """Directions, as kind and text."""
     words = [
         word

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from graphomr.decode.instruments import is_only_an_instrument
 from graphomr.decode.text.directions import METRONOME_MARK
-from graphomr.decode.text.lines import Line, has_letters, lines_of, words_beside
+from graphomr.decode.text.lines import TextLine, has_letters, lines_of, words_beside
 from graphomr.decode.text.terms import is_term
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import STAFF_SPACE
@@ -73,7 +73,7 @@ def heading(graph: SymbolGraph, system: Node) -> Heading:
     phrases = [phrase for line in lines_of(words) for phrase in line.phrases(_TITLE_GAP)]
     legible = [p for p in phrases if p.chance > _SURELY_READ and _is_spelled(p.text)]
 
-    def across(phrase: Line) -> float:
+    def across(phrase: TextLine) -> float:
         return (phrase.centre[0] - left) / (right - left)
 
     central = [

@@ -13,7 +13,7 @@ _PHRASE_GAP = 1.1  # the widest space within a phrase, in heights of its letters
 
 
 @dataclass(frozen=True)
-class Line:
+class TextLine:
     """Words that stand level with each other, from left to right."""
 
     words: tuple[Node, ...]
@@ -39,14 +39,14 @@ class Line:
     def chance(self) -> float:
         return fmean(word.chance("text", word.best("text")) for word in self.words)
 
-    def phrases(self, widest_gap: float = _PHRASE_GAP) -> list["Line"]:
+    def phrases(self, widest_gap: float = _PHRASE_GAP) -> list["TextLine"]:
         groups = [[self.words[0]]]
         for word in self.words[1:]:
             before = groups[-1][-1]
             if word.box[0] - before.box[2] > widest_gap * max(_height(word), _height(before)):
                 groups.append([])
             groups[-1].append(word)
-        return [Line(tuple(group)) for group in groups]
+        return [TextLine(tuple(group)) for group in groups]
 
 
 def _height(word: Node) -> float:
@@ -58,7 +58,7 @@ def has_letters(text: str, count: int = 1) -> bool:
     return bool(re.search(rf"[^\W\d_]{{{count}}}", text))
 
 
-def lines_of(words: Iterable[Node]) -> list[Line]:
+def lines_of(words: Iterable[Node]) -> list[TextLine]:
     """Of one page, from the top."""
     lines: list[list[Node]] = []
     for word in sorted(words, key=lambda word: word.box[0]):
@@ -68,7 +68,7 @@ def lines_of(words: Iterable[Node]) -> list[Line]:
             line.append(word)
         else:
             lines.append([word])
-    return sorted((Line(tuple(line)) for line in lines), key=lambda line: line.centre[1])
+    return sorted((TextLine(tuple(line)) for line in lines), key=lambda line: line.centre[1])
 
 
 def _levelness(word: Node, other: Node) -> float:

@@ -7,16 +7,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from graphomr.decode.layout import Bar, systems_of
+from graphomr.decode.layout import PageBar, systems_of
 from graphomr.decode.notes import symbol_of
-from graphomr.decode.parts import Place
 from graphomr.decode.text.chords import chord_symbols
 from graphomr.decode.text.directions import meanings, metronome_rate
 from graphomr.decode.text.lines import lines_of, words_beside
-from graphomr.decode.text.verses import Verse, verses_under
+from graphomr.decode.text.verses import LyricLine, verses_under
 from graphomr.graph import Node, SymbolGraph
 from graphomr.symbols import STAFF_SPACE
-from xunpu.score import Direction, Measure, Note, Part
+from xunpu.score import Direction, Measure, Note, Part, StaffId
 
 # Syllables that make a line a verse: under a staff that has words elsewhere, under any other, and
 # under a keyboard's, which has many directions.
@@ -28,7 +27,7 @@ _AT_A_NOTE = 2 * STAFF_SPACE
 def with_words(
     graph: SymbolGraph,
     parts: tuple[Part, ...],
-    bars: list[Bar],
+    bars: list[PageBar],
     measures: list[Measure],
     taken: frozenset[Node],
 ) -> list[Measure]:
@@ -50,7 +49,7 @@ def with_words(
 
 class _Page:
     def __init__(
-        self, graph: SymbolGraph, bars: list[Bar], measures: list[Measure], taken: set[Node]
+        self, graph: SymbolGraph, bars: list[PageBar], measures: list[Measure], taken: set[Node]
     ) -> None:
         self._graph, self._bars, self._measures, self._taken = graph, bars, measures, taken
         self._systems = systems_of(bars)
@@ -63,7 +62,7 @@ class _Page:
         lyric, *verses = (own.get(verse, "") for verse in range(max(own) + 1))
         return replace(note, lyric=lyric, verses=tuple(verses))
 
-    def _staves(self) -> Iterator[tuple[range, Place, Node]]:
+    def _staves(self) -> Iterator[tuple[range, StaffId, Node]]:
         for system in self._systems:
             for place, staff in self._bars[system[0]].staves.items():
                 yield system, place, staff
@@ -103,11 +102,11 @@ class _Page:
                 self._say(index, Direction.of_chord(onset, symbol.chord, part))
                 self._taken.add(symbol.word)
 
-    def read_verses(self, place: Place, fewest: int) -> None:
+    def read_verses(self, place: StaffId, fewest: int) -> None:
         staves = [(system, staff) for system, own, staff in self._staves() if own == place]
         heads = [self._singable(system, place) for system, _ in staves]
 
-        def read(fewest: int) -> list[list[Verse]]:
+        def read(fewest: int) -> list[list[LyricLine]]:
             return [
                 verses_under(staff, self._free(staff), list(own), fewest)
                 for (_, staff), own in zip(staves, heads, strict=True)
@@ -131,7 +130,7 @@ class _Page:
     def _free(self, staff: Node) -> list[Node]:
         return [w for w in words_beside(self._graph, staff, is_below=True) if w not in self._taken]
 
-    def _singable(self, system: range, place: Place) -> dict[Node, Note]:
+    def _singable(self, system: range, place: StaffId) -> dict[Node, Note]:
         """From left to right, at each onset the highest note of the first voice that has one."""
         chosen: dict[Node, Note] = {}
         for index in system:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphomr.decode.text.lines import Line, has_letters, lines_of
+from graphomr.decode.text.lines import TextLine, has_letters, lines_of
 from graphomr.decode.text.terms import is_dynamic, is_term
 from graphomr.graph import Node
 from graphomr.pairing import pair_in_order
@@ -27,14 +27,16 @@ class Syllable(NamedTuple):
     is_hyphenated: bool  # a low line may instead join two words on one note
 
 
-class Verse(NamedTuple):
-    line: Line
+class LyricLine(NamedTuple):
+    line: TextLine
     sung: dict[Node, str]  # by head
 
 
-def verses_under(staff: Node, words: list[Node], heads: Sequence[Node], fewest: int) -> list[Verse]:
+def verses_under(
+    staff: Node, words: list[Node], heads: Sequence[Node], fewest: int
+) -> list[LyricLine]:
     """From the top. `heads` may take a syllable each; the first verse has `fewest` or more."""
-    verses: list[Verse] = []
+    verses: list[LyricLine] = []
     reach = staff.box[3] + _FIRST_WITHIN
     for line in lines_of(word for word in words if not is_dynamic(word.best("text"))):
         if line.centre[1] > reach:
@@ -45,12 +47,12 @@ def verses_under(staff: Node, words: list[Node], heads: Sequence[Node], fewest: 
         long = sum(has_letters(text, 2) or not text.isascii() for text in sung.values())
         is_enough = long >= (1 if verses else fewest)
         if is_enough and len(sung) > 0.7 * len(syllables) and terms < 0.3 * len(line.words):
-            verses.append(Verse(line, sung))
+            verses.append(LyricLine(line, sung))
             reach = line.centre[1] + _NEXT_WITHIN
     return verses
 
 
-def _syllables(line: Line) -> list[Syllable]:
+def _syllables(line: TextLine) -> list[Syllable]:
     found: list[Syllable] = []
     for word in line.words:
         text, (left, _, right, _) = word.best("text"), word.box

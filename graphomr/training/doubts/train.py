@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 
 from graphomr.decode.assemble import decode
-from graphomr.evaluation.accuracy import Heard, heard_in, paired_measures
+from graphomr.evaluation.accuracy import SoundingNote, heard_in, paired_measures
 from graphomr.graph import SymbolGraph
 from graphomr.graph.storage import graph_from
 from graphomr.training.doubts.pages import read_page
@@ -21,7 +21,7 @@ from xunpu.training.corpus import Report, load_prepared, prepare_each
 from xunpu.training.loop import Run
 
 _PAGES = 200  # all those of the validation editions, and others by lot
-_Page = tuple[SymbolGraph, list[set[Heard]]]
+_Page = tuple[SymbolGraph, list[set[SoundingNote]]]
 
 
 def prepare(data: Path, folder: Path, report: Report) -> None:
@@ -35,7 +35,7 @@ def transcribed_pages(folder: Path) -> Iterator[_Page]:
     for page in load_prepared(folder / "graphs"):
         truth = [
             {
-                Heard(midi, onset and Fraction(onset), Fraction(length))
+                SoundingNote(midi, onset and Fraction(onset), Fraction(length))
                 for midi, onset, length in bar
             }
             for bar in json.loads(str(page["truth"]))

@@ -6,13 +6,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from graphomr.decode.layout import Bar
-from graphomr.decode.parts import Place
+from graphomr.decode.layout import PageBar
 from graphomr.graph import Node
 from graphomr.pairing import pair_in_order
 from xunpu.errors import InputError
 from xunpu.inference import Array
-from xunpu.score import Clef, Measure, Note, Score
+from xunpu.score import Clef, Measure, Note, Score, StaffId
 
 _SAME_BAR = 0.55  # the share of heads that must agree
 # Transcriptions lack some octave lines and clefs, so a staff's notes may all be so many steps off.
@@ -21,10 +20,10 @@ _SLIP = 3  # bars by which a page's count may be wrong
 
 
 @dataclass(frozen=True, eq=False)
-class Head:
+class WantedHead:
     """A notehead that the transcription calls for; two voices may share it."""
 
-    place: Place
+    place: StaffId
     step: int
     time: tuple[Fraction, int]
     notes: tuple[Note, ...]
@@ -33,15 +32,15 @@ class Head:
 @dataclass(frozen=True, eq=False)
 class Written:
     measure: Measure
-    heads: list[Head]
-    opening_clefs: dict[Place, Clef]
+    heads: list[WantedHead]
+    opening_clefs: dict[StaffId, Clef]
     states_metre: bool
     is_withheld: bool = False  # from training
 
 
 def written_bars(score: Score, is_withheld: bool = False) -> list[Written]:
     bars: list[Written] = []
-    clefs: dict[Place, Clef] = {}
+    clefs: dict[StaffId, Clef] = {}
     for measure in score.measures:
         clefs |= {(c.part, c.staff): c for c in measure.clefs if not c.onset}
         shared = defaultdict(list)
@@ -53,14 +52,14 @@ def written_bars(score: Score, is_withheld: bool = False) -> list[Written]:
                 ]
                 step = note.pitch.diatonic - [clefs[place], *changes][-1].bottom_line
                 shared[place, step, (note.onset, note.grace or 999)].append(note)
-        heads = [Head(*key, tuple(notes)) for key, notes in shared.items()]
+        heads = [WantedHead(*key, tuple(notes)) for key, notes in shared.items()]
         states_metre = not bars or bars[-1].measure.metre != measure.metre
         bars.append(Written(measure, heads, dict(clefs), states_metre, is_withheld))
         clefs |= {(clef.part, clef.staff): clef for clef in measure.clefs}
     return bars
 
 
-def bars_on_page(seen: list[Bar], written: list[Written]) -> list[Written]:
+def bars_on_page(seen: list[PageBar], written: list[Written]) -> list[Written]:
     """The stretch of a volume's bars that a page shows. Raises `InputError` if none may be used."""
     fits = np.pad(_fits(seen, written), ((0, 0), (len(seen), len(seen))))
     # A lost or invented barline moves the bars after it to the next diagonal.
@@ -77,13 +76,13 @@ def bars_on_page(seen: list[Bar], written: list[Written]) -> list[Written]:
     return around[around.index(paired[0]) : around.index(paired[-1]) + 1]
 
 
-def pair_bars(seen: list[Bar], written: list[Written]) -> list[tuple[Bar, Written]]:
+def pair_bars(seen: list[PageBar], written: list[Written]) -> list[tuple[PageBar, Written]]:
     """In order, so that most heads agree; bars that agree little are left out."""
     fits = _fits(seen, written)
     return [(seen[i], written[j]) for i, j in pair_in_order(fits) if fits[i, j] > _SAME_BAR]
 
 
-def _fits(seen: list[Bar], written: list[Written]) -> Array:
+def _fits(seen: list[PageBar], written: list[Written]) -> Array:
     """For each pair of bars, the share of their heads that stand on the same lines."""
     agreeing, counts = np.zeros((2, len(seen), len(written)))
     for place in {place for bar in seen for place in bar.symbols}:
@@ -94,7 +93,7 @@ def _fits(seen: list[Bar], written: list[Written]) -> Array:
     return 2 * agreeing / counts.clip(1)
 
 
-def as_printed(written: Written, bar: Bar, place: Place) -> tuple[list[Head], bool]:
+def as_printed(written: Written, bar: PageBar, place: StaffId) -> tuple[list[WantedHead], bool]:
     """A staff's heads, and whether they stand where the transcription's clef puts them."""
     ours, theirs = map(_on_each_step, (_seen_steps(bar, place), _written_steps(written, place)))
     shift = _SHIFTS[_agreement(ours, theirs).argmax()]
@@ -102,11 +101,11 @@ def as_printed(written: Written, bar: Bar, place: Place) -> tuple[list[Head], bo
     return heads, not shift
 
 
-def _seen_steps(bar: Bar, place: Place) -> list[int]:
+def _seen_steps(bar: PageBar, place: StaffId) -> list[int]:
     return [int(head.best("step")) for head in bar.of_type(place, "head", 0.3)]
 
 
-def _written_steps(bar: Written, place: Place) -> list[int]:
+def _written_steps(bar: Written, place: StaffId) -> list[int]:
     return [head.step for head in bar.heads if head.place == place]
 
 
@@ -124,9 +123,9 @@ def _agreement(ours: Array, theirs: Array) -> Array:
     )
 
 
-def pair_heads(seen: list[Node], wanted: list[Head]) -> dict[Head, Node]:
+def pair_heads(seen: list[Node], wanted: list[WantedHead]) -> dict[WantedHead, Node]:
     """For one staff of one bar; empty if the pairs would be out of order."""
-    pairs: dict[Head, Node] = {}
+    pairs: dict[WantedHead, Node] = {}
     for step in {head.step for head in wanted}:
         heads = sorted((head for head in wanted if head.step == step), key=lambda head: head.time)
         nodes = sorted((n for n in seen if int(n.best("step")) == step), key=lambda n: -n.strength)

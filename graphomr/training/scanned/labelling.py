@@ -9,9 +9,8 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from graphomr.decode.layout import Bar, read_layout
-from graphomr.decode.parts import Place
-from graphomr.detect.network import Sighting
+from graphomr.decode.layout import PageBar, read_layout
+from graphomr.detect.network import Detected
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.page.staves import Staff
 from graphomr.symbols import (
@@ -27,7 +26,7 @@ from graphomr.symbols import (
 )
 from graphomr.training.labels import symbol_row
 from graphomr.training.scanned.alignment import (
-    Head,
+    WantedHead,
     Written,
     as_printed,
     bars_on_page,
@@ -39,7 +38,7 @@ from graphomr.training.scanned.numerals import numeral_kind
 from graphomr.training.scanned.reading import graph_of
 from xunpu.errors import InputError
 from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER
-from xunpu.score import Note, Value
+from xunpu.score import Note, StaffId, Value
 from xunpu.training.corpus import Arrays, stored_together
 
 _FAINTEST = 0.07  # the symbols that the network barely sees have most to teach it
@@ -51,14 +50,14 @@ _OPEN = {2: "half", 4: "whole", 8: "breve"}
 
 
 def label_scan(scan: Scan) -> Arrays:
-    graph, staves, sighting = graph_of(scan.picture(), _FAINTEST)
-    labeller, bars = _Labeller(graph, staves, sighting), read_layout(graph)[1]
+    graph, staves, detected = graph_of(scan.picture(), _FAINTEST)
+    labeller, bars = _Labeller(graph, staves, detected), read_layout(graph)[1]
     for bar, truth in pair_bars(bars, bars_on_page(bars, scan.written())):
         for place in bar.symbols:
             labeller.staff_bar(bar, place, truth)
     if len(labeller.rows) < 50:
         raise InputError("the page does not match its transcription")
-    masks = {name: (sighting.masks[name] > _DRAWN).astype(np.uint8) for name in _TRUSTED_MASKS}
+    masks = {name: (detected.masks[name] > _DRAWN).astype(np.uint8) for name in _TRUSTED_MASKS}
     masks["middle_line"][:] = 0
     for staff in staves:
         xs = np.linspace(staff.left, staff.right, 60)
@@ -66,7 +65,7 @@ def label_scan(scan: Scan) -> Arrays:
             points = np.array([(x, staff.middle(x) + dy) for x in xs]) // MASK_CELL
             cv2.polylines(masks["middle_line"], [points.astype(np.int32)], False, 1)
     page = {
-        "ink": sighting.ink,
+        "ink": detected.ink,
         "masks": np.bitwise_or.reduce(
             [m.astype(np.uint16) << MASKS.index(n) for n, m in masks.items()]
         ),
@@ -82,10 +81,10 @@ def _bits(*families: str) -> int:
 
 
 class _Labeller:
-    def __init__(self, graph: SymbolGraph, staves: list[Staff], sighting: Sighting) -> None:
-        self._graph, self._staves, self._sighting = graph, staves, sighting
+    def __init__(self, graph: SymbolGraph, staves: list[Staff], detected: Detected) -> None:
+        self._graph, self._staves, self._detected = graph, staves, detected
         self.rows: list[list[float]] = []
-        self._unsure = np.zeros_like(sighting.masks["stem"], np.uint16)
+        self._unsure = np.zeros_like(detected.masks["stem"], np.uint16)
         self._verified: set[tuple[Node, Node]] = set()
 
     def unsure_bits(self) -> np.ndarray:
@@ -100,7 +99,7 @@ class _Labeller:
                         measures[-1].box[2] + 8, staff.box[2] + 20, staff.centre[1], 4, *FAMILIES
                     )
         # Whatever else a stem, a beam or a known symbol looks like, it is not that.
-        masks = self._sighting.masks
+        masks = self._detected.masks
         is_known = (np.maximum(masks["stem"], masks["beam"]) > _DRAWN).astype(np.uint8)
         xs, ys = np.array([row[:2] for row in self.rows], int).T // MASK_CELL
         is_known[ys.clip(0, len(is_known) - 1), xs.clip(0, is_known.shape[1] - 1)] = 1
@@ -115,7 +114,7 @@ class _Labeller:
     def _label(self, node: Node, kind: str, **known: float) -> None:
         self.rows.append(symbol_row(*node.centre, node.type, kind, **known))
 
-    def staff_bar(self, bar: Bar, place: Place, truth: Written) -> None:
+    def staff_bar(self, bar: PageBar, place: StaffId, truth: Written) -> None:
         symbols = bar.symbols[place]
         seen, (wanted, has_its_clef) = bar.of_type(place, "head"), as_printed(truth, bar, place)
         pairs = pair_heads(seen, wanted)
@@ -157,7 +156,7 @@ class _Labeller:
             self._doubt(right - 20, right + 20, middle, 3, "barline")
         self._doubt(staff.right - 20, staff.right + 30, staff.middle(staff.right), 3, "barline")
 
-    def _marks(self, symbols: list[Node], pairs: dict[Head, Node]) -> None:
+    def _marks(self, symbols: list[Node], pairs: dict[WantedHead, Node]) -> None:
         """Transcriptions leave some marks out, so they refute only those that are barely seen."""
         signs = [node for node in symbols if node.type == "mark"]
         for head, node in pairs.items():
@@ -172,17 +171,17 @@ class _Labeller:
         for sign in (sign for sign in signs if sign.strength > _SURE_MARK):
             self._doubt(sign.box[0], sign.box[2], sign.centre[1], 1, "mark")
 
-    def _untranscribed(self, symbols: list[Node], pairs: dict[Head, Node]) -> None:
+    def _untranscribed(self, symbols: list[Node], pairs: dict[WantedHead, Node]) -> None:
         """Only what the network is sure of, or it would teach itself its own delusions."""
         for node in symbols:
             is_sure = node.strength > _SURE_MARK and node.type in _NOT_TRANSCRIBED
             if node.type == "numeral":
-                if node.strength > 0.3 and (kind := numeral_kind(node, pairs, self._sighting)):
+                if node.strength > 0.3 and (kind := numeral_kind(node, pairs, self._detected)):
                     self._label(node, kind)
             elif is_sure and node.chance("kind", node.best()) > 0.8:
                 self._label(node, node.best())
 
-    def _head_row(self, head: Head, x: float, y: float, **known: float) -> None:
+    def _head_row(self, head: WantedHead, x: float, y: float, **known: float) -> None:
         values = [note.value for note in head.notes if note.value]
         longest = max(values, key=lambda value: value.base)
         if len(set(values)) == 1:
@@ -202,7 +201,7 @@ class _Labeller:
         }
         self.rows.append(symbol_row(x, y, "head", _OPEN.get(int(longest.base), "black"), **known))
 
-    def _head(self, head: Head, node: Node) -> None:
+    def _head(self, head: WantedHead, node: Node) -> None:
         (x, y), known = node.centre, dict[str, float]()
         stems = self._graph.sources(node, Relation.STEM_OF)
         if len(stems) == 1 == len(head.notes) and stems[0].strength > 0.3:
@@ -221,7 +220,7 @@ class _Labeller:
                 self._label(dot, "dot")
             self._doubt(x + 8, x + 40, y, 1, "dot")
 
-    def _accidental(self, head: Head, node: Node) -> dict[str, float]:
+    def _accidental(self, head: WantedHead, node: Node) -> dict[str, float]:
         """Transcriptions omit most cautionary signs, so one that agrees with the pitch is kept."""
         note, (x, y) = head.notes[0], node.centre
         signs = self._graph.sources(node, Relation.ACCIDENTAL_OF)
@@ -236,7 +235,7 @@ class _Labeller:
             return {}
         return {"accidental": 0}
 
-    def _missed_chord_note(self, head: Head, pairs: dict[Head, Node]) -> bool:
+    def _missed_chord_note(self, head: WantedHead, pairs: dict[WantedHead, Node]) -> bool:
         """It stands above or below the rest of its chord, unless a second pushes it aside."""
         chord = {
             h: n
@@ -254,7 +253,7 @@ class _Labeller:
         self._doubt(x - 55, x + 40, y, 1, "accidental", "dot")
         return True
 
-    def _tips(self, pairs: dict[Head, Node]) -> None:
+    def _tips(self, pairs: dict[WantedHead, Node]) -> None:
         notes_of: dict[Node, list[tuple[Note, ...]]] = {}
         for head, node in pairs.items():
             for stem in self._graph.sources(node, Relation.STEM_OF):
@@ -310,7 +309,7 @@ class _Labeller:
                 self._doubt(node.box[2], node.box[2] + 24, node.centre[1], 2, "dot")
         return True
 
-    def _clefs(self, bar: Bar, place: Place, truth: Written, staff: Staff) -> None:
+    def _clefs(self, bar: PageBar, place: StaffId, truth: Written, staff: Staff) -> None:
         """A change may stand on either side of a barline."""
         left, _, right, _ = bar.node.box
         middle, clefs = staff.middle((left + right) / 2), bar.of_type(place, "clef")
@@ -336,7 +335,7 @@ class _Labeller:
         self._doubt(left if changes else right - 50, right, middle, 3, "clef")
 
     def _signatures(
-        self, bar: Bar, place: Place, truth: Written, middle: float, first_note: float
+        self, bar: PageBar, place: StaffId, truth: Written, middle: float, first_note: float
     ) -> None:
         """Of the key and the metre."""
         left = bar.node.box[0]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from graphomr.detect.network import FAINTEST, Sighting
+from graphomr.detect.network import FAINTEST, Detected
 from graphomr.graph import SymbolGraph
 from graphomr.graph.build import add_sheet
 from graphomr.graph.ties import tie_all
@@ -15,14 +15,14 @@ from xunpu.inference import Array
 class Seen(NamedTuple):
     graph: SymbolGraph
     staves: list[Staff]
-    sighting: Sighting
+    detected: Detected
 
 
 def graph_of(grey: Array, faintest: float = FAINTEST) -> Seen:
-    sheet, systems, sighting = survey(grey, faintest)
-    add_sheet(graph := SymbolGraph(), 1, systems, sighting)
+    sheet, systems, detected = survey(grey, faintest)
+    add_sheet(graph := SymbolGraph(), 1, systems, detected)
     if not graph.nodes("measure"):
         raise InputError("no measures found")
     tie_all(graph)
     graph.pages.append(sheet.from_image.tolist())
-    return Seen(graph, [staff for system in systems for staff in system.staves], sighting)
+    return Seen(graph, [staff for system in systems for staff in system.staves], detected)

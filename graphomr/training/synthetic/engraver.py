@@ -16,7 +16,6 @@ from graphomr.training.synthetic.plate import CIRCLE, Plate
 from graphomr.training.synthetic.svg import (
     FULL_SIZE,
     PIXELS_PER_UNIT,
-    Element,
     ancestor,
     children,
     glyph_of,
@@ -28,6 +27,7 @@ from graphomr.training.synthetic.svg import (
     stem_of,
 )
 from xunpu.inference import Array
+from xunpu.xml import Element
 
 _MASK_OF_CLASS = {
     **dict.fromkeys(("slur", "tie", "phrase", "lv"), "curve"),

@@ -6,10 +6,11 @@ import verovio
 from lxml import etree
 
 from graphomr.training.synthetic.chance import Random, habit, one_of
-from graphomr.training.synthetic.svg import PIXELS_PER_UNIT, Element, groups
+from graphomr.training.synthetic.svg import PIXELS_PER_UNIT, groups
 from xunpu.engraving.preparing import for_verovio
 from xunpu.errors import InputError
 from xunpu.score import Score
+from xunpu.xml import Element
 
 _MEI = "{http://www.music-encoding.org/ns/mei}"
 _PARSER = etree.XMLParser(recover=True, remove_comments=True, collect_ids=False)

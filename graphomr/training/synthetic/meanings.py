@@ -17,7 +17,6 @@ from graphomr.training.labels import UNKNOWN, Label, symbol_row
 from graphomr.training.synthetic.engraver import Stamp
 from graphomr.training.synthetic.glyphs import MEANINGS
 from graphomr.training.synthetic.svg import (
-    Element,
     ancestor,
     children,
     groups,
@@ -27,6 +26,7 @@ from graphomr.training.synthetic.svg import (
     staff_lines,
     stem_of,
 )
+from xunpu.xml import Element
 
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _REPEAT_DOT, _ONE_STROKE = 0xE044, 0xE220

@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-from lxml import etree
 
 from graphomr.symbols import STAFF_SPACE
 from xunpu.inference import Array
-
-Element = etree._Element
+from xunpu.xml import Element
 
 PIXELS_PER_UNIT = STAFF_SPACE / 180  # Verovio's staff space is 180 units
 FULL_SIZE = 0.72  # its scale for a glyph that is neither a grace note's nor a small staff's

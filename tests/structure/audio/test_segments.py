@@ -6,7 +6,7 @@ import pytest
 
 from fixtures.band import saved, singer
 from structure.audio import read_timed_lines, segment
-from structure.audio.review import Changes, changes
+from structure.audio.review import BoundaryChanges, changes
 from xunpu.audio.recording import RATE
 
 
@@ -63,4 +63,4 @@ def test_silence_and_damage_get_one_line(command):
 
 
 def test_a_review_is_measured_against_the_automatic_boundaries():
-    assert changes([10, 20, 30], [10, 21.5, 44, 50]) == Changes(1, 2, 1, 1.5)
+    assert changes([10, 20, 30], [10, 21.5, 44, 50]) == BoundaryChanges(1, 2, 1, 1.5)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from xunpu.formats.abc import decorations
 from xunpu.formats.abc.text import unescaped
-from xunpu.formats.abc.voice import Event
+from xunpu.formats.abc.voice import UntimedEvent
 
 _NEXT_BAR, _SKIP = "|", "*"
 _SYLLABLE = re.compile(r"(?:\\.|[^\s\\*_|-])+(?: ?-)?|[*_|-]")
@@ -21,7 +21,7 @@ def symbols_in(line: str) -> int:
     return sum(item != _NEXT_BAR for item in _SYMBOL.findall(line))
 
 
-def sing(line: str, events: Sequence[Event]) -> None:
+def sing(line: str, events: Sequence[UntimedEvent]) -> None:
     """Give each note its syllable. A hold, like a skip, leaves a note without one."""
     for syllable, event in _aligned(_SYLLABLE.findall(line), events):
         if syllable not in ("-", "_"):
@@ -30,7 +30,7 @@ def sing(line: str, events: Sequence[Event]) -> None:
             event.lyric = unescaped(re.sub(r"(?<!\\)~", " ", text)) + "-" * goes_on
 
 
-def decorate(line: str, events: Sequence[Event]) -> None:
+def decorate(line: str, events: Sequence[UntimedEvent]) -> None:
     for symbol, event in _aligned(_SYMBOL.findall(line), events):
         name = decorations.SHORTHANDS.get(symbol, symbol)[1:-1]
         read = decorations.quoted_direction if symbol[0] == '"' else decorations.direction_of
@@ -40,7 +40,9 @@ def decorate(line: str, events: Sequence[Event]) -> None:
             event.marks.append(decorations.MARKS[name])
 
 
-def _aligned(items: list[str], events: Sequence[Event]) -> Iterator[tuple[str, Event]]:
+def _aligned(
+    items: list[str], events: Sequence[UntimedEvent]
+) -> Iterator[tuple[str, UntimedEvent]]:
     index, bar = 0, None  # the next note, and the bar of the last one
     for item in items:
         if index == len(events):

@@ -35,7 +35,7 @@ class Signature:
 
 
 @dataclass(frozen=True)
-class Staff:
+class PitchSettings:
     """How a voice's letters become written and sounding pitches."""
 
     clef: Clef | None = None
@@ -134,7 +134,7 @@ def read_properties(text: str) -> tuple[dict[str, str], list[str]]:
     return properties, words
 
 
-def read_staff(properties: dict[str, str], staff: Staff) -> Staff:
+def read_staff(properties: dict[str, str], staff: PitchSettings) -> PitchSettings:
     name = properties.get("clef") or properties.get("cl", "")
     if found := _CLEF.fullmatch(name.lower() if len(name) > 2 else name.upper()):
         sign, line = _CLEFS[found[1]]

@@ -5,21 +5,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from xunpu.formats.abc.voice import Event, Voice
+from xunpu.formats.abc.voice import UntimedEvent, VoiceState
 from xunpu.formats.instruments import program_named
 from xunpu.score import Part
 
 
 @dataclass(frozen=True)
 class Seat:
-    voice: Voice
+    voice: VoiceState
     part: int
     staff: int
     rank: int  # on its staff, from 1
     staff_voices: int
 
 
-def lay_out(voices: Mapping[str, Voice], directive: str) -> tuple[list[Part], list[Seat]]:
+def lay_out(voices: Mapping[str, VoiceState], directive: str) -> tuple[list[Part], list[Seat]]:
     """Voices that are grouped but sound differently are kept apart, since a part has one sound."""
     parts: list[Part] = []
     seats: list[Seat] = []
@@ -46,9 +46,11 @@ class _Sound:
     is_drums: bool
 
 
-def _sound(voice: Voice, program: int | None) -> _Sound:
+def _sound(voice: VoiceState, program: int | None) -> _Sound:
     items = (item for bar in voice.bars for layer in bar.layers for item in layer)
-    first = next((item for item in items if isinstance(item, Event) and not item.is_rest), None)
+    first = next(
+        (item for item in items if isinstance(item, UntimedEvent) and not item.is_rest), None
+    )
     return _Sound(
         program if voice.program is None else voice.program,
         first.transposition if first else (0, 0),
@@ -61,10 +63,10 @@ def _part(name: str, staves: int, sound: _Sound) -> Part:
     return Part(name or "Piano" * (staves > 1 and not program), staves, program, sound.is_drums)
 
 
-def _groups(voices: Mapping[str, Voice], directive: str) -> list[list[list[Voice]]]:
+def _groups(voices: Mapping[str, VoiceState], directive: str) -> list[list[list[VoiceState]]]:
     """Instruments, their staves, and each staff's voices. Voices that go unnamed come last."""
     waiting = dict(voices)
-    groups: list[list[list[Voice]]] = []
+    groups: list[list[list[VoiceState]]] = []
     in_brace = in_staff = False
     for token in re.findall(r"[(){}]|[^\s(){}\[\]|*]+", directive):
         if token == ")":

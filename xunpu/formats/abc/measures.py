@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from xunpu import limits
 from xunpu.formats.abc.layout import Seat
-from xunpu.formats.abc.notes import Placed, place
-from xunpu.formats.abc.voice import Bar, Event, Voice
+from xunpu.formats.abc.notes import PlacedLayer, place
+from xunpu.formats.abc.voice import LayeredBar, UntimedEvent, VoiceState
 from xunpu.formats.bars import check_length, voice_number, with_bar_rests
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.notation.clefs import BASS, TREBLE
@@ -38,7 +38,7 @@ def measures_of(parts: Sequence[Part], seats: Sequence[Seat]) -> tuple[list[Meas
     return measures, uneven
 
 
-def _tidy(voice: Voice, is_first_on_staff: bool) -> None:
+def _tidy(voice: VoiceState, is_first_on_staff: bool) -> None:
     """Move the signs that stand on the wrong side of a barline, and open with a clef."""
     bars = voice.bars
     if bars[-1].is_empty:
@@ -46,7 +46,9 @@ def _tidy(voice: Voice, is_first_on_staff: bool) -> None:
         bars[-1].layers[0] += [sign for sign in signs if isinstance(sign, Direction)]
     for bar, following in pairwise(bars):
         layer = bar.layers[0]
-        last = max((i for i, item in enumerate(layer) if isinstance(item, Event)), default=-1)
+        last = max(
+            (i for i, item in enumerate(layer) if isinstance(item, UntimedEvent)), default=-1
+        )
         after = layer[last + 1 :]
         layer[last + 1 :] = [sign for sign in after if not _opens(sign)]
         following.layers[0][:0] = filter(_opens, after)
@@ -54,20 +56,22 @@ def _tidy(voice: Voice, is_first_on_staff: bool) -> None:
         bars[0].layers[0].insert(0, _fitting_clef(voice))
 
 
-def _opens(sign: Event | Direction | Clef) -> bool:
+def _opens(sign: UntimedEvent | Direction | Clef) -> bool:
     if isinstance(sign, Direction):
         return sign.kind in ("tempo", "rehearsal", "chord", "program")
     return isinstance(sign, Clef)
 
 
-def _fitting_clef(voice: Voice) -> Clef:
-    events = (item for bar in voice.bars for item in bar.layers[0] if isinstance(item, Event))
+def _fitting_clef(voice: VoiceState) -> Clef:
+    events = (
+        item for bar in voice.bars for item in bar.layers[0] if isinstance(item, UntimedEvent)
+    )
     midis = [head.pitch.midi for event in events for head in event.heads if head.pitch]
     return BASS if midis and sum(midis) < _BASS_BELOW * len(midis) else TREBLE
 
 
-def _layers(seat: Seat, bar: Bar) -> list[Placed]:
-    layers: list[Placed] = []
+def _layers(seat: Seat, bar: LayeredBar) -> list[PlacedLayer]:
+    layers: list[PlacedLayer] = []
     for number, layer in enumerate(bar.layers):
         start = (
             layers[0].ends.get(bar.overlay_from, _ZERO) if number and bar.overlay_from else _ZERO
@@ -84,7 +88,10 @@ def _signatures(seats: Sequence[Seat], index: int) -> tuple[int, ...]:
 
 
 def _measure(
-    bars: list[Bar], layers: list[Placed], parts: Sequence[Part], signatures: tuple[int, ...]
+    bars: list[LayeredBar],
+    layers: list[PlacedLayer],
+    parts: Sequence[Part],
+    signatures: tuple[int, ...],
 ) -> Measure:
     held = max(layer.end for layer in layers)
     # A change of metre is often written in one voice only.

@@ -10,7 +10,7 @@ from xunpu import limits
 from xunpu.formats.abc import decorations
 from xunpu.formats.abc.fields import default_unit
 from xunpu.formats.abc.tokens import ALTERS, Token, diatonic_of, multiplier_of, tokens_of
-from xunpu.formats.abc.voice import Event, Head, Layer, Voice
+from xunpu.formats.abc.voice import ChordNote, Layer, UntimedEvent, VoiceState
 from xunpu.formats.instruments import SNARE_DRUM, UNNAMED_DRUMS
 from xunpu.formats.signs import MOST_PASSES, passes_of
 from xunpu.score import Direction, Pitch
@@ -44,18 +44,18 @@ class _Tuplet:
 
 
 class MusicReader:
-    def __init__(self, voice: Voice, shared: Shared) -> None:
+    def __init__(self, voice: VoiceState, shared: Shared) -> None:
         self.voice, self._shared = voice, shared
-        self.unsung: list[Event] = []  # since the last line of words
-        self.last_line: list[Event] = []  # those of them that the last line of music holds
+        self.unsung: list[UntimedEvent] = []  # since the last line of words
+        self.last_line: list[UntimedEvent] = []  # those of them that the last line of music holds
         self._is_continued = False
         self._at = 0  # the bar being written; an overlay goes back
         self._layer: Layer = voice.bars[0].layers[0]
-        self._overlay_start: tuple[int, Event | None] | None = None
-        self._last: Event | None = None  # not a grace note
-        self._newest: Event | None = None
-        self._tied: dict[int, list[Head]] = {}  # by the number of the layer
-        self._chord: list[Head] | None = None
+        self._overlay_start: tuple[int, UntimedEvent | None] | None = None
+        self._last: UntimedEvent | None = None  # not a grace note
+        self._newest: UntimedEvent | None = None
+        self._tied: dict[int, list[ChordNote]] = {}  # by the number of the layer
+        self._chord: list[ChordNote] | None = None
         self._in_grace = self._is_beamed_on = self._has_line_ended = False
         self._marks: list[str] = []  # for the next event
         self._next_factor = Fraction(1)
@@ -103,7 +103,9 @@ class MusicReader:
             self.last_line = []
         if first.lastgroup in ("barline", "ending", "overlay") or self._layer_number:
             return
-        held = sum(item.quarters for item in self._layer[:_FULLEST_BAR] if isinstance(item, Event))
+        held = sum(
+            item.quarters for item in self._layer[:_FULLEST_BAR] if isinstance(item, UntimedEvent)
+        )
         if metre is None or held > metre.quarters:
             self.forget_accidentals()  # or in music without bars they would last to the end
         elif held == metre.quarters:
@@ -118,7 +120,7 @@ class MusicReader:
         self._end_chord()
         self._in_grace = self._is_beamed_on = False
 
-    def add(self, sign: Direction | Event | None) -> None:
+    def add(self, sign: Direction | UntimedEvent | None) -> None:
         if sign:
             self._layer.append(sign)
 
@@ -168,7 +170,7 @@ class MusicReader:
             held = next((pitch.alter for pitch in tied if pitch.diatonic == shown), None)
             alter = self._alter_at(step) if held is None or self._in_grace else held
         length = self._unit * multiplier_of(token["length"])
-        head = Head(Pitch.at(shown, alter), length, bool(token["accidental"]))
+        head = ChordNote(Pitch.at(shown, alter), length, bool(token["accidental"]))
         is_on_drum_staff = voice.staff.clef and voice.staff.clef.sign == "percussion"
         if voice.channel == DRUM_CHANNEL or is_on_drum_staff:
             key = min(max(Pitch.at(step, alter).midi, 0), 127)
@@ -197,14 +199,14 @@ class MusicReader:
     def _rest(self, token: Token) -> None:
         if self._chord is None and not self._in_grace:
             length = self._unit * multiplier_of(token["rest_length"])
-            self._event([Head(None, length)]).printed = token[0][0] == "z"
+            self._event([ChordNote(None, length)]).printed = token[0][0] == "z"
 
     def _bars_of_rest(self, token: Token) -> None:
         self._end_groups()
         for _ in range(int(token["bars"] or 1)):
-            if any(isinstance(item, Event) for item in self._layer):
+            if any(isinstance(item, UntimedEvent) for item in self._layer):
                 self._next_bar()
-            rest = self._event([Head(None, Fraction(0))])
+            rest = self._event([ChordNote(None, Fraction(0))])
             rest.fills_bar, rest.printed = True, token[0][0] == "Z"
 
     def _start_chord(self, _: Token | None = None) -> None:
@@ -218,13 +220,13 @@ class MusicReader:
                 head.length *= multiplier
             self._event(heads)
 
-    def _event(self, heads: list[Head]) -> Event:
+    def _event(self, heads: list[ChordNote]) -> UntimedEvent:
         voice, bar = self.voice, self.voice.bars[self._at]
         self._shared.notes += len(heads)
         limits.check(self._shared.notes, limits.NOTES, "notes")
         if bar.is_empty:
             bar.is_empty, bar.metre, bar.signature = False, voice.metre, voice.signature
-        event = Event(heads, self._at, self._in_grace, self._is_beamed_on)
+        event = UntimedEvent(heads, self._at, self._in_grace, self._is_beamed_on)
         event.transposition = voice.staff.transposition
         # Decorations before grace notes are meant for the main note, but a slur starts at once.
         event.marks = [m for m in self._marks if not event.is_grace or m == "slur-start"]
@@ -255,7 +257,7 @@ class MusicReader:
                 head.tie_start = True
             self._tied[self._layer_number] = self._last.heads
 
-    def _close_ties(self, event: Event) -> None:
+    def _close_ties(self, event: UntimedEvent) -> None:
         before = self._last
         waiting = self._tied.pop(self._layer_number, [])
         for tied in waiting:
@@ -289,7 +291,7 @@ class MusicReader:
         normal = int(token["normal"] or 0) or _USUAL_TIME_OF.get(actual, 3 if is_compound else 2)
         self._tuplets.append(_Tuplet(actual, normal, int(token["count"] or 0) or actual))
 
-    def _count_in_tuplets(self, event: Event) -> None:
+    def _count_in_tuplets(self, event: UntimedEvent) -> None:
         if not self._tuplets:
             return
         tuplets, outer = self._tuplets, self._tuplets[0]
@@ -396,7 +398,7 @@ def _is_closing_jump(sign: object) -> bool:
     return isinstance(sign, Direction) and (jump_in(sign.text) or sign.text) in _CLOSING_JUMPS
 
 
-def _scale(event: Event, factor: Fraction) -> None:
+def _scale(event: UntimedEvent, factor: Fraction) -> None:
     for head in event.heads:
         head.length *= factor
 

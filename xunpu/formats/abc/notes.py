@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 
-from xunpu.formats.abc.voice import Event, Head, Layer
+from xunpu.formats.abc.voice import ChordNote, Layer, UntimedEvent
 from xunpu.formats.bars import check_length
 from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER
 from xunpu.notation.beams import beam_levels
@@ -18,22 +18,22 @@ _CLOSING_MARKS = ("slur-stop", "tuplet-stop", "fermata")
 
 
 @dataclass
-class Placed:
+class PlacedLayer:
     """One layer of one bar."""
 
     end: Fraction
     notes: list[Note] = field(default_factory=list)
     signs: list[Direction | Clef] = field(default_factory=list)
-    ends: dict[Event, Fraction] = field(default_factory=dict)
+    ends: dict[UntimedEvent, Fraction] = field(default_factory=dict)
 
 
-def place(layer: Layer, blank: Note) -> Placed:
+def place(layer: Layer, blank: Note) -> PlacedLayer:
     """`blank` gives the notes their part, staff and voice, and the first its onset."""
-    placed, graces = Placed(blank.onset), 0
+    placed, graces = PlacedLayer(blank.onset), 0
     beams: list[list[int]] = [[]]  # runs of chords, each by the index of its first note
     grace_beams: list[list[int]] = []
     for item in layer:
-        if not isinstance(item, Event):
+        if not isinstance(item, UntimedEvent):
             placed.signs.append(replace(item, onset=placed.end, part=blank.part, staff=blank.staff))
             continue
         for direction in item.directions:
@@ -71,7 +71,7 @@ def _shorten_grace_runs(notes: list[Note], runs: list[list[int]]) -> None:
             notes[index] = replace(note, value=_GRACE_IN_RUN)
 
 
-def _notes(blank: Note, head: Head, event: Event, is_first: bool) -> Iterator[Note]:
+def _notes(blank: Note, head: ChordNote, event: UntimedEvent, is_first: bool) -> Iterator[Note]:
     """A length that no one value has, such as five eighths, is tied notes."""
     if event.fills_bar:
         yield replace(blank, printed=event.printed, marks=tuple(event.marks))

@@ -11,8 +11,8 @@ from xunpu.formats.abc.macros import Macros
 from xunpu.formats.abc.music import MusicReader, Shared
 from xunpu.formats.abc.text import unescaped
 from xunpu.formats.abc.tokens import tokens_of
-from xunpu.formats.abc.tunebook import MUSIC, Line
-from xunpu.formats.abc.voice import Bar, Event, Voice
+from xunpu.formats.abc.tunebook import MUSIC, FieldLine
+from xunpu.formats.abc.voice import LayeredBar, UntimedEvent, VoiceState
 from xunpu.score import Direction
 from xunpu.xml import whole_number
 
@@ -22,21 +22,21 @@ _MOST_VOICES = 256
 class TuneReader:
     """Until the body has a voice or a note, whatever is set holds for every voice."""
 
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[FieldLine]) -> None:
         self.title = self.composer = self.layout = self.order = ""
         self.sections: dict[int, str] = {}  # the labels of parts, by the index of their first bar
         self.opening: list[Direction] = []
         self.shared = Shared()
         self.notices: list[str] = []
-        self._default = Voice()
+        self._default = VoiceState()
         self._readers: dict[str, MusicReader] = {}
         self._current: MusicReader | None = None
-        self._defined: Voice | None = None  # by the header's last V: field
+        self._defined: VoiceState | None = None  # by the header's last V: field
         self._in_header = True
         self._tempo = ""
         self._programs: dict[int, int] = {}  # by MIDI channel
         self._macros = Macros()
-        self._sung: list[Event] = []
+        self._sung: list[UntimedEvent] = []
         self._has_verse = False
         self._fields: dict[str, Callable[[str], None]] = {
             MUSIC: self._music, "C": self._composer, "I": self._directive, "K": self._key,
@@ -50,7 +50,7 @@ class TuneReader:
         self._finish()
 
     @property
-    def voices(self) -> dict[str, Voice]:
+    def voices(self) -> dict[str, VoiceState]:
         return {name: r.voice for name, r in self._readers.items() if r.voice.has_music}
 
     def _field(self, letter: str, text: str) -> None:
@@ -63,7 +63,7 @@ class TuneReader:
             if reader.voice.program is None:
                 reader.voice.program = self._programs.get(reader.voice.channel or number)
 
-    def _affected(self) -> list[Voice]:
+    def _affected(self) -> list[VoiceState]:
         if self._current:
             return [self._current.voice]
         return [self._default, *(reader.voice for reader in self._readers.values())]
@@ -71,7 +71,9 @@ class TuneReader:
     def _reader(self, name: str) -> MusicReader:
         if name not in self._readers:
             limits.check(len(self._readers) + 1, _MOST_VOICES, "voices")
-            voice = replace(self._default, bars=[Bar()], drum_keys=dict(self._default.drum_keys))
+            voice = replace(
+                self._default, bars=[LayeredBar()], drum_keys=dict(self._default.drum_keys)
+            )
             self._readers[name] = MusicReader(voice, self.shared)
             self._readers[name].state_clef()
         return self._readers[name]
@@ -109,7 +111,7 @@ class TuneReader:
             if "|" in rest and not properties:  # old files go on with the music at once
                 self._music(rest)
 
-    def _set_staff(self, voice: Voice, properties: dict[str, str]) -> None:
+    def _set_staff(self, voice: VoiceState, properties: dict[str, str]) -> None:
         before, voice.staff = voice.staff, fields.read_staff(properties, voice.staff)
         self.shared.left_out += [
             f"{name}=" for name in properties if name in ("shift", "sound", "score", "instrument")
@@ -152,7 +154,7 @@ class TuneReader:
         for mark in self._tempo_marks(text, self._current.voice):
             self._current.add(mark)
 
-    def _tempo_marks(self, text: str, voice: Voice) -> list[Direction]:
+    def _tempo_marks(self, text: str, voice: VoiceState) -> list[Direction]:
         unit = voice.unit or fields.default_unit(voice.metre)
         marks = fields.read_tempo(text, unit)
         if text and not marks:
@@ -196,7 +198,7 @@ class TuneReader:
         letter, _, meaning = map(str.strip, text.partition("="))
         self.shared.shorthands[letter] = meaning if meaning[:1] in '!+"' else f"!{meaning}!"
 
-    def _notes_above(self, needed: int) -> list[Event]:
+    def _notes_above(self, needed: int) -> list[UntimedEvent]:
         """Those that a line of words or symbols runs along. Adjacent lines share them.
 
         Words start after the last words. But if they fit the line above them, they are its own,
@@ -255,7 +257,7 @@ class TuneReader:
             elif command == "drummap" and (pitch := fields.read_pitch(words[0])):
                 voice.drum_keys[pitch.midi] = numbers[0] % 128
 
-    def _set_program(self, voices: list[Voice], program: int) -> None:
+    def _set_program(self, voices: list[VoiceState], program: int) -> None:
         for voice in voices:
             if not voice.has_music:
                 voice.program = program % 128

@@ -20,18 +20,18 @@ _FILE_HEADER_FIELDS = frozenset("CILMUm")
 
 
 @dataclass(frozen=True)
-class Line:
+class FieldLine:
     field: str  # its letter, or MUSIC; a %% directive is an "I"
     text: str
 
 
 @dataclass(frozen=True)
-class Tune:
-    lines: list[Line]  # those of the file's header first
+class TuneText:
+    lines: list[FieldLine]  # those of the file's header first
     notices: list[str]
 
 
-def first_tune(text: str) -> Tune:
+def first_tune(text: str) -> TuneText:
     preamble, *tunes = _TUNE_START.split(_TYPESET_TEXT.sub("", text))
     tunes = [f"X:{tune}" for tune in tunes]
     if not tunes or (re.search("^K:", preamble, re.MULTILINE) and "|" in preamble):
@@ -52,7 +52,7 @@ def first_tune(text: str) -> Tune:
     raise InputError("not ABC: it has no tune")
 
 
-def _tune(text: str, header: list[Line]) -> Tune:
+def _tune(text: str, header: list[FieldLine]) -> TuneText:
     """An empty line ends a tune, but music after one was surely meant to belong to it."""
     groups = groupby(_lines(text), lambda line: line is not None)
     blocks = [[line for line in group if line] for is_filled, group in groups if is_filled]
@@ -74,40 +74,40 @@ def _tune(text: str, header: list[Line]) -> Tune:
         if line.field != MUSIC or index >= (key_at or 0) or _is_music(line)
     ]
     notices = ["The music after an empty line was read as part of the tune."]
-    return Tune(header + lines, notices if len(with_music) > 1 else [])
+    return TuneText(header + lines, notices if len(with_music) > 1 else [])
 
 
-def _is_music(line: Line) -> bool:
+def _is_music(line: FieldLine) -> bool:
     if line.field != MUSIC:
         return False
     kinds = [token.lastgroup for token in tokens_of(line.text)]
     return "barline" in kinds and kinds.count("unknown") + kinds.count("shorthand") < len(kinds) / 3
 
 
-def _lines(text: str) -> Iterator[Line | None]:
+def _lines(text: str) -> Iterator[FieldLine | None]:
     """None stands for an empty line. Comments are gone, and continued fields are joined."""
-    lines: list[Line | None] = []
+    lines: list[FieldLine | None] = []
     continued = -1  # the last field
     for written in map(str.strip, text.split("\n")):
         if not written:
             lines.append(None)
         elif written.startswith("%%"):
-            lines.append(Line("I", _COMMENT.sub("", written[2:]).strip()))
+            lines.append(FieldLine("I", _COMMENT.sub("", written[2:]).strip()))
         elif plain := _COMMENT.sub("", written).strip():
             line, before = _line(plain), lines[continued] if continued >= 0 else None
             goes_on = before and before.field == line.field == "w" and before.text.endswith("\\")
             if before and (line.field == "+" or (goes_on and continued == len(lines) - 1)):
                 opening = before.text.removesuffix("\\")
-                lines[continued] = Line(before.field, f"{opening} {line.text}")
+                lines[continued] = FieldLine(before.field, f"{opening} {line.text}")
             else:
                 continued = continued if line.field == MUSIC else len(lines)
                 lines.append(line)
     return iter(lines)
 
 
-def _line(text: str) -> Line:
+def _line(text: str) -> FieldLine:
     field = _FIELD.match(text)
     # "A:|" is a note and a repeat sign, though "w:|" skips a bar of words.
     if not field or (field[1] in "ABCDEFGabcdefgxzZ" and field[2].startswith(("|", ":"))):
-        return Line(MUSIC, text)
-    return Line(field[1], field[2].strip())
+        return FieldLine(MUSIC, text)
+    return FieldLine(field[1], field[2].strip())

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from xunpu import limits
-from xunpu.formats.abc.fields import Signature, Staff
+from xunpu.formats.abc.fields import PitchSettings, Signature
 from xunpu.score import Clef, Direction, Metre, Pitch
 
 
 @dataclass(slots=True)
-class Head:
+class ChordNote:
     pitch: Pitch | None  # None for a rest
     length: Fraction  # in quarters, before any tuplet
     has_accidental: bool = False
@@ -19,10 +19,10 @@ class Head:
 
 
 @dataclass(slots=True, eq=False)
-class Event:
+class UntimedEvent:
     """A note, chord or rest. It has no onset yet: a later sign may still change its length."""
 
-    heads: list[Head]
+    heads: list[ChordNote]
     bar: int
     is_grace: bool = False
     is_beamed_on: bool = False  # from the event before
@@ -45,11 +45,11 @@ class Event:
         return Fraction(0) if self.is_grace else self.heads[0].length * normal / actual
 
 
-Layer = list[Event | Direction | Clef]
+Layer = list[UntimedEvent | Direction | Clef]
 
 
 @dataclass
-class Bar:
+class LayeredBar:
     """Its first layer is the voice itself, and the others are overlaid with `&`."""
 
     layers: list[Layer] = field(default_factory=lambda: [[]])
@@ -60,11 +60,11 @@ class Bar:
     repeat_start: bool = False
     repeat_times: int = 0
     ending: tuple[int, ...] = ()  # only in the bar where an ending starts
-    overlay_from: Event | None = None  # the last event before an overlay that starts mid-bar
+    overlay_from: UntimedEvent | None = None  # the last event before an overlay that starts mid-bar
 
 
 @dataclass
-class Voice:
+class VoiceState:
     name: str = ""
     program: int | None = None
     channel: int | None = None
@@ -72,10 +72,10 @@ class Voice:
     metre: Metre | None = None
     unit: Fraction | None = None
     signature: Signature = field(default_factory=Signature)
-    staff: Staff = field(default_factory=Staff)
+    staff: PitchSettings = field(default_factory=PitchSettings)
     accidentals_reach: str = "pitch"  # or "octave", or "not"
     drum_keys: dict[int, int] = field(default_factory=dict)  # by the MIDI number of the letter
-    bars: list[Bar] = field(default_factory=lambda: [Bar()])
+    bars: list[LayeredBar] = field(default_factory=lambda: [LayeredBar()])
 
     @property
     def has_music(self) -> bool:
@@ -83,4 +83,4 @@ class Voice:
 
     def add_bar(self) -> None:
         limits.check(len(self.bars), limits.MEASURES, "measures")
-        self.bars.append(Bar())
+        self.bars.append(LayeredBar())

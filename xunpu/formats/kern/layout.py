@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, takewhile
 
 from xunpu.formats.instruments import ON_TWO_STAVES, VOICE, program_named
-from xunpu.score import Part
-
-Place = tuple[int, int]  # a part and a staff
+from xunpu.score import Part, StaffId
 
 # General MIDI programs, by Humdrum's instrument codes.
 _PROGRAMS = {
@@ -47,7 +45,7 @@ class _Track:
     is_sung: bool
 
 
-def lay_out(rows: list[list[str]]) -> tuple[list[Part], dict[int, Place]]:
+def lay_out(rows: list[list[str]]) -> tuple[list[Part], dict[int, StaffId]]:
     """The parts, and each spine's place. Kern runs upwards; other spines follow their staff."""
     kinds = rows[0]
     unsplit = takewhile(lambda row: len(row) == len(kinds), rows[1:60])
@@ -55,7 +53,7 @@ def lay_out(rows: list[list[str]]) -> tuple[list[Part], dict[int, Place]]:
     indices = [index for index, kind in enumerate(kinds) if kind == "**kern"]
     tracks = [_track(index, kinds, head) for index in reversed(indices)]
     parts: list[Part] = []
-    places: dict[int, Place] = {}
+    places: dict[int, StaffId] = {}
     for _, group in groupby(tracks, lambda track: _player(track, tracks)):
         own = list(group)
         places |= {track.index: (len(parts), staff) for staff, track in enumerate(own, 1)}

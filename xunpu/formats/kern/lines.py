@@ -8,13 +8,12 @@ from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.formats.instruments import UNNAMED_DRUMS
 from xunpu.formats.kern import spines, tokens
-from xunpu.formats.kern.layout import Place
 from xunpu.formats.kern.spines import Spine
-from xunpu.formats.kern.stems import Stem, notes_of
+from xunpu.formats.kern.stems import KernToken, notes_of
 from xunpu.formats.musicxml.names import DYNAMICS
 from xunpu.formats.signs import metre_of, mode_of, tempo_mark
 from xunpu.notation.accidentals import with_accidentals
-from xunpu.score import Clef, Direction, Key, Measure, Metre, Note, Value
+from xunpu.score import Clef, Direction, Key, Measure, Metre, Note, StaffId, Value
 from xunpu.score.concert import fifths_in
 
 _ZERO = Fraction(0)
@@ -37,7 +36,7 @@ class _InForce:
 
 
 class LineReader:
-    def __init__(self, kinds: list[str], parts: int, places: dict[int, Place]) -> None:
+    def __init__(self, kinds: list[str], parts: int, places: dict[int, StaffId]) -> None:
         self.measures: list[Measure] = []
         self.sections: dict[int, str] = {}  # by the index of their first measure
         self.expansion: list[str] = []
@@ -47,15 +46,15 @@ class LineReader:
         self._places = places
         self._said = self._in_force = _InForce((0,) * parts)
         self._transpositions = [(0, 0)] * parts
-        self._drum_staves: set[Place] = set()
+        self._drum_staves: set[StaffId] = set()
         self._number, self._repeat_start, self._section = "0", False, ""
         self._now = self._before = _ZERO  # of the next line of notes, and of the last
-        self._stems: list[Stem] = []
+        self._stems: list[KernToken] = []
         self._note_count = 0
         self._clefs: dict[Clef, None] = {}
         self._directions: list[Direction] = []
         self._open_wedges: dict[int, tuple[int, str, Direction]] = {}  # measure and sign, by track
-        self._verses: dict[Place, int] = {}  # the track of each staff's first
+        self._verses: dict[StaffId, int] = {}  # the track of each staff's first
 
     def read(self, rows: list[list[str]]) -> list[list[str]]:
         """Returns the rows that are left when all spines have ended."""
@@ -89,7 +88,7 @@ class LineReader:
                 self._sign(token, self._places[spine.track])
         self._spines = spines.after(row, self._spines)
 
-    def _sign(self, token: str, place: Place) -> None:
+    def _sign(self, token: str, place: StaffId) -> None:
         said, part = self._said, place[0]
         if token in ("*ped", "*Xped"):
             pedal = "stop" if "X" in token else "start"
@@ -261,7 +260,7 @@ class LineReader:
         spine.graces = spine.graces + 1 if first.grace else 0
         spine.end = self._now + first.duration
         bracket = () if first.grace else spine.bracket(value, self._now)
-        stem = Stem(heads, first, self._now, place, rank, spine.graces, bracket)
+        stem = KernToken(heads, first, self._now, place, rank, spine.graces, bracket)
         stem.transposition = self._transpositions[place[0]]
         stem.is_drum = place in self._drum_staves
         self._stems.append(stem)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from xunpu.formats.kern.stems import Stem
+from xunpu.formats.kern.stems import KernToken
 from xunpu.notation.beams import beam_levels
 from xunpu.score import Value
 
@@ -16,11 +16,11 @@ class Spine:
     track: int  # the spine of the opening line that this one descends from
     end: Fraction = _ZERO
     graces: int = 0
-    beamed: list[Stem] = field(default_factory=list)  # under the open beam
+    beamed: list[KernToken] = field(default_factory=list)  # under the open beam
     open_beams: int = 0
     tuplet_from: Fraction | None = None
 
-    def beam(self, stem: Stem, opened: int) -> None:
+    def beam(self, stem: KernToken, opened: int) -> None:
         """Take a stem under the beam, and finish the beam if all its levels are now closed."""
         first = stem.first
         if first.pitch and first.value and first.value.flags:

@@ -5,18 +5,17 @@ from fractions import Fraction
 
 from xunpu.formats.bars import voice_number
 from xunpu.formats.instruments import SNARE_DRUM
-from xunpu.formats.kern.layout import Place
-from xunpu.score import Note
+from xunpu.score import Note, StaffId
 
 
 @dataclass(slots=True)
-class Stem:
+class KernToken:
     """One token: a rest, a note or a chord."""
 
     heads: tuple[Note, ...]  # as `tokens` reads them
     first: Note  # which gives its length to heads that have none
     onset: Fraction
-    place: Place
+    place: StaffId
     rank: int  # among the voices of its staff
     grace: int
     bracket: tuple[str, ...]
@@ -26,7 +25,7 @@ class Stem:
     is_drum: bool = False
 
 
-def notes_of(stems: list[Stem], measure: int) -> list[Note]:
+def notes_of(stems: list[KernToken], measure: int) -> list[Note]:
     notes: list[Note] = []
     for stem in stems:
         (part, staff), first = stem.place, stem.first
@@ -55,7 +54,7 @@ def notes_of(stems: list[Stem], measure: int) -> list[Note]:
     return notes
 
 
-def _as_written(note: Note, stem: Stem) -> Note:
+def _as_written(note: Note, stem: KernToken) -> Note:
     if note.pitch and stem.is_drum:
         return replace(note, pitch=None, drum=SNARE_DRUM)
     steps, semitones = stem.transposition

@@ -7,15 +7,15 @@ from fractions import Fraction
 from functools import cached_property
 
 from xunpu.formats.mei.document import raw_text_of, target_of, text_of
-from xunpu.formats.mei.layers import Head, beam
+from xunpu.formats.mei.layers import OpenNote, beam
 from xunpu.formats.mei.lengths import value_of
-from xunpu.formats.mei.staves import Staff
+from xunpu.formats.mei.staves import StaffState
 from xunpu.formats.musicxml.names import DYNAMICS
 from xunpu.formats.signs import chord_or_words, tempo_mark
 from xunpu.score import Direction, Measure, Pitch
 from xunpu.xml import Element, whole_number
 
-Moment = tuple[int, Fraction]  # a measure's index, and an onset in it
+MeasureAndOnset = tuple[int, Fraction]  # a measure's index, and an onset in it
 
 _ZERO = Fraction(0)
 _MARKS = {"trill": "trill-mark", "turn": "turn", "fermata": "fermata", "arpeg": "arpeggiate",
@@ -37,16 +37,16 @@ _PEDALS = {"up": "stop", "down": "start", "half": "start", "bounce": "change"}
 
 
 @dataclass
-class Bar:
+class EmptyMeasure:
     """A measure that still lacks its notes and directions."""
 
     measure: Measure
-    heads: list[Head]
-    staves: dict[str | None, Staff]
+    heads: list[OpenNote]
+    staves: dict[str | None, StaffState]
     controls: list[Element]
     directions: list[Direction] = field(default_factory=list)
 
-    def struck_by(self, onset: Fraction, place: tuple[int, int]) -> list[Head]:
+    def struck_by(self, onset: Fraction, place: tuple[int, int]) -> list[OpenNote]:
         """The last notes to have begun on a staff by then."""
         heads = self._in_time_order.get(place, [])
         begun = bisect_right(heads, onset, key=_onset)
@@ -54,15 +54,17 @@ class Bar:
         return heads[first:begun]
 
     @cached_property
-    def _in_time_order(self) -> dict[tuple[int, int], list[Head]]:
-        staves: dict[tuple[int, int], list[Head]] = {}
+    def _in_time_order(self) -> dict[tuple[int, int], list[OpenNote]]:
+        staves: dict[tuple[int, int], list[OpenNote]] = {}
         for head in sorted((head for head in self.heads if not head.note.grace), key=_onset):
             staves.setdefault((head.note.part, head.note.staff), []).append(head)
         return staves
 
 
 class ControlReader:
-    def __init__(self, bars: list[Bar], by_id: dict[str, list[Head]], left_out: list[str]) -> None:
+    def __init__(
+        self, bars: list[EmptyMeasure], by_id: dict[str, list[OpenNote]], left_out: list[str]
+    ) -> None:
         self._bars, self._by_id, self._left_out = bars, by_id, left_out
 
     def read_all(self) -> None:
@@ -157,7 +159,9 @@ class ControlReader:
         self._direct(event, index, start, "octave", "8va" if octaves > 0 else "8vb")
         self._direct(event, index, stop, "octave", "stop")
 
-    def _direct(self, event: Element, index: int, at: Moment, kind: str, text: str) -> None:
+    def _direct(
+        self, event: Element, index: int, at: MeasureAndOnset, kind: str, text: str
+    ) -> None:
         self._bars[at[0]].directions.append(
             Direction(at[1], kind, text, *self._place(event, index))
         )
@@ -169,7 +173,7 @@ class ControlReader:
         heads = self._by_id.get(target_of(event.get("startid")))
         return (heads[0].note.part, heads[0].note.staff) if heads else (0, 1)
 
-    def _heads(self, event: Element, index: int, side: str) -> list[Head]:
+    def _heads(self, event: Element, index: int, side: str) -> list[OpenNote]:
         """The note or chord at which an event starts or ends."""
         listed = event.get("plist", "").split() or [""]
         name = event.get(f"{side}id") or listed[0 if side == "start" else -1]
@@ -180,12 +184,12 @@ class ControlReader:
             return []
         return self._bars[moment[0]].struck_by(moment[1], self._place(event, index))
 
-    def _start(self, event: Element, index: int) -> Moment:
+    def _start(self, event: Element, index: int) -> MeasureAndOnset:
         if heads := self._by_id.get(target_of(event.get("startid"))):
             return heads[0].bar, heads[0].note.onset
         return self._on_beat(index, event.get("tstamp", ""))
 
-    def _end(self, event: Element, index: int) -> Moment | None:
+    def _end(self, event: Element, index: int) -> MeasureAndOnset | None:
         if heads := self._by_id.get(target_of(event.get("endid"))):
             return heads[0].bar, heads[0].note.onset
         later = re.fullmatch(r"(?:(\d{1,5})m ?\+ ?)?(.+)", event.get("tstamp2", ""))
@@ -193,17 +197,17 @@ class ControlReader:
             return None
         return self._on_beat(min(index + int(later[1] or 0), len(self._bars) - 1), later[2])
 
-    def _on_beat(self, index: int, beat: str) -> Moment:
+    def _on_beat(self, index: int, beat: str) -> MeasureAndOnset:
         measure, number = self._bars[index].measure, re.match(r"\d{1,4}(\.\d{1,9})?", beat)
         passed = Fraction(number[0] if number else 1).limit_denominator(24) - 1
         return index, min(max(passed * 4 / measure.metre.unit, _ZERO), measure.length)
 
 
-def _onset(head: Head) -> Fraction:
+def _onset(head: OpenNote) -> Fraction:
     return head.note.onset
 
 
-def _step(head: Head) -> int | None:
+def _step(head: OpenNote) -> int | None:
     return head.note.pitch.diatonic if head.note.pitch else None
 
 

@@ -9,7 +9,7 @@ from xunpu import limits
 from xunpu.formats.instruments import SNARE_DRUM, UNNAMED_DRUMS
 from xunpu.formats.mei.document import ID, text_of
 from xunpu.formats.mei.lengths import EVENTS, Tuplets, dots_of, tuplet_ratio, value_of
-from xunpu.formats.mei.staves import ALTERS, QUARTER_TONES, Staff, Staves
+from xunpu.formats.mei.staves import ALTERS, QUARTER_TONES, StaffState, Staves
 from xunpu.notation.beams import beam_levels
 from xunpu.score import Metre, Note, Pitch, Value
 from xunpu.score.pitch import LETTERS
@@ -26,7 +26,7 @@ _ORNAMENTS = {"t": "trill-mark", "T": "trill-mark", "m": "mordent", "M": "morden
 
 
 @dataclass(eq=False)
-class Head:
+class OpenNote:
     """A note or rest that later signs can still add to."""
 
     note: Note  # its pitch has the alteration of the key signature
@@ -44,16 +44,16 @@ class Context:
     staves: Staves
     bar: int
     tuplets: Tuplets
-    by_id: dict[str, list[Head]]  # filled in here
+    by_id: dict[str, list[OpenNote]]  # filled in here
     left_out: list[str]
 
 
 class LayerReader:
     def __init__(
-        self, context: Context, staff: Staff, voice: int, past: dict[int, list[Head]]
+        self, context: Context, staff: StaffState, voice: int, past: dict[int, list[OpenNote]]
     ) -> None:
         """`past` is this layer's earlier bars, for the signs that repeat them."""
-        self.heads: list[Head] = []
+        self.heads: list[OpenNote] = []
         self.now = _ZERO
         self._context, self._staff, self._past = context, staff, past
         self._blank = Note("", _ZERO, _ZERO, part=staff.part, staff=staff.number, voice=voice)
@@ -67,7 +67,7 @@ class LayerReader:
             if tag in EVENTS:
                 self._event(element, ratio)
             elif tag == "mRest":
-                self._add(element, Head(self._blank, marks=_marks(element)))
+                self._add(element, OpenNote(self._blank, marks=_marks(element)))
             elif tag in ("clef", "keySig", "meterSig", "meterSigGrp"):
                 self._context.staves.take(element, self._staff, self.now)
             elif tag in ("mRpt", "halfmRpt", "beatRpt"):
@@ -84,13 +84,13 @@ class LayerReader:
                 if tag == "beam":
                     beam(self._chords(first))
 
-    def _add(self, element: Element, head: Head) -> None:
+    def _add(self, element: Element, head: OpenNote) -> None:
         head.bar = self._context.bar
         self.heads.append(head)
         if name := element.get(ID):
             self._context.by_id[name] = [head]
 
-    def _chords(self, first: int) -> list[Head]:
+    def _chords(self, first: int) -> list[OpenNote]:
         """The first head of each chord, from an index on."""
         groups = groupby(self.heads[first:], lambda head: (head.note.onset, head.note.grace))
         return [next(group) for _, group in groups]
@@ -121,7 +121,7 @@ class LayerReader:
             self._context.by_id[name] = self.heads[first:]
         self.now += _ZERO if is_grace else value.quarters
 
-    def _head(self, member: Element, event: Element, value: Value) -> Head:
+    def _head(self, member: Element, event: Element, value: Value) -> OpenNote:
         staff, signs = self._staff, (member, *member.iterchildren("accid"))
         crossed = self._context.staves.by_number.get(member.get("staff") or event.get("staff"))
         shown_on = crossed if crossed and crossed.part == staff.part else staff
@@ -152,9 +152,9 @@ class LayerReader:
         meant = next((ALTERS[a] for s in signs if (a := s.get("accid.ges")) in ALTERS), None)
         if len({member.get("pname"), member.get("pname.ges")} - {None}) > 1:
             meant = None  # it belongs to the sounding letter
-        return Head(note, written, meant, has_sounding_octave)
+        return OpenNote(note, written, meant, has_sounding_octave)
 
-    def _pitch(self, member: Element, staff: Staff) -> tuple[Pitch | None, bool]:
+    def _pitch(self, member: Element, staff: StaffState) -> tuple[Pitch | None, bool]:
         """The pitch as the key has it, and whether its octave is already the sounding one."""
         letter = (member.get("pname") or member.get("pname.ges", "")).strip().upper()
         if member.tag != "note" or len(letter) != 1 or letter not in LETTERS:
@@ -228,7 +228,7 @@ def _repeated_length(sign: Element, metre: Metre) -> Fraction:
     return metre.quarters / len(metre.beats)
 
 
-def beam(chords: list[Head]) -> None:
+def beam(chords: list[OpenNote]) -> None:
     sounding = [head for head in chords if not head.note.is_rest]
     heads = [head for head in sounding if not head.note.grace] or sounding
     levels = beam_levels([head.note.value or _QUARTER for head in heads])

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from xunpu.formats.mei.layers import Head
+from xunpu.formats.mei.layers import OpenNote
 from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER
 from xunpu.score import Note, Pitch
 
 
-def settled(bars: Iterable[list[Head]]) -> Iterator[list[Note]]:
+def settled(bars: Iterable[list[OpenNote]]) -> Iterator[list[Note]]:
     """Each bar's notes."""
     tied: dict[tuple[int, int], int] = {}  # alterations, by part and step
     for heads in bars:
         altered: dict[tuple[int, int, int], int] = {}  # by part, staff and step
-        notes: dict[Head, Note] = {}
+        notes: dict[OpenNote, Note] = {}
         for head in sorted(heads, key=lambda head: (head.note.onset, not head.note.grace)):
             note, is_held = head.note, "tie-stop" in head.marks
             pitch = note.pitch

@@ -14,9 +14,9 @@ from xunpu.formats.bars import (
     with_worded_jumps,
 )
 from xunpu.formats.expansion import played_in
-from xunpu.formats.mei.controls import Bar, ControlReader, rate_of
+from xunpu.formats.mei.controls import ControlReader, EmptyMeasure, rate_of
 from xunpu.formats.mei.document import load, text_of
-from xunpu.formats.mei.layers import Context, Head, LayerReader
+from xunpu.formats.mei.layers import Context, LayerReader, OpenNote
 from xunpu.formats.mei.lengths import spanned_tuplets
 from xunpu.formats.mei.movements import expanded_order, scores_of
 from xunpu.formats.mei.pitches import settled
@@ -98,9 +98,9 @@ class _Movement:
     def __init__(self, score: Element, staves: Staves, left_out: list[str]) -> None:
         self.elements: list[Element] = []  # of its measures
         self._staves, self._left_out = staves, left_out
-        self._bars: list[Bar] = []
-        self._by_id: dict[str, list[Head]] = {}
-        self._layers: dict[tuple[str, int], dict[int, list[Head]]] = defaultdict(dict)  # by bar
+        self._bars: list[EmptyMeasure] = []
+        self._by_id: dict[str, list[OpenNote]] = {}
+        self._layers: dict[tuple[str, int], dict[int, list[OpenNote]]] = defaultdict(dict)  # by bar
         self._tempo: list[Direction] = []
         self._repeat_follows = False
         self._notes = 0
@@ -173,7 +173,7 @@ class _Movement:
         )
         controls = [child for child in element if child.tag not in ("staff", "staffDef")]
         self.elements.append(element)
-        self._bars.append(Bar(measure, heads, staves.by_number, controls, self._tempo))
+        self._bars.append(EmptyMeasure(measure, heads, staves.by_number, controls, self._tempo))
         self._tempo, self._repeat_follows = [], right in _OPENS
 
     def _read_layers(self, measure: Element) -> list[LayerReader]:

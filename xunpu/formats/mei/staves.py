@@ -24,7 +24,7 @@ _WIDEST_TRANSPOSITION = 48  # semitones
 
 
 @dataclass
-class Staff:
+class StaffState:
     part: int
     number: int  # within its part
     sharps: int = 0
@@ -47,7 +47,7 @@ class Staves:
     def __init__(self, root: Element) -> None:
         self.parts: list[Part] = []
         self.metre: Metre | None = None
-        self.by_number: dict[str | None, Staff] = {}
+        self.by_number: dict[str | None, StaffState] = {}
         self._instruments = {element.get(ID): element for element in root.iter("instrDef")}
         self._clefs: dict[tuple[int, int, Fraction], Clef] = {}
 
@@ -64,18 +64,18 @@ class Staves:
             self.parts += [] if same else [part]
             for number, definition in enumerate(definitions, 1):
                 name = definition.get("n") or str(len(self.by_number) + 1)
-                self.by_number[name] = Staff(same[0] if same else len(self.parts) - 1, number)
+                self.by_number[name] = StaffState(same[0] if same else len(self.parts) - 1, number)
             limits.check(len(self.parts), _MOST_STAVES, "parts")
 
-    def numbered(self, number: str | None) -> Staff:
+    def numbered(self, number: str | None) -> StaffState:
         """A staff that no definition announced is a part of its own."""
         if number not in self.by_number:
             limits.check(len(self.parts), _MOST_STAVES, "parts")
-            self.by_number[number] = Staff(len(self.parts), 1)
+            self.by_number[number] = StaffState(len(self.parts), 1)
             self.parts.append(Part("", 1))
         return self.by_number[number]
 
-    def define(self, definition: Element, staff: Staff | None = None) -> None:
+    def define(self, definition: Element, staff: StaffState | None = None) -> None:
         """Take a <scoreDef> or a <staffDef>; the latter may stand inside its `staff`."""
         for element in definition.iter("scoreDef", "staffDef"):
             number = element.get("n") if element.tag == "staffDef" else None
@@ -85,7 +85,7 @@ class Staves:
                 for sign in (element, *element.iterfind("clefGrp/clef"), *element):
                     self.take(sign, each, Fraction(0))
 
-    def take(self, sign: Element, staff: Staff, onset: Fraction) -> None:
+    def take(self, sign: Element, staff: StaffState, onset: Fraction) -> None:
         """A clef, key or metre, whether it is an element or a definition's attributes."""
         if sign.tag in ("clef", "scoreDef", "staffDef"):
             self._clef(sign, staff, onset)
@@ -99,14 +99,14 @@ class Staves:
         clefs, self._clefs = tuple(self._clefs.values()), {}
         return clefs
 
-    def _defaults(self, definition: Element, staff: Staff) -> None:
+    def _defaults(self, definition: Element, staff: StaffState) -> None:
         staff.default_dur = definition.get("dur.default", staff.default_dur)
         octave = definition.get("oct.default") or definition.get("octave.default")
         staff.default_octave = whole_number(octave, staff.default_octave)
         if definition.get("trans.semi") is not None:
             staff.transposition = _transposition(definition)
 
-    def _clef(self, sign: Element, staff: Staff, onset: Fraction) -> None:
+    def _clef(self, sign: Element, staff: StaffState, onset: Fraction) -> None:
         prefix = "" if sign.tag == "clef" else "clef."
         shape, line, distance, side = (
             sign.get(prefix + name, "") for name in ("shape", "line", "dis", "dis.place")
@@ -170,7 +170,7 @@ def _transposition(definition: Element) -> tuple[int, int]:
     return interval_of(semitones, None if steps is None else whole_number(steps))
 
 
-def _key(sign: Element, staff: Staff) -> None:
+def _key(sign: Element, staff: StaffState) -> None:
     get = sign.get
     signature = get("sig") or get("keysig") or get("key.sig")
     if signature and re.fullmatch(r"\d\d?[sf]?", signature):

@@ -11,7 +11,7 @@ import numpy as np
 from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.formats.midi.channels import DRUM_CHANNEL
-from xunpu.formats.midi.messages import Timed, read_tracks
+from xunpu.formats.midi.messages import TimedMessage, read_tracks
 from xunpu.formats.midi.texts import decoded
 from xunpu.inference import Array
 from xunpu.performance.pedal import SOFT, SOSTENUTO, SUSTAIN
@@ -28,7 +28,7 @@ _Channel = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Track:
+class MidiTrack:
     """The notes of one of the file's tracks that share a channel and a program."""
 
     name: str
@@ -42,8 +42,8 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Events:
-    tracks: list[Track]
+class MidiContents:
+    tracks: list[MidiTrack]
     metres: list[tuple[float, Metre]]
     keys: list[tuple[float, Key]]
     tempos: list[tuple[float, float]]  # the first is at 0
@@ -52,10 +52,10 @@ class Events:
         return seconds_at(self.tempos, quarters)
 
 
-def read_events(data: bytes) -> Events:
+def read_events(data: bytes) -> MidiContents:
     filed = read_tracks(data)
     # A channel's program and pedals may stand in any track.
-    by_type: dict[str, list[Timed]] = defaultdict(list)
+    by_type: dict[str, list[TimedMessage]] = defaultdict(list)
     for track in filed:
         for event in track:
             by_type[event.message.type].append(event)
@@ -75,7 +75,7 @@ def read_events(data: bytes) -> Events:
     }
     keys = {event.quarters: Key.parse(event.message.key) for event in by_type["key_signature"]}
     tempos = {e.quarters: 60e6 / e.message.tempo for e in by_type["set_tempo"] if e.message.tempo}
-    return Events(
+    return MidiContents(
         tracks,
         sorted(metres.items()),
         sorted(keys.items()),
@@ -83,7 +83,7 @@ def read_events(data: bytes) -> Events:
     )
 
 
-def _names(tracks: Sequence[Sequence[Timed]]) -> list[str]:
+def _names(tracks: Sequence[Sequence[TimedMessage]]) -> list[str]:
     names = [
         next((e.message.name for e in track if e.message.type == "track_name"), "")
         for track in tracks
@@ -92,14 +92,14 @@ def _names(tracks: Sequence[Sequence[Timed]]) -> list[str]:
     return ["".join(filter(str.isprintable, text)).strip() for text in texts]
 
 
-def _programs(changes: Sequence[Timed]) -> dict[_Channel, list[Timed]]:
+def _programs(changes: Sequence[TimedMessage]) -> dict[_Channel, list[TimedMessage]]:
     found = defaultdict(list)
     for change in sorted(changes, key=lambda change: change.quarters):
         found[change.channel].append(change)
     return found
 
 
-def _pedals(controls: Sequence[Timed]) -> dict[_Channel, list[Press]]:
+def _pedals(controls: Sequence[TimedMessage]) -> dict[_Channel, list[Press]]:
     found = defaultdict(list)
     for event in sorted(controls, key=lambda event: event.quarters):
         if kind := _PEDALS.get(event.message.control):
@@ -109,10 +109,10 @@ def _pedals(controls: Sequence[Timed]) -> dict[_Channel, list[Press]]:
 
 def _tracks(
     name: str,
-    events: Sequence[Timed],
-    programs: dict[_Channel, list[Timed]],
+    events: Sequence[TimedMessage],
+    programs: dict[_Channel, list[TimedMessage]],
     pedals: dict[_Channel, list[Press]],
-) -> Iterator[Track]:
+) -> Iterator[MidiTrack]:
     # Tracks that share a channel and each state a program mean their own.
     programs = programs | _programs([e for e in events if e.message.type == "program_change"])
     groups = defaultdict(list)
@@ -125,14 +125,14 @@ def _tracks(
     for (channel, program), notes in sorted(groups.items()):
         onsets, ends, pitches, velocities = map(np.array, zip(*sorted(notes), strict=True))
         presses = tuple(pedals.get(channel, ()))
-        yield Track(
+        yield MidiTrack(
             name, program, channel[1] == DRUM_CHANNEL, onsets, ends, pitches, velocities, presses
         )
 
 
-def _notes(events: Sequence[Timed]) -> Iterator[tuple[Timed, float]]:
+def _notes(events: Sequence[TimedMessage]) -> Iterator[tuple[TimedMessage, float]]:
     """Each strike with its end. Drum machines, for one, send no ends."""
-    held: dict[tuple[_Channel, int], deque[Timed]] = defaultdict(deque)
+    held: dict[tuple[_Channel, int], deque[TimedMessage]] = defaultdict(deque)
     for event in events:
         message = event.message
         if message.type == "note_on" and message.velocity:

@@ -9,7 +9,7 @@ from xunpu.errors import InputError
 
 
 @dataclass(frozen=True)
-class Timed:
+class TimedMessage:
     quarters: float
     message: mido.Message | mido.MetaMessage
     port: int
@@ -20,7 +20,7 @@ class Timed:
         return self.port, self.message.channel
 
 
-def read_tracks(data: bytes) -> list[list[Timed]]:
+def read_tracks(data: bytes) -> list[list[TimedMessage]]:
     """Texts are their bytes read as Latin-1, which `texts.decoded` puts right."""
     file = _parsed(data)
     if file.ticks_per_beat <= 0:
@@ -31,7 +31,7 @@ def read_tracks(data: bytes) -> list[list[Timed]]:
         for message in track:
             ticks += message.time
             port = message.port if message.type == "midi_port" else port
-            timed.append(Timed(ticks / file.ticks_per_beat, message, port))
+            timed.append(TimedMessage(ticks / file.ticks_per_beat, message, port))
         tracks.append(timed)
     return tracks
 

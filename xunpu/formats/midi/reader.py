@@ -10,7 +10,7 @@ import numpy as np
 from xunpu import limits
 from xunpu.advice import Advised
 from xunpu.errors import InputError
-from xunpu.formats.midi.events import Events, Track, read_events
+from xunpu.formats.midi.events import MidiContents, MidiTrack, read_events
 from xunpu.formats.midi.quantise import fits_grid, quantise
 from xunpu.inference import Array
 from xunpu.notation import notate
@@ -44,7 +44,7 @@ def read_midi(data: bytes, hints: Hints = NO_HINTS) -> Score:
     return Score(sketch.parts, tuple(measures), notices=sketch.notices)
 
 
-def sketch_of(events: Events, hints: Hints = NO_HINTS) -> Sketch:
+def sketch_of(events: MidiContents, hints: Hints = NO_HINTS) -> Sketch:
     if not events.tracks:
         raise InputError("it holds no notes")
     events, notices = _on_a_grid(events, hints)
@@ -69,7 +69,7 @@ def sketch_of(events: Events, hints: Hints = NO_HINTS) -> Sketch:
     return Sketch(tuple(parts), measures, tones, lead_in, notices)
 
 
-def _on_a_grid(events: Events, hints: Hints) -> tuple[Events, tuple[str, ...]]:
+def _on_a_grid(events: MidiContents, hints: Hints) -> tuple[MidiContents, tuple[str, ...]]:
     """The events in quarters that are the music's own, with the first downbeat at 0."""
     onsets, ends, pitches, velocities = (
         np.concatenate([getattr(track, name) for track in events.tracks])
@@ -102,11 +102,11 @@ def _on_a_grid(events: Events, hints: Hints) -> tuple[Events, tuple[str, ...]]:
     return replace(events, metres=[(0.0, pulse.metre)], tempos=tempos), (notice,)
 
 
-def _retimed(events: Events, move: Callable[[Array], Array]) -> Events:
+def _retimed(events: MidiContents, move: Callable[[Array], Array]) -> MidiContents:
     def moved(time: float) -> float:
         return float(move(np.array(time))) if time else 0.0
 
-    return Events(
+    return MidiContents(
         [
             replace(
                 track,
@@ -122,16 +122,16 @@ def _retimed(events: Events, move: Callable[[Array], Array]) -> Events:
     )
 
 
-def _grouped(tracks: list[Track]) -> list[list[Track]]:
+def _grouped(tracks: list[MidiTrack]) -> list[list[MidiTrack]]:
     """Tracks by part. Those of one keyboard instrument are its hands or voices."""
-    groups: dict[object, list[Track]] = {}
+    groups: dict[object, list[MidiTrack]] = {}
     for index, track in enumerate(tracks):
         is_keyboard = track.program in _KEYBOARDS and not track.is_drums
         groups.setdefault(("keyboard", track.program) if is_keyboard else index, []).append(track)
     return list(groups.values())
 
 
-def _staves(tracks: list[Track]) -> list[Track]:
+def _staves(tracks: list[MidiTrack]) -> list[MidiTrack]:
     tracks = sorted(tracks, key=lambda track: -track.pitches.mean())
     # Two tracks are the hands, unless the upper holds the bass too, and the other only doubles it.
     is_above = len(tracks) == 2 and tracks[0].pitches.mean() > tracks[1].pitches.mean() + 5
@@ -162,7 +162,7 @@ def _staves(tracks: list[Track]) -> list[Track]:
     ]
 
 
-def _tones(track: Track, part: int, staff: int) -> list[Tone]:
+def _tones(track: MidiTrack, part: int, staff: int) -> list[Tone]:
     starts, stops = quantise(track.onsets, track.ends)
     columns = (starts, stops, track.pitches, track.onsets, track.ends, track.velocities)
     return [
@@ -177,7 +177,7 @@ def _tones(track: Track, part: int, staff: int) -> list[Tone]:
     ]
 
 
-def _keys(events: Events, tones: list[Tone], hints: Hints) -> list[tuple[float, Key]]:
+def _keys(events: MidiContents, tones: list[Tone], hints: Hints) -> list[tuple[float, Key]]:
     heard = estimate_key(tones)
     # Most programs write C major into every file, so on its own that says nothing.
     if hints.key or all(key == Key(0) for _, key in events.keys):
@@ -193,7 +193,7 @@ def _in_force(changes: list[tuple[float, Key]], time: float) -> Key:
 
 
 def _measures(
-    events: Events,
+    events: MidiContents,
     tones: list[Tone],
     keys: list[tuple[float, Key]],
     parts: list[Part],
@@ -233,7 +233,7 @@ def _measures(
     return list(numbered(measures)), origin, metre.quarters - length
 
 
-def _directions(events: Events, starts: list[Fraction]) -> list[list[Direction]]:
+def _directions(events: MidiContents, starts: list[Fraction]) -> list[list[Direction]]:
     said = [(time, "tempo", f"{tempo:.5g}", 0) for time, tempo in events.tempos]
     for part, tracks in enumerate(_grouped(events.tracks)):
         down: set[str] = set()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from xunpu.formats.musicxml.layout import Item, Placed, as_filed, timed
+from xunpu.formats.musicxml.layout import Item, PlacedNote, as_filed, timed
 from xunpu.score import Measure
 from xunpu.xml import Element
 
@@ -14,7 +14,7 @@ _GO_WITH_A_NOTE = ("direction", "harmony", "sound", "figured-bass")
 
 @dataclass
 class Arrivals:
-    notes: dict[str, Placed] = field(default_factory=dict)  # by id, as the file has them
+    notes: dict[str, PlacedNote] = field(default_factory=dict)  # by id, as the file has them
     # By the index of the measure that they come to, at their time there.
     items: dict[int, list[Item]] = field(default_factory=lambda: defaultdict(list))
 

@@ -24,7 +24,7 @@ _AFTER_OFFSET = ("footnote", "level", "voice", "staff", "sound", "listening")
 
 
 @dataclass(frozen=True)
-class Placed:
+class PlacedNote:
     """A <note>, and where it belongs."""
 
     element: Element
@@ -42,7 +42,7 @@ class Item:
     before: Element | None = None  # the note that followed it in the file
 
 
-_Chord = list[Placed]
+_Chord = list[PlacedNote]
 
 
 def timed(measure: Element) -> Iterator[tuple[Element, Ticks]]:
@@ -59,7 +59,7 @@ def timed(measure: Element) -> Iterator[tuple[Element, Ticks]]:
         now = _after(child, now)
 
 
-def as_filed(measure: Element, notes: Sequence[Note]) -> Iterator[Placed]:
+def as_filed(measure: Element, notes: Sequence[Note]) -> Iterator[PlacedNote]:
     """`notes` are those that were read from the measure, which keep its order."""
     children = [
         (child, onset)
@@ -70,7 +70,7 @@ def as_filed(measure: Element, notes: Sequence[Note]) -> Iterator[Placed]:
     for note, (child, onset) in zip(notes, children, strict=True):
         if first is None or child.find("chord") is None:
             first = child
-        yield Placed(child, note, onset, first)
+        yield PlacedNote(child, note, onset, first)
 
 
 def _after(child: Element, now: Ticks) -> Ticks:
@@ -100,7 +100,11 @@ def items_in(measure: Element) -> list[Item]:
 
 
 def lay_out(
-    measure: Element, notes: Sequence[Placed], items: Sequence[Item], length: Ticks, divisions: int
+    measure: Element,
+    notes: Sequence[PlacedNote],
+    items: Sequence[Item],
+    length: Ticks,
+    divisions: int,
 ) -> None:
     """Make these all that the measure holds between its opening and its closing barline."""
     closing = closing_of(measure)
@@ -123,7 +127,7 @@ def lay_out(
     insert(measure, [replace(item, onset=min(item.onset, length)) for item in items], divisions)
 
 
-def _chords(notes: Iterable[Placed]) -> list[_Chord]:
+def _chords(notes: Iterable[PlacedNote]) -> list[_Chord]:
     """Of one voice, in time order. A note that is new joins those that start and end with it."""
     together: dict[object, list[_Chord]] = defaultdict(list)
     for placed in sorted(notes, key=lambda placed: placed.chord is None):
@@ -135,7 +139,7 @@ def _chords(notes: Iterable[Placed]) -> list[_Chord]:
     return sorted((chord for chords in together.values() for chord in chords), key=_time_of)
 
 
-def _belongs(placed: Placed, first: Placed) -> bool:
+def _belongs(placed: PlacedNote, first: PlacedNote) -> bool:
     if placed.chord is not None:
         return placed.chord is first.chord
     one, other = placed.note, first.note
@@ -143,9 +147,9 @@ def _belongs(placed: Placed, first: Placed) -> bool:
     return is_alike and (one.staff == other.staff or first.chord is None)
 
 
-def _voices(notes: Sequence[Placed], slack: float) -> list[list[_Chord]]:
+def _voices(notes: Sequence[PlacedNote], slack: float) -> list[list[_Chord]]:
     """From the top staff down. New notes for which their voice has no room get another."""
-    numbered: dict[int, list[Placed]] = defaultdict(list)
+    numbered: dict[int, list[PlacedNote]] = defaultdict(list)
     for placed in notes:
         numbered[placed.note.voice].append(placed)
     unused = (number for number in count(1) if number not in numbered)

@@ -11,7 +11,7 @@ from xunpu.formats.musicxml.arrivals import Arrivals
 from xunpu.formats.musicxml.barlines import write_barlines
 from xunpu.formats.musicxml.directions import read_direction, write_direction
 from xunpu.formats.musicxml.durations import number_in, quarters_of
-from xunpu.formats.musicxml.layout import Item, Placed, insert, lay_out
+from xunpu.formats.musicxml.layout import Item, PlacedNote, insert, lay_out
 from xunpu.formats.musicxml.notes import update_note, write_note
 from xunpu.formats.musicxml.signs import put_sign, write_clefs, write_key, write_time
 from xunpu.score import Direction, Measure, Note, Score
@@ -50,7 +50,7 @@ class MeasureWriter:
         write_barlines(element, measures, index)
         return element
 
-    def placed(self, note: Note) -> Placed:
+    def placed(self, note: Note) -> PlacedNote:
         is_mid_word = bool(note.lyric) and note in self._mid_word
         element = write_note(note, self.divisions, is_mid_word)
         if self._with_ids:
@@ -58,7 +58,7 @@ class MeasureWriter:
         if arrived := self._arrivals.notes.pop(note.id, None):
             update_note(arrived.element, arrived.note, note, element)
             element = arrived.element
-        return Placed(element, note, round(note.onset * self.divisions))
+        return PlacedNote(element, note, round(note.onset * self.divisions))
 
     def direct(self, element: Element, index: int, directions: Iterable[Direction]) -> None:
         """Add these to the measure at `index`, and whatever else came with its notes."""

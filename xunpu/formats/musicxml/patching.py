@@ -8,7 +8,15 @@ from fractions import Fraction
 from xunpu.formats.musicxml.barlines import patch_barlines
 from xunpu.formats.musicxml.directions import read_direction, withdraw
 from xunpu.formats.musicxml.durations import number_in, quarters_of
-from xunpu.formats.musicxml.layout import Item, Placed, as_filed, insert, items_in, lay_out, timed
+from xunpu.formats.musicxml.layout import (
+    Item,
+    PlacedNote,
+    as_filed,
+    insert,
+    items_in,
+    lay_out,
+    timed,
+)
 from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.formats.musicxml.measures import MeasureWriter
 from xunpu.formats.musicxml.notes import update_note
@@ -116,7 +124,7 @@ def _interval(old: Pitch | None, new: Pitch | None) -> int:
     return new.midi - old.midi if old and new else 0
 
 
-def _inherit_verses(placed: Placed, gone: list[Placed]) -> None:
+def _inherit_verses(placed: PlacedNote, gone: list[PlacedNote]) -> None:
     """A note that takes over the syllable of one that is gone takes all of its verses."""
     givers = [other for other in gone if other.note.lyric == placed.note.lyric]
     if placed.note.lyric and givers and not placed.note.verses:

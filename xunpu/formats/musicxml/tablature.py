@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from xunpu.formats.musicxml.layout import Placed
+from xunpu.formats.musicxml.layout import PlacedNote
 from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.score import Pitch
 from xunpu.score.pitch import LETTERS
@@ -23,7 +23,7 @@ class _Stop:
     fret: int
 
 
-def refret(changes: Sequence[tuple[Placed, int]]) -> None:
+def refret(changes: Sequence[tuple[PlacedNote, int]]) -> None:
     """For one measure's notes, each with the semitones by which it has moved.
 
     A note stays on its string if it can. One that no free string reaches loses its fret.

@@ -44,7 +44,7 @@ class Sign(BaseEdit):
         return score
 
 
-class Barline(BaseEdit):
+class SetBarline(BaseEdit):
     kind: Literal["barline"]
     measure: int
     name: Literal["single", "double", "final", "repeat"]
@@ -62,7 +62,7 @@ class RepeatStart(BaseEdit):
         return editing.set_repeat_start(score, self.measure, self.on)
 
 
-class Ending(BaseEdit):
+class SetEnding(BaseEdit):
     kind: Literal["ending"]
     first: int
     last: int
@@ -135,4 +135,4 @@ class JoinBars(BaseEdit):
         return replace(joined, corrections=state.corrections.moved(moved))
 
 
-BarEdit = Sign | Barline | RepeatStart | Ending | InsertBar | DeleteBars | SplitBar | JoinBars
+BarEdit = Sign | SetBarline | RepeatStart | SetEnding | InsertBar | DeleteBars | SplitBar | JoinBars

@@ -26,7 +26,7 @@ class Checked(BaseEdit):
         return _settled(state, self.measure, misfit(state.score, self.measure))
 
 
-class Reading(BaseEdit):
+class ChooseReading(BaseEdit):
     """Another reading of a doubted bar is the right one."""
 
     kind: Literal["reading"]
@@ -38,4 +38,4 @@ class Reading(BaseEdit):
         return state if misfit(state.score, self.measure) else _settled(state, self.measure, "")
 
 
-DoubtEdit = Checked | Reading
+DoubtEdit = Checked | ChooseReading

@@ -84,7 +84,7 @@ class Lyric(BaseEdit):
         return editing.set_lyric(score, self.note, self.text, self.verse)
 
 
-class Heading(BaseEdit):
+class SetHeading(BaseEdit):
     kind: Literal["title", "composer"]
     text: Words
 
@@ -103,4 +103,4 @@ class PartEdit(BaseEdit):
         return editing.set_part(score, self.part, self.name, self.program)
 
 
-MarkEdit = Tie | Slur | Hairpin | Mark | DirectionEdit | ChordSymbol | Lyric | Heading | PartEdit
+MarkEdit = Tie | Slur | Hairpin | Mark | DirectionEdit | ChordSymbol | Lyric | SetHeading | PartEdit

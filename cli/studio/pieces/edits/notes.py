@@ -40,7 +40,7 @@ class Duration(BaseEdit):
         return editing.set_value(score, self.note, Fraction(self.base or 0), self.dots, tuplet)
 
 
-class Voice(BaseEdit):
+class MoveToVoice(BaseEdit):
     kind: Literal["voice"]
     note: str
     voice: int
@@ -58,7 +58,7 @@ class Grace(BaseEdit):
         return editing.set_grace(score, self.note, self.on)
 
 
-class Staff(BaseEdit):
+class MoveToStaff(BaseEdit):
     kind: Literal["staff"]
     note: str
     staff: int
@@ -95,4 +95,4 @@ class Add(BaseEdit):
         return replace(state, score=score, added=added)
 
 
-NoteEdit = Move | Accidental | Duration | Voice | Grace | Staff | Rest | Delete | Add
+NoteEdit = Move | Accidental | Duration | MoveToVoice | Grace | MoveToStaff | Rest | Delete | Add

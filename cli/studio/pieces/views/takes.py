@@ -1,7 +1,7 @@
 """A take, in the piece as that now stands."""
 
 from cli.studio.database import Json
-from cli.studio.pieces.takes import Take
+from cli.studio.pieces.takes import StoredTake
 from cli.studio.pieces.views.notation import drawn
 from cli.studio.pieces.workbench import Piece
 from xunpu.score import tones_of
@@ -11,7 +11,7 @@ _BARS_BEFORE, _BARS_AFTER = 2, 1  # that are shown and played with it; after a r
 _MOST_SHOWN = 40  # bars
 
 
-def take_view(piece: Piece, take: Take, width: int) -> Json:
+def take_view(piece: Piece, take: StoredTake, width: int) -> Json:
     """Its notation, and in quarters the bars and notes of its piano roll."""
     trial = piece.trying(take)
     measures, new = trial.score.measures, trial.new

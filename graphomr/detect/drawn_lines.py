@@ -7,7 +7,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from graphomr.detect.network import Sighting
+from graphomr.detect.network import Detected
 from graphomr.page.staves import Staff
 from graphomr.symbols import MASK_CELL, STAFF_SPACE
 from xunpu.inference import Array
@@ -16,7 +16,7 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Stroke:
+class DrawnLine:
     kind: str  # a curve lies "above" or "below"; a hairpin is a "crescendo" or "diminuendo"
     start: Point
     middle: Point
@@ -39,9 +39,9 @@ def _outlines(mask: Array, level: int, bridge: tuple[int, int]) -> Iterator[tupl
             yield (x + columns + 0.5) * MASK_CELL, (y + top) * MASK_CELL, (y + bottom) * MASK_CELL
 
 
-def find_curves(sighting: Sighting) -> list[Stroke]:
+def find_curves(detected: Detected) -> list[DrawnLine]:
     curves = []
-    for xs, top, bottom in _outlines(sighting.masks["curve"], 70, (2, 3)):
+    for xs, top, bottom in _outlines(detected.masks["curve"], 70, (2, 3)):
         bow = np.polyfit(xs - xs.mean(), (top + bottom) / 2, 2)[0]
         kind, ys = ("above", top + 1) if bow > 0 else ("below", bottom - 1)
         for first, last in pairwise([0, *_cusps(ys * np.sign(bow)), len(xs) - 1]):
@@ -50,7 +50,7 @@ def find_curves(sighting: Sighting) -> list[Stroke]:
             )
             chord = np.interp(xs[first:last], xs[[first, last]], ys[[first, last]])
             if np.mean((chord - ys[first:last]) * np.sign(bow)) > 0.5:  # straight lines lead voices
-                curves.append(Stroke(kind, start, middle, end))
+                curves.append(DrawnLine(kind, start, middle, end))
     return curves
 
 
@@ -66,14 +66,14 @@ def _cusps(heights: Array) -> list[int]:
     return sorted(found)
 
 
-def find_hairpins(sighting: Sighting) -> list[Stroke]:
+def find_hairpins(detected: Detected) -> list[DrawnLine]:
     hairpins = []
-    for xs, top, bottom in _outlines(sighting.masks["hairpin"], 60, (7, 3)):
+    for xs, top, bottom in _outlines(detected.masks["hairpin"], 60, (7, 3)):
         left, _, right = (third.mean() for third in np.array_split(bottom - top, 3))
         if xs[-1] - xs[0] > 2.5 * STAFF_SPACE and abs(right - left) > 1.5:
             y = float(np.mean(top + bottom) / 2)
             places = ((float(x), y) for x in (xs[0], xs.mean(), xs[-1]))
-            hairpins.append(Stroke("crescendo" if right > left else "diminuendo", *places))
+            hairpins.append(DrawnLine("crescendo" if right > left else "diminuendo", *places))
     return hairpins
 
 
@@ -84,16 +84,16 @@ def ink_along(ink: Array, staff: Staff, left: float, right: float, offsets: Arra
     return ink[ys.clip(0, len(ink) - 1), xs] > 80
 
 
-def line_end(sighting: Sighting, x: float, y: float) -> float | None:
+def line_end(detected: Detected, x: float, y: float) -> float | None:
     """Where the dashed or solid line ends that follows an octave sign; None without one."""
-    left, top, width, height, area = sighting.blots[1].T
+    left, top, width, height, area = detected.blots[1].T
     is_flat = (height <= 5) | (
         (height < 1.6 * STAFF_SPACE) & (area < 3 * (width + height)) & (width > 2 * STAFF_SPACE)
     )
-    strokes = np.flatnonzero(is_flat & (left > x) & (np.abs(top - y) < 3 * STAFF_SPACE))
+    dashes = np.flatnonzero(is_flat & (left > x) & (np.abs(top - y) < 3 * STAFF_SPACE))
     end = x + 2.5 * STAFF_SPACE
     chain: list[int] = []
-    for index in strokes[np.argsort(left[strokes])]:
+    for index in dashes[np.argsort(left[dashes])]:
         if left[index] - end < 2 * STAFF_SPACE and abs(top[index] - y) < (
             3.5 if chain else STAFF_SPACE
         ):
@@ -103,10 +103,10 @@ def line_end(sighting: Sighting, x: float, y: float) -> float | None:
     return float(end) if is_line and width[chain].sum() > 0.15 * (end - x) else None
 
 
-def bracket_share(sighting: Sighting, staff: Staff, left: float, right: float) -> float:
+def bracket_share(detected: Detected, staff: Staff, left: float, right: float) -> float:
     """How much of a measure lies under a level line, as a first or second ending does."""
     band = ink_along(
-        sighting.ink, staff, left, right, np.arange(-9 * STAFF_SPACE, -2.4 * STAFF_SPACE)
+        detected.ink, staff, left, right, np.arange(-9 * STAFF_SPACE, -2.4 * STAFF_SPACE)
     )
     rows = (band[4:-6] | band[5:-5] | band[6:-4]) & ~band[:-10] & ~band[10:]
     shares = rows.mean(1) if rows.size else np.zeros(1)

@@ -8,7 +8,7 @@ from cli.studio.pieces.edits.base import Words
 from continuation.controls import Density, Energy, Mood, Similarity
 
 
-class Brief(BaseModel, extra="forbid", frozen=True):
+class TakeRequest(BaseModel, extra="forbid", frozen=True):
     """It is stored with its takes, so its fields are a format."""
 
     task: Literal["continue", "rewrite", "accompany"] = "continue"
