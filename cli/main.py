@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -76,6 +77,8 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Our matrices are small, and threads that wait for them would take the networks' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # or all that is left would be searched for cycles once more
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -51,8 +51,10 @@ def load(
 ) -> "Score":
     """The key is a hint for reading a MIDI file or a page; the controls carry it for the rest."""
     from cli import sources
+    from continuation.writing.reading import load_models
     from xunpu.reading import MIDI_SUFFIXES
 
+    load_models()
     is_open = sources.is_page(path) or path.suffix.lower() in MIDI_SUFFIXES
     return sources.load_score(
         path, sources.hints_from(meter, tempo, key if is_open else None, pickup)

@@ -1,36 +1,59 @@
 """The trained planner and note model, run a step at a time for a batch of sequences."""
 
 import json
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from continuation.encoding.hints import HeadInputs
-from xunpu.inference import Array, load_network, log_softmax
+from xunpu.inference import Array, Threads, load_network, log_softmax
 
 WEIGHTS = Path(__file__).parent / "weights"
 _HIDDEN = -1e4
 _GROWTH = 32  # steps by which a cache grows; attention reads all of it, filled or not
 
 
+class Size(NamedTuple):
+    width: int
+    layers: int
+    heads: int
+    context: int
+
+    @property
+    def depth(self) -> int:
+        return self.width // self.heads
+
+
 class ShippedModel:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.trunk = load_network(folder / "trunk.onnx")
-        size = json.loads(self.trunk.metadata["size"])
-        self.layers, self.heads, self.context = size["layers"], size["heads"], size["context"]
-        self.depth = size["width"] // self.heads
+        """Its networks start to load, in the background."""
+        self.trunk = load_network(folder / "trunk.onnx", Threads.WAKEFUL)
+        others = (path for path in folder.glob("*.onnx") if path.stem != "trunk")
+        self._networks = {path.stem: load_network(path) for path in others}
+
+    @cached_property
+    def size(self) -> Size:
+        return Size(**json.loads(self.trunk.metadata["size"]))
 
     def embedded(self, rows: Array) -> Array:
         """(batch, time, columns) to (batch, time, width)."""
         flat = rows.reshape(-1, rows.shape[2]).astype(np.int64, copy=False)
-        return load_network(self._folder / "columns.onnx")(rows=flat)["x"].reshape(
-            *rows.shape[:2], -1
-        )
+        return self._networks["columns"](rows=flat)["x"].reshape(*rows.shape[:2], -1)
 
     def log_chances(self, head: str, states: Array, hints: HeadInputs) -> Array:
-        network = load_network(self._folder / f"{head}.onnx")
-        return log_softmax(network(state=states, **hints.inputs())["logits"])
+        return log_softmax(self._networks[head](state=states, **hints.inputs())["logits"])
+
+
+@cache
+def planner() -> ShippedModel:
+    return ShippedModel(WEIGHTS / "planner")
+
+
+@cache
+def note_model() -> ShippedModel:
+    return ShippedModel(WEIGHTS / "notes")
 
 
 class Memory:
@@ -38,22 +61,23 @@ class Memory:
 
     def __init__(self, model: ShippedModel, shared: Array, count: int) -> None:
         """`shared` is (time, columns), and may be empty."""
-        self._model, self._shared_steps, self._own_steps, self._forgotten = model, 0, 0, 0
-        self._shared = self._blank("shared_", (model.heads,), 1)
-        self._own = self._blank("", (1, model.heads), 1)
+        self._model, self._size = model, model.size
+        self._shared_steps = self._own_steps = self._forgotten = 0
+        self._shared = self._blank("shared_", (self._size.heads,), 1)
+        self._own = self._blank("", (1, self._size.heads), 1)
         if len(shared):
-            _, keys, values = self._run(shared[None, 1 - model.context :])
+            _, keys, values = self._run(shared[None, 1 - self._size.context :])
             self._shared_steps = keys[0].shape[2]
-            for layer in range(model.layers):
+            for layer in range(self._size.layers):
                 self._shared[f"shared_keys{layer}"] = keys[layer][0].transpose(0, 2, 1).copy()
                 self._shared[f"shared_values{layer}"] = values[layer][0]
-        self._own = self._blank("", (count, model.heads), _GROWTH)
+        self._own = self._blank("", (count, self._size.heads), _GROWTH)
 
     def _blank(self, prefix: str, batch: tuple[int, ...], steps: int) -> dict[str, Array]:
-        shapes = {"keys": (self._model.depth, steps), "values": (steps, self._model.depth)}
+        shapes = {"keys": (self._size.depth, steps), "values": (steps, self._size.depth)}
         return {
             f"{prefix}{kind}{layer}": np.zeros((*batch, *shape), np.float32)
-            for layer in range(self._model.layers)
+            for layer in range(self._size.layers)
             for kind, shape in shapes.items()
         }
 
@@ -66,7 +90,7 @@ class Memory:
             [shared < self._shared_steps, own < self._own_steps, places >= 0]
         )
         ages = places[:, None] - np.concatenate([shared, own_from + own, places])
-        is_seen = is_filled & (ages >= 0) & (ages < self._model.context)
+        is_seen = is_filled & (ages >= 0) & (ages < self._size.context)
         answer = self._model.trunk(
             x=self._model.embedded(rows),
             places=places.astype(np.float32),
@@ -75,7 +99,7 @@ class Memory:
             **self._own,
         )
         keys, values = (
-            [answer[f"new_{kind}{layer}"] for layer in range(self._model.layers)]
+            [answer[f"new_{kind}{layer}"] for layer in range(self._size.layers)]
             for kind in ("keys", "values")
         )
         return answer["states"], keys, values
@@ -85,7 +109,7 @@ class Memory:
         states, keys, values = self._run(rows)
         self._make_room(rows.shape[1])
         new = slice(self._own_steps, self._own_steps + rows.shape[1])
-        for layer in range(self._model.layers):
+        for layer in range(self._size.layers):
             self._own[f"keys{layer}"][..., new] = keys[layer].transpose(0, 1, 3, 2)
             self._own[f"values{layer}"][:, :, new] = values[layer]
         self._own_steps = new.stop
@@ -95,11 +119,13 @@ class Memory:
         count, _, capacity, _ = self._own["values0"].shape
         if self._own_steps + steps <= capacity:
             return
-        kept = slice(max(self._own_steps - self._model.context, 0), self._own_steps)
+        kept = slice(max(self._own_steps - self._size.context, 0), self._own_steps)
         self._forgotten, self._own_steps = self._forgotten + kept.start, kept.stop - kept.start
+        if self._forgotten:  # and so has all that was shared
+            self._shared = self._blank("shared_", (self._size.heads,), 1)
         old = self._own
-        self._own = self._blank("", (count, self._model.heads), self._own_steps + steps + _GROWTH)
-        for layer in range(self._model.layers):
+        self._own = self._blank("", (count, self._size.heads), self._own_steps + steps + _GROWTH)
+        for layer in range(self._size.layers):
             self._own[f"keys{layer}"][..., : self._own_steps] = old[f"keys{layer}"][..., kept]
             self._own[f"values{layer}"][:, :, : self._own_steps] = old[f"values{layer}"][:, :, kept]
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Container, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
@@ -11,9 +12,10 @@ import cv2
 from graphomr.decode.assemble import decode
 from graphomr.decode.doubts import Doubt
 from graphomr.decode.openings import Opening
-from graphomr.detect.network import FAINTEST, Detected, detect
+from graphomr.detect.network import FAINTEST, Detected, detect, symbol_network
+from graphomr.detect.reader import line_network
 from graphomr.detect.systems import System, find_systems
-from graphomr.detect.text import read_words
+from graphomr.detect.text import Word, read_words
 from graphomr.graph import SymbolGraph
 from graphomr.graph.build import add_sheet
 from graphomr.graph.ties import tie_all
@@ -24,12 +26,14 @@ from graphomr.page.straighten import NoStavesError, Sheet, straighten
 from graphomr.symbols import STAFF_SPACE
 from xunpu.errors import InputError, OptionError
 from xunpu.inference import Array
+from xunpu.parallel import in_parallel
 from xunpu.score import Score
 from xunpu.score.hints import NO_HINTS, Hints
 from xunpu.score.tempo import at_tempo
 
 _USUAL_PRINT = 0.78  # on any legible print, most noteheads are seen more strongly
 _MOSTLY_UNREAD = 3  # staves that a page seems to have, for each one that was found
+_PAGES_AT_ONCE = 4  # each needs a quarter of a gigabyte
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,15 @@ class Recognition:
     graph: SymbolGraph
     openings: tuple[Opening, ...]  # of further pieces or movements
     sheets: tuple[bytes, ...] = ()  # each page that was read, straightened, as PNG
+
+
+@dataclass(frozen=True)
+class _Seen:
+    sheet: Sheet
+    systems: list[System]
+    detected: Detected
+    words: list[Word]
+    picture: bytes  # of the sheet, as PNG
 
 
 @dataclass(frozen=True)
@@ -62,29 +75,26 @@ def recognize(
     A page without staves is skipped with a notice, and is a doubt too if it looks like music.
     Raises `InputError` if a file cannot be read, or if no page holds notes.
     """
+    symbol_network(), line_network()  # which load while the first page is straightened
     graph, skipped, names = SymbolGraph(), [], []
     sheets: list[bytes] = []
     has_tablature = False
-    for number, name, (grey, letters) in _named_pages([Path(path) for path in paths], pages):
-        progress(name)
+    named = _named_pages([Path(path) for path in paths], pages, progress)
+    for number, name, glanced, seen in in_parallel(_look_at, named, _PAGES_AT_ONCE):
         names.append(name)
-        try:
-            sheet, systems, detected = survey(grey)
-        except NoStavesError as error:
+        if isinstance(seen, NoStavesError):
             # A cover may have one broad rule, and a last page no more than one staff.
-            is_music = staves_at_a_glance(grey) >= (1 if sheets else 2)
+            is_music = glanced >= (1 if sheets else 2)
             graph.unread_pages += [number] * is_music
-            skipped.append(_Skipped(f"{name}: {error}", is_music))
+            skipped.append(_Skipped(f"{name}: {seen}", is_music))
             continue
-        if staves_at_a_glance(grey) >= _MOSTLY_UNREAD * sum(len(s.staves) for s in systems):
+        if glanced >= _MOSTLY_UNREAD * sum(len(system.staves) for system in seen.systems):
             graph.unread_pages.append(number)
-        sheets.append(cv2.imencode(".png", sheet.ink)[1].tobytes())
-        graph.pages.append(sheet.from_image.round(5).tolist())
+        sheets.append(seen.picture)
+        graph.pages.append(seen.sheet.from_image.round(5).tolist())
         graph.page_numbers.append(number)
-        has_tablature |= sheet.has_tablature
-        staves = [staff for system in systems for staff in system.staves]
-        layer = [letter.moved(sheet.from_image) for letter in letters if sheet.is_upright]
-        add_sheet(graph, len(sheets), systems, detected, read_words(detected, staves, layer))
+        has_tablature |= seen.sheet.has_tablature
+        add_sheet(graph, len(sheets), seen.systems, seen.detected, seen.words)
     if not names:
         raise OptionError("none of the pages asked for exists")
     if not sheets:
@@ -117,7 +127,7 @@ def decode_graph(graph: SymbolGraph, hints: Hints = NO_HINTS) -> Recognition:
 
 
 def _named_pages(
-    paths: list[Path], wanted: Container[int] | None
+    paths: list[Path], wanted: Container[int] | None, progress: Callable[[str], None]
 ) -> Iterator[tuple[int, str, Page]]:
     number = 0
     for path in paths:
@@ -125,7 +135,25 @@ def _named_pages(
         for number, page in load_pages(path, wanted, before + 1):
             if page is not None:
                 is_paged = number > before + 1 or path.suffix.lower() == ".pdf"
-                yield number, f"{path}, page {number - before}" if is_paged else str(path), page
+                progress(name := f"{path}, page {number - before}" if is_paged else str(path))
+                yield number, name, page
+
+
+def _look_at(named: tuple[int, str, Page]) -> tuple[int, str, int, _Seen | NoStavesError]:
+    """All that needs no other page: after its number and name, its staves at a glance."""
+    number, name, (grey, letters) = named
+    with ThreadPoolExecutor(1) as aside:
+        glance = aside.submit(staves_at_a_glance, grey)
+        try:
+            sheet, systems, detected = survey(grey)
+        except NoStavesError as error:
+            return number, name, glance.result(), error
+        picture = aside.submit(cv2.imencode, ".png", sheet.ink)
+        staves = [staff for system in systems for staff in system.staves]
+        layer = [letter.moved(sheet.from_image) for letter in letters if sheet.is_upright]
+        words = read_words(detected, staves, layer)
+    seen = _Seen(sheet, systems, detected, words, picture.result()[1].tobytes())
+    return number, name, glance.result(), seen
 
 
 def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System], Detected]:

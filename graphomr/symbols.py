@@ -53,5 +53,7 @@ REACH_UNIT = 4 * STAFF_SPACE
 
 MASKS = ("middle_line", "staff_line", "stem", "beam", "barline", "brace", "curve", "hairpin",
          "bracket", "text")  # fmt: skip
+COARSEST_CELL = 16  # pixels: the sides of what the network reads are multiples of this
+INKED = 90  # of 255, above which a pixel of a sheet counts as ink
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, on the straightened sheet

@@ -18,9 +18,11 @@ def cores() -> int:
     return max(int(stated), 1) if stated.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)
 
 
-def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_parallel(
+    job: Callable[[Item], Result], items: Iterable[Item], most: int = _MOST_THREADS
+) -> Iterator[Result]:
     """Like `map`, on threads. It works only a little ahead, so a long input is never all held."""
-    threads = cores()
+    threads = min(cores(), most)
     begun: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

@@ -30,6 +30,7 @@ def run(
     """Find a score's phrases, cadences, keys, chords and sections."""
     from cli import files, sources
     from structure import analyze
+    from structure.model.evidence import structure_network
     from structure.report.exports import ANALYSIS_SUFFIXES, analysis_files
     from structure.report.plots import draw_plots
     from structure.report.text import as_data, as_table
@@ -38,6 +39,7 @@ def run(
     files.check_outputs(outputs, [path], ANALYSIS_SUFFIXES)
     files.check_outputs([plot] if plot else [], [path], files.PLOT_SUFFIXES)
     files.check_distinct(filter(None, [*outputs, plot]))
+    structure_network()  # which loads while the score is read
     score = sources.load_score(path, sources.hints_from(meter, tempo, key, pickup))
     analysis = analyze(score)
     contents = analysis_files(score, analysis, outputs, files.say)

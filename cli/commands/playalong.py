@@ -91,8 +91,7 @@ def run(
     accompanist = Accompanist(part, briefing, seed=seed, reference=groove)
     session = accompanist.session
     if path:
-        for chunk in chunks_of(path):
-            accompanist.hear(chunk)
+        accompanist.hear_all(chunks_of(path))
     else:
         _play_live(accompanist, midi_port, soundfont)
     session.end()

@@ -11,7 +11,7 @@ from continuation.encoding.events import SOPRANO, lines_in
 from continuation.encoding.note_rows import CHOICES, COLUMNS, SHOWN, hints_for
 from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FURTHEST_MOVE
-from continuation.models import WEIGHTS, Memory, ShippedModel, draw, resampled
+from continuation.models import Memory, ShippedModel, draw, note_model, resampled
 from continuation.task import AVOIDED, Task
 from xunpu.inference import Array, log_softmax
 
@@ -26,7 +26,7 @@ def write_drafts(
     task: Task, plans: Sequence[Sequence[EncodedBar]], random: np.random.Generator
 ) -> list[Draft]:
     """A draft for each plan of the new bars."""
-    model = ShippedModel(WEIGHTS / "notes")
+    model = note_model()
     drafts, memory = _opened(task, plans, model)
     # Drafts with one plan and one rhythm keep in step, so a better one can replace a worse.
     are_in_step = all(plan is plans[0] for plan in plans) and all(

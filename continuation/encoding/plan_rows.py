@@ -251,8 +251,10 @@ class PlanRows:
 
     def moved(self, pitches: Array) -> Array:
         """Pitches of the source bar, as the plan moves them."""
-        table = _moves(), self.source[:, KEY], self.own(KEY), self.own(MOVE)
-        return np.where(pitches > 0, table[0][*table[1:], pitches % 12] + pitches, 0)
+        keys = FIELD_SIZES["key"]
+        pairs, pair = np.unique(keys * self.source[:, KEY] + self.own(KEY), return_inverse=True)
+        rises = np.array([_rises(*divmod(both, keys)) for both in pairs.tolist()])
+        return np.where(pitches > 0, pitches + rises[pair, self.own(MOVE), pitches % 12], 0)
 
     def _source_chords(self, field: int) -> tuple[Array, Array]:
         """The source's chord in this slot: where it was, and with its root moved."""
@@ -330,12 +332,10 @@ def default(field: int) -> int:
 
 
 @cache
-def _moves() -> Array:
-    """[source key, key, move, pitch class]: the semitones by which such a pitch is moved."""
-    keys = [key_of(code, Key(0)) for code in range(FIELD_SIZES["key"])]
-    pitches, steps = range(_MIDDLE_C, _MIDDLE_C + 12), range(7)
-    rises = np.array(
-        [[[[moved(p, s, a, b) - p for p in pitches] for s in steps] for b in keys] for a in keys]
-    )
+def _rises(source_key: int, key: int) -> Array:
+    """[move, pitch class]: the semitones by which such a pitch is moved."""
+    keys = key_of(source_key, Key(0)), key_of(key, Key(0))
+    pitches = range(_MIDDLE_C, _MIDDLE_C + 12)
+    rises = np.array([[moved(p, steps, *keys) - p for p in pitches] for steps in range(7)])
     moves = np.arange(-FURTHEST_MOVE, FURTHEST_MOVE + 1)
-    return rises[:, :, moves % 7] + 12 * (moves // 7)[:, None]
+    return rises[moves % 7] + 12 * (moves // 7)[:, None]

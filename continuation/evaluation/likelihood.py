@@ -11,7 +11,7 @@ from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FIELDS, SLOTS, encode
 from continuation.encoding.plan_rows import GIVEN_CLASSES, PlanRows, settings_of
 from continuation.encoding.style import TEXTURES, Aim, Style
-from continuation.models import WEIGHTS, Memory, ShippedModel
+from continuation.models import Memory, ShippedModel, note_model, planner
 from continuation.writing.reading import read_passage
 from xunpu.inference import Array
 from xunpu.score import Key, Score
@@ -48,7 +48,7 @@ def _states(model: ShippedModel, rows: Array) -> Array:
 
 
 def _of_plans(bars: Sequence[EncodedBar], first: int, style: Style, home: Key) -> float:
-    model, count = ShippedModel(WEIGHTS / "planner"), len(bars)
+    model, count = planner(), len(bars)
     codes = np.array([[0] * len(FIELDS), *(encode(bar.plan, home) for bar in bars)])
     nothing = np.zeros((count, SLOTS, GIVEN_CLASSES), int)
     aims = np.array([bar.aim for bar in bars])
@@ -62,7 +62,7 @@ def _of_plans(bars: Sequence[EncodedBar], first: int, style: Style, home: Key) -
 
 
 def _of_notes(bars: Sequence[EncodedBar], first: int, style: Style) -> float:
-    model, steps = ShippedModel(WEIGHTS / "notes"), list(Cursor(bars, style, 0).read(len(bars)))
+    model, steps = note_model(), list(Cursor(bars, style, 0).read(len(bars)))
     rows, chosen = np.array([row for row, _, _ in steps]), np.array([own for _, own, _ in steps])
     new = slice(sum(len(bar.events) for bar in bars[:first]), None)
     states, nats = _states(model, rows[:, : len(SHOWN)])[new], 0.0

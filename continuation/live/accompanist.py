@@ -1,9 +1,10 @@
 """The whole loop, which is the same for a file and for a sound card."""
 
 import time
+from collections.abc import Iterable
 
 from continuation.live.briefing import Briefing
-from continuation.live.listening.hearing import CHUNK, Hearing
+from continuation.live.listening.hearing import CHUNK, Heard, Hearing
 from continuation.live.listening.listener import Listener, named_chords
 from continuation.live.playing.grooves import Groove
 from continuation.live.playing.player import PlayedStroke, Player
@@ -27,8 +28,15 @@ class Accompanist:
 
     def hear(self, samples: Array) -> list[PlayedStroke]:
         """For the half second that ends at time t, the notes from t + 0.5 to t + 1."""
-        started, session = time.perf_counter(), self.session
-        heard = self._hearing(samples)
+        return self._answer(self._hearing(samples))
+
+    def hear_all(self, chunks: Iterable[Array]) -> None:
+        """The same for a whole recording, but sooner. The notes are in `session`."""
+        for heard in self._hearing.of_all(chunks):
+            self._answer(heard)
+
+    def _answer(self, heard: Heard) -> list[PlayedStroke]:
+        started, session = time.perf_counter() - heard.seconds_taken, self.session
         cue = self._listener.listen(heard)
         notes = self._player.play(cue)
         session.heard_chords += named_chords(heard, session.heard_chords[-1][1])

@@ -55,13 +55,13 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
     for name, pattern in _RECORDINGS.items():
         for path in sorted(data.glob(f"audio/{pattern}")):
             report(f"Listening to {path.parent.name}/{path.name}")
-            hearing[name].append(_listened(map(Hearing(), chunks_of(path)), _labels_of(path))[1])
+            hearing[name].append(_listened(Hearing().of_all(chunks_of(path)), _labels_of(path))[1])
     return [Table("Listening", _means(hearing)), Table("Playing", _means(playing))]
 
 
 def _heard(song: Song, notes: Array) -> Iterator[Heard]:
     samples = sounded(song.with_notes(notes).parts(), SECONDS, None)
-    return map(Hearing(), samples.reshape(-1, CHUNK_SAMPLES))
+    return Hearing().of_all(samples.reshape(-1, CHUNK_SAMPLES))
 
 
 def _labels_of(recording: Path) -> Song:

@@ -15,7 +15,7 @@ from continuation.encoding.events import HANDS, SOLO, SOPRANO, bits
 from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FIELDS, decode, encode
 from continuation.encoding.plan_rows import PlanRows, default, given_classes, settings_of
-from continuation.models import WEIGHTS, Memory, ShippedModel, draw, resampled
+from continuation.models import Memory, draw, planner, resampled
 from continuation.planning.rules import Rules, SoFar
 from continuation.task import FORBIDDEN, NewBar, Task
 from xunpu.inference import Array, log_softmax
@@ -46,7 +46,7 @@ def search(task: Task, count: int, group: int, random: np.random.Generator) -> l
 class _Search:
     def __init__(self, task: Task, count: int, group: int, random: np.random.Generator) -> None:
         self._task, self._group, self._random = task, group, random
-        self._model, self._first = ShippedModel(WEIGHTS / "planner"), len(task.before)
+        self._model, self._first = planner(), len(task.before)
         self._settings = _settings(task)
         known = np.zeros((1 + len(self._settings), len(FIELDS)), int)
         for index, bar in (

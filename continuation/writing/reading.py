@@ -26,6 +26,8 @@ from continuation.encoding.passage import (
 )
 from continuation.encoding.plan import decode, encode
 from continuation.encoding.style import PhraseEnd, aimed
+from continuation.models import note_model, planner
+from structure.model.evidence import structure_network
 from xunpu.errors import InputError
 from xunpu.notation.rhythm import GRID
 from xunpu.score import Key, Score, tones_of
@@ -58,6 +60,11 @@ class ReadPassage:
             yield f"This music {' and '.join(found)}, unlike most that the model learned from."
 
 
+def load_models() -> None:
+    """In the background, in the order in which they are needed. Calling this only saves time."""
+    structure_network(), planner(), note_model()
+
+
 def read_passage(
     score: Score,
     measures: range,
@@ -66,6 +73,7 @@ def read_passage(
     keeps_endings: bool = False,
 ) -> ReadPassage:
     """`measures` are indices. First endings are left out, unless `keeps_endings`."""
+    load_models()
     window = excerpt(score, measures.start, measures.stop)
     tones = tones_of(window.measures)
     if not any(tone.duration and not tone.is_drum for tone in tones):

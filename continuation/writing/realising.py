@@ -14,6 +14,8 @@ from continuation.planning.search import search
 from continuation.task import Task
 
 _DRAFTS = 6
+# Over many bars all drafts come out about as good, so fewer are written: this many bars in all.
+_DRAFTED_BARS = 96
 _PLANS_A_DRAFT = 8
 _PLANS_ACROSS_A_GAP = 24  # since few of them meet the bar after it
 
@@ -23,7 +25,8 @@ def realise(
 ) -> list[list[EncodedBar]]:
     """Alternatives for the task's new bars, the best first. `unlike` are bars that they replace."""
     group = _PLANS_ACROSS_A_GAP if task.after else _PLANS_A_DRAFT
-    plans = search(task, max(_DRAFTS, 2 * count), group, random)
+    wanted = max(min(max(_DRAFTS, 2 * count), _DRAFTED_BARS * count // len(task.bars)), count + 1)
+    plans = search(task, wanted, group, random)
     drafts = write_drafts(task, [plan.bars for plan in plans], random)
     return [_bars(draft) for draft in best_of(drafts, [plan.fit for plan in plans], count, unlike)]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphomr.detect.lettering import Blots
 from graphomr.detect.reader import read_box
-from graphomr.symbols import STAFF_SPACE, Box
+from graphomr.symbols import INKED, STAFF_SPACE, Box
 from xunpu.inference import Array
 
 _SOLID = 190  # of 255
@@ -56,7 +56,7 @@ def _equals_signs(blots: Blots) -> Iterator[tuple[float, float, float]]:
 
 def _value(ink: Array) -> int | None:
     """2, 4 or 8, of a small note with its stem up; None for any other shape."""
-    shape = ink > 90
+    shape = ink > INKED
     height, width = shape.shape
     upper, head = shape[: height * 3 // 5], shape[height * 3 // 5 :]
     if height < 1.3 * width or shape[0].sum() > 0.5 * width or not (upper.any() and head.any()):

@@ -2,17 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from graphomr.symbols import ATTRIBUTES, CELL, FAMILIES, KINDS, MASK_CELL, MASKS, REACH_UNIT
-from xunpu.inference import Array, load_network, softmax
+from graphomr.symbols import (
+    ATTRIBUTES,
+    CELL,
+    COARSEST_CELL,
+    FAMILIES,
+    INKED,
+    KINDS,
+    MASK_CELL,
+    MASKS,
+    REACH_UNIT,
+)
+from xunpu.inference import Array, Network, Threads, load_network, softmax
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
+IN_8_BITS = "8-bit/symbols.onnx"  # there; training goes on from the 16 bits of symbols.onnx
 FAINTEST = 0.15  # weaker peaks are not even offered to the decoder
-_BAND, _OVERLAP = 1024, 96  # rows read at once, which bounds the memory
+_BAND, _OVERLAP = 1280, 96  # the most rows that are read at once, which bounds the memory
 _FAMILY_NAMES = list(FAMILIES)
 _FIRST_KIND = {family: KINDS.index((family, kinds[0])) for family, kinds in FAMILIES.items()}
 
@@ -43,26 +55,33 @@ class Detected:
     @cached_property
     def blots(self) -> tuple[Array, Array]:
         """Each pixel's patch of connected ink, and each patch's left, top, width, height, area."""
-        _, labels, stats, _ = cv2.connectedComponentsWithStats((self.ink > 90).astype(np.uint8))
+        _, labels, stats, _ = cv2.connectedComponentsWithStats((self.ink > INKED).astype(np.uint8))
         return labels, stats
 
     def along(self, mask: str, lines: list[tuple[float, float, float, float]]) -> Array:
         """A mask's values, 0 to 1, along neighbouring lines (x0, y0, x1, y1): the most of any."""
         values, ends = self.masks[mask], np.array(lines) / MASK_CELL
-        count = max(2, int(np.abs(ends[0, 2:] - ends[0, :2]).max()))
-        xs, ys = np.linspace(ends[:, :2], ends[:, 2:], count).astype(int).T
+        starts, runs = ends[:, :2], ends[:, 2:] - ends[:, :2]
+        count = max(2, int(np.abs(runs[0]).max()))
+        shares = np.arange(count)[:, None, None] / (count - 1)
+        xs, ys = (starts + shares * runs).astype(int).T
         return values[ys.clip(0, len(values) - 1), xs.clip(0, values.shape[1] - 1)].max(0) / 255
 
 
+def symbol_network() -> Network:
+    return load_network(WEIGHTS / IN_8_BITS, Threads.ALL)
+
+
 def detect(ink: Array, faintest: float = FAINTEST) -> Detected:
-    network = load_network(WEIGHTS / "symbols.onnx")
     height, width = ink.shape
     masks = np.zeros((len(MASKS), height // MASK_CELL, width // MASK_CELL), np.uint8)
     detections = []
-    for top in range(0, height, _BAND):
-        first, bottom = max(0, top - _OVERLAP), min(height, top + _BAND)
+    bands = ceil(height / _BAND)
+    rows = COARSEST_CELL * ceil(height / bands / COARSEST_CELL)
+    for top in range(0, height, rows):
+        first, bottom = max(0, top - _OVERLAP), min(height, top + rows)
         band = ink[None, None, first : bottom + _OVERLAP].astype(np.float32) / 255
-        answer = network(ink=band, threshold=np.array(faintest, np.float32))
+        answer = symbol_network()(ink=band, threshold=np.array(faintest, np.float32))
         own = slice((top - first) // MASK_CELL, (bottom - first) // MASK_CELL)
         masks[:, top // MASK_CELL : bottom // MASK_CELL] = answer["masks"][:, own]
         detections += [d for d in _detections(answer, first) if top <= d.y < bottom]
@@ -72,11 +91,15 @@ def detect(ink: Array, faintest: float = FAINTEST) -> Detected:
 def _detections(answer: dict[str, Array], top: int) -> list[Detection]:
     *logits, measured = np.split(answer["attributes"], np.cumsum(list(ATTRIBUTES.values())), axis=1)
     chances = {name: softmax(values) for name, values in zip(ATTRIBUTES, logits, strict=True)}
+    kinds = {
+        family: softmax(logits[0][:, first : first + len(FAMILIES[family])])
+        for family, first in _FIRST_KIND.items()
+    }
     found = []
     for index, (number, row, column) in enumerate(answer["peaks"].tolist()):
         family, (dx, dy, reach) = _FAMILY_NAMES[number], measured[index].tolist()
         own = {name: values[index] for name, values in chances.items()}
-        own["kind"] = softmax(logits[0][index, _FIRST_KIND[family] :][: len(FAMILIES[family])])
+        own["kind"] = kinds[family][index]
         x, y = (column + 0.5 + dx) * CELL, (row + 0.5 + dy) * CELL + top
         found.append(
             Detection(family, x, y, float(answer["strengths"][index]), own, reach * REACH_UNIT)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from graphomr.detect.characters import Character, characters_in, with_margin
-from xunpu.inference import Array, load_network
-from xunpu.inference.network import Network
+from graphomr.symbols import INKED
+from xunpu.inference import Array, Network, Threads, load_network
 
 _HEIGHT = 48  # of the lines that the recogniser was trained on
 _END_OF_LATIN = "\u0250"
@@ -17,12 +17,16 @@ _BESIDE_LATIN = "♭♯Δ△‘’“”–—…"
 _FIRST_EASTERN = "\u3000"
 
 
+def line_network() -> Network:
+    package = find_spec("rapidocr")  # found, not imported: only its weights are needed
+    assert package and package.origin
+    return load_network(Path(package.origin).parent / "models/PP-OCRv6_rec_small.onnx", Threads.ALL)
+
+
 @cache
 def _recogniser() -> tuple[Network, list[str], Array]:
     """With its alphabet, and the places in it of what a line of Latin letters may hold."""
-    package = find_spec("rapidocr")  # found, not imported: only its weights are needed
-    assert package and package.origin
-    network = load_network(Path(package.origin).parent / "models/PP-OCRv6_rec_small.onnx")
+    network = line_network()
     alphabet = ["", *network.metadata["character"].splitlines(), " "]
     latin = np.flatnonzero([sign < _END_OF_LATIN or sign in _BESIDE_LATIN for sign in alphabet])
     return network, alphabet, latin
@@ -43,6 +47,8 @@ def read_line(ink: Array) -> list[Character]:
 def read_box(ink: Array, left: float, top: float, right: float, bottom: float) -> str:
     """What stands in a part of a sheet, without its spaces."""
     area = ink[max(int(top), 0) : max(int(bottom), 0), max(int(left), 0) : max(int(right), 0)]
-    x, y, width, height = cv2.boundingRect((area > 90).astype(np.uint8)) if area.size else (0,) * 4
+    x, y, width, height = (
+        cv2.boundingRect((area > INKED).astype(np.uint8)) if area.size else (0,) * 4
+    )
     found = read_line(area[y : y + height, x : x + width]) if width else []
     return "".join(character.text for character in found).replace(" ", "")

@@ -21,16 +21,16 @@ def staves_at_a_glance(grey: Array) -> int:
 
     They run one way, whichever way the page is turned; a frame runs both ways, and so cancels out.
     """
-    return abs(_bands(grey) - _bands(grey.T))
+    return abs(_bands(grey) - _bands(cv2.transpose(grey)))
 
 
 def _bands(grey: Array) -> int:
     height = int(np.clip(_WIDTH * grey.shape[0] / grey.shape[1], 1, 10 * _WIDTH))
-    small = cv2.resize(np.ascontiguousarray(grey), (_WIDTH, height), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(grey, (_WIDTH, height), interpolation=cv2.INTER_AREA)
     small = cv2.blur(small, (3, 3))
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, _block(_PAPER_WITHIN, 1))
-    darkness = 1 - small / np.maximum(paper, 1)
-    darkness -= _GRAIN * np.percentile(darkness, 25)
+    darkness = 1 - small / np.maximum(paper, 1, dtype=np.float32)
+    darkness -= _GRAIN * np.percentile(darkness[::3, ::3], 25)
     ink = (darkness > np.clip(_INK_SHARE * darkness.max(), *_FAINTEST_INK)).astype(np.uint8)
     filled = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, _block(_BETWEEN_LINES, 1))
     unbroken = cv2.morphologyEx(filled, cv2.MORPH_OPEN, _block(1, _UNBROKEN))

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from graphomr.detect.network import IN_8_BITS
 from graphomr.training.crops import Batch, Pages, joined
 from graphomr.training.losses import symbol_losses
 from graphomr.training.network import Size, SymbolNetwork
+from graphomr.training.quantising import quantise
 from xunpu.training.corpus import Report, prepare_each, prepared_files
 from xunpu.training.loop import Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
@@ -67,6 +70,8 @@ def train(run: Run) -> None:
 
     fit(model, batch_losses, replace(run, steps=run.steps or STEPS), _RECIPE, validate, save)
     save()
+    crops = (ink.cpu().numpy() for batch in chain(*checks.values()) for ink in batch.ink)
+    quantise(run.result / "symbols.onnx", run.result / IN_8_BITS, crops)
 
 
 def _fixed_batches(files: Sequence[Path], wear: float) -> list[Batch]:

@@ -15,7 +15,7 @@ from structure.model.notes import Notes, notes_of, with_blocks
 from structure.model.symbols import blocks_of, in_force, printed_chords, type_of
 from structure.model.vocabulary import MEASURE_OUTPUTS, OUTPUTS, chord_code
 from xunpu.errors import InputError
-from xunpu.inference import Array, load_network, log_softmax
+from xunpu.inference import Array, Network, Threads, load_network, log_softmax
 from xunpu.score import Chord, Score, Tone
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "structure.onnx"
@@ -47,6 +47,10 @@ class Evidence:
         return [chords[count] for count in counts.tolist()]
 
 
+def structure_network() -> Network:
+    return load_network(WEIGHTS, Threads.ALL)
+
+
 def gather_evidence(score: Score, tones: Sequence[Tone] | None = None) -> Evidence:
     """The network hears chord symbols as block chords. Its own chords then give way to them."""
     notes = notes_of(score, tones)
@@ -75,7 +79,7 @@ def _answers(
         window = frames.only(frames.inside(first, stop))
         inputs = frame_features(notes, window) | measure_features(notes, window, prints)
         inputs["pitched"][..., -PITCHED_NOTATION:] *= is_spelled
-        answer = load_network(WEIGHTS)(**{name: x[None] for name, x in inputs.items()})
+        answer = structure_network()(**{name: x[None] for name, x in inputs.items()})
         kept = slice(start - first, end - first)
         for name in (*OUTPUTS, "embedding"):
             rows = kept if name in (*MEASURE_OUTPUTS, "embedding") else window.inside(start, end)

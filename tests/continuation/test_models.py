@@ -12,7 +12,7 @@ from continuation.encoding.note_rows import SHOWN, hints_for
 from continuation.encoding.plan import FIELD_SIZES, FIELDS
 from continuation.encoding.style import Style
 from continuation.evaluation.likelihood import surprise_at
-from continuation.models import WEIGHTS, Memory, ShippedModel
+from continuation.models import WEIGHTS, Memory, ShippedModel, note_model, planner
 from continuation.training import train
 from continuation.writing.reading import read_passage
 from xunpu.training.loop import Run
@@ -39,8 +39,8 @@ def steps(minuet):
 
 def test_decoding_step_by_step_agrees_with_the_whole_pass_of_training(steps):
     rows, chosen = (array[:90] for array in steps)
-    model = ShippedModel(WEIGHTS / "notes")
-    trained = train.untrained("notes", Size(model.heads * model.depth, model.layers, model.heads))
+    model = note_model()
+    trained = train.untrained("notes", Size(*model.size))
     load_parameters(trained, WEIGHTS / "notes")
     shown, hints = rows[:, : len(SHOWN)], hints_for("pitch", rows[30:], chosen[30:])
     with torch.no_grad():
@@ -57,8 +57,8 @@ def test_decoding_step_by_step_agrees_with_the_whole_pass_of_training(steps):
 
 
 def test_a_long_passage_forgets_no_more_than_lies_beyond_the_context():
-    model, random = ShippedModel(WEIGHTS / "planner"), np.random.default_rng(0)
-    rows = random.integers(plan_rows.SHOWN, size=(1, 3 * model.context, len(plan_rows.SHOWN)))
+    model, random = planner(), np.random.default_rng(0)
+    rows = random.integers(plan_rows.SHOWN, size=(1, 3 * model.size.context, len(plan_rows.SHOWN)))
     whole = Memory(model, rows[0, :0], 1).advance(rows)
     memory = Memory(model, rows[0, :0], 1)
     parts = [memory.advance(part) for part in np.array_split(rows, 40, axis=1)]

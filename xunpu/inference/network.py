@@ -1,37 +1,64 @@
 """Loading the trained networks that ship inside the packages."""
 
 import os
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from xunpu.inference.arrays import Array
+from xunpu.parallel import cores
 
 # ONNX Runtime reads this once, on import. Without it, it keeps a device id and reports its use.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+_MOST_WAKEFUL = 4  # threads; short calls have no work for more
+
+
+class Threads(Enum):
+    ONE = auto()  # for calls so short that waking a thread would cost more
+    ALL = auto()
+    WAKEFUL = auto()  # for many calls of some milliseconds in a row: threads wait awake between
+
 
 class Network:
-    """An ONNX file, called with named arrays and answering with named arrays."""
+    """An ONNX file, called with named arrays and answering with named arrays.
 
-    def __init__(self, path: Path) -> None:
-        import onnxruntime
+    It loads in the background, so one that is asked for early is ready when it is first called.
+    """
 
-        # For a program that imported it first, and for Windows builds that ignore the variable.
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)  # 0: all cores
-        # Spinning threads would take the second core from the Python between two calls.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        self._outputs = [output.name for output in self._session.get_outputs()]
-        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+    def __init__(self, path: Path, threads: Threads = Threads.ONE) -> None:
+        loader = ThreadPoolExecutor(1)
+        self._session = loader.submit(_session_for, path, threads)
+        loader.shutdown(wait=False)
+
+    @cached_property
+    def metadata(self) -> dict[str, str]:
+        return self._session.result().get_modelmeta().custom_metadata_map
+
+    @cached_property
+    def _outputs(self) -> list[str]:
+        return [output.name for output in self._session.result().get_outputs()]
 
     def __call__(self, **inputs: Array) -> dict[str, Array]:
-        return dict(zip(self._outputs, self._session.run(None, inputs), strict=True))
+        answers = self._session.result().run(self._outputs, inputs)
+        return dict(zip(self._outputs, answers, strict=True))
 
 
-@cache
-def load_network(path: Path) -> Network:
-    return Network(path)
+def _session_for(path: Path, threads: Threads) -> Any:
+    import onnxruntime
+
+    # For a program that imported it first, and for Windows builds that ignore the variable.
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    most = {Threads.ONE: 1, Threads.ALL: cores(), Threads.WAKEFUL: _MOST_WAKEFUL}[threads]
+    options.intra_op_num_threads = min(most, cores())
+    may_spin = threads is Threads.WAKEFUL
+    options.add_session_config_entry("session.intra_op.allow_spinning", str(int(may_spin)))
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+load_network = cache(Network)

@@ -123,9 +123,9 @@ def _as_the_words_say(request: TakeRequest, score: Score) -> TakeRequest:
     words = continuation.parse_prompt(request.prompt)
     if request.task == "accompany":
         return request.model_copy(update={"style": words.style or request.style, "span": None})
-    if not (words.bars or said.hand):
+    if not (words.bars or words.hand):
         return request
-    span = places.span(score, words.bars) if said.bars else None
+    span = places.span(score, words.bars) if words.bars else None
     return request.model_copy(
         update={
             "task": "rewrite",

@@ -22,6 +22,7 @@ _PULSES = np.geomspace(0.9, 7.2, 37)  # hertz: beats, and their halves and quart
 _PULSE_FRAMES, _PULSE_CYCLES = 250, 4  # the most that a resonator recalls, and its decay
 _LOW_BANDS = 16  # up to about 500 Hz
 _REGISTERS = (0, 8, 35)  # the first bands of the bass, the middle and the top
+_EVENING, _QUIETEST_BAND, _COMPRESSION = 0.7, 0.02, 3  # see `_levels`
 FRAME_INPUTS = 2 * BANDS
 STEP_INPUTS = 2 * SEMITONES + 2 * len(_LAGS) + 4 * len(_PULSES)
 
@@ -41,7 +42,7 @@ class Spectrograms:
 
 def inputs_of(bands: Array, semitones: Array) -> dict[str, Array]:
     """For each frame, levels and their rises. For each step, pitches and what recurs."""
-    levels = _levels(bands, 0.7)
+    levels = _levels(bands, _EVENING)
     rises = _rises(levels)
     attacks = np.stack([rises[:, :_LOW_BANDS].mean(1), rises.mean(1)])
     attacks -= _running_mean(attacks.T).T
@@ -52,7 +53,7 @@ def inputs_of(bands: Array, semitones: Array) -> dict[str, Array]:
 
 def accents(bands: Array) -> Array:
     """(frames, 3): how sharply each register grows, where 1 is a usual attack."""
-    rises = np.add.reduceat(_rises(_levels(bands, 0.7)), _REGISTERS, axis=1)
+    rises = np.add.reduceat(_rises(_levels(bands, _EVENING)), _REGISTERS, axis=1)
     return rises / (np.percentile(rises, 95, axis=0) + 1e-3)
 
 
@@ -64,7 +65,8 @@ def _levels(bands: Array, evening: float) -> Array:
     """Logarithmic, and against the loudness so far; `evening` also flattens the tone."""
     usual = _running_mean(bands)
     overall = usual.mean(1, keepdims=True) + 1e-7
-    return np.log1p(3 * bands / (overall * (usual / overall + 0.02) ** evening))
+    tone = np.exp(evening * np.log(usual / overall + _QUIETEST_BAND))  # faster than a power
+    return np.log1p(_COMPRESSION * bands / (overall * tone))
 
 
 def _rises(levels: Array) -> Array:

@@ -1,7 +1,10 @@
 """From each half second of sound to what the listening network makes of it."""
 
+import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from continuation.live.listening.features import CONTEXT, FRAMES_A_SECOND, FRAME
 from continuation.live.triads import TRIADS
 from xunpu.audio.recording import RATE, SEMITONES
 from xunpu.inference import Array, load_network, sigmoid, softmax
+from xunpu.parallel import in_parallel
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 CHUNK = 0.5  # seconds
@@ -17,6 +21,7 @@ CHUNK_SAMPLES = round(CHUNK * RATE)
 CHUNK_FRAMES = round(CHUNK * FRAMES_A_SECOND)
 CHUNK_STEPS = CHUNK_FRAMES // FRAMES_A_STEP
 _SILENCE, _STOPPED = 1e-4, 0.04  # of full scale, and of the level that the player had
+_LEVEL_KEPT = 0.95  # from one chunk to the next
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,23 @@ class Heard:
     chord: Array
     coming: Array
     music: Array
+    seconds_taken: float = 0.0  # to work this out
 
     def step_times(self, offset: float) -> Array:
         """The moments that the steps' answers are about."""
         return self.now + offset - np.arange(len(self.chord))[::-1] / features.STEPS_A_SECOND
+
+
+class _Window(NamedTuple):
+    bands: Array
+    semitones: Array
+    level: float  # of its last chunk
+
+
+class _Answer(NamedTuple):
+    window: _Window
+    logits: dict[str, Array]
+    seconds_taken: float
 
 
 class Hearing:
@@ -50,19 +68,33 @@ class Hearing:
 
     def __call__(self, samples: Array) -> Heard:
         """Takes `CHUNK_SAMPLES` samples at a time."""
+        return self._heard(self._answered(self._window(samples)))
+
+    def of_all(self, chunks: Iterable[Array]) -> Iterator[Heard]:
+        """The same, for chunks that need not be waited for: the network works ahead."""
+        return map(self._heard, in_parallel(self._answered, map(self._window, chunks)))
+
+    def _window(self, samples: Array) -> _Window:
         bands, semitones = self._spectrograms(samples.astype(np.float32))
         self._bands = np.vstack([self._bands, bands])[-CONTEXT * FRAMES_A_STEP :]
         self._semitones = np.vstack([self._semitones, semitones])[-CONTEXT:]
-        inputs = features.inputs_of(self._bands, self._semitones)
+        return _Window(self._bands, self._semitones, float(samples.std()))
+
+    def _answered(self, window: _Window) -> _Answer:
+        started = time.perf_counter()
+        inputs = features.inputs_of(window.bands, window.semitones)
         logits = self._network(**{name: rows[None] for name, rows in inputs.items()})
+        return _Answer(window, logits, time.perf_counter() - started)
+
+    def _heard(self, answer: _Answer) -> Heard:
+        (bands, _, level), logits, seconds = answer
         latest = {name: logits[name][0, -CHUNK_STEPS:] for name in outputs.STEP_OUTPUTS}
         chances = {name: softmax(latest[name]) for name in ("phase", "tempo", "place", "chord")}
         chances["coming"] = softmax(latest["coming"].reshape(CHUNK_STEPS, -1, TRIADS))
         chances["music"] = sigmoid(latest["music"][:, 0])
         for name, rows in chances.items():
             self._steps[name] = np.concatenate([self._steps.get(name, rows[:0]), rows])[-CONTEXT:]
-        level = float(samples.std())
         is_sounding = level > max(_SILENCE, _STOPPED * self._level)
-        self._now, self._level = self._now + CHUNK, max(level, 0.95 * self._level)
+        self._now, self._level = self._now + CHUNK, max(level, _LEVEL_KEPT * self._level)
         beat = sigmoid(logits["beat"][0, -CHUNK_FRAMES:])
-        return Heard(self._now, is_sounding, self._bands, beat, **self._steps)
+        return Heard(self._now, is_sounding, bands, beat, **self._steps, seconds_taken=seconds)

@@ -12,7 +12,8 @@ from lxml import etree
 
 from xunpu import limits
 from xunpu.errors import InputError
-from xunpu.xml import Element, add, parse_xml
+from xunpu.formats.musicxml.document import load
+from xunpu.xml import add, parse_xml
 
 _MEDIA_TYPE = "application/vnd.recordare.musicxml"
 _LINK = "{http://www.w3.org/1999/xlink}href"
@@ -43,12 +44,14 @@ def unpack(data: bytes) -> bytes:
         return archive.read(name)
 
 
-def attachments_in(data: bytes, root: Element) -> tuple[tuple[str, bytes], ...]:
-    """The files of an archive that its score, `root`, names; each by that name."""
-    linking = root.iter("image", "credit-image", "link", "opus", "part-link")
-    names = {unquote(element.get("source") or element.get(_LINK) or "") for element in linking}
+def attachments_in(data: bytes, document: bytes) -> tuple[tuple[str, bytes], ...]:
+    """The files of an archive that its score, `document`, names; each by that name."""
     found = {}
     with _opened(data) as (archive, score):
+        if set(archive.namelist()) <= {score, "mimetype", "META-INF/container.xml"}:
+            return ()
+        linking = load(document).iter("image", "credit-image", "link", "opus", "part-link")
+        names = {unquote(element.get("source") or element.get(_LINK) or "") for element in linking}
         for name in sorted(names):
             beside = posixpath.normpath(posixpath.join(posixpath.dirname(score), name))
             for member in (m for m in (name, beside) if m != score and m in archive.namelist()):

@@ -50,11 +50,12 @@ def timed(measure: Element) -> Iterator[tuple[Element, Ticks]]:
     now: Ticks = 0
     onset = now
     for child in measure:
-        if child.tag == "note" and child.find("chord") is not None:
+        is_note = child.tag == "note"
+        if is_note and next(child.iterchildren("chord"), None) is not None:  # `find` is slower
             yield child, onset
             continue
         yield child, now
-        if child.tag == "note":
+        if is_note:
             onset = now
         now = _after(child, now)
 

@@ -31,9 +31,13 @@ _LETTERS = frozenset("ABCDEFG")
 def read_musicxml(data: bytes) -> Score:
     """From a MusicXML document, or an MXL archive."""
     source = unpack(data) if is_archive(data) else data
-    root = load(source)
-    attachments = attachments_in(data, root) if is_archive(data) else ()
-    return replace(read_tree(root), source=source, attachments=attachments)
+    attachments = attachments_in(data, source) if is_archive(data) else ()
+    return replace(score_in(source), source=source, attachments=attachments)
+
+
+@lru_cache(maxsize=2)  # a score that is written is compared with its source, often many times
+def score_in(document: bytes) -> Score:
+    return read_tree(load(document))
 
 
 def read_tree(root: Element) -> Score:

@@ -15,7 +15,7 @@ from xunpu.formats.musicxml.heading import patch_heading
 from xunpu.formats.musicxml.measures import MeasureWriter
 from xunpu.formats.musicxml.notes import drum_id
 from xunpu.formats.musicxml.patching import patch
-from xunpu.formats.musicxml.reader import read_tree
+from xunpu.formats.musicxml.reader import read_tree, score_in
 from xunpu.formats.musicxml.signs import carry_settings, put_sign, remove_sign
 from xunpu.formats.musicxml.spanners import Spanners, close_lines
 from xunpu.score import Measure, Score
@@ -28,7 +28,7 @@ _FINEST_DIVISIONS = 2**10 * 3**2 * 5 * 7 * 11 * 13
 def write_musicxml(score: Score, *, with_ids: bool = False) -> bytes:
     """`with_ids` gives the notes and measures that are written anew their ids in the score."""
     root = load(score.source) if score.source else _blank_document(score)
-    original = read_tree(root)
+    original = score_in(score.source) if score.source else read_tree(root)
     patch_heading(root, original, score)
     for index in range(len(original.parts), len(score.parts)):
         _add_part(root, score, index)
@@ -76,8 +76,8 @@ def _write_part(
             patch(element, original, origins[index], index, writer)
         if old != new:
             changed.add(element)
-        if old and _sound_of(old, number) != _sound_of(new, number):
-            rewritten.add(element)
+            if old and old.notes != new.notes and _sound_of(old, number) != _sound_of(new, number):
+                rewritten.add(element)
         elements.append(element)
     if origins and not (olds[-1] and elements[-1] is filed[-1]):
         close_lines(elements[: max([*origins, *receiving]) + 1])
