@@ -42,8 +42,11 @@ class ShippedModel:
         flat = rows.reshape(-1, rows.shape[2]).astype(np.int64, copy=False)
         return self._networks["columns"](rows=flat)["x"].reshape(*rows.shape[:2], -1)
 
+    def logits(self, head: str, states: Array, hints: HeadInputs) -> Array:
+        return self._networks[head](state=states, **hints.inputs())["logits"]
+
     def log_chances(self, head: str, states: Array, hints: HeadInputs) -> Array:
-        return log_softmax(self._networks[head](state=states, **hints.inputs())["logits"])
+        return log_softmax(self.logits(head, states, hints))
 
 
 @cache

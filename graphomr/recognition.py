@@ -33,6 +33,8 @@ from xunpu.score.tempo import at_tempo
 
 _USUAL_PRINT = 0.78  # on any legible print, most noteheads are seen more strongly
 _MOSTLY_UNREAD = 3  # staves that a page seems to have, for each one that was found
+_MOST_HAVE_CLEFS = 0.5  # a lower share of the staves suggests that the page is upside down
+_FAINT_CLEF, _CLEF_WITHIN = 0.25, 6 * STAFF_SPACE  # its strength; from the staff's start
 _PAGES_AT_ONCE = 4  # each needs a quarter of a gigabyte
 
 
@@ -163,18 +165,21 @@ def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System]
     staves = trace_staves(sheet.ink, detected.masks["middle_line"])
     if not staves:
         raise NoStavesError("no staves found")
-    if (opened := _share_with_clef(staves, detected)) < 0.5:
+    if (opened := _share_with_clef(staves, detected)) < _MOST_HAVE_CLEFS:
         turned = sheet.upside_down()
         seen = detect(turned.ink, faintest)
         traced = trace_staves(turned.ink, seen.masks["middle_line"])
         if traced and _share_with_clef(traced, seen) > opened:
             sheet, detected, staves = turned, seen, traced
+    is_sure = any(d.family == "head" and d.strength > _USUAL_PRINT for d in detected.detections)
+    if not (is_sure or _share_with_clef(staves, detected) or staves_at_a_glance(grey)):
+        raise NoStavesError("no staves found")  # but the dotted lines of a table of contents, say
     return sheet, find_systems(staves, detected), detected
 
 
 def _share_with_clef(staves: list[Staff], detected: Detected) -> float:
-    clefs = [d for d in detected.detections if d.family == "clef" and d.strength > 0.25]
+    clefs = [d for d in detected.detections if d.family == "clef" and d.strength > _FAINT_CLEF]
     return sum(
-        any(abs(c.x - staff.left) < 6 * STAFF_SPACE and 0 < staff.step(c.x, c.y) < 8 for c in clefs)
+        any(abs(c.x - staff.left) < _CLEF_WITHIN and 0 < staff.step(c.x, c.y) < 8 for c in clefs)
         for staff in staves
     ) / len(staves)

@@ -8,7 +8,7 @@ import numpy as np
 from continuation.decoding.draft import Draft
 from continuation.encoding.cursor import Cursor
 from continuation.encoding.events import SOPRANO, lines_in
-from continuation.encoding.note_rows import CHOICES, COLUMNS, SHOWN, hints_for
+from continuation.encoding.note_rows import CHOICES, SHOWN, Named, hints_for
 from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FURTHEST_MOVE
 from continuation.models import Memory, ShippedModel, draw, note_model, resampled
@@ -19,6 +19,7 @@ _FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
 # In nats, for keeping to a source: any, one that is moved, and one that the task asks for.
 # The model alone drifts from what it was to repeat.
 _RECALLING, _SEQUENCING, _RESTATING = 0.8, 1.5, 4.2
+_WORST_STRAIN = 4 * AVOIDED  # that one note can count
 _HEARD = 320  # events of the reference; the bars before them are seen only as sources
 
 
@@ -85,6 +86,7 @@ def _step(
     chosen = np.array([event or (0, 0, 0) for event in given])
     free = [index for index, event in enumerate(given) if event is None]
     own, kept_within = [drafts[index] for index in free], np.zeros(len(drafts))
+    rows, states = rows[free], states[free]
     for draft in own:
         draft.look()
     for column, choice in enumerate(CHOICES if free else ()):
@@ -93,14 +95,12 @@ def _step(
         if ((bias > AVOIDED).sum(1) == 1).all() and choice != "pitch":
             chosen[free, column] = bias.argmax(1)
             continue
-        chances = model.log_chances(
-            choice, states[free], hints_for(choice, rows[free], chosen[free])
-        )
-        chances = log_softmax(chances + _towards_the_source(choice, own, rows[free], bias.shape[1]))
+        logits = model.logits(choice, states, hints_for(choice, rows, chosen[free]))
+        chances = log_softmax(logits + _towards_the_source(choice, own, rows, bias.shape[1]))
         drawn, kept = draw(chances, bias, own[0].task.freedom.temperature, _FLOOR, random)
         chosen[free, column] = drawn
         if choice == "pitch":
-            kept_within[free] = kept.clip(4 * AVOIDED)
+            kept_within[free] = kept.clip(_WORST_STRAIN)
             for draft, its_kept in zip(own, kept_within[free], strict=True):
                 draft.strain, draft.choices = draft.strain - its_kept, draft.choices + 1
     for draft, event in zip(drafts, chosen.tolist(), strict=True):
@@ -110,7 +110,7 @@ def _step(
 
 def _towards_the_source(choice: str, drafts: Sequence[Draft], rows: Array, size: int) -> Array:
     """In a bar that is made from another, for the value that keeps to it."""
-    row = dict(zip(COLUMNS, rows.T, strict=True))
+    row = Named(rows)
     is_moved = (row["move"] - 1 - FURTHEST_MOVE) % 7 > 0
     is_restated = np.array([draft.is_restating for draft in drafts])
     nats = np.where(is_moved, _SEQUENCING, _RECALLING) + _RESTATING * is_restated

@@ -1,7 +1,7 @@
 """The pitches that an event may have: within reach, in its place among the voices, and in tune."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -124,7 +124,7 @@ class Voicing:
             return False
         free = self._free & self._inwards_of(pitch) & (np.abs(_PITCHES - pitch) <= _HAND_SPAN)
         return bool(
-            (free & ~self._crossing() & ~_outside(self._chord_classes or self._at_home)).any()
+            (free & ~self._crossing & ~_outside(self._chord_classes or self._at_home)).any()
         )
 
     def may_hold(self, pitch: int) -> bool:
@@ -165,7 +165,7 @@ class Voicing:
 
     def _faults(self) -> Iterator[Array]:
         cursor = self._cursor
-        yield self._crossing()
+        yield self._crossing
         if avoided := self._limits.avoided - (self._chord_classes if self._new.symbols else set()):
             yield ~_outside(avoided)
         if self._limits.scale:
@@ -196,6 +196,7 @@ class Voicing:
         before = cursor.bars[cursor.index - (cursor.position == self._new.span.first)].plan
         return not any(chord and last[0] % 12 in chord.pitch_classes for chord in before.chords)
 
+    @cached_property
     def _crossing(self) -> Array:
         lowest, highest = 0, HIGHEST
         if self._line != SOLO:
@@ -299,7 +300,7 @@ class Voicing:
         """For so many more notes of a left hand's chord, under the right hand."""
         if not notes or self._line != BASS:
             return 0.0
-        highest = _PITCHES[self._free & ~self._crossing()].max(initial=0)
+        highest = _PITCHES[self._free & ~self._crossing].max(initial=0)
         return _CROWDING * (_PITCHES - highest + _THIRD * notes).clip(0)
 
     def _following(self, pitch: int) -> Array:

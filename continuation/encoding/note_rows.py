@@ -57,8 +57,19 @@ _POINTED = (
     *("restated_pitch", "beat_left"),
 )
 COLUMNS = (*SHOWN, *_POINTED)
+_PLACES = {name: place for place, name in enumerate(COLUMNS)}
 CHOICES = ("pitch", "ticks", "finish")
 _PITCH_COLUMNS = [index for index, name in enumerate(COLUMNS) if name.endswith("_pitch")]
+
+
+class Named:
+    """The columns of some rows, by name."""
+
+    def __init__(self, rows: Array) -> None:
+        self._rows = rows
+
+    def __getitem__(self, name: str) -> Array:
+        return self._rows[:, _PLACES[name]]
 
 
 def transposed(rows: Array, semitones: int) -> Array:
@@ -70,13 +81,13 @@ def transposed(rows: Array, semitones: int) -> Array:
 def applies(choice: str, rows: Array, chosen: Array) -> Array:
     """A chord's notes share their length, and a rest has no finish to choose."""
     if choice == "ticks":
-        return rows[:, COLUMNS.index("depth")] == 0
+        return Named(rows)["depth"] == 0
     return chosen[:, 0] >= (choice == "finish")
 
 
 def hints_for(choice: str, rows: Array, chosen: Array) -> HeadInputs:
     """`chosen` has a column for each of CHOICES, of which those before `choice` are read."""
-    row = dict(zip(COLUMNS, rows.T, strict=True))
+    row = Named(rows)
     if choice == "pitch":
         return _pitch_hints(row)
     if choice == "ticks":
@@ -84,7 +95,7 @@ def hints_for(choice: str, rows: Array, chosen: Array) -> HeadInputs:
     return _finish_hints(row, chosen[:, 0], chosen[:, 1])
 
 
-def _pitch_hints(row: dict[str, Array]) -> HeadInputs:
+def _pitch_hints(row: Named) -> HeadInputs:
     reaches = {
         "anchor": 24, "melody": 24, "last": 12, "skeleton": 12, "own_given": 7,
         "before": 1, "restated": 2, "source_same": 1, "source_moved": 2, "previous_same": 1,
@@ -99,7 +110,7 @@ def _pitch_hints(row: dict[str, Array]) -> HeadInputs:
     )
 
 
-def _pitch_clues(row: dict[str, Array], pitch: Array) -> list[tuple[Array, int]]:
+def _pitch_clues(row: Named, pitch: Array) -> list[tuple[Array, int]]:
     echoed = [
         (pitch == row[f"{echo}_same_pitch"]) | (pitch == row[f"{echo}_moved_pitch"])
         for echo in _ECHOES
@@ -114,14 +125,14 @@ def _pitch_clues(row: dict[str, Array], pitch: Array) -> list[tuple[Array, int]]
     ]
 
 
-def _tick_hints(row: dict[str, Array], pitch: Array) -> HeadInputs:
+def _tick_hints(row: Named, pitch: Array) -> HeadInputs:
     lengths = ("line_ticks", "room", "beat_left", "chord_left", "melody_left", "bass_left")
     pointed = [row[name] for name in (*lengths, *(f"{echo}_ticks" for echo in _ECHOES))]
     pointed += [row["skeleton_wait"] - 1, row["given0_wait"] - 1]
     return HeadInputs(_TICKS, _pitch_clues(row, pitch), [(if_present(t), 0) for t in pointed])
 
 
-def _finish_hints(row: dict[str, Array], pitch: Array, ticks: Array) -> HeadInputs:
+def _finish_hints(row: Named, pitch: Array, ticks: Array) -> HeadInputs:
     echoed = [ticks == row[f"{echo}_ticks"] for echo in _ECHOES]
     return HeadInputs(
         FINISHES,

@@ -74,8 +74,8 @@ class _Search:
             codes, applies = self._codes[:, 1 + self._first + index, field], bars.applies(field)
             codes[:] = default(field)
             if applies.any():
-                chances = self._model.log_chances(kind, states, bars.hints(field))
-                chances = log_softmax(chances + rules.leaning(field, bars, self._so_far))
+                logits = self._model.logits(kind, states, bars.hints(field))
+                chances = log_softmax(logits + rules.leaning(field, bars, self._so_far))
                 bias = rules.bias(field, bars, self._so_far)
                 drawn, kept = draw(chances, bias, temperature, _FLOOR, self._random)
                 codes[applies] = drawn[applies]

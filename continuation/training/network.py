@@ -66,24 +66,17 @@ class Trunk(nn.Module):
         copy it at every note. `mask` is (time, shared + own + time), and very negative where a
         step may not look.
         """
-        time, fresh = x.shape[1], []
+        lengths, fresh = [cache[0].shape[2], cache[2].shape[3], x.shape[1]], []
         for index, layer in enumerate(self.layers):
             assert isinstance(layer, Layer)
             shared_keys, shared_values, keys, values = cache[4 * index : 4 * index + 4]
             q, k, v = layer.queries_keys_values(x, places)
-            scores = [_with_shared(q, shared_keys), q @ keys, q @ k.transpose(2, 3)]
+            scores = [q @ shared_keys, q @ keys, q @ k.transpose(2, 3)]
             weights = torch.softmax(torch.cat(scores, -1) * layer.depth**-0.5 + mask, -1)
-            shared, own, new = weights.split([shared_keys.shape[2], keys.shape[3], time], -1)
-            x = layer(x, _with_shared(shared, shared_values) + own @ values + new @ v)
+            shared, own, new = weights.split(lengths, -1)
+            x = layer(x, shared @ shared_values + own @ values + new @ v)
             fresh += [k, v]
         return self.norm(x), *fresh
-
-
-def _with_shared(x: Tensor, shared: Tensor) -> Tensor:
-    """(batch, heads, time, a) times (heads, a, b), as one product for each head."""
-    batch, heads, time = x.shape[:3]
-    product = x.transpose(0, 1).flatten(1, 2) @ shared
-    return product.reshape(heads, batch, time, -1).transpose(0, 1)
 
 
 class Head(nn.Module):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from math import ceil
 from pathlib import Path
 
@@ -25,6 +26,7 @@ WEIGHTS = Path(__file__).parents[1] / "weights"
 IN_8_BITS = "8-bit/symbols.onnx"  # there; training goes on from the 16 bits of symbols.onnx
 FAINTEST = 0.15  # weaker peaks are not even offered to the decoder
 _BAND, _OVERLAP = 1280, 96  # the most rows that are read at once, which bounds the memory
+_BLANK = 30  # of 255: paper, with its grain
 _FAMILY_NAMES = list(FAMILIES)
 _FIRST_KIND = {family: KINDS.index((family, kinds[0])) for family, kinds in FAMILIES.items()}
 
@@ -76,16 +78,26 @@ def detect(ink: Array, faintest: float = FAINTEST) -> Detected:
     height, width = ink.shape
     masks = np.zeros((len(MASKS), height // MASK_CELL, width // MASK_CELL), np.uint8)
     detections = []
-    bands = ceil(height / _BAND)
-    rows = COARSEST_CELL * ceil(height / bands / COARSEST_CELL)
-    for top in range(0, height, rows):
-        first, bottom = max(0, top - _OVERLAP), min(height, top + rows)
+    for top, bottom in _bands(ink):
+        first = max(0, top - _OVERLAP)
         band = ink[None, None, first : bottom + _OVERLAP].astype(np.float32) / 255
         answer = symbol_network()(ink=band, threshold=np.array(faintest, np.float32))
         own = slice((top - first) // MASK_CELL, (bottom - first) // MASK_CELL)
         masks[:, top // MASK_CELL : bottom // MASK_CELL] = answer["masks"][:, own]
         detections += [d for d in _detections(answer, first) if top <= d.y < bottom]
     return Detected(ink, detections, dict(zip(MASKS, masks, strict=True)))
+
+
+def _bands(ink: Array) -> list[tuple[int, int]]:
+    """The top and bottom of each. Blank paper above and below the print is left out."""
+    inked = np.flatnonzero(ink.reshape(-1, COARSEST_CELL * ink.shape[1]).max(1) > _BLANK)
+    if not len(inked):
+        return []
+    first, last = max(inked[0] - 1, 0), min(inked[-1] + 2, len(ink) // COARSEST_CELL)
+    count = ceil((last - first) * COARSEST_CELL / _BAND)
+    return list(
+        pairwise((COARSEST_CELL * np.linspace(first, last, count + 1).astype(int)).tolist())
+    )
 
 
 def _detections(answer: dict[str, Array], top: int) -> list[Detection]:

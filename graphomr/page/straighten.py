@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from graphomr.page.glance import staves_at_a_glance
 from graphomr.page.uncurl import uncurled
 from graphomr.symbols import COARSEST_CELL, INKED, STAFF_SPACE
 from xunpu.errors import InputError
@@ -15,6 +16,7 @@ SMALLEST_STAFF_SPACE = 5.0  # pixels
 _MOST_PIXELS = 30_000_000  # after scaling: ten pages of A4
 _BORDER = 32
 _CLEARLY_SIDEWAYS = 1.5  # times the support for level staves
+_SCANT_SUPPORT = 0.002  # of a page; one staff gives more, and rows of dots or letters less
 # Finding the staves' size, in the image's pixels:
 _SAMPLED_COLUMNS = 400
 _PAPER_WITHIN, _LINE_WITHIN = 31, 15
@@ -65,8 +67,10 @@ def straighten(grey: Array) -> Sheet:
         raise NoStavesError("no staves found")
     level_lines, upright_lines = _ruling(grey), _ruling(cv2.transpose(grey))
     is_sideways = upright_lines.support > _CLEARLY_SIDEWAYS * level_lines.support
-    space, _, has_tablature = upright_lines if is_sideways else level_lines
+    space, support, has_tablature = upright_lines if is_sideways else level_lines
     if not space or grey.size * (STAFF_SPACE / space) ** 2 > _MOST_PIXELS:
+        raise NoStavesError("no staves found")
+    if support < _SCANT_SUPPORT * grey.size and not staves_at_a_glance(grey):
         raise NoStavesError("no staves found")
     if space < SMALLEST_STAFF_SPACE:
         raise NoStavesError(

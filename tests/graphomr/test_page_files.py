@@ -9,6 +9,7 @@ from PIL import ExifTags, Image, ImageDraw
 import graphomr
 from fixtures import pages
 from tests.facts import written
+from xunpu import InputError
 
 FILES = Path(__file__).parents[1] / "faults/images"
 
@@ -67,6 +68,18 @@ def test_an_unreadable_page_of_music_is_a_doubt_and_a_cover_is_none(spoilt, comm
     assert (status, doubt["page"]) == (0, 3)
     assert doubt["measure"] == len(pages.score("melody").measures) + 1
     assert "1 to check" in said and "page 3 could not be read" in said
+
+
+def test_a_table_of_contents_is_no_music(saved_image):
+    page = Image.new("L", (2600, 3460), 255)
+    pen = ImageDraw.Draw(page)
+    for row in range(30):
+        pen.text((420, 560 + 75 * row), f"Sonata {row + 1}", fill=0, font_size=52)
+        for x in range(900, 2000, 68):
+            pen.ellipse((x, 600 + 75 * row, x + 8, 608 + 75 * row), fill=0)
+        pen.text((2080, 560 + 75 * row), str(7 + 11 * row), fill=0, font_size=52)
+    with pytest.raises(InputError, match="no staves"):
+        graphomr.recognize(saved_image(np.asarray(page)))
 
 
 def test_a_page_of_which_one_staff_is_legible_says_so(saved_image):

@@ -9,9 +9,11 @@ import pytest
 
 import xunpu
 from fixtures import pages
-from graphomr.detect.network import WEIGHTS
+from graphomr.detect.network import IN_8_BITS, WEIGHTS
+from graphomr.page.straighten import straighten
 from graphomr.symbols import KINDS, LOWEST_STEP
 from xunpu import fonts
+from xunpu.inference import Network
 
 pytest.importorskip("torch")
 
@@ -95,7 +97,22 @@ def test_training_goes_on_from_the_shipped_weights(data, tmp_path):
     step = json.loads((WEIGHTS / "training.json").read_text())["step"]
     assert said[-1].startswith(f"step {step + 1},")
     assert float(said[-1].rpartition("val=")[2]) < 5  # an untrained network has over 15
-    assert (folder / "weights/symbols.onnx").exists()
+    assert_same_symbols(folder / "weights")
+
+
+def test_the_shipped_8_bits_are_those_of_the_shipped_weights():
+    assert_same_symbols(WEIGHTS)
+
+
+def assert_same_symbols(folder):
+    ink = straighten(pages.page("minuet", "blurred")).ink[None, None, :512] / np.float32(255)
+    exact, rounded = (
+        Network(folder / name)(ink=ink, threshold=np.array(0.5, np.float32))
+        for name in ("symbols.onnx", IN_8_BITS)
+    )
+    assert len(rounded["peaks"]) == pytest.approx(len(exact["peaks"]), rel=0.03)
+    differences = np.abs(exact["masks"].astype(int) - rounded["masks"])[exact["masks"] > 64]
+    assert differences.mean() < 6
 
 
 def test_doubts_fitted_to_a_page_without_errors_expect_none(data, tmp_path, monkeypatch):

@@ -18,12 +18,12 @@ class Size:
     context: int = 0  # the most steps that it is trained to look back
 
 
-def rotated(x: Tensor, places: Tensor) -> Tensor:
-    """Rotary positions: attention depends on distance alone. `x` is (batch, heads, time, d)."""
-    half = int(x.shape[-1]) // 2
+def rotated(x: Tensor, places: Tensor, depth: int) -> Tensor:
+    """Rotary positions: attention depends on distance alone. `x` is (..., time, depth)."""
+    half = depth // 2
     angles = places[:, None] * _LONGEST_WAVE ** (-torch.arange(half, device=x.device) / half)
-    cos, sin, (a, b) = angles.cos().to(x.dtype), angles.sin().to(x.dtype), x.split(half, -1)
-    return torch.cat([a * cos - b * sin, a * sin + b * cos], -1)
+    cos, sin, (a, b) = angles.cos().to(x.dtype), angles.sin().to(x.dtype), x.split([half] * 2, -1)
+    return x * torch.cat([cos, cos], -1) + torch.cat([b, a], -1) * torch.cat([-sin, sin], -1)
 
 
 def attend_causally(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
@@ -63,12 +63,13 @@ class Layer(nn.Module):
         nn.init.zeros_(self.feed_out.weight)
 
     def queries_keys_values(self, x: Tensor, places: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        projected = self.project(self.norm(x)).reshape(x.shape[0], -1, 3, self.heads, self.depth)
-        q, k, v = projected.permute(2, 0, 3, 1, 4)
-        return rotated(q, places), rotated(k, places), v
+        projected = self.project(self.norm(x)).reshape(*x.shape[:2], 3 * self.heads, self.depth)
+        both, v = projected.transpose(1, 2).split([2 * self.heads, self.heads], 1)
+        q, k = rotated(both, places, self.depth).split([self.heads] * 2, 1)
+        return q, k, v
 
     def forward(self, x: Tensor, attended: Tensor) -> Tensor:
         dropout = self.dropout * self.training
-        x = x + thinned(self.out(attended.transpose(1, 2).flatten(2)), dropout)
+        x = x + thinned(self.out(attended.transpose(1, 2).reshape_as(x)), dropout)
         hidden = F.relu(self.feed(self.feed_norm(x)))
         return x + thinned(self.feed_out(hidden * hidden), dropout)
