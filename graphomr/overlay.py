@@ -25,6 +25,8 @@ _LINKS = {
     Relation.TIED_TO: (160, 0, 160),
 }
 _DOUBT, _NUMBER = (40, 40, 220), (90, 90, 90)
+_INK = 0.6  # of black, so that colours show on it
+_FAINTEST = 0.3
 
 
 def _point(x: float, y: float) -> tuple[int, int]:
@@ -50,7 +52,7 @@ def _page(recognition: Recognition, page: int) -> bytes:
     ink = cv2.imdecode(np.frombuffer(recognition.sheets[page - 1], np.uint8), cv2.IMREAD_COLOR)
     assert ink is not None
     image = cv2.resize(
-        255 - (ink * 0.6).astype(np.uint8), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC
+        255 - (ink * _INK).astype(np.uint8), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC
     )
     bars = {node.id for node in recognition.graph.nodes("measure") if node.page == page}
     measures = recognition.score.measures
@@ -70,7 +72,7 @@ def _page(recognition: Recognition, page: int) -> bytes:
             cv2.line(image, _point(left + 1, top), _point(left + 1, bottom), _COLOURS["head"], 1)
         elif node.id in sounded or (
             node.type in _COLOURS.keys() - {"head", "rest"}
-            and node.strength > 0.3
+            and node.strength > _FAINTEST
             and (node.type != "mark" or recognition.graph.targets(node, Relation.MARK_OF))
         ):
             cv2.rectangle(image, _point(left, top), _point(right, bottom), _COLOURS[node.type], 2)

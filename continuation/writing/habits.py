@@ -39,6 +39,7 @@ _RESTFUL_BARS = 2.5  # for which any music may keep one chord
 _SUNG_LEAP, _PLAYED_LEAP = 9, 12  # semitones that any melody may leap
 _HABIT_SHARE = 0.007  # of notes, for a rhythm or a chord to be a habit
 _PENTATONIC_NOTES = 24  # a tune must have so many before its gaps mean anything
+_NARROWEST_RANGE = 19  # semitones
 
 
 def lines_of(ensemble: Ensemble, bars: Sequence[EncodedBar]) -> tuple[int, int]:
@@ -128,7 +129,7 @@ def _range(
         return _RANGES[line]
     reach = (_MELODY_REACH if line == SOLO or is_own else _REACH) + _MELODY_REACH * is_wider
     # A few notes say little of a range, so it is never less than an octave and a half.
-    reach = max(reach, (19 - max(pitches) + min(pitches)) // 2)
+    reach = max(reach, (_NARROWEST_RANGE - max(pitches) + min(pitches)) // 2)
     return max(min(pitches) - reach, LOWEST), min(max(pitches) + reach, HIGHEST)
 
 

@@ -27,6 +27,9 @@ _FREEDOMS = {
 }
 _ERA_OF_GENRE = {"rag": "popular", "jig": "folk", "reel": "folk", "sarabande": "baroque",
                  "gavotte": "baroque", "minuet": "classical", "study": "classical"}  # fmt: skip
+_CLEAR_LEAN = 0.3
+_FIRST_LEVELS, _FURTHER_LEVELS = 0.6, 1.6  # dynamic levels gained at once, and by the end
+_FIRST_LEAN, _FURTHER_LEAN = 0.8, 0.4  # likewise, of the change in density
 
 
 def goal_key(home: Key, controls: Controls) -> Key:
@@ -56,7 +59,7 @@ def lean_of(controls: Controls) -> float:
 def freedom_of(controls: Controls) -> Freedom:
     freedom = _FREEDOMS[controls.similarity]
     # A bar that is restated is as busy as it was.
-    return replace(freedom, most_restated=0.0) if abs(lean_of(controls)) > 0.3 else freedom
+    return replace(freedom, most_restated=0.0) if abs(lean_of(controls)) > _CLEAR_LEAN else freedom
 
 
 def style_of(texture: str, controls: Controls, is_new_piece: bool) -> Style:
@@ -79,14 +82,16 @@ def steered(
     for index, bar in enumerate(bars):
         progress, aim = (index + 1) / len(bars), bar.aim
         if energy:
-            level = round((aim.level or _USUAL_LEVEL) + energy * (0.6 + 1.6 * progress))
+            level = round(
+                (aim.level or _USUAL_LEVEL) + energy * (_FIRST_LEVELS + _FURTHER_LEVELS * progress)
+            )
             aim = aim._replace(level=min(max(level, _SOFTEST), _LOUDEST))
         if controls.to_tempo:
             aim = aim._replace(tempo=tempo_class(controls.to_tempo))
         attacks = bar.attacks
         if lean and not bar.last_notes:
             share = (bar.span.last - bar.span.first) / bar.span.last
-            factor = exp(lean * (0.8 + 0.4 * progress)) * share
+            factor = exp(lean * (_FIRST_LEAN + _FURTHER_LEAN * progress)) * share
             attacks = tuple(max(factor * _usual(recent, bar, h), 1.0) for h in range(len(HANDS)))
         result.append(replace(bar, aim=aim, attacks=attacks, spread=energy))
     return result

@@ -17,6 +17,12 @@ _CLEFS = (TREBLE, BASS, _TENOR, *(Clef("C", line) for line in (1, 2, 3, 4)))
 _RARITY = np.array([0, 0, 2.5, 3, 4, 1, 1.5])
 _UNANNOUNCED = 2.5  # a system opens with a new clef, of which the one before gave no warning
 _UNSEEN = 5.0
+_LEAST_BY_SHAPE = 0.01
+_C_SLACK, _SLACK, _LEAST_BY_PLACE = 0.9, 1.5, 0.02  # steps; a C clef's line names it
+_OPENING = 6  # staff spaces
+_NEARLY_AS_STRONG = 0.8
+_OPENING_DOUBT, _CLEAR_OPENING = 10, 0.4  # costs for each unit of strength under this
+_CHANGE_DOUBT, _CLEAR_CHANGE = 14, 0.3
 
 ClefChanges = dict[
     tuple[Node, StaffId], list[tuple[float, Clef]]
@@ -28,10 +34,13 @@ def _misfits(sign: Node) -> Array:
     step = int(sign.best("step"))
     return np.array(
         [
-            -log(sign.chance("kind", clef.sign + "8" * bool(clef.octave)) + 0.01)
+            -log(sign.chance("kind", clef.sign + "8" * bool(clef.octave)) + _LEAST_BY_SHAPE)
             - log(
-                exp(-0.5 * ((step - 2 * clef.line + 2) / (0.9 if clef.sign == "C" else 1.5)) ** 2)
-                + 0.02
+                exp(
+                    -0.5
+                    * ((step - 2 * clef.line + 2) / (_C_SLACK if clef.sign == "C" else _SLACK)) ** 2
+                )
+                + _LEAST_BY_PLACE
             )
             for clef in _CLEFS
         ]
@@ -68,16 +77,21 @@ def _chances_to_change(
     for bar in (bar for bar in bars if place in bar.symbols):
         signs, first = bar.of_type(place, "clef"), bar.first_event()
         if bar.opens_system:
-            opening = [sign for sign in signs if sign.column < min(first, bar.node.column + 6)]
+            opening = [
+                sign for sign in signs if sign.column < min(first, bar.node.column + _OPENING)
+            ]
             signs = [sign for sign in signs if sign not in opening]
             # A brace or the system's first line may pass for a second, fainter clef.
             strongest = max((sign.strength for sign in opening), default=0)
-            opening = [sign for sign in opening if sign.strength > 0.8 * strongest]
-            seen = [_misfits(sign) + max(0, 10 * (0.4 - sign.strength)) for sign in opening]
+            opening = [sign for sign in opening if sign.strength > _NEARLY_AS_STRONG * strongest]
+            seen = [
+                _misfits(sign) + max(0, _OPENING_DOUBT * (_CLEAR_OPENING - sign.strength))
+                for sign in opening
+            ]
             misfits = np.min([np.full(len(_CLEFS), _UNSEEN), *seen], 0)
             chances.append((bar, -1.0, misfits, misfits + _UNANNOUNCED))
         for sign in signs:
-            misfits, doubt = _misfits(sign), 14 * (0.3 - sign.strength)
+            misfits, doubt = _misfits(sign), _CHANGE_DOUBT * (_CLEAR_CHANGE - sign.strength)
             keeping = np.minimum(misfits + max(doubt, 0) + 1, max(-doubt, 0))
             chances.append((bar, sign.column, keeping, misfits + max(doubt, 0)))
     return chances

@@ -26,6 +26,10 @@ LEAST_ODDS = -1.8  # logarithmic
 _SURE_COUNT = 0.7
 SHORT_STAFF = "one staff ends before another"
 _CLASH = "notes a semitone apart sound together"
+_OPENING = 6  # staff spaces that hold a system's own clef
+_NOISE = 0.12  # the strength of a symbol that is surely not there
+_CLEAR_STEP = 0.95  # chances that leave no doubt
+_CLEAR_ACCIDENTAL = 0.9
 Symptoms = dict[str, float]  # each reason, and how strongly it holds, from 0
 
 
@@ -107,7 +111,9 @@ def symptoms_of(
         if sign.column > bar.first_event() - 2 and not graph.targets(sign, Relation.ACCIDENTAL_OF)
     ]
     clefs = [
-        clef for clef in unused("clef") if clef.column > bar.node.column + 6 * bar.opens_system
+        clef
+        for clef in unused("clef")
+        if clef.column > bar.node.column + _OPENING * bar.opens_system
     ]
     timed = [(event, value) for event, value, onset in kept if onset is not None]
     return {
@@ -127,16 +133,16 @@ def symptoms_of(
             _unsure(max(e.grace_cost, 0)) for e, _, _ in kept
         ),
         "something like a note or rest was left out": _total(
-            (n.strength - 0.12 for n in unused("head", "rest")), 12
+            (n.strength - _NOISE for n in unused("head", "rest")), 12
         ),
         "a note or rest is faint": _total((0.5 - node.strength for node in used), 12),
         "a note's line or space is unclear": _total(
-            (0.95 - max(h.readings["step"].values()) for h in heads), 8
+            (_CLEAR_STEP - max(h.readings["step"].values()) for h in heads), 8
         ),
         "an accidental is unclear": _total(
-            (0.9 - max(accidental_chances(graph, h).values()) for h in heads), 8
+            (_CLEAR_ACCIDENTAL - max(accidental_chances(graph, h).values()) for h in heads), 8
         ),
-        "an accidental has no note": _total((sign.strength - 0.12 for sign in loose), 8),
+        "an accidental has no note": _total((sign.strength - _NOISE for sign in loose), 8),
         "a clef is unclear": _total((0.25 - abs(clef.strength - 0.3) for clef in clefs), 12),
         "an octave line may reach further or less far": float(
             any(graph.sources(head, Relation.SHIFTS) for head in heads)

@@ -18,6 +18,21 @@ _SURELY_FULL_SIZED = 2.5  # as a cost
 _SAME_COLUMN = 0.55  # staff spaces
 _OPEN_HEADS = {"half": 2, "whole": 4, "breve": 8}
 _RESTS = {"quarter": Fraction(1)} | {name: Fraction(n) for name, n in _OPEN_HEADS.items()}
+_SAME_STACK = 1.9  # staff spaces between whole notes of one chord
+_ABSENCE_COST = 16  # for each unit of strength
+_TIP_SAY, _SURE_TIP, _USUAL_SUPPORT = 1.5, 0.6, 0.6
+_CHORD_LEEWAY = 0.03  # a chord's other heads may be a little fainter
+_HALF_HEAD = 0.58  # staff spaces
+# Chances of the unlikely: a beam that is none, an open head that is beamed, or is black.
+_FALSE_BEAM = 0.02
+_OPEN_UNDER_BEAM = 0.01
+_UNSEEN_BLACK = 0.02
+_CLEAR_DOT = 0.6
+_FAR_DOT, _UNSEEN_DOT = 0.03, 0.001  # chances
+_HEADS_SAY, _DOTS_SAY, _MISSED_DOT = 0.65, 0.6, 0.06
+_OTHER_VOICES_DOT = 0.3  # a cost
+_VALUES_TRIED = 4
+_BEAMS_SAY, _OWN_SAY = 0.75, 0.25  # in whether a note is small
 _RESTS |= {str(n): Fraction(4, n) for n in (8, 16, 32, 64, 128)}
 
 
@@ -64,15 +79,19 @@ def events_of(graph: SymbolGraph, bar: PageBar) -> list[SeenEvent]:
             events.append(SeenEvent([node], place, node.column, "", _values(graph, [node], bases)))
         elif node.type == "head":
             stacks = (
-                k for k in chords if place_of.get(k) == place and abs(k.column - node.column) < 1.9
+                k
+                for k in chords
+                if place_of.get(k) == place and abs(k.column - node.column) < _SAME_STACK
             )
             for key in graph.sources(node, Relation.STEM_OF) or [next(stacks, node)]:
                 chords.setdefault(key, []).append(node)
     events += [_chord(graph, key, heads, place_of) for key, heads in chords.items()]
     for event in events:
         strength = max(node.strength for node in event.nodes)
-        support = 1.5 * min(event.stem.strength, 0.6) - 0.6 if event.stem else 0
-        event.absence_cost = 16 * (strength - SURE) + 2 * support
+        support = (
+            _TIP_SAY * min(event.stem.strength, _SURE_TIP) - _USUAL_SUPPORT if event.stem else 0
+        )
+        event.absence_cost = _ABSENCE_COST * (strength - SURE) + 2 * support
     events.sort(key=lambda event: event.column)
     _join_beams(graph, events)
     _find_cues(events)
@@ -83,7 +102,7 @@ def _chord(
     graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node, StaffId]
 ) -> SeenEvent:
     strongest = max(heads, key=lambda head: head.strength)
-    heads = [head for head in heads if head.strength > SURE - 0.03 or head is strongest]
+    heads = [head for head in heads if head.strength > SURE - _CHORD_LEEWAY or head is strongest]
     stem = key if key.type == "stem" else None
     bases = {
         Fraction(n): fmean(h.chance("kind", kind) for h in heads) for kind, n in _OPEN_HEADS.items()
@@ -95,16 +114,16 @@ def _chord(
         is_beamed = graph.targets(stem, Relation.BEAMED_WITH) + graph.sources(
             stem, Relation.BEAMED_WITH
         )
-        plain = stem.chance("beams", 0) * (0.02 if is_beamed else 1)
-        bases = {base: chance * (plain + 0.01) for base, chance in bases.items()}
+        plain = stem.chance("beams", 0) * (_FALSE_BEAM if is_beamed else 1)
+        bases = {base: chance * (plain + _OPEN_UNDER_BEAM) for base, chance in bases.items()}
         bases[Fraction(1)] = black * plain
         # An open head that two voices share is a short note's as well.
         bases |= {
-            Fraction(1, 2**n): max(black, 0.02, is_shared) * stem.chance("beams", n)
+            Fraction(1, 2**n): max(black, _UNSEEN_BLACK, is_shared) * stem.chance("beams", n)
             for n in range(1, 6)
         }
         direction = stem.best("direction")
-        column = stem.column + (-0.58 if direction == "up" else 0.58)
+        column = stem.column + (-_HALF_HEAD if direction == "up" else _HALF_HEAD)
     small = fmean(head.chance("grace", 1) for head in heads)
     place = place_of[max(heads, key=lambda h: h.centre[1] * (-1 if direction == "up" else 1))]
     values = _values(graph, heads, bases)
@@ -116,20 +135,24 @@ def _values(
 ) -> list[tuple[Value, float]]:
     seen = [len(graph.sources(node, Relation.DOT_OF)) for node in nodes]
     is_shared = any(len(graph.sources(node, Relation.STEM_OF)) > 1 for node in nodes)
-    is_clear = any(d.strength > 0.6 for n in nodes for d in graph.sources(n, Relation.DOT_OF))
+    is_clear = any(
+        d.strength > _CLEAR_DOT for n in nodes for d in graph.sources(n, Relation.DOT_OF)
+    )
     dots = []
     for count in range(3):
         by_heads = fmean(node.chance("dots", count) for node in nodes)
         by_dots = fmean(number == count for number in seen)
         # A head doesn't see a dot that stands far from it, as in old prints.
-        unseen = 0.03 if count and by_dots and is_clear else 0.001
-        dots.append(0.65 * _cost(by_heads + unseen) + 0.6 * _cost(by_dots + 0.06))
+        unseen = _FAR_DOT if count and by_dots and is_clear else _UNSEEN_DOT
+        dots.append(
+            _HEADS_SAY * _cost(by_heads + unseen) + _DOTS_SAY * _cost(by_dots + _MISSED_DOT)
+        )
     if is_shared:  # the dot may be the other voice's
-        dots[0] = min(dots[0], min(dots) + 0.3)
+        dots[0] = min(dots[0], min(dots) + _OTHER_VOICES_DOT)
     options = (
         (_cost(chance) + dots[n], base, n) for base, chance in bases.items() for n in range(3)
     )
-    ranked = sorted(options, key=lambda option: option[0])[:4]
+    ranked = sorted(options, key=lambda option: option[0])[:_VALUES_TRIED]
     best = ranked[0][0]
     return [(Value(base, n), cost - best) for cost, base, n in ranked if cost - best < _UNLIKELY]
 
@@ -146,7 +169,7 @@ def _join_beams(graph: SymbolGraph, events: list[SeenEvent]) -> None:
         if event.beam and event is event.beam[0]:  # notes under one beam are all small, or none is
             shared = fmean(member.grace_cost for member in event.beam)
             for member in event.beam:
-                member.grace_cost = 0.75 * shared + 0.25 * member.grace_cost
+                member.grace_cost = _BEAMS_SAY * shared + _OWN_SAY * member.grace_cost
 
 
 def _find_cues(events: list[SeenEvent]) -> None:

@@ -17,6 +17,8 @@ _SIGNS = {
     "segno": ("jump", "segno"),
     "coda": ("jump", "coda"),
 }
+_CLEAR = 0.36  # the strength of a pedal sign or a dynamic
+_LONGEST_SLUR = 9  # measures
 
 
 def with_expression(
@@ -45,7 +47,7 @@ def _is_in_its_place(sign: Node) -> bool:
         return False
     step = int(sign.best("step"))
     if sign.best().startswith("pedal"):
-        return sign.strength > 0.36 and step < 0
+        return sign.strength > _CLEAR and step < 0
     return sign.strength > SURE_MARK and step > 9
 
 
@@ -76,7 +78,7 @@ class _Marker:
             direction = Direction(self._onset(index, x, place[0]), kind, text, *place)
             self.directions[index] += [direction] * (direction not in self.directions[index])
 
-        if node.type == "dynamic" and node.strength > 0.36:
+        if node.type == "dynamic" and node.strength > _CLEAR:
             say("dynamic", node.best(), node.centre[0])
         elif node.type == "sign" and _is_in_its_place(node):
             kind, text = _SIGNS[node.best()]
@@ -133,7 +135,7 @@ class _Marker:
                 if (
                     first
                     and last
-                    and self._length(first, last)[0] < 9
+                    and self._length(first, last)[0] < _LONGEST_SLUR
                     and not self._is_tie(first, last)
                 ):
                     yield first, last

@@ -10,6 +10,8 @@ from xunpu.errors import InputError
 from xunpu.score import Part, StaffId
 
 _UNSUPPORTED = {"tab": "tablature", "percussion": "percussion notation"}
+_OSSIA_WIDTH = 0.6  # of its system's
+_CLEAR = 0.45
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class PageBar:
     def first_event(self) -> float:
         """The column of the first note or rest."""
         events = [n for nodes in self.symbols.values() for n in nodes if n.type in ("head", "rest")]
-        return min((node.column for node in events if node.strength > 0.45), default=float("inf"))
+        return min((node.column for node in events if node.strength > _CLEAR), default=float("inf"))
 
     def is_closed_by_sign(self) -> bool:
         return self.node.best("closing") != "single"
@@ -99,7 +101,7 @@ def _opening_clef(graph: SymbolGraph, staff: Node) -> str:
 
 def _is_ossia(staff: Node, staves: list[Node]) -> bool:
     widest = max(other.box[2] - other.box[0] for other in staves)
-    return len(staves) > 2 and staff.box[2] - staff.box[0] < 0.6 * widest
+    return len(staves) > 2 and staff.box[2] - staff.box[0] < _OSSIA_WIDTH * widest
 
 
 def _is_plain(graph: SymbolGraph, staves: dict[StaffId, Node], parts: tuple[Part, ...]) -> bool:

@@ -15,16 +15,26 @@ _USUAL = list(map(Metre.parse, "4/4 3/4 2/4 3/8 6/4 9/8 5/4 5/8 7/8 4/2 2/8 9/16
 _SIDE_BY_SIDE = 0.8  # staff spaces
 _MISFIT = 5.0  # the most that one bar can count against a metre
 _TRUST_IN_PRINT, _TRUST_IN_HABIT = 9.0, 3.0
+_FAINTEST = 0.25
+_VOTES_A_STAFF, _FURTHER_VOTES = 22, 10
+_MOST_BEATS = 24
+_LIKELY_TENS = 0.3
+_RARITY = 0.3  # for each place down the list of usual metres
+_COMPOUND = 0.6  # times the groups that start on the second and third quarter
 
 
 def printed_metre(bar: PageBar) -> Metre | None:
     votes: Counter[Metre] = Counter()
     for place in bar.symbols:
-        signs = [s for s in bar.of_type(place, "metre", 0.25) if s.column < bar.first_event()]
+        signs = [s for s in bar.of_type(place, "metre", _FAINTEST) if s.column < bar.first_event()]
         if metre := _spelled_metre(signs):
             votes[metre] += round(100 * max(sign.strength for sign in signs))
     best = votes.most_common(1)
-    return best[0][0] if best and best[0][1] > 22 * len(bar.symbols) + 10 else None
+    return (
+        best[0][0]
+        if best and best[0][1] > _VOTES_A_STAFF * len(bar.symbols) + _FURTHER_VOTES
+        else None
+    )
 
 
 def _spelled_metre(signs: list[Node]) -> Metre | None:
@@ -37,7 +47,7 @@ def _spelled_metre(signs: list[Node]) -> Metre | None:
     upper = _number([sign for sign in digits if int(sign.best("step")) > 4])
     lower = _number([sign for sign in digits if int(sign.best("step")) < 4])
     count = int("".join(sign.best() for sign in upper) or 0)
-    if not lower or not 0 < count <= 24:
+    if not lower or not 0 < count <= _MOST_BEATS:
         return None
     unit = 16 if len(lower) > 1 else max((2, 4, 8), key=lambda n: lower[0].chance("kind", n))
     return Metre(count, unit)
@@ -46,7 +56,7 @@ def _spelled_metre(signs: list[Node]) -> Metre | None:
 def _number(digits: list[Node]) -> list[Node]:
     """Two that stand side by side and start with a 1 or a 2, or else the clearest one."""
     for tens, units in pairwise(digits):
-        if units.column - tens.column > _SIDE_BY_SIDE and tens.chance("kind", 1, 2) > 0.3:
+        if units.column - tens.column > _SIDE_BY_SIDE and tens.chance("kind", 1, 2) > _LIKELY_TENS:
             return [tens, units]
     return sorted(digits, key=lambda digit: digit.strength)[-1:]
 
@@ -60,7 +70,7 @@ def choose_metres(
     chosen: list[tuple[Metre, bool]] = []
     for first, last in pairwise([*starts, len(bars)]):
         inner = [r for r in readings[first + (last - first > 1) : last] if any(r)]
-        trust = {metre: -0.3 * rank for rank, metre in enumerate(_USUAL)}
+        trust = {metre: -_RARITY * rank for rank, metre in enumerate(_USUAL)}
         if chosen:
             trust[chosen[-1][0]] = _TRUST_IN_HABIT
         if sign := printed[first]:
@@ -98,5 +108,5 @@ def _grouped(metre: Metre, bars: list[Readings]) -> Metre:
         if timed.onset and timed.value
         if timed.event in timed.event.beam[:1] or timed.value.base >= 1
     )
-    is_compound = starts[Fraction(3, 2)] > 0.6 * (starts[Fraction(1)] + starts[Fraction(2)])
+    is_compound = starts[Fraction(3, 2)] > _COMPOUND * (starts[Fraction(1)] + starts[Fraction(2)])
     return compound if compound and is_compound else metre

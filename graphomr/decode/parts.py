@@ -16,6 +16,10 @@ from xunpu.score import Part, StaffId
 
 _SAME_NAME, _OTHER_NAME, _BRACE, _NEW_PART = 6.0, -8.0, 3.0, -3.0  # what each counts in a match
 _WORDS_OF_A_SINGER = 5  # under a staff, in a usual system
+_SHORTEST_FULL_NAME = 6
+_LOWER_ROW = 0.01  # which breaks ties
+_BRACED = 0.45  # the chance from which two staves are one player's
+_LIKELY_A_KEYBOARD = 0.2
 
 
 @dataclass(eq=False)
@@ -47,7 +51,7 @@ def _part(rows: list[_Row]) -> Part:
     name = next((row.name.text for row in rows if row.name), "")
     if len(rows) > 1 and program_of(name) not in ON_TWO_STAVES:
         return Part()
-    is_abbreviated = len(name.split()[-1]) < 6 if name else False
+    is_abbreviated = len(name.split()[-1]) < _SHORTEST_FULL_NAME if name else False
     return Part(name if is_abbreviated else name.rstrip("."), len(rows), program_of(name) or 0)
 
 
@@ -61,7 +65,7 @@ def _merged(
 
     def fit(staff: Node, index: int) -> float:
         row = rows[index]
-        total = row.clefs[clefs[staff]] / row.clefs.total() + 0.01 * index
+        total = row.clefs[clefs[staff]] / row.clefs.total() + _LOWER_ROW * index
         total += _BRACE * (1 - abs(staff.chance("braced", 1) - _braced(row)))
         return total + _likeness(names.get(staff), row.name)
 
@@ -111,14 +115,14 @@ def _players(graph: SymbolGraph, rows: list[_Row]) -> list[list[_Row]]:
     braced = [_braced(row) for row in rows]
     if len(rows) > 2:  # what joins every staff to the next is a bracket or a barline, and no brace
         braced = [max(chance - min(braced[:-1]), 0) for chance in braced]
-    for is_held, run in groupby(enumerate(list(braced)), key=lambda gap: gap[1] > 0.45):
+    for is_held, run in groupby(enumerate(list(braced)), key=lambda gap: gap[1] > _BRACED):
         gaps = [index for index, _ in run]
         if is_held and len(gaps) > 2:  # and so is what holds four staves or more
             braced[gaps[0] : gaps[-1] + 1] = [0] * len(gaps)
     groups = [[rows[0]]]
     for index, (upper, lower) in enumerate(pairwise(rows)):
         # With three staves or fewer, the lowest two are a keyboard's on little evidence.
-        needed = 0.2 if index == len(rows) - 2 and len(rows) <= 3 else 0.45
+        needed = _LIKELY_A_KEYBOARD if index == len(rows) - 2 and len(rows) <= 3 else _BRACED
         is_joined = braced[index] > needed and braced[index] >= braced[index + 1]
         if upper.name and lower.name:
             is_unknown = program_of(upper.name.text) is None

@@ -8,6 +8,8 @@ from xunpu.notation.accidentals import ALTER_OF_ACCIDENTAL
 from xunpu.score import Clef, Pitch, StaffId
 from xunpu.score.pitch import signature_alter
 
+_HEAD_SAY, _SIGN_SAY, _WITHOUT_A_SIGN = 0.35, 0.65, 0.56  # in the chance of an accidental
+
 
 def accidental_chances(graph: SymbolGraph, head: Node) -> dict[str, float]:
     """What the head itself suggests, and the sign beside it if there is one; "" is none."""
@@ -15,7 +17,11 @@ def accidental_chances(graph: SymbolGraph, head: Node) -> dict[str, float]:
     signs = graph.sources(head, Relation.ACCIDENTAL_OF)
     for name in chances:
         seen = sum(min(1.0, 2 * s.strength) * s.chance("kind", name, f"key-{name}") for s in signs)
-        chances[name] = 0.35 * chances[name] + 0.65 * seen if signs else 0.56 * chances[name]
+        chances[name] = (
+            _HEAD_SAY * chances[name] + _SIGN_SAY * seen
+            if signs
+            else _WITHOUT_A_SIGN * chances[name]
+        )
     return chances | {"": 1 - sum(chances.values())}
 
 

@@ -30,6 +30,22 @@ _CROSS_STAFF, _BROKEN_BEAM, _BROKEN_TUPLET, _OVERFULL = 2.6, 5.0, 5.0, 6.0
 _CENTRED, _CENTRED_LATER = 2.0, 0.5
 _OFF_BEAT = 1.0  # for the start of a tuplet
 _ASTRAY = 1.5  # a plain value that starts inside a tuplet
+_UNTRIED = 5  # a symbol is not taken for a blot or a grace note at a higher cost
+_SURELY_GRACE = 7  # the most that it costs to give a small note time
+_STILL_OVERFULL = 0.5
+# Starting together costs more for each staff space beyond the first distance, and the second.
+_NEAR_COST, _IN_LINE, _FAR_COST, _SIDE_BY_SIDE = 1.3, 0.5, 3.5, 1.5
+_NEVER_TOGETHER = 9
+_LOOSELY_PLACED = 2.0
+_MOST_CROWDED, _CROWDING, _USUAL_ROOM = 6.0, 7, 1.25  # for starting later, but too near
+_MIDWAY = 1.5  # for a voice that enters amid another's note
+_FURTHER_VOICE, _SAME_STEMS = 0.15, 0.8  # for a new voice, beside those that sound
+_REST_IN_BEAM = 0.4
+# Of two voices that fit, the one with the same stems and the nearer pitch goes on.
+_OTHER_STEMS = 0.05
+_A_PIXEL_AWAY = 0.0005
+_GUESSED_TUPLET = 0.2
+_LEAVING_EVEN, _LEAVING_UNEVEN = 1.2, 0.4  # an unmarked tuplet, under one beam
 
 _Values = dict[Ratio | None, list[tuple[Value, int, float]]]  # each with its ticks and cost
 
@@ -137,14 +153,14 @@ def _extensions(
     state: _State, event: SeenEvent, values: _Values, limit: int, bound: float
 ) -> Iterator[_State]:
     """Every way to read one more event that costs less than `bound`."""
-    if event.absence_cost < 5:
+    if event.absence_cost < _UNTRIED:
         history = (*state.history, TimedEvent(event, None))
         yield state._replace(cost=state.cost + max(event.absence_cost, 0), history=history)
     presence = max(-event.absence_cost, 0)
-    if event.grace_cost < 5:
+    if event.grace_cost < _UNTRIED:
         history = (*state.history, TimedEvent(event, event.values[0][0]))
         yield state._replace(cost=state.cost + presence + max(event.grace_cost, 0), history=history)
-    base = state.cost + presence + min(max(-event.grace_cost, 0), 7)
+    base = state.cost + presence + min(max(-event.grace_cost, 0), _SURELY_GRACE)
     for onset, placing in _onsets(state, event, values[None][0][1]):
         if base + placing > bound:
             continue
@@ -162,7 +178,7 @@ def _extensions(
             for value, ticks, valuing in values[ratio]:
                 end = onset + ticks
                 cost = base + placing + joining + tupling + valuing
-                cost += (_OVERFULL if onset <= limit else 0.5) * (end > limit)
+                cost += (_OVERFULL if onset <= limit else _STILL_OVERFULL) * (end > limit)
                 if cost > bound:
                     continue
                 voice = _Voice(end, number, event, ratio, awaited, tuplet_end)
@@ -196,23 +212,23 @@ def _onsets(state: _State, event: SeenEvent, ticks: int) -> Iterator[tuple[int, 
     apart = event.column - state.columns[1]
     # Heads a second apart stand side by side, and old prints centre long notes and rests.
     is_loose = ticks >= (2 if event.is_rest else 4) * TICKS
-    together = 1.3 * max(0.0, apart - 0.5) + 3.5 * max(0.0, apart - 1.5)
-    if together < 9 or is_loose:
-        yield state.now, min(together, 2.0) if is_loose else together
+    together = _NEAR_COST * max(0.0, apart - _IN_LINE) + _FAR_COST * max(0.0, apart - _SIDE_BY_SIDE)
+    if together < _NEVER_TOGETHER or is_loose:
+        yield state.now, min(together, _LOOSELY_PLACED) if is_loose else together
     reached = max((v.end for v in state.voices if v.last.place == event.place), default=0)
     if reached < state.now < reached + ticks:
         yield reached, _CENTRED_LATER if reached else _CENTRED
     # After a note that stands late, the next is as close as it seems only on the same staff.
     is_beside = state.history[-1].event.place == event.place
     room = apart if is_beside else event.column - sum(state.columns) / 2
-    crowded = min(6.0, 7 * max(0.0, 1.25 - room))
+    crowded = min(_MOST_CROWDED, _CROWDING * max(0.0, _USUAL_ROOM - room))
     ends = sorted({voice.end for voice in state.voices if voice.end > state.now})
     for end in ends[:3]:
         yield end, crowded
     # A voice may enter, or change staff, in the middle of another's note.
     midway = state.now + ticks
     if ends and midway < ends[0]:
-        yield midway, crowded + 1.5
+        yield midway, crowded + _MIDWAY
 
 
 def _leaving_cost(before: list[_Voice], after: list[_Voice]) -> float:
@@ -235,7 +251,11 @@ def _voice_before(
         v.end > onset and v.last.place == event.place and v.last.direction == event.direction
         for v in voices
     )
-    fresh = (_NEW_VOICE if onset else 0.15 * crowd) + 0.8 * doubled + _BROKEN_BEAM * is_inside_beam
+    fresh = (
+        (_NEW_VOICE if onset else _FURTHER_VOICE * crowd)
+        + _SAME_STEMS * doubled
+        + _BROKEN_BEAM * is_inside_beam
+    )
     options: list[tuple[_Voice | None, float]] = [(None, fresh)]
     for voice in voices:
         if voice.end != onset or voice.last.place[0] != event.place[0]:
@@ -243,9 +263,9 @@ def _voice_before(
         if voice.awaited is event:
             return voice, 0.0
         cost = _CROSS_STAFF * (voice.last.place != event.place) + _BROKEN_BEAM * is_inside_beam
-        cost += (0.4 if event.is_rest else _BROKEN_BEAM) * bool(voice.awaited)
-        cost += 0.05 * (voice.last.direction != event.direction)
-        cost += 0.0005 * abs(voice.last.nodes[0].centre[1] - event.nodes[0].centre[1])
+        cost += (_REST_IN_BEAM if event.is_rest else _BROKEN_BEAM) * bool(voice.awaited)
+        cost += _OTHER_STEMS * (voice.last.direction != event.direction)
+        cost += _A_PIXEL_AWAY * abs(voice.last.nodes[0].centre[1] - event.nodes[0].centre[1])
         options.append((voice, cost))
     return min(options, key=lambda option: option[1])
 
@@ -256,7 +276,7 @@ def _tuplings(
     """The tuplets, or none, that an event may be in."""
     if before and before.ratio and before.is_in_tuplet:
         is_guess = not event.beam and not before.tuplet_end
-        yield _Tupling(before.ratio, 0.2 * is_guess, before.tuplet_end)
+        yield _Tupling(before.ratio, _GUESSED_TUPLET * is_guess, before.tuplet_end)
         return
     if onset % _BINARY:  # it takes up another voice's tuplet, and may leave it anywhere
         ratios = {
@@ -270,7 +290,7 @@ def _tuplings(
         # Under one beam, an unmarked tuplet seldom stops, unless the values change there.
         is_even = event.values[0][0].base == before.last.values[0][0].base
         yield _Tupling(before.ratio, 0.0)
-        yield _Tupling(None, 1.2 if is_even else 0.4)
+        yield _Tupling(None, _LEAVING_EVEN if is_even else _LEAVING_UNEVEN)
     else:
         yield _Tupling(None, _ASTRAY * bool(onset % _BINARY))
     for ratio, cost, quarters in event.tuplets:

@@ -13,16 +13,29 @@ _SIGNATURES = np.arange(-7, 8)
 _NO_SIGNS = 7  # its place among them
 _WIDEST = 14  # staff spaces that a clef and seven sharps take up
 _OTHER_PARTS = 0.45  # their say: most parts share a key, but a clarinet's differs
+_FAINTEST = 0.18
+_LIKE_A_KEY_SIGN = 0.4
+_STRENGTH_GAIN = 2.5
+_FALSE_SIGN = 1.4  # against 1 for a sign that was missed
+_CLEAR = 0.4
+_SURELY_BARE = 0.9
+# What a change of signature costs, and how that grows with the staves:
+_AT_A_NEW_SYSTEM, _WITHIN_A_SYSTEM, _STAVES_POWER = 2.4, 1.3, 0.6
+_AFTER_A_DOUBLE_BAR = 0.7
 
 
 def _misfits(graph: SymbolGraph, bar: PageBar, place: StaffId) -> Array | None:
     """How badly each signature fits the signs that open this staff's bar; None if it has none."""
     free = [
         s
-        for s in bar.of_type(place, "accidental", 0.18)
+        for s in bar.of_type(place, "accidental", _FAINTEST)
         if not graph.targets(s, Relation.ACCIDENTAL_OF) and -3 < int(s.best("step")) < 11
     ]
-    keyed = [s for s in free if s.chance("kind", "key-sharp", "key-flat", "key-natural") > 0.4]
+    keyed = [
+        s
+        for s in free
+        if s.chance("kind", "key-sharp", "key-flat", "key-natural") > _LIKE_A_KEY_SIGN
+    ]
     early = [sign for sign in free if sign.column < bar.first_event()]
     if bar.opens_system:  # part of a clef or sign may have been taken for the first note
         signs = [
@@ -32,14 +45,14 @@ def _misfits(graph: SymbolGraph, bar: PageBar, place: StaffId) -> Array | None:
         return None
     sharps, flats = (
         sum(
-            min(1.0, 2.5 * sign.strength) * sign.chance("kind", kind, f"key-{kind}")
+            min(1.0, _STRENGTH_GAIN * sign.strength) * sign.chance("kind", kind, f"key-{kind}")
             for sign in signs
         )
         for kind in ("sharp", "flat")
     )
     surplus = np.stack([np.maximum(_SIGNATURES, 0) - sharps, np.maximum(-_SIGNATURES, 0) - flats])
     # Missing a sign is likelier than seeing one that isn't there.
-    return np.where(surplus > 0, surplus, -1.4 * surplus).sum(0)
+    return np.where(surplus > 0, surplus, -_FALSE_SIGN * surplus).sum(0)
 
 
 def read_signatures(graph: SymbolGraph, bars: list[PageBar], parts: int) -> list[tuple[int, ...]]:
@@ -67,12 +80,12 @@ def _carry_first_line(
             sign
             for staff in (*before.staves.values(), *bar.staves.values())
             for sign in graph.sources(staff, Relation.ON_STAFF, "accidental")
-            if sign.chance("kind", "natural", "key-natural") > 0.5 and sign.strength > 0.4
+            if sign.chance("kind", "natural", "key-natural") > 0.5 and sign.strength > _CLEAR
             if not graph.targets(sign, Relation.ACCIDENTAL_OF)
         ]
         has_printed_key = (first := seen[0].get(next(iter(bar.symbols)))) is not None and first[
             _NO_SIGNS
-        ] > 0.9
+        ] > _SURELY_BARE
         if has_printed_key and not naturals:
             seen[index] = dict.fromkeys(seen[index])
 
@@ -84,8 +97,10 @@ def _part_signatures(
     for index, (bar, misfits) in enumerate(zip(bars, seen, strict=True)):
         found = {place: misfit for place, misfit in misfits.items() if misfit is not None}
         # Within a system, signs are printed only for a change; opening one, they may be misread.
-        change = (2.4 if bar.opens_system else 1.3) * len(misfits) ** 0.6
-        change = 0.7 if index and bars[index - 1].is_closed_by_sign() else change
+        change = (_AT_A_NEW_SYSTEM if bar.opens_system else _WITHIN_A_SYSTEM) * len(
+            misfits
+        ) ** _STAVES_POWER
+        change = _AFTER_A_DOUBLE_BAR if index and bars[index - 1].is_closed_by_sign() else change
         limit = totals.min() + (change if 2 * len(found) >= len(misfits) else 1e6)
         trail.append(np.where(totals <= limit, np.arange(len(totals)), totals.argmin()))
         totals = np.minimum(totals, limit)

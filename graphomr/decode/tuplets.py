@@ -26,6 +26,13 @@ _BEAMED_IN_THREES, _ADDS_UP_TO_THREE, _UNBEAMED, _AGAINST_THE_BEAMS = 1.0, 1.7, 
 _LONG_NOTES = 8.0  # no engraver leaves the numeral off a triplet of those
 _ODD_RUN = 2.5
 HABIT = 0.4  # the share of its cost that an unmarked triplet has straight after another
+_MOST_MARKED = 3  # tuplets that are tried from one event
+_SLACK, _SLACK_SHARE = 0.8, 0.1  # of a numeral's place: spaces, and of the group's width
+_MOST_SLACKS = 1.5
+_STRENGTH_GAIN = 1.8
+_RARE_NUMERAL = 1.5
+_LOOKS_SAY = 0.63  # the share of an unmarked triplet's cost that its look can take off
+_EVEN_RUNS = (6, 8, 12, 16, 24, 32)
 
 
 def offer_tuplets(events: Sequence[SeenEvent], numerals: Sequence[Node]) -> None:
@@ -43,7 +50,7 @@ def offer_tuplets(events: Sequence[SeenEvent], numerals: Sequence[Node]) -> None
             for numeral in (numerals if len(group) == 3 or list(group) == event.beam else digits)
             for tuplet in _marked(group, numeral)
         ]
-        event.tuplets += sorted(marked, key=lambda tuplet: tuplet.cost)[:3]
+        event.tuplets += sorted(marked, key=lambda tuplet: tuplet.cost)[:_MOST_MARKED]
 
 
 def _length(group: Sequence[SeenEvent]) -> Fraction:
@@ -82,8 +89,8 @@ def _marked(group: Sequence[SeenEvent], numeral: Node) -> Iterator[Tuplet]:
     """A numeral stands at the middle of its tuplet, near the heads or the stems' ends."""
     first, last = group[0], group[-1]
     misplaced = abs(numeral.column - (first.column + last.column) / 2)
-    misplaced /= 0.8 + 0.1 * (last.column - first.column)
-    if misplaced > 1.5 or _spaces_away(numeral, group) > _FURTHEST_NUMERAL:
+    misplaced /= _SLACK + _SLACK_SHARE * (last.column - first.column)
+    if misplaced > _MOST_SLACKS or _spaces_away(numeral, group) > _FURTHEST_NUMERAL:
         return
     length = _length(group)
     cuts_a_beam = first in first.beam[1:] or last in last.beam[:-1]
@@ -91,11 +98,11 @@ def _marked(group: Sequence[SeenEvent], numeral: Node) -> Iterator[Tuplet]:
         chance = numeral.chance("kind", count)
         if count == len(group) and not cuts_a_beam:
             chance += _NO_FINGERING * numeral.chance("kind", "fingering")
-        chance *= min(1.0, 1.8 * numeral.strength)
+        chance *= min(1.0, _STRENGTH_GAIN * numeral.strength)
         if chance > _FAINT and _is_so_many(length, count):
             cost = _BARELY_MARKED + chance**0.5 * (_SURELY_MARKED - _BARELY_MARKED)
             cost += misplaced**2 + _PART_OF_A_BEAM * cuts_a_beam
-            cost += 1.5 * (count not in (3, 6))  # fingerings are far commoner than these
+            cost += _RARE_NUMERAL * (count not in (3, 6))  # fingerings are far commoner than these
             for ratio in ratios:
                 sounding = length * ratio[1] / ratio[0]
                 yield Tuplet(ratio, cost + _OTHER_RATIO * (ratio != ratios[0]), sounding)
@@ -118,9 +125,9 @@ def in_a_habit(events: Sequence[SeenEvent]) -> None:
 def _unmarked(first: SeenEvent, later: Sequence[SeenEvent]) -> Iterator[Tuplet]:
     group = first.beam or [first, *later[:2]]
     looks = fmean(node.chance("tuplet", 1) for event in group for node in event.nodes)
-    yield Tuplet(TRIPLET, _triplet_cost(first, later) * (1 - 0.63 * looks))
+    yield Tuplet(TRIPLET, _triplet_cost(first, later) * (1 - _LOOKS_SAY * looks))
     size = len(first.beam)
-    if size >= 5 and size not in (6, 8, 12, 16, 24, 32) and first is first.beam[0]:
+    if size >= 5 and size not in _EVEN_RUNS and first is first.beam[0]:
         yield Tuplet((size, 1 << (size.bit_length() - 1)), _ODD_RUN)
 
 

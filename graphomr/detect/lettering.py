@@ -22,6 +22,28 @@ _WIDEST_GAP = 0.9  # within a run, in heights of its letters
 _TEXT_LIKE = 0.3  # the share of ink under the text mask
 _SURE_SIGN, _CERTAIN_SIGN = 0.35, 0.7
 _MOST_RUNS = 700  # more are the specks of a picture, or a page of prose
+_ON_A_STAFF = 2.3  # staff spaces from its middle line
+# The margin, where names and titles are. Beside a staff, in spaces; then in pixels.
+_BESIDE_A_STAFF = 6
+_OTHER_PAGE_WITHIN = 8 * STAFF_SPACE
+_HEADING_ABOVE = 7 * STAFF_SPACE
+_HIGHEST_NOTE = 9 * STAFF_SPACE  # over the first middle line
+_THICKEST_DASH, _FLATNESS = 0.4 * STAFF_SPACE, 1.6
+_LONG_STROKE = 2.2 * STAFF_SPACE
+_STROKE_LIKE = 0.3  # the share of ink under the masks of curves, beams and the like
+_UNLIKE_TEXT = 0.01
+_RULE_FLATNESS, _SHORTEST_RULE = 5, 1.5 * STAFF_SPACE
+_LONGEST_HYPHEN = 1.5 * STAFF_SPACE
+_SMALLEST_IN_RUN, _TALLEST_IN_RUN = 0.3, 2.6  # times its height
+# An accent or a stop, in heights of its run:
+_TALLEST_MARK, _WIDEST_MARK = 0.45, 1.5
+_MARK_BEFORE, _MARK_AFTER = 0.2, 0.6
+_MARK_ABOVE, _MARK_BELOW = 0.55, 0.25
+_MOSTLY_SIGNS = 0.6  # of a run's ink
+_ALL_BUT_SIGNS = 0.7
+_LEVEL = 0.6  # the least share of their height that a line's runs have in common
+_LINE_WITHIN = 3 * STAFF_SPACE
+_SMALLEST_IN_LINE, _TALLEST_IN_LINE = 0.42, 1.9  # times its neighbour's height
 
 
 @dataclass(eq=False)
@@ -58,14 +80,16 @@ class Blots:
         self.is_in_margin = np.zeros(len(stats), bool)
         for staff in staves:
             apart = np.abs(self.y - np.interp(self.x, staff.xs, staff.middles)) / STAFF_SPACE
-            self.is_free &= ~((apart < 2.3) & (staff.left < self.x) & (self.x < staff.right))
-            self.is_in_margin |= (apart < 6) & (self.right < staff.left + 2)
+            self.is_free &= ~(
+                (apart < _ON_A_STAFF) & (staff.left < self.x) & (self.x < staff.right)
+            )
+            self.is_in_margin |= (apart < _BESIDE_A_STAFF) & (self.right < staff.left + 2)
         for staff in staves:  # the margin of one page of a spread is not the other page
-            is_beside = np.abs(self.y - staff.middles.mean()) < 8 * STAFF_SPACE
+            is_beside = np.abs(self.y - staff.middles.mean()) < _OTHER_PAGE_WITHIN
             self.is_in_margin &= ~(is_beside & (staff.left < self.x) & (self.x < staff.right))
         highest = min(staff.middles.min() for staff in staves)
-        self.is_in_margin |= self.bottom < highest - 7 * STAFF_SPACE
-        self.is_dash = (self.height < 0.4 * STAFF_SPACE) & (self.width > 1.6 * self.height)
+        self.is_in_margin |= self.bottom < highest - _HEADING_ABOVE
+        self.is_dash = (self.height < _THICKEST_DASH) & (self.width > _FLATNESS * self.height)
         ys, xs = np.nonzero(self.is_free[self.labels])
         owners, cells = self.labels[ys, xs], (ys // MASK_CELL, xs // MASK_CELL)
 
@@ -78,7 +102,7 @@ class Blots:
             self._under(detected, families)
             for families in (("head", "tip"), ("numeral", "dynamic", "sign", "mark"))
         )
-        self.is_note &= self.bottom > highest - 9 * STAFF_SPACE
+        self.is_note &= self.bottom > highest - _HIGHEST_NOTE
         # A capital or a flat in an unknown font passes for some sign, but not for a sure one.
         is_sure = self._under(detected, ("numeral", "dynamic", "sign", "mark"), _CERTAIN_SIGN)
         self.is_letter_like = ~is_sure & (self.height > _SMALLEST_CAPITAL)
@@ -127,11 +151,11 @@ def find_lines(blots: Blots) -> list[list[LetterRun]]:
 
 
 def _runs(blots: Blots) -> list[LetterRun]:
-    is_long = np.maximum(blots.width, blots.height) > 2.2 * STAFF_SPACE
-    is_stroke = (blots.strokeness > 0.3) & (is_long | (blots.width > 2 * blots.height))
+    is_long = np.maximum(blots.width, blots.height) > _LONG_STROKE
+    is_stroke = (blots.strokeness > _STROKE_LIKE) & (is_long | (blots.width > 2 * blots.height))
     is_music = (blots.is_note | is_stroke) & (blots.textness < _TEXT_LIKE)
-    is_music |= blots.is_sign & (blots.textness < 0.01) & ~blots.is_letter_like
-    is_rule = blots.width > np.maximum(5 * blots.height, 1.5 * STAFF_SPACE)
+    is_music |= blots.is_sign & (blots.textness < _UNLIKE_TEXT) & ~blots.is_letter_like
+    is_rule = blots.width > np.maximum(_RULE_FLATNESS * blots.height, _SHORTEST_RULE)
     is_letter = blots.is_free & ~is_rule & (~is_music | blots.is_in_margin & ~blots.is_note)
     is_letter &= ~(blots.is_in_margin & (blots.height > 4 * blots.width.clip(STAFF_SPACE)))
     is_small = blots.height <= _SMALLEST_LETTER
@@ -146,7 +170,7 @@ def _runs(blots: Blots) -> list[LetterRun]:
             and run.top < bottom
             and top < run.bottom
             and run.shared_height(top, bottom) > 0.5
-            and 0.3 < (bottom - top) / run.height < 2.6
+            and _SMALLEST_IN_RUN < (bottom - top) / run.height < _TALLEST_IN_RUN
         ]
         if not near:
             runs.append(LetterRun(left, top, right, bottom))
@@ -171,11 +195,15 @@ def _hosts(runs: list[LetterRun], marks: Sequence[Sequence[int]]) -> list[Letter
     hosts: list[LetterRun | None] = []
     for x0, y0, x1, y1 in marks:
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
-        is_small = (y1 - y0 <= np.maximum(0.45 * height, _SMALLEST_LETTER)) & (
-            x1 - x0 < 1.5 * height
+        is_small = (y1 - y0 <= np.maximum(_TALLEST_MARK * height, _SMALLEST_LETTER)) & (
+            x1 - x0 < _WIDEST_MARK * height
         )
-        is_across = (left - 0.2 * height < x) & (x < right + 0.6 * height) & (y1 - y0 < height)
-        beyond = np.maximum((top - y) / 0.55, (y - bottom) / 0.25) / height
+        is_across = (
+            (left - _MARK_BEFORE * height < x)
+            & (x < right + _MARK_AFTER * height)
+            & (y1 - y0 < height)
+        )
+        beyond = np.maximum((top - y) / _MARK_ABOVE, (y - bottom) / _MARK_BELOW) / height
         beyond[~(is_small & is_across)] = np.inf
         hosts.append(runs[beyond.argmin()] if beyond.min() < 1 else None)
     return hosts
@@ -198,14 +226,14 @@ def _share(run: LetterRun, blots: Blots, amounts: Array) -> float:
 
 def _is_sign(run: LetterRun, blots: Blots) -> bool:
     signs = _share(run, blots, blots.is_sign & ~blots.is_letter_like)
-    return signs > max(0.6, 2 * _share(run, blots, blots.textness))
+    return signs > max(_MOSTLY_SIGNS, 2 * _share(run, blots, blots.textness))
 
 
 def _is_surely_text(run: LetterRun, blots: Blots) -> bool:
     letters = np.sum(blots.height[run.blots] > _SMALLEST_LETTER)
     if _share(run, blots, blots.is_in_margin) > 0.5:
         return bool(letters > 1 or run.height > _SMALLEST_CAPITAL)
-    if _share(run, blots, blots.is_sign) > 0.7 and letters < 4:
+    if _share(run, blots, blots.is_sign) > _ALL_BUT_SIGNS and letters < 4:
         return False
     if letters > 2 and not blots.is_sign[run.blots].any():
         return True
@@ -215,19 +243,23 @@ def _is_surely_text(run: LetterRun, blots: Blots) -> bool:
 
 def _line_of(run: LetterRun, lines: list[list[LetterRun]], reach: float) -> list[LetterRun] | None:
     """The line whose nearest run is of a like size, and level with this one."""
-    best, found = 0.6, None
+    best, found = _LEVEL, None
     for line in lines:
-        if abs(line[0].bottom - run.bottom) < 3 * STAFF_SPACE:
+        if abs(line[0].bottom - run.bottom) < _LINE_WITHIN:
             other = min(line, key=lambda other: abs(other.left - run.left))
             gap = max(other.left - run.right, run.left - other.right)
             shared = run.shared_height(other.top, other.bottom)
-            if 0 <= gap < reach and 0.42 < run.height / other.height < 1.9 and shared > best:
+            if (
+                0 <= gap < reach
+                and _SMALLEST_IN_LINE < run.height / other.height < _TALLEST_IN_LINE
+                and shared > best
+            ):
                 best, found = shared, line
     return found
 
 
 def _find_hyphens(line: list[LetterRun], blots: Blots) -> None:
-    is_hyphen = blots.is_dash & (blots.width < 1.5 * STAFF_SPACE)
+    is_hyphen = blots.is_dash & (blots.width < _LONGEST_HYPHEN)
     for run, after in zip(line, [*line[1:], None], strict=True):
         end = after.left if after else run.right + _FURTHEST_NEIGHBOUR
         between = blots.within(run.right, run.top + 0.2 * run.height, end, run.bottom - 1)

@@ -18,6 +18,18 @@ _THICKEST_LINE = 0.45 * STAFF_SPACE  # a beam is thicker
 _HOOK = STAFF_SPACE
 _PASSES = re.compile(r"[1-6](?:[.,]{1,2}[1-6]|\.?[-–][1-6])*(?!\d)")
 _EIGHT_ENDS = 2.35, 3.5  # staff spaces under the staff; a plain treble clef ends higher
+_LOWEST_ENDING = 2.3 * STAFF_SPACE  # over the middle line
+_THIN_INK = 70  # of 255, which a hairline reaches
+_NUMBER_WIDTH, _NUMBER_DEPTH = 5 * STAFF_SPACE, 2.7 * STAFF_SPACE  # the room after an ending's hook
+# A bar repeat, in staff spaces from its middle:
+_REPEAT_DOTS = (0.5, 0.7, 0.9, 1.1, 1.3)
+_SLASH_HEIGHTS, _SLASH_LEANS = (-0.75, -0.5, -0.25, 0.25, 0.5, 0.75), (0.8, 1.1)
+_CLEAR_ACROSS, _CLEAR_DOWN = (-0.8, 0.8), (-1.5, 1.5)  # corners that hold no ink
+# The 8 under a clef, in staff spaces:
+_EIGHT_REACH = 0.9
+_EIGHT_HEIGHT = 0.7
+_NARROWEST_EIGHT, _WIDEST_EIGHT = 0.4, 1.1
+_UNBROKEN = 0.9  # the share of a staff's length that a sixth line has
 
 
 @dataclass(frozen=True)
@@ -31,11 +43,11 @@ def find_endings(
     ink: Array, staff: Staff, ceiling: float, starts: Sequence[tuple[float, float]]
 ) -> Iterator[EndingBracket]:
     """Level lines between `ceiling` and a staff, with a hook and a number where a bar `starts`."""
-    bottom = int(staff.middles.max() - 2.3 * STAFF_SPACE)
+    bottom = int(staff.middles.max() - _LOWEST_ENDING)
     top = int(max(bottom - _HIGHEST_ENDING, ceiling, 0))
     if bottom - top < 2 * _HOOK:
         return
-    dark = (ink[top:bottom] > 70).astype(np.uint8)
+    dark = (ink[top:bottom] > _THIN_INK).astype(np.uint8)
     thickened = cv2.dilate(dark, np.ones((2, 2), np.uint8))
     level = cv2.morphologyEx(thickened, cv2.MORPH_OPEN, np.ones((1, _SHORTEST_ENDING), np.uint8))
     _, lines, stats, _ = cv2.connectedComponentsWithStats(level)
@@ -50,7 +62,7 @@ def find_endings(
         for hook, end in zip(hooks, [*hooks[1:], width], strict=False):
             x, y = left + hook, top + ys[hook]
             if end - hook >= _SHORTEST_ENDING and any(a < x < b for a, b in starts):
-                box = x + 2, y + 4, x + min(end - hook - 4, 5 * STAFF_SPACE), y + 2.7 * STAFF_SPACE
+                box = x + 2, y + 4, x + min(end - hook - 4, _NUMBER_WIDTH), y + _NUMBER_DEPTH
                 if passes := _passes(read_box(ink, *box)):
                     yield EndingBracket(passes, x, left + end)
 
@@ -74,12 +86,10 @@ def bar_repeat(ink: Array, staff: Staff, left: float, right: float) -> float | N
         return dark[reach + round(down * space), xs + round(across * space)]
 
     def has_dot(side: int) -> Array:
-        return np.any([at(side * x, side * 0.5) for x in (0.5, 0.7, 0.9, 1.1, 1.3)], 0)
+        return np.any([at(side * x, side * 0.5) for x in _REPEAT_DOTS], 0)
 
-    slashes = [
-        [at(-lean * y, y) for y in (-0.75, -0.5, -0.25, 0.25, 0.5, 0.75)] for lean in (0.8, 1.1)
-    ]
-    is_clear = ~np.any([at(x, y) for x in (-0.8, 0.8) for y in (-1.5, 1.5)], 0)
+    slashes = [[at(-lean * y, y) for y in _SLASH_HEIGHTS] for lean in _SLASH_LEANS]
+    is_clear = ~np.any([at(x, y) for x in _CLEAR_ACROSS for y in _CLEAR_DOWN], 0)
     is_clear &= ~at(-0.2, -0.3) | ~at(0.2, 0.3) | ~at(-0.1, -0.7) | ~at(0.1, 0.7)  # no blob
     found = xs[np.all(slashes, 1).any(0) & has_dot(-1) & has_dot(1) & is_clear]
     return max(left, 0) + float(np.median(found)) if len(found) > 1 else None
@@ -89,12 +99,14 @@ def has_eight_below(ink: Array, staff: Staff, x: float) -> bool:
     """Whether the treble clef at `x` has the small 8 of a tenor or a guitar."""
     space = staff.space(x)
     offsets = np.arange(round(3 * space), round(6 * space))
-    dark = ink_along(ink, staff, x - 0.9 * space, x + 0.9 * space, offsets)
+    dark = ink_along(ink, staff, x - _EIGHT_REACH * space, x + _EIGHT_REACH * space, offsets)
     is_blank = np.convolve(dark.any(1), np.ones(3), "valid") == 0
     end = int(is_blank.argmax())
     depth = (offsets[end] / space - 2) * is_blank.any()
-    width = dark[max(end - round(0.7 * space), 0) : end].any(0).sum() / space
-    return bool(_EIGHT_ENDS[0] < depth < _EIGHT_ENDS[1] and 0.4 < width < 1.1)
+    width = dark[max(end - round(_EIGHT_HEIGHT * space), 0) : end].any(0).sum() / space
+    return bool(
+        _EIGHT_ENDS[0] < depth < _EIGHT_ENDS[1] and _NARROWEST_EIGHT < width < _WIDEST_EIGHT
+    )
 
 
 def has_sixth_line(ink: Array, staff: Staff) -> bool:
@@ -104,4 +116,4 @@ def has_sixth_line(ink: Array, staff: Staff) -> bool:
         ink_along(ink, staff, staff.left, staff.right, y + np.arange(-1, 2))
         for y in (-third, third)
     )
-    return any(band.any(0).mean() > 0.9 for band in beside)
+    return any(band.any(0).mean() > _UNBROKEN for band in beside)

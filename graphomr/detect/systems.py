@@ -12,6 +12,22 @@ from graphomr.symbols import MASK_CELL, STAFF_SPACE
 from xunpu.inference import Array
 
 _SAME_BARLINE = 1.6 * STAFF_SPACE
+_THIN_INK = 70  # of 255
+_BEYOND_DOUBT = 0.5  # a stronger barline is never a stem
+_SURE = 0.35  # the strength of a barline that counts towards joining staves
+_MOST_SLANT, _SLANTS = 0.08, 9  # of a line between staves, and how many are tried
+_BARLINE_WITHIN, _UNBROKEN = 5, 0.9  # in pixels; as a share of the way between the staves
+_BRACE_WITHIN = 3 * STAFF_SPACE
+_BRACE_LEVEL = 60  # of 255
+_BRACKET_WITHIN = 22  # pixels
+# Two staves are joined by a line at their left and barlines that agree, or by barlines, or a brace:
+_WHOLE_LINE, _BROKEN_LINE, _CLOSE_AGREEMENT = 0.88, 0.6, 0.85
+_SOME_AGREEMENT, _MOSTLY_BARRED, _WHOLE_BRACE = 0.45, 0.5, 0.7
+# Strengths that make a barline: on a lone staff; for each of several, and beyond; the most of one.
+_ALONE, _EACH, _BEYOND = 0.4, 0.25, 0.05
+_MOST_OF_ONE = 0.5
+# In the chance that two staves are one player's.
+_BRACE_GAIN, _BRACE_SAY, _BARLINES_SAY = 1.5, 0.7, 0.3
 
 
 @dataclass(frozen=True)
@@ -46,7 +62,7 @@ def find_systems(staves: list[Staff], detected: Detected) -> list[System]:
         ]
         for staff in staves
     }
-    thick = cv2.dilate(detected.ink, np.ones((3, 3), np.uint8)) > 70
+    thick = cv2.dilate(detected.ink, np.ones((3, 3), np.uint8)) > _THIN_INK
     groups: list[list[Staff]] = []
     for page in _facing_pages(staves):
         for upper, lower in zip([None, *page], page, strict=False):
@@ -64,7 +80,7 @@ def _is_stem(barline: Detection, detected: Detected) -> bool:
         for dx in (-2, 0, 2)
     ]
     return (
-        barline.strength < 0.5
+        barline.strength < _BEYOND_DOUBT
         and detected.along("stem", line).mean() > detected.along("barline", line).mean()
     )
 
@@ -86,24 +102,29 @@ def _bridge(thick: Array, upper: Staff, lower: Staff, x: float, reach: int) -> f
     if bottom - top < 4:
         return 0.0
     ys, starts = np.arange(int(top), int(bottom)), x + np.arange(-reach, reach + 1)
-    slants = np.linspace(-0.08, 0.08, 9)[:, None, None]
+    slants = np.linspace(-_MOST_SLANT, _MOST_SLANT, _SLANTS)[:, None, None]
     xs = (starts[:, None] + slants * (ys - top)).astype(int).clip(0, thick.shape[1] - 1)
     return float(thick[ys, xs].mean(2).max())
 
 
 def _share_bridged(thick: Array, upper: Staff, lower: Staff, barlines: list[Detection]) -> float:
-    sure = [barline for barline in barlines if barline.strength > 0.35]
-    return float(np.mean([_bridge(thick, upper, lower, b.x, 5) > 0.9 for b in sure] or [False]))
+    sure = [barline for barline in barlines if barline.strength > _SURE]
+    return float(
+        np.mean(
+            [_bridge(thick, upper, lower, b.x, _BARLINE_WITHIN) > _UNBROKEN for b in sure]
+            or [False]
+        )
+    )
 
 
 def _brace(detected: Detected, upper: Staff, lower: Staff) -> float:
     left = min(upper.left, lower.left)
     rows = slice(int(upper.middle(left)) // MASK_CELL, int(lower.middle(left)) // MASK_CELL)
     columns = slice(
-        max(0, int(left) - 3 * STAFF_SPACE) // MASK_CELL, int(left + STAFF_SPACE) // MASK_CELL
+        max(0, int(left) - _BRACE_WITHIN) // MASK_CELL, int(left + STAFF_SPACE) // MASK_CELL
     )
     area = detected.masks["brace"][rows, columns]
-    return float((area.max(1) > 60).mean()) if area.size else 0.0
+    return float((area.max(1) > _BRACE_LEVEL).mean()) if area.size else 0.0
 
 
 def _are_joined(
@@ -113,14 +134,20 @@ def _are_joined(
     lower: Staff,
     barlines: dict[Staff, list[Detection]],
 ) -> bool:
-    ours, theirs = ([b.x for b in barlines[staff] if b.strength > 0.35] for staff in (upper, lower))
+    ours, theirs = (
+        [b.x for b in barlines[staff] if b.strength > _SURE] for staff in (upper, lower)
+    )
     shared = sum(any(abs(x - other) < _SAME_BARLINE for other in theirs) for x in ours)
     agreement = 2 * shared / max(len(ours) + len(theirs), 1)
-    at_left = _bridge(thick, upper, lower, max(upper.left, lower.left), 22)
+    at_left = _bridge(thick, upper, lower, max(upper.left, lower.left), _BRACKET_WITHIN)
     bridged = _share_bridged(thick, upper, lower, barlines[upper])
-    is_bracketed = at_left > 0.88 or (at_left > 0.6 and agreement > 0.85)
+    is_bracketed = at_left > _WHOLE_LINE or (
+        at_left > _BROKEN_LINE and agreement > _CLOSE_AGREEMENT
+    )
     return (
-        (is_bracketed and agreement > 0.45) or bridged > 0.5 or _brace(detected, upper, lower) > 0.7
+        (is_bracketed and agreement > _SOME_AGREEMENT)
+        or bridged > _MOSTLY_BARRED
+        or _brace(detected, upper, lower) > _WHOLE_BRACE
     )
 
 
@@ -129,8 +156,8 @@ def _is_barline(cluster: dict[int, Detection], staves: list[Staff]) -> bool:
     x = cluster[min(cluster)].x
     voters = sum(s.left - STAFF_SPACE < x < s.right + 2 * STAFF_SPACE for s in staves)
     is_on_few = 2 * voters < len(staves)
-    needed = 0.4 if voters == 1 else 0.25 * voters + 0.05
-    return not is_on_few and sum(min(d.strength, 0.5) for d in cluster.values()) >= needed
+    needed = _ALONE if voters == 1 else _EACH * voters + _BEYOND
+    return not is_on_few and sum(min(d.strength, _MOST_OF_ONE) for d in cluster.values()) >= needed
 
 
 def _system(
@@ -139,7 +166,7 @@ def _system(
     pairs = list(pairwise(staves))
     barred = [_share_bridged(thick, upper, lower, found[upper]) for upper, lower in pairs]
     braced = [
-        min(1.0, 1.5 * _brace(detected, upper, lower)) * 0.7 + 0.3 * share
+        min(1.0, _BRACE_GAIN * _brace(detected, upper, lower)) * _BRACE_SAY + _BARLINES_SAY * share
         for (upper, lower), share in zip(pairs, barred, strict=True)
     ]
     clusters: list[dict[int, Detection]] = []

@@ -38,11 +38,27 @@ _ATTRIBUTES_OF = {
     "head": ("dots", "grace", "tie_start", "tie_stop", "tuplet"),
     "rest": ("dots", "tuplet"),
 }
+_LEAST_KEPT = 0.002  # of a reading's chances
+_USUAL_HALF_SIZE = (0.6, 0.6)
+# Strengths: of a sign, of a note that makes a system, and of one beyond doubt.
+_FAINT = 0.3
+_CLEAR = 0.4
+_SURE = 0.6
+_PRESENT = 0.33  # as likely there as not
+_SAME_SIGN = 1.5  # staff spaces
+_NARROWEST_BAR = 4 * STAFF_SPACE
+_NARROWEST_BLANK_BAR = 10 * STAFF_SPACE
+_MOST_IN_LONG_REST = 4  # symbols that its bar and number may be taken for
+_BRACKET_WITHIN = 15 * STAFF_SPACE  # of a bar's end
+_DOUBLE_SIMILE = 4.5 * STAFF_SPACE  # on each side of its barline
+_HOOK_BEFORE, _HOOK_AFTER = 1.5 * STAFF_SPACE, 2.5 * STAFF_SPACE  # an ending's, from its barline
+_REST_NUMBER_ABOVE = 3.5 * STAFF_SPACE
+_FURTHEST_TIP = 14 * STAFF_SPACE  # from its system
 
 
 def _reading(values: Sequence[object], chances: Array) -> dict[str, float]:
     pairs = zip(values, chances.tolist(), strict=True)
-    return {str(value): round(chance, 3) for value, chance in pairs if chance > 0.002}
+    return {str(value): round(chance, 3) for value, chance in pairs if chance > _LEAST_KEPT}
 
 
 def add_sheet(
@@ -57,7 +73,9 @@ def add_sheet(
     rows: list[StaffWithNode] = []
     for system in systems:
         own = [p for p in placed if p.staff in system.staves and p.detection.family != "tip"]
-        if any(p.detection.family in ("head", "rest") and p.detection.strength > 0.4 for p in own):
+        if any(
+            p.detection.family in ("head", "rest") and p.detection.strength > _CLEAR for p in own
+        ):
             rows += _SystemBuilder(graph, page, system, detected).build(own, tips)
     for row in rows:
         trace_ties(graph, row.node, detected)
@@ -72,18 +90,18 @@ def _is_courtesy(symbols: list[Node], left: float, right: float) -> bool:
     signs = [
         node
         for node in after
-        if node.strength > 0.3
+        if node.strength > _FAINT
         and (
             node.type == "metre"
             or node.chance("kind", "key-sharp", "key-flat", "key-natural") > 0.5
         )
     ]
     is_explained = all(
-        any(abs(sign.column - node.column) < 1.5 for sign in signs)
+        any(abs(sign.column - node.column) < _SAME_SIGN for sign in signs)
         for node in after
-        if node.type in ("head", "rest") and node.strength > 0.6
+        if node.type in ("head", "rest") and node.strength > _SURE
     )
-    return right - left < (_WIDEST_COURTESY if signs and is_explained else 4 * STAFF_SPACE)
+    return right - left < (_WIDEST_COURTESY if signs and is_explained else _NARROWEST_BAR)
 
 
 class _SystemBuilder:
@@ -152,7 +170,7 @@ class _SystemBuilder:
         else:
             readings["step"] = _reading(STEPS.tolist(), item.steps)
             readings["accidental"] = _reading(("none", *ACCIDENTALS), found.chances["accidental"])
-        dx, dy = (STAFF_SPACE * half for half in _HALF_SIZES.get(found.family, (0.6, 0.6)))
+        dx, dy = (STAFF_SPACE * half for half in _HALF_SIZES.get(found.family, _USUAL_HALF_SIZE))
         column = self._system.column(self._system.staves.index(item.staff), found.x)
         box = found.x - dx, found.y - dy, found.x + dx, found.y + dy
         return self._add(found.family, box, column, found.strength, **readings)
@@ -162,25 +180,33 @@ class _SystemBuilder:
         events = [
             n.column * STAFF_SPACE
             for n in symbols
-            if n.type in ("head", "rest", "simile") and n.strength > 0.33
+            if n.type in ("head", "rest", "simile") and n.strength > _PRESENT
         ]
-        notes = [n.column * STAFF_SPACE for n in symbols if n.type == "head" and n.strength > 0.33]
+        notes = [
+            n.column * STAFF_SPACE for n in symbols if n.type == "head" and n.strength > _PRESENT
+        ]
         kinds = FAMILIES["barline"]
         measures: list[Node] = []
         plain = np.eye(len(kinds))[0]
         start, previous = left, Barline(left, plain)
         for barline in (*self._system.barlines, Barline(right + STAFF_SPACE, plain)):
-            is_blank = measures and barline.x - previous.x > 10 * STAFF_SPACE and barline.x < right
+            is_blank = (
+                measures and barline.x - previous.x > _NARROWEST_BLANK_BAR and barline.x < right
+            )
             count = sum(previous.x < x < barline.x for x in events)
             if measures and barline.x > right and _is_courtesy(symbols, previous.x, right):
                 break
             is_silent = not any(previous.x < x < barline.x for x in notes)
-            rested = self._bars_of_rest(previous.x, barline.x, is_silent) if count < 4 else 0
+            rested = (
+                self._bars_of_rest(previous.x, barline.x, is_silent)
+                if count < _MOST_IN_LONG_REST
+                else 0
+            )
             if is_blank or count or rested:
                 share = bracket_share(
                     self._detected,
                     self._system.staves[0],
-                    max(start, barline.x - 15 * STAFF_SPACE),
+                    max(start, barline.x - _BRACKET_WITHIN),
                     barline.x,
                 )
                 readings = {
@@ -205,14 +231,14 @@ class _SystemBuilder:
                 item.detection.x
                 for item in placed
                 if item.staff is staff and item.detection.family == "head"
-                if item.detection.strength > 0.6
+                if item.detection.strength > _SURE
             ]
             empty = [(a, b) for a, b in pairwise(edges) if not any(a < x < b for x in notes)]
             for span in empty:
                 if x := bar_repeat(self._detected.ink, staff, *span):
                     found[self._simile(row, x, 1)] = row
             for (left, edge), (start, right) in pairwise(empty):
-                around = edge - 4.5 * STAFF_SPACE, edge + 4.5 * STAFF_SPACE
+                around = edge - _DOUBLE_SIMILE, edge + _DOUBLE_SIMILE
                 if edge == start and bar_repeat(self._detected.ink, staff, *around):
                     found |= {self._simile(row, (edge + x) / 2, 2): row for x in (left, right)}
         return found
@@ -229,7 +255,7 @@ class _SystemBuilder:
             if other.page == self._page and other.box[3] < staff.middles.min()
             if other.box[2] > staff.left
         ]
-        starts = [(m.box[0] - 1.5 * STAFF_SPACE, m.box[0] + 2.5 * STAFF_SPACE) for m in measures]
+        starts = [(m.box[0] - _HOOK_BEFORE, m.box[0] + _HOOK_AFTER) for m in measures]
         # In a system's first bar, the bracket may start after the clef and the key.
         first = min((node.box[2] for node in symbols if node.type in ("head", "rest")), default=0)
         starts += [(staff.left, first)] * bool(measures)
@@ -243,21 +269,21 @@ class _SystemBuilder:
     def _bars_of_rest(self, left: float, right: float, is_silent: bool) -> int:
         """The number over a multi-bar rest; 0 if there is no such rest, or no legible number."""
         staff, ink = self._system.staves[0], self._detected.ink
-        if right - left < 4 * STAFF_SPACE:
+        if right - left < _NARROWEST_BAR:
             return 0
         # In a single part, short ones may be a few blocks between the lines, with no long bar.
         is_part = is_silent and len(self._system.staves) == 1 and left > staff.left
         if not (x := long_rest(ink, staff, left, right) or is_part * (left + right) / 2):
             return 0
         top = staff.middle(x) - 2 * staff.space(x)
-        box = x - 2 * STAFF_SPACE, max(top - 3.5 * STAFF_SPACE, 0), x + 2 * STAFF_SPACE, top - 3
+        box = x - 2 * STAFF_SPACE, max(top - _REST_NUMBER_ABOVE, 0), x + 2 * STAFF_SPACE, top - 3
         text = read_box(ink, *box)
         return int(text) if text.isdecimal() and len(text) <= 3 else 0
 
     def _stems(self, nodes: dict[Detection, Node], tips: list[Detection]) -> None:
         heads = [found for found in nodes if found.family == "head"]
         _, top, _, bottom = self._box(0, self._system.staves[0].right)
-        near = [tip for tip in tips if top - 14 * STAFF_SPACE < tip.y < bottom + 14 * STAFF_SPACE]
+        near = [tip for tip in tips if top - _FURTHEST_TIP < tip.y < bottom + _FURTHEST_TIP]
         stems, stem_nodes = find_stems(heads, near, self._detected), {}
         for stem in stems:
             ys, chances = [stem.y, *(head.y for head in stem.heads)], beam_chances(stem)

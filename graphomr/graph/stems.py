@@ -10,6 +10,29 @@ from graphomr.symbols import ATTRIBUTES, STAFF_SPACE, STEMS
 _HALF_HEAD = 0.58 * STAFF_SPACE
 _WORST_FIT = 5.5
 _UP, _DOWN, _BOTH = (STEMS.index(name) for name in ("up", "down", "both"))
+_FURTHEST_ACROSS, _LONGEST = 1.2 * STAFF_SPACE, 16 * STAFF_SPACE
+_SMALLER_GRACE = 0.3
+_SLACK_ACROSS, _LENGTH_A_SLANT = 2.2, 60  # in pixels: a long stem may lean
+_CLEAR_OF_THE_HEAD = 8  # pixels
+_REACH_SLACK, _REACH_SLACK_SHARE = 10, 0.25  # of the length that the head foretells
+_UNDRAWN, _GAP_CELLS_A_NAT = 0.15, 4  # the mask's level in a gap
+# What a head's misfit with a stem is made of, in nats:
+_FAINT_TIP = 1.5
+_WRONG_SIDE, _WORST_REACH, _DIRECTION_SAY = 0.8, 2.5, 0.8
+_LEAST_CHANCE = 0.03
+_SECOND_TIP = 0.25  # the strength that a head's second stem needs
+_SAME_ACROSS, _SAME_ALONG = 5, 2.5 * STAFF_SPACE  # of two stems' tips
+# Counting beams: the heads' say and the tip's, and the least chance that each can give.
+_HEADS_SAY = 0.45
+_TIP_SAY, _TIP_FLOOR = 0.75, 0.002
+_HEADS_FLOOR = 0.01
+_LONGEST_BEAM = 16 * STAFF_SPACE
+_SHORTEST_BEAM, _STEEPEST = 5, 0.7
+_WITHOUT_A_TIP = 0.4  # the chance that a beam goes on, where no tip was seen
+_HOPELESS = 0.3  # both tips' chances together
+_BEAM_INSETS = (0, 3, 6)  # pixels from the tips
+# A beam that both tips expect need only be mostly drawn.
+_BEAM_LEVEL, _MOSTLY, _EXPECTED, _WHOLLY = 0.4, 0.75, 0.4, 0.97
 
 
 @dataclass(eq=False)
@@ -47,30 +70,41 @@ def find_stems(heads: list[Detection], tips: list[Detection], detected: Detected
 
 def _is_within_reach(head: Detection, stem: Stem) -> bool:
     length = (stem.y - head.y) * stem.direction
-    return abs(stem.x - head.x) < 1.2 * STAFF_SPACE and STAFF_SPACE < length < 16 * STAFF_SPACE
+    return abs(stem.x - head.x) < _FURTHEST_ACROSS and STAFF_SPACE < length < _LONGEST
 
 
 def _misfit(head: Detection, stem: Stem, detected: Detected) -> float:
     length, chances = (stem.y - head.y) * stem.direction, head.chances["stem"]
     side = (head.x - stem.x) * stem.direction  # positive on the usual side; a second crosses over
-    across = abs(abs(side) - _HALF_HEAD * (1 - 0.3 * head.chances["grace"][1])) / (
-        2.2 + length / 60
+    across = abs(abs(side) - _HALF_HEAD * (1 - _SMALLER_GRACE * head.chances["grace"][1])) / (
+        _SLACK_ACROSS + length / _LENGTH_A_SLANT
     )
-    start = head.y + stem.direction * 8
+    start = head.y + stem.direction * _CLEAR_OF_THE_HEAD
     drawn = detected.along("stem", [(stem.x + dx, start, stem.x + dx, stem.y) for dx in (-2, 0, 2)])
-    reach = abs(length - head.reach) / (10 + 0.25 * length) * (1 - chances[_BOTH])
-    direction = -np.log(chances[_UP if stem.direction < 0 else _DOWN] + chances[_BOTH] + 0.03)
-    gaps = float(np.sum(drawn < 0.15)) / 4
-    unsure = 1.5 * (1 - min(1.0, 2 * stem.tip.strength)) if stem.tip else 0
+    reach = (
+        abs(length - head.reach)
+        / (_REACH_SLACK + _REACH_SLACK_SHARE * length)
+        * (1 - chances[_BOTH])
+    )
+    direction = -np.log(
+        chances[_UP if stem.direction < 0 else _DOWN] + chances[_BOTH] + _LEAST_CHANCE
+    )
+    gaps = float(np.sum(drawn < _UNDRAWN)) / _GAP_CELLS_A_NAT
+    unsure = _FAINT_TIP * (1 - min(1.0, 2 * stem.tip.strength)) if stem.tip else 0
     return float(
-        0.5 * across**2 + 0.8 * (side < 0) + min(reach, 2.5) + 0.8 * direction + gaps + unsure
+        0.5 * across**2
+        + _WRONG_SIDE * (side < 0)
+        + min(reach, _WORST_REACH)
+        + _DIRECTION_SAY * direction
+        + gaps
+        + unsure
     )
 
 
 def _add_second_stem(head: Detection, fits: list[tuple[float, Stem]]) -> None:
     """Two voices may share a head: the other stem then has no head of its own."""
     for misfit, stem in fits[1:]:
-        if stem.direction != fits[0][1].direction and stem.tip and stem.tip.strength > 0.25:
+        if stem.direction != fits[0][1].direction and stem.tip and stem.tip.strength > _SECOND_TIP:
             is_wanted = head.chances["stem"][_BOTH] > 0.5 or not stem.heads
             if is_wanted and misfit < _WORST_FIT:
                 stem.heads.append(head)
@@ -81,7 +115,7 @@ def _give_unseen_stem(head: Detection, stems: list[Stem]) -> None:
     direction = -1 if head.chances["stem"][_UP] > head.chances["stem"][_DOWN] else 1
     x, y = head.x - direction * _HALF_HEAD, head.y + direction * max(head.reach, 2 * STAFF_SPACE)
     for stem in stems:
-        is_same = abs(stem.x - x) < 5 and abs(stem.y - y) < 2.5 * STAFF_SPACE
+        is_same = abs(stem.x - x) < _SAME_ACROSS and abs(stem.y - y) < _SAME_ALONG
         if is_same and stem.direction == direction and stem.heads:
             stem.heads.append(head)
             return
@@ -90,11 +124,11 @@ def _give_unseen_stem(head: Detection, stems: list[Stem]) -> None:
 
 def beam_chances(stem: Stem) -> np.ndarray:
     """How many beams or flags it has: counted at the tip, with the heads' opinion added."""
-    opinion = np.mean([np.log(head.chances["beams"] + 0.01) for head in stem.heads], 0)
+    opinion = np.mean([np.log(head.chances["beams"] + _HEADS_FLOOR) for head in stem.heads], 0)
     is_shared = max(head.chances["stem"][_BOTH] for head in stem.heads) > 0.5
-    scores = np.zeros(ATTRIBUTES["beams"]) if is_shared and stem.tip else 0.45 * opinion
+    scores = np.zeros(ATTRIBUTES["beams"]) if is_shared and stem.tip else _HEADS_SAY * opinion
     if stem.tip:
-        scores += 0.75 * np.log(stem.tip.chances["beams"] + 0.002)
+        scores += _TIP_SAY * np.log(stem.tip.chances["beams"] + _TIP_FLOOR)
     return np.exp(scores) / np.exp(scores).sum()
 
 
@@ -105,9 +139,11 @@ def find_beams(stems: list[Stem], detected: Detected) -> list[tuple[Stem, Stem]]
     for index, left in enumerate(stems):
         for right in stems[index + 1 :]:
             width = right.x - left.x
-            if width > 16 * STAFF_SPACE:
+            if width > _LONGEST_BEAM:
                 break
-            is_possible = width > 5 and abs(right.y - left.y) < 0.7 * width + STAFF_SPACE
+            is_possible = (
+                width > _SHORTEST_BEAM and abs(right.y - left.y) < _STEEPEST * width + STAFF_SPACE
+            )
             if is_possible and right not in taken and _are_beamed(left, right, detected):
                 pairs.append((left, right))
                 taken.add(right)
@@ -116,9 +152,9 @@ def find_beams(stems: list[Stem], detected: Detected) -> list[tuple[Stem, Stem]]
 
 
 def _are_beamed(left: Stem, right: Stem, detected: Detected) -> bool:
-    goes_on = left.tip.chance_of("beam-begin", "beam-continue") if left.tip else 0.4
-    comes_in = right.tip.chance_of("beam-continue", "beam-end") if right.tip else 0.4
-    if goes_on + comes_in < 0.3:
+    goes_on = left.tip.chance_of("beam-begin", "beam-continue") if left.tip else _WITHOUT_A_TIP
+    comes_in = right.tip.chance_of("beam-continue", "beam-end") if right.tip else _WITHOUT_A_TIP
+    if goes_on + comes_in < _HOPELESS:
         return False
     lines = [
         (
@@ -127,7 +163,9 @@ def _are_beamed(left: Stem, right: Stem, detected: Detected) -> bool:
             right.x - 1,
             right.y - inset * right.direction,
         )
-        for inset in (0, 3, 6)
+        for inset in _BEAM_INSETS
     ]
     drawn = detected.along("beam", lines)
-    return bool(np.mean(drawn > 0.4) > (0.75 if goes_on * comes_in > 0.4 else 0.97))
+    return bool(
+        np.mean(drawn > _BEAM_LEVEL) > (_MOSTLY if goes_on * comes_in > _EXPECTED else _WHOLLY)
+    )

@@ -11,10 +11,25 @@ from graphomr.symbols import MASK_CELL, STAFF_SPACE
 _SAME_CHORD = 1.3  # staff spaces between columns
 _MOSTLY_DRAWN = 0.55
 _DETACHED = ("staccato", "staccatissimo", "tenuto")  # a curve over such notes is a slur
+_FAINTEST_HEAD = 0.3
+_FAINTEST_MARK = 0.4
+_IN_THE_WAY = 2.2 * STAFF_SPACE  # a head so near in height would cut the tie
+_CLEAR_OF_HEADS = 0.6 * STAFF_SPACE
+# The room that a tie's arch may take, in staff spaces:
+_LEAST_RISE, _RISE_A_SPACE, _MOST_RISE = 0.3, 0.1, 1.6
+_NEAREST, _FLATTEST, _FURTHEST, _HEIGHTS_TRIED = 0.1, 0.2, 1.25, 14
+_MASK_LEVEL = 60  # of 255
+_OFF_THE_LINES = 0.2
+_OPENING = 1.5  # staff spaces from a system's first head
+# The two heads' chances of a tie must add up to so much, with the help of a curve that joins them.
+_CURVE_SAY, _SEEN, _LEAST_OF_EITHER = 0.4, 0.75, 0.04
+_HEADS_SAY, _LEAST_DRAWN = 0.4, 0.2
 
 
 def _heads(graph: SymbolGraph, staff: Node) -> list[Node]:
-    heads = [h for h in graph.sources(staff, Relation.ON_STAFF, "head") if h.strength > 0.3]
+    heads = [
+        h for h in graph.sources(staff, Relation.ON_STAFF, "head") if h.strength > _FAINTEST_HEAD
+    ]
     return sorted(heads, key=lambda head: head.column)
 
 
@@ -36,11 +51,13 @@ def trace_ties(graph: SymbolGraph, staff: Node, detected: Detected) -> None:
         is_between = (x + _SAME_CHORD * STAFF_SPACE < places[:, 0]) & (
             places[:, 0] < end - _SAME_CHORD * STAFF_SPACE * bool(successor)
         )
-        is_in_the_way = is_between & (np.abs(places[:, 1] - y) < 2.2 * STAFF_SPACE)
+        is_in_the_way = is_between & (np.abs(places[:, 1] - y) < _IN_THE_WAY)
         marks = [
             m for h in (head, successor or head) for m in graph.sources(h, Relation.MARK_OF, "mark")
         ]
-        is_detached = any(mark.best() in _DETACHED and mark.strength > 0.4 for mark in marks)
+        is_detached = any(
+            mark.best() in _DETACHED and mark.strength > _FAINTEST_MARK for mark in marks
+        )
         if not is_in_the_way.any() and not is_detached and (successor or not is_between.any()):
             drawn = max(_drawn(detected, x, end, y, side) for side in (-1, 1))
             head.readings["tie_drawn"] = {"1": round(drawn, 3)}
@@ -48,17 +65,23 @@ def trace_ties(graph: SymbolGraph, staff: Node, detected: Detected) -> None:
 
 def _drawn(detected: Detected, start: float, end: float, y: float, side: int) -> float:
     """How much of an arch between two places is under the curve mask."""
-    xs = np.arange(start + 0.6 * STAFF_SPACE, end - 0.6 * STAFF_SPACE, MASK_CELL)
+    xs = np.arange(start + _CLEAR_OF_HEADS, end - _CLEAR_OF_HEADS, MASK_CELL)
     if len(xs) < 3:
         return 0.0
     along = np.linspace(-1, 1, len(xs))
-    rise = min(0.3 + 0.1 * (end - start) / STAFF_SPACE, 1.6) * (1 - along**2)
-    heights = np.linspace(0.1 + 0.2 * rise, 1.25 + rise, 14) * STAFF_SPACE
+    rise = min(_LEAST_RISE + _RISE_A_SPACE * (end - start) / STAFF_SPACE, _MOST_RISE) * (
+        1 - along**2
+    )
+    heights = (
+        np.linspace(_NEAREST + _FLATTEST * rise, _FURTHEST + rise, _HEIGHTS_TRIED) * STAFF_SPACE
+    )
     mask = detected.masks["curve"]
     rows = ((y + side * heights) // MASK_CELL).astype(int).clip(0, len(mask) - 1)
     cells = rows, (xs // MASK_CELL).astype(int).clip(0, mask.shape[1] - 1)
-    is_curve = (mask[cells] > 60).any(0)
-    if ((mask[cells] > 60) & (detected.masks["staff_line"][cells] < 60)).any(0).mean() < 0.2:
+    is_curve = (mask[cells] > _MASK_LEVEL).any(0)
+    if ((mask[cells] > _MASK_LEVEL) & (detected.masks["staff_line"][cells] < _MASK_LEVEL)).any(
+        0
+    ).mean() < _OFF_THE_LINES:
         return 0.0  # a heavy staff line may pass for a curve
     # A slur that only passes by is near one end at most.
     return float(min(half.mean() for half in np.array_split(is_curve, 2)))
@@ -73,7 +96,7 @@ def tie_all(graph: SymbolGraph) -> None:
             heads = _heads(graph, staff)
             for head in heads:
                 line = row, head.best("step")
-                is_opening = head.column - heads[0].column < 1.5
+                is_opening = head.column - heads[0].column < _OPENING
                 before = last.get(line) or (carried.get(line) if is_opening else None)
                 is_apart = before and abs(head.column - before.column) > _SAME_CHORD
                 if before and is_apart and _are_tied(graph, before, head):
@@ -87,5 +110,9 @@ def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
     drawn = first.chance("tie_drawn", 1)
     curves = set(graph.sources(first, Relation.STARTS_AT))
     is_joined = bool(curves & set(graph.sources(second, Relation.ENDS_AT)))
-    is_seen = starts + stops + 0.4 * is_joined > 0.75 and min(starts, stops) > 0.04
-    return is_seen or (drawn + 0.4 * (starts + stops) > _MOSTLY_DRAWN and drawn > 0.2)
+    is_seen = (
+        starts + stops + _CURVE_SAY * is_joined > _SEEN and min(starts, stops) > _LEAST_OF_EITHER
+    )
+    return is_seen or (
+        drawn + _HEADS_SAY * (starts + stops) > _MOSTLY_DRAWN and drawn > _LEAST_DRAWN
+    )

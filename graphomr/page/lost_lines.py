@@ -13,6 +13,8 @@ _THINNEST_HEAD = 3.5  # pixels from its middle to its edge; strokes have fewer
 _HEAD_RADIUS = 0.5  # staff spaces
 _NEAR = 0.25  # staff spaces
 _MIDDLE_GREY = 128
+_HEAD_PERCENTILE = 75
+_MOST_LOST = 3.5  # spaces between two lines that were seen
 
 
 def with_lost_lines(grey: Array) -> Array:
@@ -46,9 +48,11 @@ def _staff_space(ink: Array, rows: Array) -> float:
         return 0.0
     radii = np.zeros(count, np.float32)
     np.maximum.at(radii, blots[blots > 0].astype(int), depth[blots > 0])
-    rough = float(np.percentile(radii[1:], 75)) / _HEAD_RADIUS  # beams and clefs are thinner
+    rough = (
+        float(np.percentile(radii[1:], _HEAD_PERCENTILE)) / _HEAD_RADIUS
+    )  # beams and clefs are thinner
     gaps = np.diff(rows)
-    gaps = gaps[(gaps > rough / 2) & (gaps < 3.5 * rough)]
+    gaps = gaps[(gaps > rough / 2) & (gaps < _MOST_LOST * rough)]
     return float(gaps.sum() / np.rint(gaps / rough).sum()) if len(gaps) else rough
 
 

@@ -11,6 +11,15 @@ _STRIP = 16  # pixels of width that give one point of a curve
 _LONGEST_GAP = 9 * STAFF_SPACE
 _SHORTEST = 10 * STAFF_SPACE
 _LINES = np.arange(-2, 3)
+_FAINTEST_LINE = 0.2  # of the mask, from 0 to 1
+_DRIFT, _STEEPEST = 4, 0.04  # pixels, and for each pixel since the last point
+_ONE_STAFF = 4 * STAFF_SPACE
+_SAME_LINE = 5  # pixels
+_DARKEST_LINE = 160  # of 255
+_ODD_SPACE = 30  # contrast that is forfeited for each pixel of an unusual staff space
+_LEAST_CONTRAST = 6  # between lines and spaces, of 255
+_GOES_ON = 0.4  # of the usual contrast: the staff goes on, and is measured
+_CLEAR = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +71,11 @@ def _link(strips: Array) -> list[list[tuple[float, float]]]:
     tracks: list[list[tuple[float, float]]] = []
     for index, column in enumerate(strips.T):
         x, smooth = (index + 0.5) * _STRIP, np.convolve(column, [0.3, 0.4, 0.3], "same")
-        is_peak = (smooth > 0.2) & (smooth >= np.roll(smooth, 1)) & (smooth > np.roll(smooth, -1))
+        is_peak = (
+            (smooth > _FAINTEST_LINE)
+            & (smooth >= np.roll(smooth, 1))
+            & (smooth > np.roll(smooth, -1))
+        )
         open_tracks = [track for track in tracks if x - track[-1][0] <= _LONGEST_GAP]
         for row in np.flatnonzero(is_peak[1:-1]) + 1:
             y = (
@@ -71,7 +84,7 @@ def _link(strips: Array) -> list[list[tuple[float, float]]]:
             near = [
                 t
                 for t in open_tracks
-                if t[-1][0] < x and abs(t[-1][1] - y) < 4 + 0.04 * (x - t[-1][0])
+                if t[-1][0] < x and abs(t[-1][1] - y) < _DRIFT + _STEEPEST * (x - t[-1][0])
             ]
             if near:
                 max(near, key=len).append((x, y))
@@ -89,8 +102,12 @@ def _joined(tracks: list[list[tuple[float, float]]]) -> list[list[tuple[float, f
             other_xs, other_ys = np.array(other).T
             gap = max(xs[0] - other_xs[-1], other_xs[0] - xs[-1])
             apart = np.abs(np.interp(xs, other_xs, other_ys) - ys).min()
-            if gap < 0 and apart < 4 * STAFF_SPACE:
-                other += [p for p in track if not other_xs[0] <= p[0] <= other_xs[-1] and apart < 5]
+            if gap < 0 and apart < _ONE_STAFF:
+                other += [
+                    p
+                    for p in track
+                    if not other_xs[0] <= p[0] <= other_xs[-1] and apart < _SAME_LINE
+                ]
                 other.sort()
                 break
         else:
@@ -109,7 +126,9 @@ def _fit(ink: Array, track: Array) -> Staff | None:
     rough = np.interp(xs, track[:, 0], _running_median(track[:, 1], 3))
     rows = (rough.astype(int)[:, None] + np.arange(-44, 45)).clip(0, len(ink) - 1)
     patches = ink.reshape(len(ink), -1, _STRIP)[rows, np.arange(len(xs))[:, None]]
-    profiles = np.minimum(patches, 160).mean(2)  # (strips, rows); beams count no more than lines
+    profiles = np.minimum(patches, _DARKEST_LINE).mean(
+        2
+    )  # (strips, rows); beams count no more than lines
     offsets, spaces = np.arange(-5, 5.1, 0.5), np.arange(7.5, 15.6, 0.25)
 
     def darkness(lines: Array) -> Array:
@@ -121,21 +140,21 @@ def _fit(ink: Array, track: Array) -> Staff | None:
     fit = on_lines.mean(3) - darkness(_LINES[1:] - 0.5).mean(3)  # (strips, offsets, spaces)
     inside = (xs >= track[0, 0]) & (xs <= track[-1, 0])
     usual = spaces[fit[inside].max(1).sum(0).argmax()]
-    best = (fit - 30 * np.abs(spaces - usual)).reshape(len(xs), -1).argmax(1)
+    best = (fit - _ODD_SPACE * np.abs(spaces - usual)).reshape(len(xs), -1).argmax(1)
     offset, space = np.unravel_index(best, fit.shape[1:])
     strips = np.arange(len(xs))
     contrast = fit[strips, offset, space]
-    if np.median(contrast[inside]) < 6:
+    if np.median(contrast[inside]) < _LEAST_CONTRAST:
         return None
     is_lined = inside | (
-        np.sort(on_lines[strips, offset, space], 1)[:, 1] > 0.4 * np.median(contrast[inside])
+        np.sort(on_lines[strips, offset, space], 1)[:, 1] > _GOES_ON * np.median(contrast[inside])
     )
     first, last = np.flatnonzero(inside)[[0, -1]]
     while first > 0 and is_lined[first - 1]:
         first -= 1
     while last < len(xs) - 1 and is_lined[last + 1]:
         last += 1
-    clear = inside & (contrast >= 0.6 * np.median(contrast[inside]))
+    clear = inside & (contrast >= _CLEAR * np.median(contrast[inside]))
     middles = _running_median((rough.astype(int) + offsets[offset])[clear], 3)
     middles = np.convolve(
         np.pad(middles, 2, "reflect", reflect_type="odd"), np.ones(5) / 5, "valid"

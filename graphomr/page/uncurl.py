@@ -9,6 +9,11 @@ from xunpu.inference import Array
 _STRIP, _ROWS = 8, 16  # pixels to a cell of the field of slopes
 _SHIFTS = np.arange(-4, 5)  # from one strip to the next: less than half a staff space
 _NEGLIGIBLE = STAFF_SPACE  # the staves are traced as curves, and follow this much
+_BLUR_ACROSS, _BLUR_DOWN = 1.5, 2.5  # cells
+_CLEAR_PERCENTILE, _CLARITY_POWER = 75, 1.5
+_SPREADS = (1.5, 6)  # cells over which slopes are averaged; the wider fills in blank paper
+_WIDE_SAY = 0.005
+_CLEAR = 0.3
 
 
 def _slopes(ink: Array) -> tuple[Array, Array]:
@@ -24,11 +29,15 @@ def _slopes(ink: Array) -> tuple[Array, Array]:
             for shift in _SHIFTS
         ]
     )
-    fits = np.array([cv2.GaussianBlur(fit, (0, 0), 1.5, sigmaY=2.5) for fit in fits])
+    fits = np.array(
+        [cv2.GaussianBlur(fit, (0, 0), _BLUR_ACROSS, sigmaY=_BLUR_DOWN) for fit in fits]
+    )
     best = fits[1:-1].argmax(0)[None] + 1
     before, peak, after = (np.take_along_axis(fits, best + step, 0)[0] for step in (-1, 0, 1))
     between = np.clip((after - before) / (2 * np.maximum(2 * peak - before - after, 1e-3)), -1, 1)
-    return _SHIFTS[best[0]] + between, np.clip(peak / (np.percentile(peak, 75) + 1e-3), 0, 1) ** 1.5
+    return _SHIFTS[best[0]] + between, np.clip(
+        peak / (np.percentile(peak, _CLEAR_PERCENTILE) + 1e-3), 0, 1
+    ) ** _CLARITY_POWER
 
 
 def uncurled(ink: Array) -> Array:
@@ -37,9 +46,9 @@ def uncurled(ink: Array) -> Array:
 
     def spread(values: Array) -> Array:
         near, far = (
-            cv2.GaussianBlur(values.astype(np.float32), (0, 0), s, sigmaY=3 * s) for s in (1.5, 6)
+            cv2.GaussianBlur(values.astype(np.float32), (0, 0), s, sigmaY=3 * s) for s in _SPREADS
         )
-        return near + 0.005 * far
+        return near + _WIDE_SAY * far
 
     field = spread(slopes * clarity) / (spread(clarity) + 1e-4)
     rows, middle = np.arange(len(field)), field.shape[1] // 2
@@ -52,7 +61,7 @@ def uncurled(ink: Array) -> Array:
         drops[:, strip - 1] = drops[:, strip] - np.interp(
             rows + drops[:, strip] / _ROWS, rows, field[:, strip - 1]
         )
-    if np.abs(drops[:, 1:] * (clarity > 0.3)).max() < _NEGLIGIBLE:
+    if np.abs(drops[:, 1:] * (clarity > _CLEAR)).max() < _NEGLIGIBLE:
         return ink
     xs, ys = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in ink.shape[::-1]))
     return cv2.remap(ink, xs, ys + cv2.resize(drops, ink.shape[::-1]), cv2.INTER_CUBIC)

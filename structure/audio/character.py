@@ -14,6 +14,9 @@ _POINTS, _SLIP = 48, 4  # to which a section is stretched, and by how many it ma
 _MODES = np.array(
     [[3, 0, 1, 0, 2.5, 1, 0, 2.5, 0, 1, 0, 1], [3, 0, 1, 2.5, 0, 1, 0, 2.5, 1, 0, 1, 0]]
 )
+_LOUD_PERCENTILE = 70
+# The rate is of attacks a second.
+_RATE_SAY, _USUAL_RATE, _BRIGHTNESS_SAY, _USUAL_DARKNESS = 0.3, 3, 1.2, 0.3
 
 
 def letters_of(features: Features, edges: list[int]) -> list[str]:
@@ -47,8 +50,12 @@ def feeling_of(features: Features, first: int, last: int) -> tuple[float, float]
         * FRAMES_A_SECOND
         / (last - first)
     )
-    loudness = np.percentile(features.level[first:last], 70) / 12
-    arousal = 0.3 * (rate - 3) + 1.2 * (_brightness(features.bands[first:last]) + 0.3) + loudness
+    loudness = np.percentile(features.level[first:last], _LOUD_PERCENTILE) / 12
+    arousal = (
+        _RATE_SAY * (rate - _USUAL_RATE)
+        + _BRIGHTNESS_SAY * (_brightness(features.bands[first:last]) + _USUAL_DARKNESS)
+        + loudness
+    )
     chroma = features.chroma[first:last].mean(0)
     chroma = (chroma - chroma.mean()) / (chroma.std() + 1e-6)
     major, minor = (max(np.roll(mode, key) @ chroma for key in range(12)) for mode in _MODES)

@@ -9,6 +9,14 @@ from xunpu.inference import Array, standardised
 _BREATH = -15  # decibels
 _COARSE = 2  # frames that are pooled in looking for repetition
 _LAGS = 5, 150  # seconds
+_SIDES = (2, 4, 8)  # seconds on each side that are compared
+_LONGER_SIDES_SAY = 0.25
+_RHYTHM_LAGS = 50  # fine frames
+_DEEPEST = 25  # decibels; any quieter is just silence
+_LONGEST_BREATH = 25  # frames
+_ANY_ENTRY = 0.3  # what a line's start counts even without a pause before it
+_TIMBRE_SAY = 0.6  # against the pitch classes'
+_UNLIKE = 0.15  # lower likenesses are all the same
 
 
 def _sides(values: Array, reach: int) -> tuple[Array, Array]:
@@ -23,9 +31,9 @@ def _sides(values: Array, reach: int) -> tuple[Array, Array]:
 def _change(values: Array) -> Array:
     """How unlike the two sides are, near and further off, in deviations from the usual."""
     values, total = values.reshape(len(values), -1), np.zeros(len(values))
-    for seconds in (2, 4, 8):
+    for seconds in _SIDES:
         before, after = _sides(values, seconds * FRAMES_A_SECOND)
-        total += np.linalg.norm(after - before, axis=1) * seconds**0.25
+        total += np.linalg.norm(after - before, axis=1) * seconds**_LONGER_SIDES_SAY
     return standardised(total)
 
 
@@ -33,7 +41,8 @@ def _rhythm(attacks: Array) -> Array:
     """For each frame, its attacks times those that came some lags before."""
     pulses = np.convolve(attacks - attacks.mean(), np.ones(3, np.float32), "same")
     products = [
-        (pulses * np.roll(pulses, lag)).reshape(-1, FINE).mean(1) for lag in range(0, 50, 2)
+        (pulses * np.roll(pulses, lag)).reshape(-1, FINE).mean(1)
+        for lag in range(0, _RHYTHM_LAGS, 2)
     ]
     return np.stack(products, 1)
 
@@ -43,8 +52,8 @@ def _breaths(level: Array) -> Array:
     found = np.zeros(len(level))
     edges = np.flatnonzero(np.diff(np.pad(level < _BREATH, 1))).reshape(-1, 2)
     for start, end in edges[edges[:, 1] < len(level)]:
-        size = np.minimum(_BREATH + 5 - level[start:end], 25).sum() / 25
-        found[max(end - 1, start)] = np.log1p(min(size, 25))
+        size = np.minimum(_BREATH + 5 - level[start:end], _DEEPEST).sum() / _DEEPEST
+        found[max(end - 1, start)] = np.log1p(min(size, _LONGEST_BREATH))
     return found
 
 
@@ -52,12 +61,12 @@ def _entries(features: Features) -> Array:
     """Where singing comes in after a while without."""
     sung, opens = singing(features)
     before, after = _sides(sung, 2 * FRAMES_A_SECOND)
-    return standardised(opens * (0.3 + np.maximum(after - before, 0)))
+    return standardised(opens * (_ANY_ENTRY + np.maximum(after - before, 0)))
 
 
 def likeness_frames(features: Features) -> Array:
     """Vectors of length 1, whose products say how alike two frames sound."""
-    parts = [standardised(features.chroma), 0.6 * standardised(features.timbre)]
+    parts = [standardised(features.chroma), _TIMBRE_SAY * standardised(features.timbre)]
     frames = np.hstack([np.add(*_sides(part, 2)) for part in parts]).astype(np.float32)
     return frames / (np.linalg.norm(frames, axis=1, keepdims=True) + 1e-6)
 
@@ -69,7 +78,7 @@ def _repetitions(features: Features) -> Array:
     for lag in range(_LAGS[0] * rate, min(_LAGS[1] * rate, len(frames) - 4 * rate)):
         alike = np.pad(np.einsum("ij,ij->i", frames[lag:], frames[:-lag]), (5 * rate, 0))
         before, after = (
-            np.maximum(side[5 * rate :], 0.15) ** 2 for side in _sides(alike, 5 * rate)
+            np.maximum(side[5 * rate :], _UNLIKE) ** 2 for side in _sides(alike, 5 * rate)
         )
         edge = (after - before) ** 2
         found[lag:] += edge

@@ -34,6 +34,10 @@ _STATES = np.array(
 _OVER_NO_BASS = RULED_OUT * (_STATES[:, 2] > 0)  # a tune alone implies chords, but no inversions
 _SUSPENDED_TYPES = ("M", "m", "Mm7")
 _DOMINANT_TYPES, _LEADING_TYPES = ("M", "Mm7", "+", "+7"), ("o", "o7", "%7")
+_LEAST_CHANGE_COST = 0.1
+_TONICS_CENTRE = 1.2  # in fifths above the signature: near keys' tonics lie around it
+_CHORDS_CENTRE = 2.6  # and their chords' tones
+_FIFTHS_A_TONE = 5  # a spelling so far off weighs as much as one tone that is not written
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def find_harmony(
 ) -> tuple[Harmony, ...]:
     """`closes` has the frames in which cadences arrive, each with the code of its key."""
     odds, symbols, closes = evidence.log_odds, evidence.symbols_by_frame(), closes or {}
-    costs = np.maximum(np.polyval(_CHANGE_COST, -np.diff(odds["change"])[:, 0]), 0.1)
+    costs = np.maximum(np.polyval(_CHANGE_COST, -np.diff(odds["change"])[:, 0]), _LEAST_CHANGE_COST)
     by_root = odds["chord"][:, _STATES[:, 0] * len(_TYPES) + _STATES[:, 1]]
     is_free = np.array([symbol is None for symbol in symbols])
     by_bass = _OVER_NO_BASS if evidence.notes.is_tune else odds["bass"][:, _STATES[:, 3]]
@@ -101,16 +105,20 @@ def _key_beside(key: Key, code: int) -> Key:
     tonic, is_minor = divmod(code, 2)
     if tonic == key.pitch_class:
         return key
-    return Key(nearest_spelling(tonic, key.signature + 1.2), "minor" if is_minor else "major")
+    return Key(
+        nearest_spelling(tonic, key.signature + _TONICS_CENTRE), "minor" if is_minor else "major"
+    )
 
 
 def _spelled_root(root_class: int, tones: tuple[int, ...], key: Key, written: Array) -> int:
     """The spelling whose chord is the written one, and failing that the nearest to the key."""
-    centre = key.signature + 2.6 - sum(tones) / len(tones)
+    centre = key.signature + _CHORDS_CENTRE - sum(tones) / len(tones)
     nearest, seen = nearest_spelling(root_class, centre), set(written.tolist())
     return max(
         (nearest, nearest - 12, nearest + 12),
-        key=lambda root: sum(root + tone in seen for tone in tones) - abs(root - centre) / 5,
+        key=lambda root: (
+            sum(root + tone in seen for tone in tones) - abs(root - centre) / _FIFTHS_A_TONE
+        ),
     )
 
 

@@ -11,34 +11,28 @@ PITCHED_FEATURES, FRAME_FEATURES = 24, 39
 PITCHED_NOTATION, FRAME_NOTATION = 5, len(MARKS)
 HIDDEN = 0  # the column of the frame's features in which training says that it has hidden notes
 _OPENING = 4  # measures, whose notes tell of the home key
+_LARGEST_PITCHED, _LARGEST_PLAIN = 2.5, 3  # so that a cluster or a freak length swamps nothing
+_ABOVE_ALL = 200  # as a MIDI pitch
 
 
 def frame_features(notes: Notes, frames: Frames) -> dict[str, Array]:
     """`pitched` (frames, 12, n) and `frame` (frames, n), for any run of a piece's frames."""
     spans = _Spans(notes, frames)
-    pitched = np.zeros((PITCHED_FEATURES, len(frames.start) * 12), np.float32)
-    cells = spans.frame * 12 + spans.midi % 12
-    sounding = _of_sounding_notes(spans, frames)
-    for row, column in zip(pitched, sounding, strict=False):
-        np.maximum.at(row, cells, column.astype(np.float32))
-    pitched[len(sounding)] = np.bincount(cells, spans.share / 2, pitched.shape[1])
-    pitched[len(sounding) + 1 : -PITCHED_NOTATION] = np.tile(_profiles(notes), len(frames.start))
-    signature = notes.signature[frames.measure]
-    from_centre = spans.notes.fifths[spans.note] - signature[spans.frame] - 2  # D, on white keys
-    pitched[-5, cells] = np.clip(from_centre / 5, -2, 2)
-    pitched[-4, cells], pitched[-3, cells] = from_centre > 3, from_centre < -3
-    pitched[-2, np.arange(len(signature)) * 12 + signature * 7 % 12] = 1
-    pitched[-1] = 1  # tells the network that the notation is there to be trusted
+    pitched = np.vstack(
+        [_heard(spans, notes, frames), _written(spans, notes, frames)], dtype=np.float32
+    )
     plain = [
-        np.zeros(len(signature)),
+        np.zeros(len(frames.start)),  # HIDDEN
         *_metre(notes, frames),
         *_rhythm(spans, frames),
         *_outer_voices(spans),
         *(spans.struck(marked) > 0 for marked in spans.notes.marks.T),
     ]
     return {
-        "pitched": np.minimum(pitched.T, 2.5, order="C").reshape(-1, 12, PITCHED_FEATURES),
-        "frame": np.clip(np.stack(plain, 1, dtype=np.float32), -3, 3),
+        "pitched": np.minimum(pitched.T, _LARGEST_PITCHED, order="C").reshape(
+            -1, 12, PITCHED_FEATURES
+        ),
+        "frame": np.clip(np.stack(plain, 1, dtype=np.float32), -_LARGEST_PLAIN, _LARGEST_PLAIN),
     }
 
 
@@ -57,12 +51,13 @@ class _Spans:
         self.share = heard / (self.stop - self.start)
         self.opens = self.onset <= self.start
         self.midi = notes.midi[self.note]
+        self.cell = self.frame * 12 + self.midi % 12
         self.top, self.bass = self.maximum(self.midi * self.opens), self.lowest(self.opens)
         self.is_melody = notes.is_melody
 
     def lowest(self, chosen: Array | bool) -> Array:
-        depth = self.maximum((200 - self.midi) * chosen)
-        return np.where(depth > 0, 200 - depth, 0)
+        depth = self.maximum((_ABOVE_ALL - self.midi) * chosen)
+        return np.where(depth > 0, _ABOVE_ALL - depth, 0)
 
     def maximum(self, values: Array) -> Array:
         result = np.zeros(self._count, values.dtype)
@@ -72,6 +67,29 @@ class _Spans:
     def struck(self, weights: Array | None = None) -> Array:
         """The sum, in each frame, over the notes that start in it."""
         return np.bincount(self.first, weights, self._count)
+
+
+def _heard(spans: _Spans, notes: Notes, frames: Frames) -> Array:
+    """(columns, cells), where a cell is one pitch class of one frame."""
+    cells, sounding = len(frames.start) * 12, _of_sounding_notes(spans, frames)
+    strongest = np.zeros((len(sounding), cells), np.float32)
+    for row, column in zip(strongest, sounding, strict=True):
+        np.maximum.at(row, spans.cell, column.astype(np.float32))
+    doubling = np.bincount(spans.cell, spans.share / 2, cells)
+    return np.vstack([strongest, doubling, np.tile(_profiles(notes), len(frames.start))])
+
+
+def _written(spans: _Spans, notes: Notes, frames: Frames) -> Array:
+    """Likewise, of the spelling and the key signature."""
+    signature = notes.signature[frames.measure]
+    columns = np.zeros((PITCHED_NOTATION, len(signature) * 12), np.float32)
+    sharpness, is_raised, is_lowered, is_major_tonic, is_notated = columns
+    from_centre = spans.notes.fifths[spans.note] - signature[spans.frame] - 2  # D, on white keys
+    sharpness[spans.cell] = np.clip(from_centre / 5, -2, 2)
+    is_raised[spans.cell], is_lowered[spans.cell] = from_centre > 3, from_centre < -3
+    is_major_tonic[np.arange(len(signature)) * 12 + signature * 7 % 12] = 1
+    is_notated[:] = 1
+    return columns
 
 
 def _of_sounding_notes(spans: _Spans, frames: Frames) -> list[Array]:
@@ -108,8 +126,8 @@ def _meets_by_step(own: Array, others: Array, midi: Array) -> Array:
 
 
 def _lowest_of_group(lows: Array, groups: Array) -> Array:
-    lowest = np.full(groups.max() + 1, 200)
-    np.minimum.at(lowest, groups, np.where(lows > 0, lows, 200))
+    lowest = np.full(groups.max() + 1, _ABOVE_ALL)
+    np.minimum.at(lowest, groups, np.where(lows > 0, lows, _ABOVE_ALL))
     return lowest[groups]
 
 

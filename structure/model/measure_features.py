@@ -11,6 +11,9 @@ MEASURE_NOTATION = 8 + len(SIGNS)  # the closing columns, which MIDI and sketche
 MOTIF, HARMONY, EXACT, RHYTHM = range(4)  # the kinds of print
 LOOK_BACK = 400  # measures within which a return is looked for
 _NEAR = 3  # measures, within which a likeness is no return
+_COUNTING_FADES = 40  # measures from the opening
+_OPENING_FADES = 3
+_SECTION_FADES = 32
 
 
 def prints_of(notes: Notes) -> Array:
@@ -78,10 +81,10 @@ def _counts(notes: Notes) -> list[Array]:
     """Bars are counted from the opening and between double bars, while a listener still would."""
     position = np.arange(len(notes.lead_in))
     bars = np.cumsum((notes.lead_in == 0) & ~notes.signed("later_ending"))
-    fading = np.exp(-position / 40)
+    fading = np.exp(-position / _COUNTING_FADES)
     columns = [
         *(fading * (bars % period == 0) for period in (2, 4, 8)),
-        np.exp(-position / 3),
+        np.exp(-position / _OPENING_FADES),
         fading,
     ]
     closes = notes.signed("repeat_end") | notes.signed("double_bar")
@@ -91,6 +94,6 @@ def _counts(notes: Notes) -> list[Array]:
     since = bars - np.append(0, edges)[passed]
     until = np.append(edges, 10**4)[passed] - bars
     for distance in (since, until):
-        fading = np.exp(-distance / 32)
+        fading = np.exp(-distance / _SECTION_FADES)
         columns += [*(fading * (distance % period == 0) for period in (2, 4, 8)), fading]
     return columns

@@ -12,6 +12,7 @@ from xunpu.score.analysis import Analysis, Boundary
 _CALIBRATION = 0.54, -0.28  # slope and offset, in log-odds
 BOUNDARY_THRESHOLD = 0.38
 _SURE = 0.55  # from which an end stands even beside another
+_HOPELESS = 0.15  # the chance of a later phrase end
 
 
 def peaks(chances: Array, threshold: float, apart: int) -> list[int]:
@@ -51,6 +52,6 @@ def last_boundary(score: Score, analysis: Analysis) -> Boundary:
     ends_at_home = analysis.harmony[-1].numeral in ("I", "i") or all(
         c.root == goal.root for c in closing
     )
-    if (is_finished and ends_at_home) or (chances[index:].max() < 0.15):
+    if (is_finished and ends_at_home) or (chances[index:].max() < _HOPELESS):
         index = sounding - 1
     return Boundary(index + 1, round(float(chances[index]), 3))

@@ -7,6 +7,7 @@ from xunpu.score import Clef, Note
 
 TREBLE, BASS = Clef("G", 2), Clef("F", 4)
 _CHANGE_COST = 9.0
+_UNUSUAL_CLEF = 1.5  # for each bar
 
 
 def _ledger_cost(notes: Sequence[Note], clef: Clef) -> float:
@@ -26,7 +27,9 @@ def choose_clefs(bars: Sequence[Sequence[Note]], usual: Clef, before: Clef | Non
         limit = costs[cheapest] + _CHANGE_COST
         trail.append({clef: clef if costs[clef] <= limit else cheapest for clef in options})
         costs = {
-            clef: min(costs[clef], limit) + _ledger_cost(notes, clef) + 1.5 * (clef != usual)
+            clef: min(costs[clef], limit)
+            + _ledger_cost(notes, clef)
+            + _UNUSUAL_CLEF * (clef != usual)
             for clef in options
         }
     chosen = [min(costs, key=lambda clef: costs[clef])]

@@ -9,20 +9,30 @@ StruckChord = list[Tone]
 
 HAND_SPAN = 14  # semitones: a ninth
 _PLANS_KEPT = 6
+# Dealing notes to the hands. Places are MIDI pitches.
+_LEFT_HOME = 52
+_RIGHT_HOME = 70
+_CROWDED_WITHIN = 7
+_RETURNING = 0.03  # the share of its way home that an idle hand goes
+_HOMESICKNESS = 0.35  # against 1 for a semitone of travel
+_OVERSTRETCH, _FIFTH_FINGER = 4, 6
+_STAYING, _MOVING = 0.55, 0.45  # shares of the hand's new place
 
 
 def assign_hands(tones: Sequence[Tone]) -> None:
     """Set `staff` so that each hand keeps within its span and moves little. Tones are in order."""
     chords = [sorted(c, key=lambda t: t.midi) for _, c in groupby(tones, lambda t: t.onset)]
     # A plan is its cost, where the two hands are, and the splits so far as a linked list.
-    plans: list[tuple[float, float, float, object]] = [(0.0, 50.0, 70.0, None)]
+    plans: list[tuple[float, float, float, object]] = [
+        (0.0, _LEFT_HOME - 2.0, float(_RIGHT_HOME), None)
+    ]
     for chord in chords:
         pitches, extended = [tone.midi for tone in chord], []
         for cost, left, right, history in plans:
             for split in range(len(pitches) + 1):
-                low_cost, low = _hand_cost(pitches[:split], left, home=52)
-                high_cost, high = _hand_cost(pitches[split:], right, home=70)
-                crowding = max(0.0, 7 - (high - low))
+                low_cost, low = _hand_cost(pitches[:split], left, home=_LEFT_HOME)
+                high_cost, high = _hand_cost(pitches[split:], right, home=_RIGHT_HOME)
+                crowding = max(0.0, _CROWDED_WITHIN - (high - low))
                 extended.append(
                     (cost + low_cost + high_cost + crowding, low, high, (split, history))
                 )
@@ -38,10 +48,12 @@ def assign_hands(tones: Sequence[Tone]) -> None:
 def _hand_cost(pitches: list[int], place: float, home: int) -> tuple[float, float]:
     """The effort of playing these pitches from `place`, and where the hand is afterwards."""
     if not pitches:
-        return 0.0, place + 0.03 * (home - place)
-    travel = sum(abs(pitch - place) + 0.35 * abs(pitch - home) for pitch in pitches) / 4
-    stretch = 4 * max(0, pitches[-1] - pitches[0] - HAND_SPAN) + 6 * max(0, len(pitches) - 4)
-    return travel + stretch, 0.55 * place + 0.45 * sum(pitches) / len(pitches)
+        return 0.0, place + _RETURNING * (home - place)
+    travel = sum(abs(pitch - place) + _HOMESICKNESS * abs(pitch - home) for pitch in pitches) / 4
+    stretch = _OVERSTRETCH * max(0, pitches[-1] - pitches[0] - HAND_SPAN) + _FIFTH_FINGER * max(
+        0, len(pitches) - 4
+    )
+    return travel + stretch, _STAYING * place + _MOVING * sum(pitches) / len(pitches)
 
 
 def separate_voices(tones: Sequence[Tone]) -> list[list[StruckChord]]:

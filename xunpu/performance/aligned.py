@@ -11,7 +11,7 @@ import numpy as np
 from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.inference import Array
-from xunpu.performance.expression import moving_mean
+from xunpu.performance.features import moving_mean
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Measure, Metre, Pitch, Tone
 

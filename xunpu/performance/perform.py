@@ -21,6 +21,12 @@ _GRACE = 0.06  # seconds
 _ROLL = 0.035  # seconds between the notes of an arpeggio
 _FEW = 8  # notes
 _HEADROOM = 30  # of velocity; a level nearer than this to either end is varied less
+_UNEVEN_TOUCH = 2  # of velocity
+_UNEVEN_TIME = 0.004  # seconds
+_LIKELY_PEDALLED = 0.45
+_FIRST_WITHOUT_PEDAL = 6  # General MIDI's harpsichord
+_SHORTEST = 0.02  # quarters
+_LAST_PLAYED = 40  # notes, whose loudness is carried on
 
 
 @dataclass(frozen=True)
@@ -46,19 +52,21 @@ def perform(score: Score, *, plain: bool = False, steady: bool = False) -> Perfo
     if tones and not plain:
         expression = predict_expression(timeline)
         room = np.clip(np.minimum(levels, 127 - levels) / _HEADROOM, 0, 1)
-        levels += room * (expression.velocity + random.normal(0, 2, len(tones)))
+        levels += room * (expression.velocity + random.normal(0, _UNEVEN_TOUCH, len(tones)))
         levels = _like_the_player(levels, tones)
         is_exact = steady | np.isin(np.round(onsets, 6), np.round(timeline.starts, 6))
-        delays = (expression.delay + random.normal(0, 0.004, len(tones))) * ~is_exact
+        delays = (expression.delay + random.normal(0, _UNEVEN_TIME, len(tones))) * ~is_exact
         onsets, ends = swung(score, timeline, onsets), swung(score, timeline, ends)
         is_held = np.array(["fermata" in tone.marks for tone in tones])
         ends = onsets + (ends - onsets) * np.where(is_held, 1, expression.held)
         onsets += second * (delays + _ROLL * _places_in_rolls(tones))
-        wants_pedal = expression.pedal > 0.45
+        wants_pedal = expression.pedal > _LIKELY_PEDALLED
         timeline = with_fermatas(timeline)
     notes = _notes(tones, onsets, ends, levels, second)
     pedals = {
-        index: pedalling(timeline, index, wants_pedal & (part.staves > 1 and part.program < 6))
+        index: pedalling(
+            timeline, index, wants_pedal & (part.staves > 1 and part.program < _FIRST_WITHOUT_PEDAL)
+        )
         for index, part in enumerate(score.parts)
     }
     programs = {index: programs_of(score, timeline, index) for index in range(len(score.parts))}
@@ -81,7 +89,7 @@ def _notes(
             end = onset + unit * _GRACE
         onset = max(0.0, onset)
         velocity = min(max(round(_own_velocity(tone) or level), 1), 127)
-        release, written = max(end, onset + 0.02), tone.note.id if tone.note else ""
+        release, written = max(end, onset + _SHORTEST), tone.note.id if tone.note else ""
         notes.append(
             PerformedNote(onset, release, tone.midi, velocity, tone.part, tone.is_drum, written)
         )
@@ -112,5 +120,7 @@ def _like_the_player(levels: Array, tones: list[Tone]) -> Array:
         len(own) > _FEW and not added[: len(own)].any()
     )
     return (
-        levels + np.mean(own[-40:]) - levels[added].mean() if is_played and added.any() else levels
+        levels + np.mean(own[-_LAST_PLAYED:]) - levels[added].mean()
+        if is_played and added.any()
+        else levels
     )

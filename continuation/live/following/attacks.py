@@ -33,6 +33,12 @@ _AROUND = 11  # semitones among which a partial stands out
 _RISE_WEIGHT, _USUAL_RISE = 8.0, 0.42
 _PEAKS_WEIGHT, _USUAL_PEAKS = 7.0, 0.5
 _PARTIALS = {0: 1.0, 12: 0.7, 19: 0.45, 24: 0.35, 28: 0.2}  # by semitones above the note
+_PEAK_WIDTH, _WIDENING = 0.6, 14  # in semitones; it grows by one for so many under middle C
+_LOUDNESS_KEPT = 0.9995  # from frame to frame
+_FLOOR_SAY = 1.5  # of the least recent rise, against which an attack is measured
+_LEAST_EXCESS, _FEWEST_FRAMES_APART = 1.3, 5
+_CHEAPEST_STRAY, _DEAREST_STRAY = 0.5, 4.5
+_SLIP = 5.0
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class KeyPress:
         is_slip = self.midi in moment.ornaments or not moment.keys.isdisjoint(
             range(self.midi - 2, self.midi + 3)
         )
-        return 5.0 if is_slip else None
+        return _SLIP if is_slip else None
 
     def joining(self, moment: Moment, heard: frozenset[int]) -> float | None:
         is_awaited = self.midi not in heard and (
@@ -111,7 +117,9 @@ def _template(keys: frozenset[int]) -> Array:
     template = np.full(SEMITONES, 1e-3)
     for key in keys:
         for above, strength in _PARTIALS.items():
-            width = 0.6 + max(0, 60 - key - above) / 14  # the window is too short to part low notes
+            width = (
+                _PEAK_WIDTH + max(0, 60 - key - above) / _WIDENING
+            )  # the window is too short to part low notes
             bell = strength * np.exp(-0.5 * ((places - key - above) / width) ** 2)
             template = np.maximum(template, bell)
     return template / np.linalg.norm(template)
@@ -147,17 +155,21 @@ def onsets_in(blocks: Iterable[Array]) -> Iterator[Onset]:
     loudest, frame, last = 1e-3, 0, -99
     for block in blocks:
         for bands in spectra(block) @ semitone_bands(_WINDOW):
-            frame, loudest = frame + 1, max(0.9995 * loudest, float(bands.max()))
+            frame, loudest = frame + 1, max(_LOUDNESS_KEPT * loudest, float(bands.max()))
             recent.append(bands)
             now, before = np.log1p(
                 60 / loudest * np.array([bands, np.maximum(recent[0], recent[1])])
             )
             rise = np.maximum(now - before, 0)
             fluxes.append(float(rise.sum()))
-            excess = fluxes[-2] / (1.0 + 1.5 * min(fluxes))
-            if fluxes[-3] < fluxes[-2] >= fluxes[-1] > 0 and excess > 1.3 and frame - last > 5:
+            excess = fluxes[-2] / (1.0 + _FLOOR_SAY * min(fluxes))
+            if (
+                fluxes[-3] < fluxes[-2] >= fluxes[-1] > 0
+                and excess > _LEAST_EXCESS
+                and frame - last > _FEWEST_FRAMES_APART
+            ):
                 last = frame
-                stray = float(np.clip(2 * np.log(excess), 0.5, 4.5))
+                stray = float(np.clip(2 * np.log(excess), _CHEAPEST_STRAY, _DEAREST_STRAY))
                 yield Onset(frame * HOP / RATE, rise / np.linalg.norm(rise), _peaks(now), stray)
 
 

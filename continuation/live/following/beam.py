@@ -18,6 +18,13 @@ _RETRIED = 12  # moments
 _LOST = 3.0  # what recent attacks have cost on average, when the place is sought anew
 _IN_ORNAMENT = 1.0
 _LATE, _LATE_SECONDS = 3.5, 0.2  # a key of the last chord that comes after this one has begun
+_JITTER = 0.03  # seconds
+_RUBATO, _UNKNOWN_PACE = 0.3, 1.2  # in the logarithm of the pace; the second fades as notes go by
+_TOO_LATE, _TOO_EARLY = 2.5, 5.0  # the most that each costs
+# How far the pace moves to that of the last step.
+_SETTLING, _FASTEST_ADAPTING, _SLOWEST_ADAPTING, _ADAPTING_A_SECOND = 0.7, 0.35, 0.1, 0.25
+_STRAIN_KEPT, _STRAIN_ADDED = 0.75, 0.25
+_WORST_SPREAD, _WITH_GRACES, _IN_A_CHORD = 3.5, 0.6, 0.13  # a cost; and the seconds that cost 1
 
 
 class Guess(NamedTuple):
@@ -60,7 +67,7 @@ class Beam:
         cheapest = {(new.moment, new.heard): new for new in sorted(options, key=by_cost)[::-1]}
         weighed = (self._weighed(guess, attack) for guess in cheapest.values())
         kept = nsmallest(_KEPT * (1 + 3 * is_lost), weighed, by_cost)
-        self._strain = 0.75 * self._strain + 0.25 * (kept[0].cost - best.cost)
+        self._strain = _STRAIN_KEPT * self._strain + _STRAIN_ADDED * (kept[0].cost - best.cost)
         self._guesses = [guess for guess in kept if guess.cost < kept[0].cost + _MARGIN]
         self._last = attack.time
         return self.best
@@ -86,7 +93,10 @@ class Beam:
             return
         here = self._moments[index]
         if (misfit := attack.joining(here, heard)) is not None:
-            spread = min(3.5, (attack.time - since) / (0.6 if here.graces else 0.13))
+            spread = min(
+                _WORST_SPREAD,
+                (attack.time - since) / (_WITH_GRACES if here.graces else _IN_A_CHORD),
+            )
             is_early = here.graces and heard <= here.graces  # its time has not yet begun
             began, struck = attack.time if is_early else since, heard | attack.struck(here)
             yield Guess(cost + misfit + spread, index, struck, began, pace, steps, guess)
@@ -130,10 +140,13 @@ def _timing(guess: Guess, waited: float, distance: float) -> tuple[float, float]
     """The cost of taking so long, and the new pace. A pause is likelier than a rush."""
     if not distance or guess.moment < 0:
         return 0.0, guess.pace
-    error = log((waited + 0.03) / (distance * guess.pace + 0.03))
-    width = 0.3 + 1.2 / (1 + guess.steps) ** 2
-    cost = min(0.5 * (error / width) ** 2, 2.5 if error > 0 else 5.0)
-    gain = max(1 / (1 + guess.steps) ** 0.7, min(0.35, 0.1 + 0.25 * waited))
+    error = log((waited + _JITTER) / (distance * guess.pace + _JITTER))
+    width = _RUBATO + _UNKNOWN_PACE / (1 + guess.steps) ** 2
+    cost = min(0.5 * (error / width) ** 2, _TOO_LATE if error > 0 else _TOO_EARLY)
+    gain = max(
+        1 / (1 + guess.steps) ** _SETTLING,
+        min(_FASTEST_ADAPTING, _SLOWEST_ADAPTING + _ADAPTING_A_SECOND * waited),
+    )
     return cost, guess.pace * exp(gain * max(min(error, 2 * width), -2 * width))
 
 

@@ -26,6 +26,10 @@ _TRUST_IN_START = 0.3  # nats a chunk, for the beats that go on from the player'
 _OFF_THE_HALVES = 0.25  # of half a beat
 _ANCHOR_SECONDS, _ANCHOR_DOUBT = 0.03, 1e-4
 _MOST_GLIDE = 0.2  # of a period, from one beat to the next
+_JUMP_SIZE = 0.04  # in log tempo
+_LEAST_PHASE_CHANCE = 0.05
+_SAME_TEMPO = 0.05  # in log tempo
+_SAME_PHASE = 0.12  # of a beat
 
 
 def _bell(distances: Array, width: Array | float) -> Array:
@@ -50,7 +54,7 @@ class Clock:
         self._will_be_anchored, periods = will_be_anchored, self._periods[:, None]
         self._belief = np.ones((len(periods), len(_PHASES)))
         apart = logs[:, None] - logs
-        self._drift = _bell(apart, _TEMPO_DRIFT) + _TEMPO_JUMPS * _bell(apart, 0.04)
+        self._drift = _bell(apart, _TEMPO_DRIFT) + _TEMPO_JUMPS * _bell(apart, _JUMP_SIZE)
         slip = _wrapped(_PHASES[:, None] - _PHASES - CHUNK / periods[..., None])
         self._turn = _bell(slip, np.maximum(_PHASE_DRIFT / periods[..., None], 0.01))
         # For each state: how many frames ago its last beats were asked about, and its phase at
@@ -105,7 +109,9 @@ class Clock:
         # The network's phase is that of its own tempo, and says nothing about another.
         agrees = (tempo / heard.tempo[-1].max())[:, None] ** 0.5
         steps = np.arange(-CHUNK_STEPS, 0)[:, None, None]
-        by_step = np.log(outputs.PHASES * heard.phase[steps, self._step_phases] + 0.05).mean(0)
+        by_step = np.log(
+            outputs.PHASES * heard.phase[steps, self._step_phases] + _LEAST_PHASE_CHANCE
+        ).mean(0)
         fit = _TRUST_IN_BEATS * (by_frame * is_new).sum(0) + _TRUST_IN_PHASE * agrees * by_step
         if self._will_be_anchored:
             fit = np.maximum(fit, np.roll(fit, len(_PHASES) // 2, 1) - _OFFBEAT_DOUBT)
@@ -119,8 +125,8 @@ class Clock:
         """The mean of the states around the likeliest."""
         row, column = np.unravel_index(self._belief.argmax(), self._belief.shape)
         offsets = _wrapped(_PHASES - _PHASES[column])
-        is_near = np.abs(np.log(self._periods / self._periods[row])) < 0.05
-        weights = self._belief * is_near[:, None] * (np.abs(offsets) < 0.12)
+        is_near = np.abs(np.log(self._periods / self._periods[row])) < _SAME_TEMPO
+        weights = self._belief * is_near[:, None] * (np.abs(offsets) < _SAME_PHASE)
         weights /= weights.sum()
         self.period = float(self._periods @ weights.sum(1))
         self._beat = self._now - float(_PHASES[column] + offsets @ weights.sum(0)) * self.period

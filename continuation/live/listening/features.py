@@ -25,6 +25,9 @@ _REGISTERS = (0, 8, 35)  # the first bands of the bass, the middle and the top
 _EVENING, _QUIETEST_BAND, _COMPRESSION = 0.7, 0.02, 3  # see `_levels`
 FRAME_INPUTS = 2 * BANDS
 STEP_INPUTS = 2 * SEMITONES + 2 * len(_LAGS) + 4 * len(_PULSES)
+_STRONGEST = 0.6  # or the first attack after silence would outweigh all others
+_NEIGHBOURS_SAY = 0.75
+_USUAL_ATTACK = 95  # a percentile
 
 
 class Spectrograms:
@@ -54,7 +57,7 @@ def inputs_of(bands: Array, semitones: Array) -> dict[str, Array]:
 def accents(bands: Array) -> Array:
     """(frames, 3): how sharply each register grows, where 1 is a usual attack."""
     rises = np.add.reduceat(_rises(_levels(bands, _EVENING)), _REGISTERS, axis=1)
-    return rises / (np.percentile(rises, 95, axis=0) + 1e-3)
+    return rises / (np.percentile(rises, _USUAL_ATTACK, axis=0) + 1e-3)
 
 
 def _running_mean(values: Array) -> Array:
@@ -76,13 +79,12 @@ def _rises(levels: Array) -> Array:
 def _peaks(levels: Array) -> Array:
     """Each semitone's level, less that of its neighbourhood, which drums raise."""
     totals = np.cumsum(np.pad(levels, ((0, 0), (5, 4)), "edge"), 1)
-    return levels - 0.75 * (totals[:, 9:] - totals[:, :-9]) / 9
+    return levels - _NEIGHBOURS_SAY * (totals[:, 9:] - totals[:, :-9]) / 9
 
 
 def _recurrence(attacks: Array) -> Array:
     """(steps, lags of each row): the autocorrelation so far."""
-    # The first attack after silence would outweigh all others.
-    attacks = np.minimum(attacks, 0.6)
+    attacks = np.minimum(attacks, _STRONGEST)
     padded = np.pad(attacks, ((0, 0), (_LAGS[-1], 0)))
     earlier = sliding_window_view(padded, len(_LAGS), axis=1)[:, : attacks.shape[1]]
     by_step = attacks.reshape(len(attacks), -1, FRAMES_A_STEP)
@@ -101,7 +103,7 @@ def _resonators() -> Array:
 
 def _resonance(attacks: Array) -> Array:
     """(steps, two for each pulse of each row): how strong each pulse is now, and its phase."""
-    padded = np.pad(np.minimum(attacks, 0.6), ((0, 0), (_PULSE_FRAMES - FRAMES_A_STEP, 0)))
+    padded = np.pad(np.minimum(attacks, _STRONGEST), ((0, 0), (_PULSE_FRAMES - FRAMES_A_STEP, 0)))
     recent = sliding_window_view(padded, _PULSE_FRAMES, axis=1)[:, ::FRAMES_A_STEP]
     ringing = np.ascontiguousarray(recent) @ _resonators()
     ringing /= np.sqrt((ringing**2).mean(2, keepdims=True)) + 0.01

@@ -25,6 +25,7 @@ _NEW_TAKE = 5.0  # of silence, after which the player is taken to start again fr
 _TRUST_IN_CHANGES, _TRUST_IN_COMING = 1.0, 0.3  # the two guesses at a chord, which overlap
 _SAFE = 0.8  # a tone's chance of being in the chord, as a share of the likeliest tone's
 _NEW_CHORD = 1.3  # times the chance of the one that was last named
+_BEFORE, _AFTER = 0.3, 0.4  # of a beat: when its place in the bar is heard
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +123,7 @@ class Listener:
             clock.lean_towards(first)
         self._uncounted = clock.nearest_beat(self._uncounted)
         while (beat := self._uncounted) + clock.period < heard.now + outputs.CHORD_TIME:
-            around = beat - 0.3 * clock.period, beat + 0.4 * clock.period
+            around = beat - _BEFORE * clock.period, beat + _AFTER * clock.period
             places = _mean_between(heard.place, heard.step_times(outputs.PHASE_TIME), *around)
             times = heard.step_times(outputs.CHORD_TIME)
             self._chords.append(_mean_between(heard.chord, times, beat, beat + clock.period))

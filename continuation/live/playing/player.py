@@ -35,6 +35,13 @@ _ORNAMENTS = {"drums": "kks", "bass": "R5", "piano": "C", "guitar": "C"}
 _EAGERNESS = 1.2  # added to each stroke's score: the likeliest part by itself is nearly silent
 _LOYALTY = 3.0  # by how much another groove must score better
 _STRUM = 0.007  # seconds from one string to the next
+_WHIM = 0.4  # in nats, so that the best groove does not always win
+_ADDED_BEATS = 0.25
+# Velocities:
+_ON_THE_DOWNBEAT, _ON_A_BEAT, _OFF_THE_BEAT = 12.0, 4, 10
+_SWELL, _CYMBAL = 5, 14
+_USUAL_VELOCITY, _UNEVENNESS = 84, 2.5
+_HELD = 0.93  # of a stroke's length
 
 
 @dataclass(frozen=True)
@@ -92,7 +99,7 @@ class Player:
             scores = self._scores(cue, beat, range(beat.bar_length), None) + _EAGERNESS
             bonus = [_LOYALTY * (option == self._groove) for option in options]
             self._groove = self._best(
-                options, scores, bonus + self._random.gumbel(0, 0.4, len(options))
+                options, scores, bonus + self._random.gumbel(0, _WHIM, len(options))
             )
         self._plan = self._groove
         if self._bars and self._bars % PHRASE_BARS == 0:
@@ -136,7 +143,7 @@ class Player:
             for s in strokes
             if s.step == step and self._register(s) == self._register(Stroke(0, voice, 0))
         }
-        return strokes - there if there else strokes | {Stroke(step, voice, 0.25)}
+        return strokes - there if there else strokes | {Stroke(step, voice, _ADDED_BEATS)}
 
     def _register(self, stroke: Stroke) -> int:
         if self._part == "drums":
@@ -171,13 +178,21 @@ class Player:
         return scores
 
     def _sounds(self, beat: Beat, stroke: Stroke, time: float) -> Iterator[PlayedStroke]:
-        weight = 12.0 if stroke.step == 0 else 4 if stroke.step % len(STEPS) == 0 else -10
-        weight += 5 * ((self._bars - 1) % PHRASE_BARS) / PHRASE_BARS - 14 * (stroke.voice in "hor")
-        velocity = round(84 + weight + self._random.normal(0, 2.5))
+        weight = (
+            _ON_THE_DOWNBEAT
+            if stroke.step == 0
+            else _ON_A_BEAT
+            if stroke.step % len(STEPS) == 0
+            else -_OFF_THE_BEAT
+        )
+        weight += _SWELL * ((self._bars - 1) % PHRASE_BARS) / PHRASE_BARS - _CYMBAL * (
+            stroke.voice in "hor"
+        )
+        velocity = round(_USUAL_VELOCITY + weight + self._random.normal(0, _UNEVENNESS))
         if self._part != "drums":  # nothing rings on into the next chord
             left = beat.chord_lasts - float(STEPS[stroke.step % len(STEPS)])
             stroke = stroke._replace(beats=min(stroke.beats, left))
-        end = time + 0.93 * stroke.beats * beat.period
+        end = time + _HELD * stroke.beats * beat.period
         for string, key in enumerate(keys_of(self._part, stroke.voice, beat.chord, beat.doubted)):
             start = time + _STRUM * string * (self._part == "guitar")
             yield PlayedStroke(Sound(start, end, key, velocity), beat, stroke)

@@ -20,6 +20,9 @@ from xunpu.reading import SCORE_SUFFIXES
 from xunpu.score import Tone, tones_of
 
 _LONGEST = 4 * len(STEPS)
+_LEFT_HAND = 50  # a chord with a lower MIDI pitch has its root in the bass
+_LOW = 55
+_CLEARLY_SWUNG = 1.3
 
 
 def read_groove(path: Path, part: str) -> Groove:
@@ -51,10 +54,10 @@ def _voices(tones: list[Tone], first: int, part: str) -> set[str]:
         return {named.get(t.midi, "ksh"[register_of(part, t.midi)]) for t in tones}
     lowest = min(tone.midi for tone in tones)
     if part != "bass" and len(tones) > 1:
-        return {"C", "R"} if lowest < 50 and part == "piano" else {"C"}
+        return {"C", "R"} if lowest < _LEFT_HAND and part == "piano" else {"C"}
     interval = (lowest - first) % 12
     degree = 1 if interval in (3, 4) else 2 if interval == 7 else 0
-    is_low = part == "bass" or lowest < 55
+    is_low = part == "bass" or lowest < _LOW
     return {"8" if is_low and lowest == first + 12 else ("R35" if is_low else "abc")[degree]}
 
 
@@ -71,7 +74,7 @@ def _heard(path: Path, part: str) -> Groove:
     strengths = np.array([np.mean(beat, 0) for beat in found if beat])  # beats, steps, registers
     feel = (
         SWUNG
-        if strengths[:, SWUNG[2]].mean() > strengths[:, STRAIGHT[2:]].mean() * 1.3
+        if strengths[:, SWUNG[2]].mean() > strengths[:, STRAIGHT[2:]].mean() * _CLEARLY_SWUNG
         else STRAIGHT
     )
     voices = {"drums": "ksh", "bass": "R", "piano": "RC", "guitar": ".C"}[part]

@@ -46,6 +46,10 @@ _DEDICATION = re.compile(
 _NUMBER_SIGN = re.compile(r"\bN[:?°º.o]{1,2} ?(?=\d)")
 _LIFE_DATES = re.compile(r"\d{4} ?[-–] ?\d{4}")
 _ROMAN = re.compile(r"[IVXLC]+\.?")
+_RIGHT_OF_CENTRE, _FLUSH = 0.65, 8 * STAFF_SPACE  # a share of the page's width
+_LEFT_OF_CENTRE = 0.3
+_CLEARLY_LARGER = 1.1
+_LONGEST_NAME = 6  # words
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ def heading(graph: SymbolGraph, system: Node) -> Heading:
         if abs(across(phrase) - 0.5) < (_LINE_OFF_CENTRE if len(phrase.words) > 2 else _OFF_CENTRE)
         and not _DEDICATION.search(phrase.text)
     ]
-    flush_right = [p for p in legible if across(p) > 0.65 and right - p.box[2] < 8 * STAFF_SPACE]
+    flush_right = [p for p in legible if across(p) > _RIGHT_OF_CENTRE and right - p.box[2] < _FLUSH]
     named = [phrase for phrase in flush_right if _name(phrase.text)]
     known = [phrase for phrase in (*named, *central) if _is_surely_a_name(phrase.text)]
     composer = next(iter([*known, *named]), None)
@@ -97,8 +101,12 @@ def heading(graph: SymbolGraph, system: Node) -> Heading:
     ]
     title = max(titles, key=lambda phrase: phrase.height, default=None)
     # If the largest words could not be read, the next largest are still no title.
-    unread = [p for p in phrases if p not in legible and 0.3 < across(p) < 0.65]
-    if title and any(has_letters(p.text, 3) and p.height > 1.1 * title.height for p in unread):
+    unread = [
+        p for p in phrases if p not in legible and _LEFT_OF_CENTRE < across(p) < _RIGHT_OF_CENTRE
+    ]
+    if title and any(
+        has_letters(p.text, 3) and p.height > _CLEARLY_LARGER * title.height for p in unread
+    ):
         title = None
     credits = [
         phrase
@@ -132,7 +140,7 @@ def _name(text: str) -> str:
     name = _CATALOGUE.sub("", _CREDIT.sub("", text)).strip(" .,")
     words = [word for word in name.split() if word not in _PARTICLES]
     is_folk = name.lower().startswith(("trad", "anon"))
-    is_capitalised = 0 < len(words) <= 6 and all(word[0].isupper() for word in words)
+    is_capitalised = 0 < len(words) <= _LONGEST_NAME and all(word[0].isupper() for word in words)
     is_other = _NO_COMPOSER.search(name) or re.search(r"\d", name) or is_only_an_instrument(name)
     is_name = is_capitalised and has_letters(name, 3) and not is_other and not _has_term(name)
     return name if is_folk or is_name else ""

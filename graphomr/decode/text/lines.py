@@ -10,6 +10,8 @@ from graphomr.graph import Node, SymbolGraph
 from graphomr.symbols import STAFF_SPACE, Box
 
 _PHRASE_GAP = 1.1  # the widest space within a phrase, in heights of its letters
+_LEVEL = 0.55  # the share of its height that a word has in common with its line
+_OTHER_SIZE, _MOST_TALLER = 0.2, 2.4
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def lines_of(words: Iterable[Node]) -> list[TextLine]:
     for word in sorted(words, key=lambda word: word.box[0]):
         fits = [(_levelness(word, line[-1]), line) for line in lines]
         fit, line = max(fits, key=lambda pair: pair[0], default=(0, []))
-        if fit > 0.55:
+        if fit > _LEVEL:
             line.append(word)
         else:
             lines.append([word])
@@ -74,7 +76,7 @@ def lines_of(words: Iterable[Node]) -> list[TextLine]:
 def _levelness(word: Node, other: Node) -> float:
     shared = min(word.box[3], other.box[3]) - max(word.box[1], other.box[1])
     low, high = sorted((_height(word), _height(other)))
-    return shared / low - 0.2 * (1 - low / high) if high < 2.4 * low else 0
+    return shared / low - _OTHER_SIZE * (1 - low / high) if high < _MOST_TALLER * low else 0
 
 
 def words_beside(graph: SymbolGraph, staff: Node, is_below: bool) -> list[Node]:

@@ -18,6 +18,8 @@ _FURTHEST_NOTE = 3.2 * STAFF_SPACE
 _SYLLABLE = re.compile(r"([^\s\-_–—]+)( ?[-–—]|_(?=\w))?")
 _IMPRINT = re.compile(r"(?i)©|copyright|www\.|\d{4}")
 _VERSE_NUMBER = re.compile(r"^\(?\d+[.)]\s*")
+_MOSTLY_SUNG, _FEW_TERMS = 0.7, 0.3  # shares of a line that is a verse
+_ELIDED_WITHIN = 1.2 * STAFF_SPACE
 
 
 class Syllable(NamedTuple):
@@ -46,7 +48,11 @@ def verses_under(
         terms = sum(is_term(word.best("text")) for word in line.words)
         long = sum(has_letters(text, 2) or not text.isascii() for text in sung.values())
         is_enough = long >= (1 if verses else fewest)
-        if is_enough and len(sung) > 0.7 * len(syllables) and terms < 0.3 * len(line.words):
+        if (
+            is_enough
+            and len(sung) > _MOSTLY_SUNG * len(syllables)
+            and terms < _FEW_TERMS * len(line.words)
+        ):
             verses.append(LyricLine(line, sung))
             reach = line.centre[1] + _NEXT_WITHIN
     return verses
@@ -100,4 +106,4 @@ def _elided_with(row: int, syllables: list[Syllable], owners: dict[int, int]) ->
         if other in owners and not syllables[min(row, other)].is_hyphenated
     }
     nearest = min(gaps, key=lambda other: gaps[other], default=None)
-    return nearest if nearest is not None and gaps[nearest] < 1.2 * STAFF_SPACE else None
+    return nearest if nearest is not None and gaps[nearest] < _ELIDED_WITHIN else None

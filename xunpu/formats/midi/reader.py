@@ -24,6 +24,11 @@ from xunpu.score.model import numbered
 
 _KEYBOARDS = range(8)  # General MIDI programs
 _FEWEST_FOR_BEATS = 8  # notes
+_HANDS_APART = 5  # semitones, at least
+_LOW_PERCENTILE = 15
+_RARELY, _WIDEST_LINE = 0.1, 30  # a melody's notes overlap; its semitones
+_ONE_CHORD = 0.07  # quarters
+_RUBATO = 6  # so many tempos are not printed
 
 
 @dataclass(frozen=True)
@@ -134,8 +139,10 @@ def _grouped(tracks: list[MidiTrack]) -> list[list[MidiTrack]]:
 def _staves(tracks: list[MidiTrack]) -> list[MidiTrack]:
     tracks = sorted(tracks, key=lambda track: -track.pitches.mean())
     # Two tracks are the hands, unless the upper holds the bass too, and the other only doubles it.
-    is_above = len(tracks) == 2 and tracks[0].pitches.mean() > tracks[1].pitches.mean() + 5
-    if is_above and np.percentile(tracks[0].pitches, 15) > tracks[1].pitches.mean():
+    is_above = (
+        len(tracks) == 2 and tracks[0].pitches.mean() > tracks[1].pitches.mean() + _HANDS_APART
+    )
+    if is_above and np.percentile(tracks[0].pitches, _LOW_PERCENTILE) > tracks[1].pitches.mean():
         return tracks
     columns = {
         name: np.concatenate([getattr(track, name) for track in tracks])
@@ -144,11 +151,11 @@ def _staves(tracks: list[MidiTrack]) -> list[MidiTrack]:
     order = np.argsort(columns["onsets"], kind="stable")
     onsets, ends, pitches = (columns[name][order] for name in ("onsets", "ends", "pitches"))
     overlapping = np.sum(ends[:-1] - onsets[1:] > 0.5 * (ends - onsets)[:-1])
-    is_line = overlapping < 0.1 * len(onsets) and np.ptp(pitches) <= 30
+    is_line = overlapping < _RARELY * len(onsets) and np.ptp(pitches) <= _WIDEST_LINE
     staff = np.ones(len(order), int)
     if tracks[0].program in _KEYBOARDS and not tracks[0].is_drums and not is_line:
         # Notes of one played chord are a little apart, but must be dealt out together.
-        chords = np.cumsum(np.diff(onsets, prepend=-1) > 0.07).tolist()
+        chords = np.cumsum(np.diff(onsets, prepend=-1) > _ONE_CHORD).tolist()
         tones = [
             Tone(Fraction(c), Fraction(1), p) for c, p in zip(chords, pitches.tolist(), strict=True)
         ]
@@ -246,7 +253,7 @@ def _directions(events: MidiContents, starts: list[Fraction]) -> list[list[Direc
     for time, kind, text, part in said:
         place = max(Fraction(round(time * GRID), GRID), starts[0])
         index = bisect_right(starts, place) - 1
-        is_shown = kind == "tempo" and (place == starts[0] or len(events.tempos) < 6)
+        is_shown = kind == "tempo" and (place == starts[0] or len(events.tempos) < _RUBATO)
         if place < end:
             direction = Direction(place - starts[index], kind, text, part, printed=is_shown)
             found[index][place, kind, part, kind != "tempo" and text] = direction

@@ -22,6 +22,13 @@ _USUAL_BEAT, _SLOWEST_BEAT = 0.65, 1.55  # seconds; a slower pulse is counted in
 _HABIT, _SURE = 1.5, 40.0  # how firmly a usual tempo is kept to, and a known one
 _SLIP = 6.0  # the cost of a bar in which a beat was gained or lost
 _LONGEST = 4 * 3600  # seconds
+_SHORTEST_HELD, _LONGEST_HELD = 0.03, 3  # seconds
+_HARMONY_REACHES = (8, 18, 40, 80)  # frames
+_SURELY_NO_BEAT = -4  # in log-odds: a beat may fall in a rest
+_LEAST_STRESSED, _LEAST_UNSTRESSED = 0.01, 0.03  # chances
+_EARLY = 0.15  # of a beat, by which the first note may come before it
+_NEAR_A_THIRD = 0.05  # of a beat
+_NEAR_A_HALF = 0.06
 
 
 @dataclass(frozen=True)
@@ -38,14 +45,14 @@ def frames_of(onsets: Array, ends: Array, pitches: Array, velocities: Array, cou
     """What the network hears: (count, FEATURES). Times are in seconds, and onsets not negative."""
     at, held = (
         np.minimum(np.rint(onsets / FRAME).astype(int), count - 1),
-        np.clip(ends - onsets, 0.03, 3),
+        np.clip(ends - onsets, _SHORTEST_HELD, _LONGEST_HELD),
     )
     frames, chroma, bass = np.zeros((count, FEATURES)), np.zeros((count, 12)), np.zeros(count)
     if not len(at):
         return frames
     loudness = (velocities - velocities.mean()) / 20
     band = np.clip((pitches - pitches.mean() + 24) // 12, 0, 3).astype(int)
-    for first, values in (0, np.ones(len(at))), (4, np.log(held / 0.03) / 2):
+    for first, values in (0, np.ones(len(at))), (4, np.log(held / _SHORTEST_HELD) / 2):
         np.maximum.at(frames, (at, first + band), values)
     np.maximum.at(frames[:, 8], at, np.maximum(loudness + 2, 0) / 2)
     np.maximum.at(bass, at, (110 - pitches) / 40)
@@ -59,7 +66,7 @@ def frames_of(onsets: Array, ends: Array, pitches: Array, velocities: Array, cou
         np.cumsum(np.vstack([np.zeros(12), chroma]), 0),
         np.maximum(np.arange(count) - 1, 0),
     )
-    for column, reach in enumerate((8, 18, 40, 80), 12):
+    for column, reach in enumerate(_HARMONY_REACHES, 12):
         before = totals[steps] - totals[np.maximum(steps - reach, 0)]
         after = totals[np.minimum(steps + reach, count)] - totals[steps]
         sizes = np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1) + 1e-3
@@ -80,7 +87,7 @@ def find_pulse(
 
     def tracked(period: float, insistence: float) -> tuple[Array, Array]:
         habit = insistence * np.log(_PERIODS * FRAME / period) ** 2
-        beats = _track(np.maximum(odds[:, 0], -4) + _EAGERNESS, habit)
+        beats = _track(np.maximum(odds[:, 0], _SURELY_NO_BEAT) + _EAGERNESS, habit)
         return beats, _on_the_notes(origin + beats * FRAME, np.sort(onsets))
 
     if hints.tempo:
@@ -94,14 +101,16 @@ def find_pulse(
             )
     # The odds of a downbeat, given that there is a beat.
     beat, downbeat = sigmoid(odds[beats]).T
-    stress = np.log((downbeat + 0.01) / (np.maximum(beat - downbeat, 0) + 0.03))
+    stress = np.log(
+        (downbeat + _LEAST_STRESSED) / (np.maximum(beat - downbeat, 0) + _LEAST_UNSTRESSED)
+    )
     metre, firsts = _bars(stress, _divides_in_three(onsets, seconds), hints)
     step, size = float(np.median(np.diff(seconds))) if len(seconds) > 1 else 0.5, len(metre.beats)
     # A bar that gained or lost a beat is spread over the usual number.
     even = [np.linspace(first, last, size, endpoint=False) for first, last in pairwise(firsts)]
     places = np.concatenate([np.arange(firsts[0]), *even, np.arange(firsts[-1], len(seconds))])
     seconds = np.interp(places.astype(float), np.arange(len(seconds)), seconds)
-    needed = max(0, int(np.ceil((seconds[0] - onsets.min()) / step - 0.15)))
+    needed = max(0, int(np.ceil((seconds[0] - onsets.min()) / step - _EARLY)))
     lead = seconds[0] + step * np.arange(-needed - (-firsts[0] - needed) % size, 0)
     tail = seconds[-1] + step * np.arange(1, int((ends.max() - seconds[-1]) / step) + 2)
     return Pulse(np.concatenate([lead, seconds, tail]), metre)
@@ -140,8 +149,8 @@ def _on_the_notes(beats: Array, onsets: Array) -> Array:
 
 def _divides_in_three(onsets: Array, beats: Array) -> bool:
     phase = np.interp(onsets, beats, np.arange(len(beats))) % 1
-    thirds = np.sum(np.abs(np.abs(phase - 0.5) - 1 / 6) < 0.05)
-    return bool(thirds > 4 + 3 * np.sum(np.abs(phase - 0.5) < 0.06))
+    thirds = np.sum(np.abs(np.abs(phase - 0.5) - 1 / 6) < _NEAR_A_THIRD)
+    return bool(thirds > 4 + 3 * np.sum(np.abs(phase - 0.5) < _NEAR_A_HALF))
 
 
 def _bars(stress: Array, is_compound: bool, hints: Hints) -> tuple[Metre, list[int]]:

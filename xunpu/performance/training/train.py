@@ -8,7 +8,8 @@ import torch.nn.functional as F
 
 from xunpu.corpora import performances
 from xunpu.performance.aligned import read_match
-from xunpu.performance.expression import FEATURES, UNITS, features_of
+from xunpu.performance.expression import UNITS
+from xunpu.performance.features import FEATURES, features_of
 from xunpu.training.convolutions import DilatedStack
 from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
