@@ -19,6 +19,7 @@ from continuation.live.playing.steps import STEPS, nearest_steps, register_of
 from continuation.live.sounds import FIRST_EFFECT, PROGRAMS, Sound
 from continuation.live.stream import chunks_of
 from continuation.live.triads import NO_CHORD, chord_of, triad_of
+from xunpu.errors import InputError
 from xunpu.files import read_table
 from xunpu.inference import Array
 from xunpu.reporting.figures import Table, f_measure, matches
@@ -56,6 +57,8 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
         for path in sorted(data.glob(f"audio/{pattern}")):
             report(f"Listening to {path.parent.name}/{path.name}")
             hearing[name].append(_listened(Hearing().of_all(chunks_of(path)), _labels_of(path))[1])
+    if not hearing:
+        raise InputError(f"{data} holds no recordings or held-out multitracks in audio/")
     return [Table("Listening", _means(hearing)), Table("Playing", _means(playing))]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from structure.lyrics.collection import Text
 from structure.lyrics.profiles import PROFILES
 from structure.lyrics.search import Index, Settings
+from xunpu.errors import InputError
 from xunpu.files import read_table
 from xunpu.reporting.figures import Table
 
@@ -59,4 +60,6 @@ def evaluate(data: Path, queries: int, report: Callable[[str], None]) -> list[Ta
         index, groups = Index(texts), {row["id"]: row["group"] for row in rows}
         for name, settings in VARIANTS.items():
             figures[name][path.stem] = ndcg(index, groups, texts[:queries], settings)
+    if not figures:
+        raise InputError(f"{data} holds no collections in audio/lyrics")
     return [Table("nDCG@10", figures)]

@@ -110,7 +110,7 @@ def test_a_tiny_run_learns_resumes_and_exports(minuet, typed, tmp_path):
     assert "resuming at step 1" in said
     assert (opening[0], closing[0]) == (1, 60)
     assert closing[1] < 0.8 * opening[1]
-    assert ShippedModel(folder / "weights/notes").context == 24
+    assert ShippedModel(folder / "weights/notes").size.context == 24
     assert (folder / "weights/harmoniser/tune.onnx").exists()
 
     shutil.move(folder / "weights", tmp_path / "shipped")

@@ -1,9 +1,7 @@
-import csv
 import json
 
 import pytest
 
-import xunpu
 from structure.model.notes import notes_of
 
 torch = pytest.importorskip("torch")
@@ -14,6 +12,7 @@ from structure.training.losses import answers  # noqa: E402
 from structure.training.network import Size, StructureNetwork  # noqa: E402
 from structure.training.passages import Passage, batch_of  # noqa: E402
 from structure.training.pieces import LabelledPiece  # noqa: E402
+from tests import corpora  # noqa: E402
 from xunpu.training.loop import Run  # noqa: E402
 
 
@@ -31,35 +30,11 @@ def test_a_passage_gets_the_same_answers_in_a_batch_as_alone(minuet, song):
         assert torch.allclose(together[name][0, :length], alone[name][0], atol=1e-4)
 
 
-def write_table(path, rows, columns=None):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, columns or list(rows[0]), delimiter="\t")
-        writer.writeheader()
-        writer.writerows(rows)
-
-
 def test_training_goes_on_from_the_shipped_weights(minuet, tmp_path):
     data, folder, said = tmp_path / "data", tmp_path / "runs/structure", []
-    corpora = {"corelli": "train", "mozart": "val", "tchaikovsky_seasons": "train"}
-    label = {"measure": 9, "onset": 0, "chord": "V", "local_key": "G", "root": "D", "bass": "D"}
-    label |= {
-        "chord_type": "M",
-        "changes": "",
-        "relativeroot": "",
-        "cadence": "HC",
-        "phraseend": "}",
-    }
-    for corpus in corpora:
-        write_table(data / f"structure/labels/{corpus}/a.tsv", [label])
-        (data / f"structure/scores/{corpus}").mkdir(parents=True)
-        xunpu.write(minuet, data / f"structure/scores/{corpus}/a.mxl")
-    pieces = [
-        {"corpus": corpus, "piece": "a", "work": "a", "split": split, "phrase_style": "braces"}
-        for corpus, split in corpora.items()
-    ]
-    write_table(data / "structure/pieces.tsv", pieces)
-    write_table(data / "piano/index.tsv", [], ["archive"])
+    splits = {"corelli": "train", "mozart": "val", "tchaikovsky_seasons": "train"}
+    pieces = [(corpus, "a", split) for corpus, split in splits.items()]
+    corpora.write_analysed_corpus(data, minuet, pieces, [corpora.cadence_label(9, "HC")])
     train.prepare(data, folder, said.append)
     train.train(Run(folder, 1e-9, said.append, start_from=WEIGHTS.parent))
     step = json.loads((WEIGHTS.parent / "training.json").read_text())["step"]

@@ -55,6 +55,8 @@ def evaluate(data: Path, work: Path, report: Callable[[str], None]) -> list[Tabl
             correlation = np.corrcoef(guess, truth)[0, 1] if truth.std() else 0.0
             playing[name].append((correlation, np.abs(guess - truth).mean(), np.abs(truth).mean()))
         beats.append(beat_scores(recording))
+    if not beats:
+        raise InputError(f"{data} holds no test performance that keeps one metre")
     columns = ("correlation", "mean error", "mean error, deadpan")
     return [
         Table(

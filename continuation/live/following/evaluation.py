@@ -227,7 +227,8 @@ def _pairs(
             onsets = list(onsets_in([_in_a_room(samples, random) if is_noisy else samples]))
             true = {beat: time for beat, time in take.onsets.items() if time < _EXCERPT - 1}
             yield "noisy synthesis" if is_noisy else "clean synthesis", take.score, onsets, true
-            yield "another of the pieces", scores[number - 1 - index % 3], onsets, {}
+            if others := scores[:number][::-1] + scores[:number:-1]:
+                yield "another of the pieces", others[index % len(others)], onsets, {}
     for index, path in enumerate(sorted(data.glob("audio/[bgs][auo]*/*/mix.ogg"))):
         report(f"Listening to {path.parent.name}")
         onsets = list(onsets_in([next(read_blocks(path, _EXCERPT * RATE))]))

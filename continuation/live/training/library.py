@@ -14,7 +14,14 @@ from continuation.live.training.sampler import SampleBank, record
 from continuation.live.triads import NO_CHORD
 from xunpu import InputError
 from xunpu.audio.synthesis import default_soundfont
-from xunpu.training.corpus import Arrays, Report, load_prepared, prepare_each
+from xunpu.training.corpus import (
+    Arrays,
+    Report,
+    load_prepared,
+    load_prepared_pieces,
+    prepare_each,
+    stored_together,
+)
 
 _NEAR = 0.05  # seconds from a marked beat to the notes that are meant to lie on it
 _FEWEST_BEATS = 32
@@ -31,12 +38,12 @@ def prepare(data: Path, folder: Path, report: Report, fonts: Sequence[Path] = ()
 
 
 def _prepared_songs(batch: Sequence[Source]) -> Arrays:
-    """Each array is named by its song's number and its field. Unusable songs are left out."""
-    arrays: Arrays = {}
-    for number, source in enumerate(batch):
+    """Unusable songs are left out."""
+    songs = []
+    for source in batch:
         with suppress(InputError):
-            arrays |= {f"{number}.{name}": rows for name, rows in _prepared_song(source).items()}
-    return arrays
+            songs.append(_prepared_song(source))
+    return stored_together(songs)
 
 
 def _prepared_song(source: Source) -> Arrays:
@@ -63,10 +70,9 @@ def _snapped(song: Song) -> Song:
 def load_songs(folder: Path) -> tuple[dict[str, list[Song]], dict[str, list[Song]]]:
     """By kind: those to train on, and those held out."""
     halves: tuple[dict[str, list[Song]], ...] = defaultdict(list), defaultdict(list)
-    for arrays in load_prepared(folder / "songs"):
-        for number in dict.fromkeys(name.partition(".")[0] for name in arrays):
-            song = Song(*(arrays[f"{number}.{field.name}"] for field in fields(Song)))
-            halves[bool(arrays[f"{number}.held_out"])][str(arrays[f"{number}.kind"])].append(song)
+    for arrays in load_prepared_pieces(folder / "songs"):
+        song = Song(*(arrays[field.name] for field in fields(Song)))
+        halves[bool(arrays["held_out"])][str(arrays["kind"])].append(song)
     # The files' names depend on where the data lies, and the validation must not.
     training, held_out = (
         {kind: sorted(songs, key=lambda song: song.notes.sum()) for kind, songs in half.items()}
