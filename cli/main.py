@@ -74,6 +74,11 @@ def _options(
     logger = logging.getLogger("xunpu")  # not the root, through which libraries would speak too
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    if sys.stderr.isatty() and not quiet:
+        from cli.meter import progress_bar
+        from xunpu import progress
+
+        progress.display.set(progress_bar)
 
 
 def main(arguments: list[str] | None = None) -> None:

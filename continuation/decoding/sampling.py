@@ -14,6 +14,7 @@ from continuation.encoding.plan import FURTHEST_MOVE
 from continuation.models import Memory, ShippedModel, draw, note_model, resampled
 from continuation.task import AVOIDED, Task
 from xunpu.inference import Array, log_softmax
+from xunpu.progress import counted
 
 _FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
 # In nats, for keeping to a source: any, one that is moved, and one that the task asks for.
@@ -35,20 +36,20 @@ def write_drafts(
     )
     active, finished = drafts, list[Draft]()
     weights = np.zeros(len(drafts))
-    while True:
-        going = [index for index, draft in enumerate(active) if not draft.is_finished]
-        finished += [draft for draft in active if draft.is_finished]
-        if not going:
-            return finished if are_in_step else drafts
-        if len(going) < len(active):
-            active, weights = [active[index] for index in going], weights[going]
-            memory.keep(np.array(going))
-        rows = np.array([draft.cursor.row() for draft in active])
-        states = memory.advance(rows[:, None, : len(SHOWN)])[:, 0]
-        weights += _step(active, rows, states, model, random)
-        if are_in_step and (kept := resampled(weights, random)) is not None:
-            active, weights = [active[index].fork() for index in kept], np.zeros(len(kept))
-            memory.keep(kept)
+    for bar in counted(range(len(task.bars)), "Composing", len(task.bars)):
+        while any(draft.cursor.index <= len(task.before) + bar for draft in active):
+            going = [index for index, draft in enumerate(active) if not draft.is_finished]
+            if len(going) < len(active):
+                finished += [draft for draft in active if draft.is_finished]
+                active, weights = [active[index] for index in going], weights[going]
+                memory.keep(np.array(going))
+            rows = np.array([draft.cursor.row() for draft in active])
+            states = memory.advance(rows[:, None, : len(SHOWN)])[:, 0]
+            weights += _step(active, rows, states, model, random)
+            if are_in_step and (kept := resampled(weights, random)) is not None:
+                active, weights = [active[index].fork() for index in kept], np.zeros(len(kept))
+                memory.keep(kept)
+    return finished + active if are_in_step else drafts
 
 
 def _opened(

@@ -15,6 +15,7 @@ from lxml import etree
 from PIL import Image
 
 import xunpu
+from tests import corpora
 from xunpu import editing, practice
 from xunpu.engraving import engrave, to_png
 from xunpu.formats.musicxml import pack, read_musicxml
@@ -197,3 +198,12 @@ def test_a_rehearsal_mark_fits_its_box_and_its_page(text, family, minuet):
         for png in to_png([box, words])
     )
     assert 0 < box[0] < words[0] - 3 and words[-1] + 3 < box[-1]
+
+
+def test_a_pdf_has_its_pages_in_order_on_a4(minuet, tmp_path):
+    xunpu.write(corpora.repeated(minuet, 30), tmp_path / "a.pdf")
+    pages = list(pypdfium2.PdfDocument(tmp_path / "a.pdf"))
+    assert len(pages) > 10
+    for number, page in enumerate(pages[1:], 2):
+        assert re.search(rf"–\s*{number}\s*–", page.get_textpage().get_text_range())
+        assert page.get_size() == pytest.approx((595.3, 841.9), abs=0.1)

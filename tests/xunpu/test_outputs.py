@@ -1,3 +1,6 @@
+from contextlib import contextmanager
+from contextvars import copy_context
+
 import numpy as np
 import pypdfium2
 import pytest
@@ -5,6 +8,7 @@ import soundfile
 
 import xunpu
 from tests.facts import kern
+from xunpu import practice, progress
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".flac", ".ogg", ".mp3"])
@@ -25,3 +29,27 @@ def test_if_one_output_fails_none_is_written(minuet, tmp_path):
     with pytest.raises(xunpu.OutputError):
         xunpu.write(minuet, tmp_path / "a.mid", tmp_path / "missing/b.musicxml")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_long_job_tells_how_far_it_has_come(minuet, tmp_path):
+    told = {}
+
+    @contextmanager
+    def noting(doing, total):
+        yield lambda done: told.setdefault(doing, []).append(done / total)
+
+    context = copy_context()
+    context.run(progress.display.set, noting)
+    slow = practice.at_tempo(minuet, 60)
+    context.run(xunpu.write, slow, tmp_path / "a.wav", tmp_path / "a.png")
+    assert list(told) == ["Engraving", "Drawing the pages", "Playing", "Writing the sound"]
+    assert all(shares == sorted(shares) and shares[-1] < 1 for shares in told.values())
+    assert told["Playing"][-1] >= 0.5
+
+
+def test_sound_is_the_same_on_one_core_as_on_several(minuet, tmp_path, monkeypatch):
+    for cores in "1", "3":
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        xunpu.write(minuet, tmp_path / f"{cores}.wav")
+    assert soundfile.info(tmp_path / "1.wav").duration > 35  # and so is made in stretches
+    assert (tmp_path / "1.wav").read_bytes() == (tmp_path / "3.wav").read_bytes()

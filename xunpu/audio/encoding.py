@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -11,6 +12,7 @@ import soundfile
 
 from xunpu.errors import InputError
 from xunpu.inference import Array
+from xunpu.progress import counted
 
 PLAYING_RATE = 48_000
 BLOCK = 1 << 16  # frames; libsndfile's Vorbis encoder overflows its stack on long writes
@@ -53,7 +55,7 @@ def encode(blocks: Blocks, audio_format: str, path: Path) -> None:
     fading = _FADE * PLAYING_RATE
     try:
         with soundfile.SoundFile(path, "w", PLAYING_RATE, 2, format=audio_format) as file:
-            for block in blocks():
+            for block in counted(blocks(), "Writing the sound", ceil(left / BLOCK)):
                 if left - len(block) < fading:
                     block = (
                         block * np.minimum((left - 1 - np.arange(len(block))) / fading, 1)[:, None]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain, groupby
+from math import ceil
 from pathlib import Path
 
 import av
@@ -15,6 +16,7 @@ from av.container import InputContainer
 from xunpu import limits
 from xunpu.errors import InputError
 from xunpu.inference import Array
+from xunpu.progress import counted
 
 RATE = 16_000  # samples a second, for everything that listens
 RECORDING_SUFFIXES = (
@@ -33,7 +35,9 @@ def read_blocks(
     """Mono (size,) or stereo (size, 2) samples; the last block may be shorter."""
     check_length(source, limits.RECORDING_MINUTES)
     with _opened(source) as container:
-        for index, block in enumerate(_in_blocks(_frames(container), size, rate, channels)):
+        blocks = _in_blocks(_frames(container), size, rate, channels)
+        total = container.duration and ceil(container.duration / av.time_base * rate / size)
+        for index, block in enumerate(counted(blocks, "Listening", total)):
             if index * size > 60 * limits.RECORDING_MINUTES * rate:
                 raise _too_long(source, limits.RECORDING_MINUTES)  # its header said less
             yield block

@@ -20,6 +20,7 @@ from xunpu.errors import InputError
 from xunpu.files import read_input
 from xunpu.inference import Array
 from xunpu.parallel import cores, in_parallel
+from xunpu.progress import counted
 
 __all__ = ["PLAYING_RATE", "default_soundfont", "play", "play_at", "played_blocks", "synthesise"]
 
@@ -93,7 +94,7 @@ def played_blocks(midi: bytes, soundfont: Path | None = None) -> Iterator[Array]
 
     pieces = in_parallel(rendered, (_stretch(g, start, end) for start in starts for g in groups))
     sound = np.zeros((0, 2), np.float32)
-    for start in starts:
+    for start in counted(starts, "Playing", len(starts)):
         for samples in islice(pieces, len(groups)):
             sound = _at_least(sound, len(samples))
             # Each group gets its share, so that their sum cannot clip.

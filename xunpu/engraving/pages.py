@@ -11,6 +11,7 @@ from xunpu.engraving.rehearsal import with_marks_fitted
 from xunpu.errors import InputError
 from xunpu.fonts import TEXT_FAMILY
 from xunpu.notation.chord_symbols import with_symbols_spread
+from xunpu.progress import counted
 from xunpu.score import Score
 
 _A4_WIDTH, _A4_HEIGHT = 2380, 3366  # which makes the staff 6.4 mm high
@@ -87,7 +88,8 @@ def _rendered(musicxml: str, options: Mapping[str, object]) -> list[str]:
     toolkit.setOptions({**_LAYOUT, **options})
     if not toolkit.loadData(musicxml):
         raise InputError("Verovio cannot engrave this score")
-    pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
+    count = toolkit.getPageCount()
+    pages = [toolkit.renderToSVG(page + 1) for page in counted(range(count), "Engraving", count)]
     if not any('class="measure' in page for page in pages):
         raise InputError("Verovio finds nothing to engrave in this score")
     return pages

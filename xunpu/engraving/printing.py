@@ -10,6 +10,7 @@ from xunpu import fonts
 from xunpu.errors import OutputError
 from xunpu.files import pdfium_lock
 from xunpu.parallel import in_parallel
+from xunpu.progress import counted
 
 if TYPE_CHECKING:
     from xunpu.inference import Array
@@ -47,7 +48,8 @@ def to_pdf(pages: Sequence[str]) -> bytes:
 def to_png(pages: Sequence[str], width: int = 2000) -> list[bytes]:
     import cv2
 
-    packed = in_parallel(lambda pixels: cv2.imencode(".png", pixels)[1], _drawn(pages, width))
+    drawn = counted(_drawn(pages, width), "Drawing the pages", len(pages))
+    packed = in_parallel(lambda pixels: cv2.imencode(".png", pixels)[1], drawn)
     return [png.tobytes() for png in packed]
 
 
