@@ -9,7 +9,6 @@ import onnx
 import onnxruntime
 from onnxruntime import quantization
 
-from graphomr.detect.network import FAINTEST
 from xunpu.files import replacing
 from xunpu.inference import Array
 
@@ -19,7 +18,7 @@ _BODY = ("/fine", "/middle", "/coarse", "/Add", "/Resize")
 
 class _Crops(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, inks: Iterable[Array]) -> None:
-        threshold = np.array(FAINTEST, np.float32)
+        threshold = np.zeros((), np.float32)  # so that even a blank crop has peaks to be read
         self._inputs = ({"ink": ink[None], "threshold": threshold} for ink in inks)
 
     def get_next(self) -> dict[str, Array] | None:

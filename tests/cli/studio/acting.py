@@ -23,7 +23,7 @@ def click(page, *names):
 def compose(page, number):
     click(page, "Compose three")
     expect(page.locator("#round")).to_have_value(str(number))
-    expect(page.locator("#brief")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#new-music")).to_have_attribute("aria-busy", "false")
 
 
 def restart(page, server):

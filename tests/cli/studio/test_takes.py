@@ -39,8 +39,8 @@ class Piece:
     def edit(self, kind, **fields):
         self.post("/edits", edit={"kind": kind, **fields})
 
-    def compose(self, **brief):
-        self.post("/takes", brief=brief)
+    def compose(self, **request):
+        self.post("/takes", request=request)
         return self.get("/takes")[0]["id"]
 
     def notes(self):

@@ -92,21 +92,20 @@ def _ends_in(part: Element) -> list[_End]:
     """In order of time, which is not the file's: there one voice follows another."""
     found: list[tuple[tuple[int, Ticks, bool, int, bool], _End]] = []
     for index, measure in enumerate(part.iterchildren("measure")):
-        if next(measure.iter(*_TAGS), None) is None:
-            continue
-        for position, (child, onset) in enumerate(timed(measure)):
-            for mark in child.iter(*_TAGS):
-                if mark.get("type") not in (*_STARTS, "stop"):
-                    continue
-                voice = child.findtext("voice") if child.tag == "note" else None
-                end = _End(mark, measure, voice, child.findtext("staff", "1"), len(found))
-                is_grace = child.find("grace") is not None
-                # Only a wavy line starts and stops on one note.
-                is_later = end.is_start != (mark.tag == "wavy-line")
-                onset_meant = onset + number_in(child.findtext("offset"))
-                found.append(
-                    ((index, onset_meant, not is_grace, position * is_grace, is_later), end)
-                )
+        marks = [mark for mark in measure.iter(*_TAGS) if mark.get("type") in (*_STARTS, "stop")]
+        places = {
+            child: (n, onset) for n, (child, onset) in enumerate(timed(measure) if marks else ())
+        }
+        for mark in marks:
+            child = next(own for own in (mark, *mark.iterancestors()) if own in places)
+            position, onset = places[child]
+            voice = child.findtext("voice") if child.tag == "note" else None
+            end = _End(mark, measure, voice, child.findtext("staff", "1"), len(found))
+            is_grace = child.find("grace") is not None
+            # Only a wavy line starts and stops on one note.
+            is_later = end.is_start != (mark.tag == "wavy-line")
+            onset_meant = onset + number_in(child.findtext("offset"))
+            found.append(((index, onset_meant, not is_grace, position * is_grace, is_later), end))
     return [end for _, end in sorted(found, key=lambda item: item[0])]
 
 

@@ -6,14 +6,16 @@ import { barName, inTurn, on, selectedRange, session } from "./session.js";
 import { compose } from "./takes.js";
 
 const LAST_BARS = 4; // that are rewritten if none is selected
-const form = $("#brief");
+const form = $("#new-music");
 let task = "continue";
 let revisionShown = "";
 let placeBeforeClick = "";
 
 function chooseTask(name) {
   press("task", task = name);
-  for (const field of $$("#brief [data-tasks]")) field.hidden = !field.dataset.tasks.includes(task);
+  for (const field of $$("#new-music [data-tasks]")) {
+    field.hidden = !field.dataset.tasks.includes(task);
+  }
 }
 
 function offerPlace(measure, remark) {
@@ -63,11 +65,11 @@ function showRange() {
     : "";
 }
 
-function brief() {
+function request() {
   const [first, last] = selectedRange();
   const whose = form.whose.value;
   const asked = { task };
-  for (const field of $$("#brief [data-asks]")) {
+  for (const field of $$("#new-music [data-asks]")) {
     if (field.value && !field.closest("[hidden]")) asked[field.name] = field.value;
   }
   if (task === "continue" && first < last) asked.reference = [first, last];
@@ -78,7 +80,7 @@ function brief() {
   return asked;
 }
 
-for (const menu of $$("#brief [data-values]")) {
+for (const menu of $$("#new-music [data-values]")) {
   const values = menu.dataset.values.split(" ").map((value) => new Option(value));
   menu.append(new Option(menu.dataset.usual ?? "as it is", ""), ...values);
 }
@@ -96,7 +98,7 @@ form.first.onchange = form.last.onchange = ({ target }) => {
 };
 form.onsubmit = (event) => {
   event.preventDefault();
-  inTurn(() => void compose(brief()));
+  inTurn(() => void compose(request()));
 };
 chooseTask(task);
 

@@ -155,15 +155,15 @@ async function showTakes() {
 }
 
 function showBusy(isBusy, status = "") {
-  $("#brief").ariaBusy = String(isBusy);
-  $("#brief progress").hidden = !isBusy;
-  $("#brief-status").textContent = status;
+  $("#new-music").ariaBusy = String(isBusy);
+  $("#new-music progress").hidden = !isBusy;
+  $("#new-music-status").textContent = status;
 }
 
-export const compose = (brief) => addRound("takes", { brief });
+export const compose = (request) => addRound("takes", { request });
 
 async function addRound(path, asked) {
-  if ($("#brief").ariaBusy === "true") return;
+  if ($("#new-music").ariaBusy === "true") return;
   const { id, revision } = session.piece;
   say("");
   stop();
@@ -190,11 +190,11 @@ $("#as-roll").onchange = ({ target }) => $("#takes").classList.toggle("as-roll",
 on("opened", () => {
   takes = [];
   cards = [];
-  $("#brief-status").textContent = "";
+  $("#new-music-status").textContent = "";
   $("#cards").replaceChildren();
   $("#takes").classList.add("empty");
 });
-on("accepted", () => $("#brief-status").textContent = "");
+on("accepted", () => $("#new-music-status").textContent = "");
 on("piece", () => void (session.mode === "continue" && showTakes()));
 on("transport", () => {
   for (const { id, button } of cards) {
