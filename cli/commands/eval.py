@@ -15,7 +15,7 @@ Work = Annotated[Path, typer.Option(file_okay=False, help="Holds prepared data a
 
 @app.command()
 def omr(data: Data, as_json: options.Json = False) -> None:
-    """Recognition, by edition, by kind of page and by kind of mistake."""
+    """Recognition, by edition, by kind of page, of mark and of mistake."""
     from cli import files
     from graphomr.evaluation import evaluate
 
@@ -62,7 +62,7 @@ def continuation(
     work: Work = Path("runs"),
     as_json: options.Json = False,
 ) -> None:
-    """Fidelity, controls, the join, other styles and latency. Also writes a listening test."""
+    """Fidelity, controls, rewriting, other styles and latency. Also writes a listening test."""
     from cli import files
     from continuation.evaluation.figures import evaluate
 

@@ -1,4 +1,8 @@
-"""The key that a piece belongs to."""
+"""The key that a piece belongs to.
+
+The analysis takes a tune's last note for its final. Music that is to be continued has not ended, so
+a mode needs more evidence here.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""On held-out pieces: likelihood, fidelity, controls, the join, other styles, latency."""
+"""On held-out pieces: likelihood, fidelity, controls, rewriting, other styles and latency."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +15,7 @@ from continuation.evaluation.likelihood import surprise_at
 from continuation.evaluation.listening import Trial, write_listening_test
 from continuation.evaluation.metrics import measure_passage
 from continuation.evaluation.originality import is_borrowed, training_runs
+from continuation.evaluation.writing_around import writing_around
 from continuation.writing.composing import generate_composition
 from xunpu.corpora import piano_scores
 from xunpu.errors import InputError
@@ -204,6 +205,7 @@ def evaluate(data: Path, work: Path, count: int, report: Callable[[str], None]) 
         Table(
             "Other style", {style: _measured(scores) for style, scores in styles.items() if scores}
         ),
+        writing_around(sources["the composer"]),
         Table("Eight chords of a training piece", borrowed),
         Table("New bars", {str(bars): _latency(cases[:5], bars) for bars in (4, 8, 16)}),
     ]

@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from graphomr.evaluation.marks import MarkCounts, count_marks, mark_figures
 from graphomr.pairing import pair_in_order
 from graphomr.recognition import Recognition, recognize
 from xunpu.errors import InputError
@@ -73,8 +74,10 @@ def mistakes(found: set[SoundingNote], truth: set[SoundingNote]) -> Iterator[str
     yield from ["missed note"] * len(missed) + ["extra note"] * len(extra)
 
 
-def compare(result: Recognition, transcription: Score) -> tuple[Counter[str], Counter[str]]:
-    """The counts behind the figures, and the mistakes by kind."""
+def compare(
+    result: Recognition, transcription: Score
+) -> tuple[Counter[str], Counter[str], MarkCounts]:
+    """The counts behind the figures, the mistakes by kind, and the marks."""
     found, truth = (list(map(heard_in, s.measures)) for s in (result.score, transcription))
     pairs, doubted = paired_measures(found, truth), {doubt.measure - 1 for doubt in result.doubts}
     right = {i for i, j in pairs if found[i] == truth[j]}
@@ -89,11 +92,12 @@ def compare(result: Recognition, transcription: Score) -> tuple[Counter[str], Co
         doubted=len(doubted),
         caught=len(doubted - right),
         pages=1,
+        counted=int(len(found) == len(truth)),
     )
     kinds = Counter(kind for i, j in pairs for kind in mistakes(found[i], truth[j]))
     kinds["lost barline"] = counts["wanted"] - sum(len(truth[j]) for _, j in pairs)
     kinds["extra barline"] = counts["found"] - sum(len(found[i]) for i, _ in pairs)
-    return counts, kinds
+    return counts, kinds, count_marks(result.score.measures, transcription.measures, pairs)
 
 
 def figures(counts: Counter[str]) -> dict[str, float]:
@@ -102,6 +106,7 @@ def figures(counts: Counter[str]) -> dict[str, float]:
         "note F1": f_measure(counts["notes"], counts["found"], counts["wanted"]),
         "pitch F1": f_measure(counts["pitches"], counts["found"], counts["wanted"]),
         "bars right": counts["right"] / counts["bars"],
+        "bar count right": counts["counted"] / counts["pages"],
         "doubt recall": counts["caught"] / max(counts["wrong"], 1),
         "doubt precision": counts["caught"] / max(counts["doubted"], 1),
     }
@@ -109,7 +114,7 @@ def figures(counts: Counter[str]) -> dict[str, float]:
 
 def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
     """On the pages of `data`/omr/dev by edition, and those of `data`/omr/broad by kind."""
-    tables, kinds, seconds = [], Counter[str](), []
+    tables, kinds, marks, seconds = [], Counter[str](), MarkCounts(), []
     for heading, folder in ("Edition", data / "omr/dev"), ("Kind", data / "omr/broad"):
         groups: dict[str, Counter[str]] = defaultdict(Counter)
         for image, transcription in _transcribed_pages(folder):
@@ -117,9 +122,10 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
             started = time.perf_counter()
             result = recognize(image)
             seconds.append(time.perf_counter() - started)
-            counts, wrong = compare(result, read(transcription))
+            counts, wrong, own_marks = compare(result, read(transcription))
             groups[image.name.split("-")[0]].update(counts)
             kinds.update(wrong)
+            marks.update(own_marks)
         if groups:
             groups["all"] = sum(groups.values(), Counter())
             tables.append(Table(heading, {name: figures(own) for name, own in groups.items()}))
@@ -127,6 +133,7 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
         raise InputError(f"{data}/omr has no pages with transcriptions")
     return [
         *tables,
+        Table("Mark", mark_figures(marks)),
         Table("Mistake", {kind: {"notes": count} for kind, count in kinds.most_common()}),
         Table("Time", {"median, model loaded": {"seconds a page": median(seconds)}}),
     ]

@@ -83,6 +83,9 @@ def test_continuation(evaluated):
     assert fidelity["the composer"]["copied bars"] == fidelity["Xunpu"]["full bars"] == 1
     assert fidelity["the last bar repeated"]["looped bars"] == 7 / 8
     assert 0 < tables["Nats a note"]["the composer's bars"]["together"] < 2
+    assert (
+        tables["Written again"]["two bars"]["note F1"] > 0.3
+    )  # the tune has been heard four times
     assert Path("runs/listening/key.json").exists()
 
 

@@ -99,10 +99,10 @@ def test_evaluation_counts_a_wrong_note_against_its_bar(tmp_path, command):
     folder.mkdir(parents=True)
     Image.fromarray(pages.page("melody")).save(folder / "own-1.png")
     first, *others = score.measures
-    moved = replace(first.notes[0], pitch=first.notes[0].pitch.transposed(7, 12))
+    moved = replace(first.notes[0], pitch=first.notes[0].pitch.transposed(7, 12), lyric="unsung")
     measures = replace(first, notes=(moved, *first.notes[1:])), *others
     xunpu.write(replace(score, measures=measures), folder / "own-1.musicxml")
     code, printed, _ = command("eval", "omr", "--data", tmp_path)
     assert not code
     assert f"| {len(others) / len(measures):.3f} |" in printed
-    assert "| octave | 1 |" in printed
+    assert "| octave | 1 |" in printed and "| syllables | 1 | 0.000 |" in printed
