@@ -179,7 +179,8 @@ def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System]
 
 def _share_with_clef(staves: list[Staff], detected: Detected) -> float:
     clefs = [d for d in detected.detections if d.family == "clef" and d.strength > _FAINT_CLEF]
-    return sum(
+    has_clef = [
         any(abs(c.x - staff.left) < _CLEF_WITHIN and 0 < staff.step(c.x, c.y) < 8 for c in clefs)
         for staff in staves
-    ) / len(staves)
+    ]
+    return sum(has_clef) / len(staves)

@@ -63,12 +63,10 @@ class Ledger:
         self.entries: dict[JobIdentity, Entry] = {}
         self.first_version: list[Entry] = []  # all of its lines, outdated ones too
         self.has_tables = False
-        self._made: dict[JobIdentity, dict[str, None]] = defaultdict(
-            dict
-        )  # each job's outputs, in order
-        self._makers: dict[
-            str, JobIdentity
-        ] = {}  # by an output's name in lower case, as some disks see it
+        # Each job's outputs, in order.
+        self._made: dict[JobIdentity, dict[str, None]] = defaultdict(dict)
+        # By an output's name in lower case, as some disks see it.
+        self._makers: dict[str, JobIdentity] = {}
         self._ours: set[tuple[str, str]] = set()  # every file ever written, with its digest
         for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
             with suppress(json.JSONDecodeError):  # a kill may cut the last line off

@@ -56,9 +56,8 @@ def _compared(melody: Array, bass: Array, lag: int) -> tuple[Array, Array]:
     fitting = ((rise == moves).sum(2) - _CHANCE_FITS * (moves[..., 0] != 0)).clip(0)
     bass_fitting = np.maximum((bass_rise == 0).sum(1), ((bass_rise - moves) % 7 == 0).sum(2))
     upper = (_MELODY * fitting + _MELODY_RHYTHM * shared.sum(1)) / notes.clip(1)
-    lower = (_BASS * bass_fitting + _BASS_RHYTHM * np.isfinite(bass_rise).sum(1)) / bass_notes.clip(
-        1
-    )
+    bass_in_rhythm = np.isfinite(bass_rise).sum(1)
+    lower = (_BASS * bass_fitting + _BASS_RHYTHM * bass_in_rhythm) / bass_notes.clip(1)
     weight = (_MELODY + _MELODY_RHYTHM) * (notes > 0) + (_BASS + _BASS_RHYTHM) * (bass_notes > 0)
     likeness = (upper + lower) / np.where(weight > 0, weight, 1)
     return likeness.max(0), moves[likeness.argmax(0), rows, 0].astype(int)

@@ -30,11 +30,8 @@ def printed_metre(bar: PageBar) -> Metre | None:
         if metre := _spelled_metre(signs):
             votes[metre] += round(100 * max(sign.strength for sign in signs))
     best = votes.most_common(1)
-    return (
-        best[0][0]
-        if best and best[0][1] > _VOTES_A_STAFF * len(bar.symbols) + _FURTHER_VOTES
-        else None
-    )
+    needed = _VOTES_A_STAFF * len(bar.symbols) + _FURTHER_VOTES
+    return best[0][0] if best and best[0][1] > needed else None
 
 
 def _spelled_metre(signs: list[Node]) -> Metre | None:

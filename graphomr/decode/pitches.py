@@ -17,11 +17,10 @@ def accidental_chances(graph: SymbolGraph, head: Node) -> dict[str, float]:
     signs = graph.sources(head, Relation.ACCIDENTAL_OF)
     for name in chances:
         seen = sum(min(1.0, 2 * s.strength) * s.chance("kind", name, f"key-{name}") for s in signs)
-        chances[name] = (
-            _HEAD_SAY * chances[name] + _SIGN_SAY * seen
-            if signs
-            else _WITHOUT_A_SIGN * chances[name]
-        )
+        if signs:
+            chances[name] = _HEAD_SAY * chances[name] + _SIGN_SAY * seen
+        else:
+            chances[name] *= _WITHOUT_A_SIGN
     return chances | {"": 1 - sum(chances.values())}
 
 

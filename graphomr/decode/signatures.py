@@ -83,9 +83,8 @@ def _carry_first_line(
             if sign.chance("kind", "natural", "key-natural") > 0.5 and sign.strength > _CLEAR
             if not graph.targets(sign, Relation.ACCIDENTAL_OF)
         ]
-        has_printed_key = (first := seen[0].get(next(iter(bar.symbols)))) is not None and first[
-            _NO_SIGNS
-        ] > _SURELY_BARE
+        first = seen[0].get(next(iter(bar.symbols)))
+        has_printed_key = first is not None and first[_NO_SIGNS] > _SURELY_BARE
         if has_printed_key and not naturals:
             seen[index] = dict.fromkeys(seen[index])
 
@@ -97,9 +96,8 @@ def _part_signatures(
     for index, (bar, misfits) in enumerate(zip(bars, seen, strict=True)):
         found = {place: misfit for place, misfit in misfits.items() if misfit is not None}
         # Within a system, signs are printed only for a change; opening one, they may be misread.
-        change = (_AT_A_NEW_SYSTEM if bar.opens_system else _WITHIN_A_SYSTEM) * len(
-            misfits
-        ) ** _STAVES_POWER
+        change = _AT_A_NEW_SYSTEM if bar.opens_system else _WITHIN_A_SYSTEM
+        change *= len(misfits) ** _STAVES_POWER
         change = _AFTER_A_DOUBLE_BAR if index and bars[index - 1].is_closed_by_sign() else change
         limit = totals.min() + (change if 2 * len(found) >= len(misfits) else 1e6)
         trail.append(np.where(totals <= limit, np.arange(len(totals)), totals.argmin()))

@@ -81,11 +81,8 @@ def _misfit(head: Detection, stem: Stem, detected: Detected) -> float:
     )
     start = head.y + stem.direction * _CLEAR_OF_THE_HEAD
     drawn = detected.along("stem", [(stem.x + dx, start, stem.x + dx, stem.y) for dx in (-2, 0, 2)])
-    reach = (
-        abs(length - head.reach)
-        / (_REACH_SLACK + _REACH_SLACK_SHARE * length)
-        * (1 - chances[_BOTH])
-    )
+    slack = _REACH_SLACK + _REACH_SLACK_SHARE * length
+    reach = abs(length - head.reach) / slack * (1 - chances[_BOTH])
     direction = -np.log(
         chances[_UP if stem.direction < 0 else _DOWN] + chances[_BOTH] + _LEAST_CHANCE
     )
@@ -141,9 +138,8 @@ def find_beams(stems: list[Stem], detected: Detected) -> list[tuple[Stem, Stem]]
             width = right.x - left.x
             if width > _LONGEST_BEAM:
                 break
-            is_possible = (
-                width > _SHORTEST_BEAM and abs(right.y - left.y) < _STEEPEST * width + STAFF_SPACE
-            )
+            is_level = abs(right.y - left.y) < _STEEPEST * width + STAFF_SPACE
+            is_possible = width > _SHORTEST_BEAM and is_level
             if is_possible and right not in taken and _are_beamed(left, right, detected):
                 pairs.append((left, right))
                 taken.add(right)

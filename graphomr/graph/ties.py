@@ -69,19 +69,16 @@ def _drawn(detected: Detected, start: float, end: float, y: float, side: int) ->
     if len(xs) < 3:
         return 0.0
     along = np.linspace(-1, 1, len(xs))
-    rise = min(_LEAST_RISE + _RISE_A_SPACE * (end - start) / STAFF_SPACE, _MOST_RISE) * (
-        1 - along**2
-    )
-    heights = (
-        np.linspace(_NEAREST + _FLATTEST * rise, _FURTHEST + rise, _HEIGHTS_TRIED) * STAFF_SPACE
-    )
+    highest = min(_LEAST_RISE + _RISE_A_SPACE * (end - start) / STAFF_SPACE, _MOST_RISE)
+    rise = highest * (1 - along**2)
+    spaces = np.linspace(_NEAREST + _FLATTEST * rise, _FURTHEST + rise, _HEIGHTS_TRIED)
+    heights = spaces * STAFF_SPACE
     mask = detected.masks["curve"]
     rows = ((y + side * heights) // MASK_CELL).astype(int).clip(0, len(mask) - 1)
     cells = rows, (xs // MASK_CELL).astype(int).clip(0, mask.shape[1] - 1)
     is_curve = (mask[cells] > _MASK_LEVEL).any(0)
-    if ((mask[cells] > _MASK_LEVEL) & (detected.masks["staff_line"][cells] < _MASK_LEVEL)).any(
-        0
-    ).mean() < _OFF_THE_LINES:
+    is_off_lines = (mask[cells] > _MASK_LEVEL) & (detected.masks["staff_line"][cells] < _MASK_LEVEL)
+    if is_off_lines.any(0).mean() < _OFF_THE_LINES:
         return 0.0  # a heavy staff line may pass for a curve
     # A slur that only passes by is near one end at most.
     return float(min(half.mean() for half in np.array_split(is_curve, 2)))
@@ -110,9 +107,8 @@ def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
     drawn = first.chance("tie_drawn", 1)
     curves = set(graph.sources(first, Relation.STARTS_AT))
     is_joined = bool(curves & set(graph.sources(second, Relation.ENDS_AT)))
-    is_seen = (
-        starts + stops + _CURVE_SAY * is_joined > _SEEN and min(starts, stops) > _LEAST_OF_EITHER
-    )
+    evidence = starts + stops + _CURVE_SAY * is_joined
+    is_seen = evidence > _SEEN and min(starts, stops) > _LEAST_OF_EITHER
     return is_seen or (
         drawn + _HEADS_SAY * (starts + stops) > _MOSTLY_DRAWN and drawn > _LEAST_DRAWN
     )

@@ -48,9 +48,8 @@ def _staff_space(ink: Array, rows: Array) -> float:
         return 0.0
     radii = np.zeros(count, np.float32)
     np.maximum.at(radii, blots[blots > 0].astype(int), depth[blots > 0])
-    rough = (
-        float(np.percentile(radii[1:], _HEAD_PERCENTILE)) / _HEAD_RADIUS
-    )  # beams and clefs are thinner
+    # Beams and clefs are thinner than heads.
+    rough = float(np.percentile(radii[1:], _HEAD_PERCENTILE)) / _HEAD_RADIUS
     gaps = np.diff(rows)
     gaps = gaps[(gaps > rough / 2) & (gaps < _MOST_LOST * rough)]
     return float(gaps.sum() / np.rint(gaps / rough).sum()) if len(gaps) else rough

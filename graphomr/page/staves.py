@@ -20,6 +20,8 @@ _ODD_SPACE = 30  # contrast that is forfeited for each pixel of an unusual staff
 _LEAST_CONTRAST = 6  # between lines and spaces, of 255
 _GOES_ON = 0.4  # of the usual contrast: the staff goes on, and is measured
 _CLEAR = 0.6
+# In pixels: the rows looked at on either side, and the combs that are tried.
+_COMB_REACH, _COMB_OFFSETS, _COMB_SPACES = 44, np.arange(-5, 5.1, 0.5), np.arange(7.5, 15.6, 0.25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,16 +73,12 @@ def _link(strips: Array) -> list[list[tuple[float, float]]]:
     tracks: list[list[tuple[float, float]]] = []
     for index, column in enumerate(strips.T):
         x, smooth = (index + 0.5) * _STRIP, np.convolve(column, [0.3, 0.4, 0.3], "same")
-        is_peak = (
-            (smooth > _FAINTEST_LINE)
-            & (smooth >= np.roll(smooth, 1))
-            & (smooth > np.roll(smooth, -1))
-        )
+        is_peak = (smooth >= np.roll(smooth, 1)) & (smooth > np.roll(smooth, -1))
+        is_peak &= smooth > _FAINTEST_LINE
         open_tracks = [track for track in tracks if x - track[-1][0] <= _LONGEST_GAP]
         for row in np.flatnonzero(is_peak[1:-1]) + 1:
-            y = (
-                np.average([row - 1, row, row + 1], weights=column[row - 1 : row + 2]) + 0.5
-            ) * MASK_CELL
+            centre = np.average([row - 1, row, row + 1], weights=column[row - 1 : row + 2])
+            y = (centre + 0.5) * MASK_CELL
             near = [
                 t
                 for t in open_tracks
@@ -103,11 +101,8 @@ def _joined(tracks: list[list[tuple[float, float]]]) -> list[list[tuple[float, f
             gap = max(xs[0] - other_xs[-1], other_xs[0] - xs[-1])
             apart = np.abs(np.interp(xs, other_xs, other_ys) - ys).min()
             if gap < 0 and apart < _ONE_STAFF:
-                other += [
-                    p
-                    for p in track
-                    if not other_xs[0] <= p[0] <= other_xs[-1] and apart < _SAME_LINE
-                ]
+                if apart < _SAME_LINE:
+                    other += [(x, y) for x, y in track if not other_xs[0] <= x <= other_xs[-1]]
                 other.sort()
                 break
         else:
@@ -123,16 +118,16 @@ def _running_median(values: Array, reach: int) -> Array:
 def _fit(ink: Array, track: Array) -> Staff | None:
     """Lay a comb of five lines on the ink along a rough curve, which may fall short at its ends."""
     xs = np.arange(_STRIP / 2, ink.shape[1], _STRIP)
+    strips = np.arange(len(xs))
     rough = np.interp(xs, track[:, 0], _running_median(track[:, 1], 3))
-    rows = (rough.astype(int)[:, None] + np.arange(-44, 45)).clip(0, len(ink) - 1)
-    patches = ink.reshape(len(ink), -1, _STRIP)[rows, np.arange(len(xs))[:, None]]
-    profiles = np.minimum(patches, _DARKEST_LINE).mean(
-        2
-    )  # (strips, rows); beams count no more than lines
-    offsets, spaces = np.arange(-5, 5.1, 0.5), np.arange(7.5, 15.6, 0.25)
+    rows = rough.astype(int)[:, None] + np.arange(-_COMB_REACH, _COMB_REACH + 1)
+    patches = ink.reshape(len(ink), -1, _STRIP)[rows.clip(0, len(ink) - 1), strips[:, None]]
+    # (strips, rows); beams count no more than lines.
+    profiles = np.minimum(patches, _DARKEST_LINE).mean(2)
+    offsets, spaces = _COMB_OFFSETS, _COMB_SPACES
 
     def darkness(lines: Array) -> Array:
-        places = 43.5 + offsets[:, None, None] + spaces[:, None] * lines
+        places = _COMB_REACH - 0.5 + offsets[:, None, None] + spaces[:, None] * lines
         low, share = np.floor(places).astype(int), places % 1
         return profiles[:, low] * (1 - share) + profiles[:, low + 1] * share
 
@@ -142,13 +137,11 @@ def _fit(ink: Array, track: Array) -> Staff | None:
     usual = spaces[fit[inside].max(1).sum(0).argmax()]
     best = (fit - _ODD_SPACE * np.abs(spaces - usual)).reshape(len(xs), -1).argmax(1)
     offset, space = np.unravel_index(best, fit.shape[1:])
-    strips = np.arange(len(xs))
     contrast = fit[strips, offset, space]
     if np.median(contrast[inside]) < _LEAST_CONTRAST:
         return None
-    is_lined = inside | (
-        np.sort(on_lines[strips, offset, space], 1)[:, 1] > _GOES_ON * np.median(contrast[inside])
-    )
+    second_faintest = np.sort(on_lines[strips, offset, space], 1)[:, 1]
+    is_lined = inside | (second_faintest > _GOES_ON * np.median(contrast[inside]))
     first, last = np.flatnonzero(inside)[[0, -1]]
     while first > 0 and is_lined[first - 1]:
         first -= 1
@@ -156,8 +149,7 @@ def _fit(ink: Array, track: Array) -> Staff | None:
         last += 1
     clear = inside & (contrast >= _CLEAR * np.median(contrast[inside]))
     middles = _running_median((rough.astype(int) + offsets[offset])[clear], 3)
-    middles = np.convolve(
-        np.pad(middles, 2, "reflect", reflect_type="odd"), np.ones(5) / 5, "valid"
-    )
+    padded = np.pad(middles, 2, "reflect", reflect_type="odd")
+    middles = np.convolve(padded, np.ones(5) / 5, "valid")
     widths = np.polyval(np.polyfit(xs[clear], spaces[space][clear], 1), xs[clear])
     return Staff(xs[clear], middles, widths, xs[first] - _STRIP / 2, xs[last] + _STRIP / 2)

@@ -109,13 +109,11 @@ def _ruling(grey: Array) -> _Ruling:
     if len(spaces) < _FEWEST_SAMPLES:
         return _Ruling(0.0, 0.0)
     weights = spaces * np.where(has_sixth, _SAY_OF_TABLATURE, 1)
-    votes = np.convolve(
-        np.bincount(np.rint(np.log(spaces) * _BINS_A_LOG).astype(int), weights), [1, 2, 1], "same"
-    )
+    bins = np.rint(np.log(spaces) * _BINS_A_LOG).astype(int)
+    votes = np.convolve(np.bincount(bins, weights), [1, 2, 1], "same")
     near = spaces[np.abs(np.log(spaces) - votes.argmax() / _BINS_A_LOG) < _SAME_SIZE]
-    has_tablature = np.sum(
-        has_sixth & (spaces > _WIDER_TABLATURE * near.mean())
-    ) > _MUCH_TABLATURE * len(near)
+    is_tablature = has_sixth & (spaces > _WIDER_TABLATURE * near.mean())
+    has_tablature = is_tablature.sum() > _MUCH_TABLATURE * len(near)
     return _Ruling(float(near.mean()), float(near.sum() * stride), bool(has_tablature))
 
 

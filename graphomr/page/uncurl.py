@@ -35,9 +35,8 @@ def _slopes(ink: Array) -> tuple[Array, Array]:
     best = fits[1:-1].argmax(0)[None] + 1
     before, peak, after = (np.take_along_axis(fits, best + step, 0)[0] for step in (-1, 0, 1))
     between = np.clip((after - before) / (2 * np.maximum(2 * peak - before - after, 1e-3)), -1, 1)
-    return _SHIFTS[best[0]] + between, np.clip(
-        peak / (np.percentile(peak, _CLEAR_PERCENTILE) + 1e-3), 0, 1
-    ) ** _CLARITY_POWER
+    clarity = np.clip(peak / (np.percentile(peak, _CLEAR_PERCENTILE) + 1e-3), 0, 1)
+    return _SHIFTS[best[0]] + between, clarity**_CLARITY_POWER
 
 
 def uncurled(ink: Array) -> Array:

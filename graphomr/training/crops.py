@@ -24,6 +24,9 @@ _OPEN_PAGES = 150  # thousands would not fit in memory, and one takes long to un
 _CROPS_A_PAGE = 4  # on average, while it is open
 _EVENING = 0.45  # a symbol of a kind half as common is drawn 2 ** this times as often
 _ANYWHERE = 0.05  # the share of crops that may fall on margins and titles
+_TURN, _SLANT = 0.018, 0.015  # spreads, in radians
+_RAREST = 50.0  # a kind counts as at least this common
+_OFF_CENTRE = 0.38  # of a crop's side, by which its symbol may lie aside
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Pages:
                     self._pages.append((file, name.removesuffix("symbols")))
                     kinds.append(_kinds(arrays[name]))
         counts = np.bincount(np.concatenate(kinds), minlength=len(KINDS))
-        self._interest = (counts + 50.0) ** -_EVENING
+        self._interest = (counts + _RAREST) ** -_EVENING
         self._chances = np.array([self._interest[own].sum() for own in kinds])
         self._chances /= self._chances.sum()
 
@@ -76,13 +79,13 @@ class Pages:
     def _cut(self, page: Arrays, random: np.random.Generator) -> _Cut:
         size, interest = np.array(page["ink"].shape[::-1]), self._interest[_kinds(page["symbols"])]
         centre = random.choice(page["symbols"], p=interest / interest.sum())[:2]
-        centre = centre + random.uniform(-0.38, 0.38, 2) * CROP
+        centre = centre + random.uniform(-_OFF_CENTRE, _OFF_CENTRE, 2) * CROP
         if random.random() < _ANYWHERE:
             centre = random.random(2) * size
         left, top = np.clip(centre - _SOURCE / 2, 0, size - _SOURCE).astype(int) // 2 * 2
         area = np.s_[top // 2 : (top + _SOURCE) // 2, left // 2 : (left + _SOURCE) // 2]
         masks = page["masks"][area]
-        turn, slant = random.normal(0, 0.018), random.normal(0, 0.015)
+        turn, slant = random.normal(0, _TURN), random.normal(0, _SLANT)
         zoom, widen = np.exp(random.normal(0, [0.06, 0.08]).clip(-0.15, 0.15))
         to_source = zoom * np.array([[widen, slant - turn], [turn, 1]])
         symbols = page["symbols"].copy()

@@ -5,22 +5,34 @@ import torch.nn.functional as F
 from torch import Tensor
 
 _COARSEST = 0.5  # of the network's resolution: six pixels a staff space
+# Shares of the crops that suffer each harm; the first two at full wear.
+_THRESHOLDED = 0.6
+_HOLED = 0.2
+_SPECKED = 0.25
+_COARSE = 0.2
+_FADED, _MOST_FADING = 0.4, 0.4
+_SHOWING_THROUGH, _DARKEST_OVERLEAF = 0.15, 0.25
+_GREY_PAPER = 0.3
+_NOISE_CELLS = (1.75, 27, 2.75)  # pixels of the grain, of patches and of flecks
+_USUAL_THRESHOLD = 0.42
 
 
 def worn(ink: Tensor, wear: float) -> Tensor:
     """`ink` is (crops, 1, side, side), 1 for black. `wear` runs from 0 to 1."""
     ink = _blurred(ink, 0.2 + wear * uniform(ink, 0, 1) ** 2)
-    grain, patches, flecks = (smooth_noise(ink, cell) for cell in (1.75, 27, 2.75))
-    ink = torch.lerp(ink, _thresholded(ink, grain, patches, wear), _sometimes(ink, 0.6 * wear))
+    grain, patches, flecks = (smooth_noise(ink, cell) for cell in _NOISE_CELLS)
+    thresholded = _thresholded(ink, grain, patches, wear)
+    ink = torch.lerp(ink, thresholded, _sometimes(ink, _THRESHOLDED * wear))
     holes = (2 * (flecks + 0.3 * patches) - 3).clamp(0, 1)
     specks = (-3 * flecks - uniform(ink, 5.5, 8)).clamp(0, 1)
-    ink = ink * (1 - _sometimes(ink, 0.2 * wear) * holes)
-    ink = torch.maximum(ink, _sometimes(ink, 0.25) * specks)
-    ink = torch.lerp(ink, _coarsely_scanned(ink), _sometimes(ink, 0.2))
-    faded = ink * (1 - _sometimes(ink, 0.4) * uniform(ink, 0, 0.4))
-    overleaf = ink.roll(1, 0).flip(3) * _sometimes(ink, 0.15) * uniform(ink, 0, 0.25)
+    ink = ink * (1 - _sometimes(ink, _HOLED * wear) * holes)
+    ink = torch.maximum(ink, _sometimes(ink, _SPECKED) * specks)
+    ink = torch.lerp(ink, _coarsely_scanned(ink), _sometimes(ink, _COARSE))
+    faded = ink * (1 - _sometimes(ink, _FADED) * uniform(ink, 0, _MOST_FADING))
+    showing_through = _sometimes(ink, _SHOWING_THROUGH) * uniform(ink, 0, _DARKEST_OVERLEAF)
+    overleaf = ink.roll(1, 0).flip(3) * showing_through
     paper = uniform(ink, 0, 0.1) + 0.03 * patches + uniform(ink, 0, 0.08) * grain
-    return (torch.maximum(faded, overleaf) + _sometimes(ink, 0.3) * paper).clamp(0, 1)
+    return (torch.maximum(faded, overleaf) + _sometimes(ink, _GREY_PAPER) * paper).clamp(0, 1)
 
 
 def uniform(crops: Tensor, low: float, high: float) -> Tensor:
@@ -47,7 +59,7 @@ def _blurred(ink: Tensor, sigmas: Tensor) -> Tensor:
 
 
 def _thresholded(ink: Tensor, grain: Tensor, patches: Tensor, wear: float) -> Tensor:
-    level = 0.42 + wear * (uniform(ink, -0.18, 0.14) + patches * uniform(ink, 0, 0.07))
+    level = _USUAL_THRESHOLD + wear * (uniform(ink, -0.18, 0.14) + patches * uniform(ink, 0, 0.07))
     rough = ink + grain * uniform(ink, 0, 0.2 * wear) * (ink + 0.15).sqrt()
     return (0.5 + (rough - level) * uniform(ink, 1.3, 3.0)).clamp(0, 1)
 

@@ -75,9 +75,8 @@ class Passage:
             frames.measure[-FRAMES - 1 :][0] + (len(frames.start) > FRAMES), count - MEASURES
         )
         latest = min(latest, count - 1)
-        beyond = (
-            count - latest
-        ) // 3  # drawing past both ends gives openings and closes their share
+        # Drawing past both ends gives openings and closes their share.
+        beyond = (count - latest) // 3
         first = np.clip(random.integers(-beyond, latest + beyond + 1), 0, latest)
         return cls.starting(piece, frames, int(first))
 

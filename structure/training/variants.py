@@ -11,37 +11,55 @@ from structure.training.pieces import UNKNOWN, LabelledPiece
 Random = np.random.Generator
 _CLOSING_SIGNS = np.isin(SIGNS, ("repeat_end", "double_bar"))
 _SHORTEST_BAR, _LONGEST_BAR = 3 * TICKS // 2, 6 * TICKS
+# The chance of each change. Those of one table exclude each other.
+_BARRINGS = {"halved": 0.15, "joined": 0.15}
+_TEXTURES = {"tune": 0.05, "lead sheet": 0.05, "upper hand up": 0.1, "lower hand down": 0.1}
+_STAVES = {"melody alone above": 0.15, "split by pitch": 0.1}
+_VALUES = {"doubled": 0.2, "halved": 0.25}
+_SYMBOLS_SHOWN, _LEGATO = 0.4, 0.1
 
 
 def varied(piece: LabelledPiece, random: Random) -> LabelledPiece:
-    barring, values, texture, staves, touch = random.random(5)
     notes = piece.notes
-    if barring < 0.15:
-        notes = _bars_halved(notes)
-    elif barring < 0.3:
-        notes = _bars_joined(notes, int(random.integers(2)))
-    if piece.source == "lead sheets":
-        notes = _lead_sheet(notes, piece) if texture < 0.4 else notes
-    elif texture < 0.05:
-        notes = _top_line(notes)
-    elif texture < 0.1 and "harmony" in piece.tables:
-        notes = _lead_sheet(_top_line(notes), piece)
-    elif texture < 0.3:
-        moved = notes.is_upper if texture < 0.2 else notes.is_upper - 1  # the hands, further apart
-        notes = replace(notes, midi=notes.midi + 12 * moved).in_order()
-    if staves < 0.15:
-        notes = replace(notes, is_upper=notes.is_melody)  # a voice, or a first violin
-    elif staves < 0.25:
-        notes = replace(notes, is_upper=notes.midi >= np.median(piece.notes.midi))
-    if touch < 0.1:
+    match _one_or_none(_BARRINGS, random):
+        case "halved":
+            notes = _bars_halved(notes)
+        case "joined":
+            notes = _bars_joined(notes, int(random.integers(2)))
+    notes = _in_another_texture(notes, piece, random)
+    match _one_or_none(_STAVES, random):
+        case "melody alone above":  # as a voice's, or a first violin's
+            notes = replace(notes, is_upper=notes.is_melody)
+        case "split by pitch":
+            notes = replace(notes, is_upper=notes.midi >= np.median(piece.notes.midi))
+    if random.random() < _LEGATO:
         notes = _legato(notes)
-    piece = replace(piece, notes=notes)
-    bar = np.median(notes.bar_length)
-    if values < 0.2 and 2 * bar <= _LONGEST_BAR:
-        return _in_other_values(piece, 2)
-    if values > 0.75 and bar / 2 >= _SHORTEST_BAR:
-        return _in_other_values(piece, 0.5)
+    piece, bar = replace(piece, notes=notes), np.median(notes.bar_length)
+    match _one_or_none(_VALUES, random):
+        case "doubled" if 2 * bar <= _LONGEST_BAR:
+            return _in_other_values(piece, 2)
+        case "halved" if bar / 2 >= _SHORTEST_BAR:
+            return _in_other_values(piece, 0.5)
     return piece
+
+
+def _one_or_none(chances: dict[str, float], random: Random) -> str:
+    return str(random.choice([*chances, ""], p=[*chances.values(), 1 - sum(chances.values())]))
+
+
+def _in_another_texture(notes: Notes, piece: LabelledPiece, random: Random) -> Notes:
+    if piece.source == "lead sheets":
+        return _lead_sheet(notes, piece) if random.random() < _SYMBOLS_SHOWN else notes
+    match _one_or_none(_TEXTURES, random):
+        case "tune":
+            return _top_line(notes)
+        case "lead sheet" if "harmony" in piece.tables:
+            return _lead_sheet(_top_line(notes), piece)
+        case "upper hand up":
+            return replace(notes, midi=notes.midi + 12 * notes.is_upper).in_order()
+        case "lower hand down":
+            return replace(notes, midi=notes.midi - 12 * ~notes.is_upper).in_order()
+    return notes
 
 
 def _in_other_values(piece: LabelledPiece, factor: float) -> LabelledPiece:

@@ -85,9 +85,10 @@ def played_blocks(midi: bytes, soundfont: Path | None = None) -> Iterator[Array]
             return np.zeros((0, 2), np.int16)
         try:
             is_short = len(starts) == 1 or cores() == 1
-            wave = (
-                render_wave_from(font, stretch) if is_short else _rendered_apart(soundfont, stretch)
-            )
+            if is_short:
+                wave = render_wave_from(font, stretch)
+            else:
+                wave = _rendered_apart(soundfont, stretch)
         except (ValueError, RuntimeError) as error:
             raise InputError(f"cannot play with {soundfont}: {error}") from error
         return soundfile.read(io.BytesIO(wave), dtype="int16")[0]

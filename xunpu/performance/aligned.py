@@ -119,9 +119,6 @@ def _tempos(tones: list[Tone], seconds: Array, stretch: int = 300) -> Iterator[t
     """The pace of long stretches: what a tempo mark would say, and nothing of the rubato."""
     for first in range(0, max(len(tones) - stretch // 2, 1), stretch):
         last = min(first + stretch, len(tones) - 1)
-        rate = (
-            60
-            * float(tones[last].onset - tones[first].onset)
-            / max(seconds[last] - seconds[first], 1)
-        )
+        quarters = float(tones[last].onset - tones[first].onset)
+        rate = 60 * quarters / max(seconds[last] - seconds[first], 1)
         yield float(tones[first].onset) if first else 0.0, max(rate, 10)

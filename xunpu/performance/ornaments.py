@@ -135,10 +135,8 @@ def _semitones(note: Note | None, step: int, marks: Sequence[str], bar: Measure)
     neighbour = Pitch.at(note.pitch.diatonic + step)
     alters = [signature_alter(neighbour.letter, bar.signatures[note.part])]
     for other in sorted(bar.notes, key=lambda other: other.onset):
-        is_earlier = (other.part, other.staff) == (
-            note.part,
-            note.staff,
-        ) and other.onset <= note.onset
+        is_on_its_staff = (other.part, other.staff) == (note.part, note.staff)
+        is_earlier = is_on_its_staff and other.onset <= note.onset
         if is_earlier and other.pitch and other.pitch.diatonic == neighbour.diatonic:
             alters.append(other.pitch.alter)
     # An ornament with one other note has one accidental, on whichever side it is printed.

@@ -52,59 +52,93 @@ _DRUMS = {
 }
 _DRUM_KEYS = {"k": (36,), "s": (38, 40), "h": (42, 46), "r": (51, 53), "c": (49, 57), "t": (43, 45)}
 _GUITARS, _DRIVEN_GUITARS, _PIANOS = (24, 25, 25, 26, 27), (27, 29, 30, 30), (0, 0, 1, 4, 16, 21)
-_MUTED_GUITAR = 28
+_MUTED_GUITAR, _DISTORTED_GUITARS, _BASSES, _ELECTRIC_BASSES_END = 28, (29, 30), range(32, 40), 35
+_METRE_CHANCES = {2: 0.08, 3: 0.2, 4: 0.72}  # by the bar's beats
+_USUAL_TEMPOS, _COMPOUND_CHANCES = {2: 88, 3: 125, 4: 118}, {2: 0.7, 3: 0.03, 4: 0.12}
+_CHORDS_IN_A_RUN = (2, 3, 4, 4, 8, 64)
+_SLOT_STRENGTHS = (1, 0.2, 0.6, 0.35)  # of a beat's four sixteenths
+_HELD_SHARES = (0.55, 0.85, 1.0, 1.0, 1.05)  # of a stroke's length, by player
+_ANTICIPATIONS = (0.1, 0.1, 0.55)  # beats by which a player changes chord early
+_BARS = 48
 _SHAPES = {False: (0, 7, 12, 16, 19, 24), True: (0, 7, 12, 15, 19, 24)}  # by whether it is minor
 _RIFF_NOTES = (0, 0, 3, 5, 7, 10, 12)
 # The bars that each chord lasts, in turn.
 _HARMONIC_RHYTHMS = ((1,), (1,), (2,), (1, 1, 2), (4, 2, 2), (1, 0.5, 0.5), (0.5,), (8,))
+_TEMPO_SPREAD, _TEMPOS = 0.25, (58, 205)
+_FASTEST_COMPOUND = 125
+# Chances of a player's manner.
+_RIFF_IN_A_BAND, _RIFF_ALONE = 0.7, 0.3
+_INVENTED = 0.4
+_GUITARIST = 0.8
+_SWUNG = 0.18
+_SEVENTHS = 0.3
+_SWINGS = (0.57, 0.68)  # where the offbeat falls
+_FASTEST_DRIVEN, _FASTEST_STRUMMED = 13, 9
+# Of an invented pattern.
+_NO_SIXTEENTHS_FROM, _SIXTEENTHS_FADE = 135, 55  # beats a minute
+_DENSITIES, _MOST_METRICAL = (0.2, 0.7), 0.8
+_DOWNBEAT_CHANCE = 0.85
+_MOST_VARIED, _MOST_ACCENT = 0.14, 14  # a share of the slots; velocity
+_BACKBEATS = (-4, 12)
+_VELOCITY_AND_SPREAD = (76, 7)
+_ANY_BEAT, _DOWNBEAT_MORE = 0.6, 0.4  # shares of the accent
+_DRUMS_LOUDER = 20
+_WEAK_STROKE_SOFTER = 12
+_LOWEST_OF_A_BASS, _LOWEST_KEYS = 28, (36, 46)
+_STRUM_SPREADS = (0.002, 0.013)  # seconds from string to string
+_MUTED_SECONDS, _PALM_MUTED_SECONDS = 0.02, 0.1
+_BASS_STRING_RINGS = 1.8  # times its length, on a guitar or piano
+_RIFF_SIXTEENTHS = 32
 
 
 def rebarred(song: Song, random: Generator) -> Song:
     """No notes, and a run of the song's chords in a new metre, tempo and harmonic rhythm."""
-    count = int(random.choice([2, 3, 4], p=[0.08, 0.2, 0.72]))
-    tempo = np.clip(random.lognormal(np.log({2: 88, 3: 125, 4: 118}[count]), 0.25), 58, 205)
+    count = int(random.choice(list(_METRE_CHANCES), p=list(_METRE_CHANCES.values())))
+    tempo = np.clip(random.lognormal(np.log(_USUAL_TEMPOS[count]), _TEMPO_SPREAD), *_TEMPOS)
     chords = [chord for chord, _ in groupby(song.chords) if chord != NO_CHORD]
-    run = np.roll(chords, random.integers(len(chords)))[: random.choice([2, 3, 4, 4, 8, 64])]
+    run = np.roll(chords, random.integers(len(chords)))[: random.choice(_CHORDS_IN_A_RUN)]
     bars = _HARMONIC_RHYTHMS[int(random.integers(len(_HARMONIC_RHYTHMS)))]
-    beats = np.arange(48 * count)
-    changes = np.append(0, np.cumsum(np.resize(bars, 96)))
+    beats = np.arange(_BARS * count)
+    changes = np.append(0, np.cumsum(np.resize(bars, 2 * _BARS)))
     changes = np.ceil(changes * count) * 60 / tempo
     lengths = np.full(len(beats), count)
-    return Song(
-        np.zeros((0, 5)), beats * 60 / tempo, beats % count, lengths, changes, np.resize(run, 97)
-    )
+    no_notes, each_chord = np.zeros((0, 5)), np.resize(run, len(changes))
+    return Song(no_notes, beats * 60 / tempo, beats % count, lengths, changes, each_chord)
 
 
 def accompanied(song: Song, random: Generator, *, has_band: bool = False) -> Song:
     """With a guitarist or a pianist added, and perhaps a bass and drums."""
     count, style = song.usual_bar_length, random.random()
     is_compound = _is_compound(song, random)
-    is_riff = count == 4 and not is_compound and style < (0.7 if has_band else 0.3)
+    riff_chance = _RIFF_IN_A_BAND if has_band else _RIFF_ALONE
+    is_riff = count == 4 and not is_compound and style < riff_chance
     patterns = _RIFFS if is_riff else _CHORDAL[count, is_compound]
     pattern = _chosen(patterns, song, random)
-    if not is_compound and random.random() < 0.4:
+    if not is_compound and random.random() < _INVENTED:
         pattern = _invented(song, random, "PPppnx" if is_riff else str(random.choice(["D", "C"])))
-    programs = _DRIVEN_GUITARS if is_riff else _PIANOS if style > 0.8 else _GUITARS
+    programs = _DRIVEN_GUITARS if is_riff else _PIANOS if style > _GUITARIST else _GUITARS
     players = [(pattern, int(random.choice(programs)))]
     if has_band and not is_compound:
-        players.append((_chosen(_BASS[count], song, random), int(random.integers(32, 35))))
+        bass_line = _chosen(_BASS[count], song, random)
+        players.append((bass_line, int(random.integers(_BASSES.start, _ELECTRIC_BASSES_END))))
         players.append((_chosen(_DRUMS[count], song, random), DRUMS))
-    swing = random.uniform(0.57, 0.68) if not is_compound and random.random() < 0.18 else 0.5
+    swing = random.uniform(*_SWINGS) if not is_compound and random.random() < _SWUNG else 0.5
     notes = [_played(song, pattern, program, swing, random) for pattern, program in players]
     return replace(song, notes=np.vstack([song.notes, *notes]))
 
 
 def _is_compound(song: Song, random: Generator) -> bool:
     if not len(song.notes):
-        chance = {2: 0.7, 3: 0.03, 4: 0.12}[song.usual_bar_length]
-        return song.tempo < 125 and random.random() < chance
+        chance = _COMPOUND_CHANCES[song.usual_bar_length]
+        return song.tempo < _FASTEST_COMPOUND and random.random() < chance
     twelfths = np.rint(song.beats_at(song.notes[:, 0]) * 12) % 12
     return bool(np.isin(twelfths, (4, 8)).sum() > (twelfths == 6).sum())
 
 
 def _chosen(patterns: str, song: Song, random: Generator) -> str:
     """One of those that hands can play at the song's tempo."""
-    fastest = 13 if "p" in patterns or "k" in patterns else 9  # slots a second
+    is_driven = "p" in patterns or "k" in patterns
+    fastest = _FASTEST_DRIVEN if is_driven else _FASTEST_STRUMMED  # slots a second
 
     def speed(pattern: str) -> float:
         slots = max(len(line.partition("|")[0]) for line in pattern.split("/"))
@@ -116,10 +150,10 @@ def _chosen(patterns: str, song: Song, random: Generator) -> str:
 
 def _invented(song: Song, random: Generator, signs: str) -> str:
     """Strokes are likelier on stronger slots, by as much as this player happens to care."""
-    slots = 4 if random.random() < (135 - song.tempo) / 55 else 2
-    strengths = np.resize([1, 0.2, 0.6, 0.35][:: 4 // slots], slots * song.usual_bar_length)
-    chances = random.uniform(0.2, 0.7) + random.uniform(0, 0.8) * (strengths - 0.5)
-    chances[0] = 0.85
+    slots = 4 if random.random() < (_NO_SIXTEENTHS_FROM - song.tempo) / _SIXTEENTHS_FADE else 2
+    strengths = np.resize(_SLOT_STRENGTHS[:: 4 // slots], slots * song.usual_bar_length)
+    chances = random.uniform(*_DENSITIES) + random.uniform(0, _MOST_METRICAL) * (strengths - 0.5)
+    chances[0] = _DOWNBEAT_CHANCE
     gap = str(random.choice(["-", "-", ".", "x"]))
     bars = []
     for _ in range(random.integers(1, 3)):
@@ -132,16 +166,17 @@ def _invented(song: Song, random: Generator, signs: str) -> str:
 
 def _played(song: Song, pattern: str, program: int, swing: float, random: Generator) -> Array:
     player, rows = _Instrument(program, random), []
-    looseness, accent = random.uniform(0, 0.14), random.uniform(0, 14)
-    backbeat, anticipation = random.uniform(-4, 12), random.choice([0.1, 0.1, 0.55])
+    looseness, accent = random.uniform(0, _MOST_VARIED), random.uniform(0, _MOST_ACCENT)
+    backbeat, anticipation = random.uniform(*_BACKBEATS), random.choice(_ANTICIPATIONS)
     for line in pattern.split("/"):
         starts, signs = _slots(song, line, looseness, random)
         swung = np.floor(starts) + np.interp(starts % 1, [0, 0.5, 1], [0, swing, 1])
         times = song.seconds_at(swung)
         chords = song.chords_at(song.seconds_at(starts + anticipation))
         places, is_on_beat = song.places[starts.astype(int)], starts % 1 < 0.01
-        velocities = random.normal(76, 7, len(starts))
-        velocities += is_on_beat * (accent * (0.6 + 0.4 * (places == 0)) + backbeat * (places % 2))
+        velocities = random.normal(*_VELOCITY_AND_SPREAD, len(starts))
+        stress = accent * (_ANY_BEAT + _DOWNBEAT_MORE * (places == 0)) + backbeat * (places % 2)
+        velocities += is_on_beat * stress
         for index, sign in enumerate(signs[:-1]):
             if sign != "." and chords[index] != NO_CHORD:
                 span = times[index], times[index + 1]
@@ -170,11 +205,12 @@ class _Instrument:
 
     def __init__(self, program: int, random: Generator) -> None:
         self._program, self._random = program, random
-        self._lowest = 28 if 32 <= program < 40 else int(random.integers(36, 46))
-        self._spread = random.uniform(0.002, 0.013) * (program in (*_GUITARS, *_DRIVEN_GUITARS))
-        self._held = random.choice([0.55, 0.85, 1.0, 1.0, 1.05])
-        self._has_sevenths = random.random() < 0.3
-        self._riff = random.choice(_RIFF_NOTES, 32)
+        is_bass = program in _BASSES
+        self._lowest = _LOWEST_OF_A_BASS if is_bass else int(random.integers(*_LOWEST_KEYS))
+        self._spread = random.uniform(*_STRUM_SPREADS) * (program in (*_GUITARS, *_DRIVEN_GUITARS))
+        self._held = random.choice(_HELD_SHARES)
+        self._has_sevenths = random.random() < _SEVENTHS
+        self._riff = random.choice(_RIFF_NOTES, _RIFF_SIXTEENTHS)
         self._drums = {sign: int(random.choice(keys)) for sign, keys in _DRUM_KEYS.items()}
 
     def strike(
@@ -182,14 +218,14 @@ class _Instrument:
     ) -> list[tuple[float, ...]]:
         (start, end), program = span, self._program
         if program == DRUMS:
-            return [(start, end, self._drums[sign], velocity + 20, program)]
+            return [(start, end, self._drums[sign], velocity + _DRUMS_LOUDER, program)]
         length = (end - start) * (3 if sign.isdigit() else self._held)
         if sign in "xp":
-            length = 0.02 if sign == "x" else min(length, 0.1)
-            program = program if program in (29, 30, *_PIANOS) else _MUTED_GUITAR
+            length = _MUTED_SECONDS if sign == "x" else min(length, _PALM_MUTED_SECONDS)
+            program = program if program in (*_DISTORTED_GUITARS, *_PIANOS) else _MUTED_GUITAR
         if sign in "Bb" and self._held >= 1:
-            length *= 1.8 - 0.8 * (32 <= program < 40)
-        velocity -= 12 * (sign in "Uxp")
+            length *= 1 if program in _BASSES else _BASS_STRING_RINGS
+        velocity -= _WEAK_STROKE_SOFTER * (sign in "Uxp")
         return [
             (onset := start + self._spread * (string - 1.5), onset + length, key, velocity, program)
             for string, key in enumerate(self._keys(sign, triad, beat))

@@ -117,9 +117,8 @@ def _template(keys: frozenset[int]) -> Array:
     template = np.full(SEMITONES, 1e-3)
     for key in keys:
         for above, strength in _PARTIALS.items():
-            width = (
-                _PEAK_WIDTH + max(0, 60 - key - above) / _WIDENING
-            )  # the window is too short to part low notes
+            # The window is too short to part low notes.
+            width = _PEAK_WIDTH + max(0, 60 - key - above) / _WIDENING
             bell = strength * np.exp(-0.5 * ((places - key - above) / width) ** 2)
             template = np.maximum(template, bell)
     return template / np.linalg.norm(template)

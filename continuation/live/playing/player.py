@@ -178,16 +178,10 @@ class Player:
         return scores
 
     def _sounds(self, beat: Beat, stroke: Stroke, time: float) -> Iterator[PlayedStroke]:
-        weight = (
-            _ON_THE_DOWNBEAT
-            if stroke.step == 0
-            else _ON_A_BEAT
-            if stroke.step % len(STEPS) == 0
-            else -_OFF_THE_BEAT
-        )
-        weight += _SWELL * ((self._bars - 1) % PHRASE_BARS) / PHRASE_BARS - _CYMBAL * (
-            stroke.voice in "hor"
-        )
+        on_a_beat = _ON_A_BEAT if stroke.step else _ON_THE_DOWNBEAT
+        weight = -_OFF_THE_BEAT if stroke.step % len(STEPS) else on_a_beat
+        weight += _SWELL * ((self._bars - 1) % PHRASE_BARS) / PHRASE_BARS
+        weight -= _CYMBAL * (stroke.voice in "hor")
         velocity = round(_USUAL_VELOCITY + weight + self._random.normal(0, _UNEVENNESS))
         if self._part != "drums":  # nothing rings on into the next chord
             left = beat.chord_lasts - float(STEPS[stroke.step % len(STEPS)])

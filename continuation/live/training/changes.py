@@ -19,7 +19,12 @@ TRAINING_STEPS = 2500
 _SHARES = {"band": 0.3, "pop piano": 0.42, "tune": 0.22, "loop": 0.06}
 _BATCH, _PASSAGES, _HELD_OUT_PASSAGES, _ASKED_A_PASSAGE = 256, 12_000, 1200, 10
 _WIDTH, _ECHO_WIDTH, _POINTERS = 160, 24, 2
+_ODDS_BY_SHARED_TONES = (0, 1.2, 3.2, 6)  # of hearing a triad for the true one
 _INPUTS = ("context", "echoes", "followed")
+_ERROR_A_BEAT = 0.6  # spreads of a listener's errors, in log-odds
+_ERROR_A_CHANGE = 0.7
+_ERROR_A_TRIAD = 0.5
+_DROPOUT = 0.2
 
 
 class ChangesNetwork(nn.Module):
@@ -33,7 +38,7 @@ class ChangesNetwork(nn.Module):
         self.think = nn.Sequential(
             nn.Linear(changes.CONTEXT_INPUTS + _POINTERS * NO_CHORD, _WIDTH),
             nn.ReLU(),
-            nn.Dropout(0.2),
+            nn.Dropout(_DROPOUT),
             nn.Linear(_WIDTH, _WIDTH),
             nn.ReLU(),
         )
@@ -51,10 +56,10 @@ class ChangesNetwork(nn.Module):
 def _misheard(triads: Array, random: Generator) -> Array:
     """(beats, triads) of chances. A mistake tends to last as long as its chord, and to recur."""
     blur, runs = random.uniform(0.3, 1.7), np.cumsum(np.diff(triads, prepend=0) != 0)
-    errors = 0.6 * random.normal(size=(len(triads), NO_CHORD))
-    errors += 0.7 * random.normal(size=(runs[-1] + 1, NO_CHORD))[runs]
-    errors += 0.5 * random.normal(size=(NO_CHORD + 1, NO_CHORD))[triads]
-    fits = np.pad(np.array([0, 1.2, 3.2, 6])[SHARED_TONES], ((0, 1), (0, 0)))[triads]
+    errors = _ERROR_A_BEAT * random.normal(size=(len(triads), NO_CHORD))
+    errors += _ERROR_A_CHANGE * random.normal(size=(runs[-1] + 1, NO_CHORD))[runs]
+    errors += _ERROR_A_TRIAD * random.normal(size=(NO_CHORD + 1, NO_CHORD))[triads]
+    fits = np.pad(np.array(_ODDS_BY_SHARED_TONES)[SHARED_TONES], ((0, 1), (0, 0)))[triads]
     return softmax(fits + blur * errors) * (triads != NO_CHORD)[:, None]
 
 

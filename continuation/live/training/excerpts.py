@@ -26,6 +26,16 @@ SHARES = {
 _SLOWEST, _FASTEST = 56, 210  # beats a minute
 _LEADS = (0, 22, 24, 25, 26, 27, 29, 40, 53, 56, 65, 71, 73)
 _FEWEST_NOTES = 16
+_WANDERINGS = (0, 0, 0.004, 0.008, 0.018)  # of the log of the tempo, in a second
+_PLAYERS_KEPT = (0.4, 0.7, 1.0)  # shares of a band
+_PIANOS, _GUITARS, _BASSES = 0, 3, 4  # General MIDI's families of eight programs
+_STEM_WEIGHTS, _OTHER_STEMS = {_PIANOS: 3.0, _GUITARS: 5.0, _BASSES: 1.2, DRUMS // 8: 0.8}, 0.4
+_PEDALLED_SHARE = 0.6
+_TEMPO_SPREAD = 0.16
+_DRUMS_KEPT = 0.65
+_MOVED_TO_A_GUITAR = 0.4
+_HIGH_FOR_A_GUITAR = 66
+_NOTES_OF_A_FULL_STEM = 50
 
 
 def draw(library: Library, seconds: float, random: Generator, line_up: str = "") -> Song:
@@ -53,13 +63,13 @@ def _excerpt(library: Library, line_up: str, seconds: float, random: Generator) 
         song = _led_by(_cut(any_of(tune=1), seconds, random), int(random.choice(_LEADS)))
         return _from_start(accompanied(song, random), seconds) if "chords" in line_up else song
     song = _cut(any_of(**{line_up: 1}), seconds, random)
-    return _pedalled(song) if line_up == "pop piano" and random.random() < 0.6 else song
+    return _pedalled(song) if line_up == "pop piano" and random.random() < _PEDALLED_SHARE else song
 
 
-def _cut(song: Song, seconds: float, random: Generator, spread: float = 0.16) -> Song:
+def _cut(song: Song, seconds: float, random: Generator, spread: float = _TEMPO_SPREAD) -> Song:
     """At a new tempo, which may wander. Players mostly start on a downbeat; recordings need not."""
     tempo = np.clip(song.tempo * random.lognormal(spread / 4, spread), _SLOWEST, _FASTEST)
-    wandering = random.choice([0, 0, 0.004, 0.008, 0.018]) * random.normal(size=round(seconds))
+    wandering = random.choice(_WANDERINGS) * random.normal(size=round(seconds))
     paces = tempo / song.tempo * np.exp(np.cumsum(wandering) - np.cumsum(wandering).mean())
     latest = max(song.beats[-1] - seconds * paces.max(), song.beats[0] + 1)
     start = random.uniform(song.beats[0], latest)
@@ -82,7 +92,7 @@ def _from_start(song: Song, seconds: float) -> Song:
 
 def _thinned(song: Song, random: Generator) -> Song:
     programs = np.unique(song.notes[:, PROGRAM])
-    chances = np.where(programs == DRUMS, 0.65, random.choice([0.4, 0.7, 1.0]))
+    chances = np.where(programs == DRUMS, _DRUMS_KEPT, random.choice(_PLAYERS_KEPT))
     chances[(programs >= FIRST_EFFECT) & (programs < DRUMS)] = 0
     kept = programs[random.random(len(programs)) < chances]
     return song.with_notes(song.notes[np.isin(song.notes[:, PROGRAM], kept)])
@@ -91,14 +101,14 @@ def _thinned(song: Song, random: Generator) -> Song:
 def _one_stem(song: Song, random: Generator) -> Song:
     """Most often a guitar or a piano, and sometimes on another instrument."""
     programs, counts = np.unique(song.notes[:, PROGRAM].astype(int), return_counts=True)
-    liking = {0: 3.0, 3: 5.0, 4: 1.2, DRUMS // 8: 0.8}
-    chances = np.array([liking.get(program // 8, 0.4) for program in programs])
-    chances *= np.minimum(counts / 50, 1) ** 2 * ((programs < FIRST_EFFECT) | (programs == DRUMS))
+    chances = np.array([_STEM_WEIGHTS.get(program // 8, _OTHER_STEMS) for program in programs])
+    is_instrument = (programs < FIRST_EFFECT) | (programs == DRUMS)
+    chances *= np.minimum(counts / _NOTES_OF_A_FULL_STEM, 1) ** 2 * is_instrument
     if not chances.sum():
         return song.with_notes(song.notes[:0])
     program = random.choice(programs, p=chances / chances.sum())
     song = song.with_notes(song.notes[song.notes[:, PROGRAM] == program])
-    if program != DRUMS and program // 8 != 4 and random.random() < 0.4:
+    if program != DRUMS and program // 8 != _BASSES and random.random() < _MOVED_TO_A_GUITAR:
         return _led_by(song, int(random.integers(24, 31)))
     return song
 
@@ -106,7 +116,7 @@ def _one_stem(song: Song, random: Generator) -> Song:
 def _led_by(song: Song, program: int) -> Song:
     notes = song.notes.copy()
     notes[:, PROGRAM] = program
-    if program // 8 == 3 and len(notes) and np.median(notes[:, KEY]) > 66:
+    if program // 8 == _GUITARS and len(notes) and np.median(notes[:, KEY]) > _HIGH_FOR_A_GUITAR:
         notes[:, KEY] -= 12  # as a guitar sounds
     return song.with_notes(notes)
 

@@ -38,6 +38,13 @@ _LOSS_WEIGHTS = {
     "chord": 0.7, "coming": 0.3, "pitch_classes": 1.0, "music": 0.3,
 }  # fmt: skip
 _RECIPE = Recipe(3e-3, weight_decay=0.03, averaged_steps=600, seconds_between_checkpoints=420)
+_WASH_SHARE = 0.3
+_LATE_START_SHARE = 0.6
+_EQUALISER_SPREAD = 0.6  # in the log of a band's gain
+_DETUNING = 0.12  # semitones
+# How wide the targets are: in steps of phase, and in the log of the tempo.
+_PHASE_WIDTH = 0.8
+_TEMPO_WIDTH = 0.03
 
 Tensors = dict[str, Tensor]
 
@@ -60,23 +67,24 @@ def _excerpt(library: Library, samplers: Sequence[SampleBank], random: Generator
 
 
 def _equalised(magnitudes: Array, random: Generator) -> Array:
-    knots = random.normal(0, 0.6, 8)
+    knots = random.normal(0, _EQUALISER_SPREAD, 8)
     gains = np.interp(np.linspace(0, len(knots) - 1, magnitudes.shape[1]), range(len(knots)), knots)
     return magnitudes * np.exp(gains).astype(np.float32)
 
 
 def _example(excerpt: Excerpt, random: Generator) -> Arrays:
     """A stretch of the excerpt, often from its start, in another key and microphone."""
-    first = int(random.integers(len(excerpt.semitones) - CONTEXT)) * (random.random() < 0.6)
+    later = int(random.integers(len(excerpt.semitones) - CONTEXT))
+    first = later if random.random() < _LATE_START_SHARE else 0
     bands = excerpt.bands[first * FRAMES_A_STEP :][: CONTEXT * FRAMES_A_STEP]
     shift = int(random.integers(-_MOST_SEMITONES, _MOST_SEMITONES + 1))
     moved = (np.arange(SEMITONES) - shift).clip(0, SEMITONES - 1)
     semitones = excerpt.semitones[first:][:CONTEXT, moved]
     # A held, noisy wash, as of distorted guitars and cymbals, which SoundFonts make too little of.
-    if random.random() < 0.3:
+    if random.random() < _WASH_SHARE:
         wash = bands.mean(0) * (1 + 0.3 * noise(bands.size, random).reshape(bands.shape))
         bands = np.hypot(bands, wash * random.uniform(0.2, 1))
-    detuning = random.normal(0, 0.12)
+    detuning = random.normal(0, _DETUNING)
     neighbours = np.roll(semitones, 1 if detuning > 0 else -1, 1)
     semitones = semitones + abs(detuning) * (neighbours - semitones)
     inputs = features.inputs_of(_equalised(bands, random), _equalised(semitones, random))
@@ -118,8 +126,8 @@ def _counting(song: Song, times: Array, has_begun: Array) -> Arrays:
     nearest = np.rint(beats).astype(int)
     periods = np.gradient(song.beats)[nearest, None]
     apart = (beats[:, None] - np.arange(outputs.PHASES) / outputs.PHASES + 0.5) % 1 - 0.5
-    phases = np.exp(-0.5 * (apart * outputs.PHASES / 0.8) ** 2)
-    tempos = np.exp(-0.5 * (np.log(outputs.TEMPOS * periods / 60) / 0.03) ** 2)
+    phases = np.exp(-0.5 * (apart * outputs.PHASES / _PHASE_WIDTH) ** 2)
+    tempos = np.exp(-0.5 * (np.log(outputs.TEMPOS * periods / 60) / _TEMPO_WIDTH) ** 2)
     bars = zip(song.bar_lengths[nearest].tolist(), song.places[nearest].tolist(), strict=True)
     places = [outputs.PLACES.index(bar) if bar in outputs.PLACES else UNLABELLED for bar in bars]
     return {

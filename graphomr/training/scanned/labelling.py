@@ -47,6 +47,29 @@ _SURE_MARK = 0.55  # a fainter one that the transcription lacks is taken to be n
 _TRUSTED_MASKS = ("middle_line", "staff_line", "stem", "beam", "barline")
 _DRAWN = 110  # of 255, in a mask
 _OPEN = {2: "half", 4: "whole", 8: "breve"}
+_FEWEST_SYMBOLS = 50
+_PAIRED_SHARE = 0.75  # of a bar's heads, for it to be labelled
+# Strengths at which the network is taken to see a symbol.
+_SEEN_HEAD = 0.5
+_SEEN = 0.3
+_CONTRADICTING = 0.45
+_GLIMPSED = 0.25
+_CLEF_RIVAL = 0.6  # of the strongest clef's
+# Chances that it must give the transcription's kind, or its own where there is none.
+_PLAUSIBLE = 0.1
+_PLAUSIBLE_CAUTIONARY = 0.2
+_PLAUSIBLE_REST = 0.002
+_PLAUSIBLE_COMMON_TIME = 0.3
+_SURE_KIND = 0.8
+# In staff spaces.
+_STAFF_REACH = 7.5
+_IN_LINE = 0.9
+# In pixels from a head, or from a barline.
+_ACCIDENTAL_REACH = 55
+_DOT_REACH = 40
+_TWIN_REACH = 22
+_BARLINE_REACH = 20
+_CLEF_REACH = 50
 
 
 def label_scan(scan: Scan) -> Arrays:
@@ -55,7 +78,7 @@ def label_scan(scan: Scan) -> Arrays:
     for bar, truth in pair_bars(bars, bars_on_page(bars, scan.written())):
         for place in bar.symbols:
             labeller.staff_bar(bar, place, truth)
-    if len(labeller.rows) < 50:
+    if len(labeller.rows) < _FEWEST_SYMBOLS:
         raise InputError("the page does not match its transcription")
     masks = {name: (detected.masks[name] > _DRAWN).astype(np.uint8) for name in _TRUSTED_MASKS}
     masks["middle_line"][:] = 0
@@ -93,7 +116,9 @@ class _Labeller:
             for staff in self._graph.sources(system, Relation.IN_SYSTEM, "staff"):
                 for measure in measures:
                     if (measure, staff) not in self._verified:
-                        self._doubt(measure.box[0], measure.box[2], staff.centre[1], 7.5, *FAMILIES)
+                        self._doubt(
+                            measure.box[0], measure.box[2], staff.centre[1], _STAFF_REACH, *FAMILIES
+                        )
                 if measures:  # courtesy signs after the last barline
                     self._doubt(
                         measures[-1].box[2] + 8, staff.box[2] + 20, staff.centre[1], 4, *FAMILIES
@@ -118,8 +143,10 @@ class _Labeller:
         symbols = bar.symbols[place]
         seen, (wanted, has_its_clef) = bar.of_type(place, "head"), as_printed(truth, bar, place)
         pairs = pair_heads(seen, wanted)
-        strays = [node for node in seen if node.strength > 0.5 and node not in pairs.values()]
-        if not symbols or len(pairs) < 0.75 * len(wanted) or len(strays) > 1:
+        strays = [
+            node for node in seen if node.strength > _SEEN_HEAD and node not in pairs.values()
+        ]
+        if not symbols or len(pairs) < _PAIRED_SHARE * len(wanted) or len(strays) > 1:
             return
         staff_node = self._graph.targets(symbols[0], Relation.ON_STAFF)[0]
         staff = min(
@@ -134,7 +161,7 @@ class _Labeller:
             if head in pairs:
                 self._head(head, pairs[head])
             elif not self._missed_chord_note(head, pairs):
-                self._doubt(left, right, middle, 7.5, "head", "tip", "accidental", "dot")
+                self._doubt(left, right, middle, _STAFF_REACH, "head", "tip", "accidental", "dot")
         self._tips(pairs)
         rests = [
             n for n in truth.measure.notes if n.is_rest and n.printed and (n.part, n.staff) == place
@@ -153,16 +180,18 @@ class _Labeller:
             x = right + np.median([node.centre[0] - node.column * STAFF_SPACE for node in symbols])
             self.rows.append(symbol_row(x, staff.middle(x), "barline", "single"))
         elif right < staff.right + 6 or bar.is_closed_by_sign():
-            self._doubt(right - 20, right + 20, middle, 3, "barline")
-        self._doubt(staff.right - 20, staff.right + 30, staff.middle(staff.right), 3, "barline")
+            self._doubt(right - _BARLINE_REACH, right + _BARLINE_REACH, middle, 3, "barline")
+        self._doubt(
+            staff.right - _BARLINE_REACH, staff.right + 30, staff.middle(staff.right), 3, "barline"
+        )
 
     def _marks(self, symbols: list[Node], pairs: dict[WantedHead, Node]) -> None:
         """Transcriptions leave some marks out, so they refute only those that are barely seen."""
         signs = [node for node in symbols if node.type == "mark"]
         for head, node in pairs.items():
             for mark in {m for note in head.notes for m in note.marks}:
-                in_line = [s for s in signs if abs(s.column - node.column) < 0.9]
-                if near := [sign for sign in in_line if sign.chance("kind", mark) > 0.1]:
+                in_line = [s for s in signs if abs(s.column - node.column) < _IN_LINE]
+                if near := [sign for sign in in_line if sign.chance("kind", mark) > _PLAUSIBLE]:
                     sign = max(near, key=lambda sign: sign.strength * sign.chance("kind", mark))
                     signs.remove(sign)
                     self._label(sign, mark)
@@ -176,9 +205,9 @@ class _Labeller:
         for node in symbols:
             is_sure = node.strength > _SURE_MARK and node.type in _NOT_TRANSCRIBED
             if node.type == "numeral":
-                if node.strength > 0.3 and (kind := numeral_kind(node, pairs, self._detected)):
+                if node.strength > _SEEN and (kind := numeral_kind(node, pairs, self._detected)):
                     self._label(node, kind)
-            elif is_sure and node.chance("kind", node.best()) > 0.8:
+            elif is_sure and node.chance("kind", node.best()) > _SURE_KIND:
                 self._label(node, node.best())
 
     def _head_row(self, head: WantedHead, x: float, y: float, **known: float) -> None:
@@ -204,21 +233,21 @@ class _Labeller:
     def _head(self, head: WantedHead, node: Node) -> None:
         (x, y), known = node.centre, dict[str, float]()
         stems = self._graph.sources(node, Relation.STEM_OF)
-        if len(stems) == 1 == len(head.notes) and stems[0].strength > 0.3:
+        if len(stems) == 1 == len(head.notes) and stems[0].strength > _SEEN:
             direction = stems[0].best("direction")
             reach = abs(stems[0].box[1 if direction == "up" else 3] - y) / REACH_UNIT
             known = {"stem": STEMS.index(direction), "reach": reach}
         elif len(stems) == 2 == len(head.notes):
             known = {"stem": STEMS.index("both")}
         if len(head.notes) > 1:  # the voices may have a head each
-            self._doubt(x - 22, x + 22, y, 0.6, "head")
-            self._doubt(x - 22, x + 22, y, 8, "tip")
+            self._doubt(x - _TWIN_REACH, x + _TWIN_REACH, y, 0.6, "head")
+            self._doubt(x - _TWIN_REACH, x + _TWIN_REACH, y, 8, "tip")
         known |= self._accidental(head, node)
         self._head_row(head, x, y, **known)
         if any(note.value and note.value.dots for note in head.notes):
             for dot in self._graph.sources(node, Relation.DOT_OF):
                 self._label(dot, "dot")
-            self._doubt(x + 8, x + 40, y, 1, "dot")
+            self._doubt(x + 8, x + _DOT_REACH, y, 1, "dot")
 
     def _accidental(self, head: WantedHead, node: Node) -> dict[str, float]:
         """Transcriptions omit most cautionary signs, so one that agrees with the pitch is kept."""
@@ -226,12 +255,16 @@ class _Labeller:
         signs = self._graph.sources(node, Relation.ACCIDENTAL_OF)
         kind = ACCIDENTAL_OF_ALTER.get(note.pitch.alter, "") if note.pitch else ""
         is_needed = any(note.accidental for note in head.notes)
-        is_seen = any(sign.strength > 0.3 for sign in signs)
-        if kind and signs and (is_needed or (is_seen and signs[0].chance("kind", kind) > 0.2)):
+        is_seen = any(sign.strength > _SEEN for sign in signs)
+        if (
+            kind
+            and signs
+            and (is_needed or (is_seen and signs[0].chance("kind", kind) > _PLAUSIBLE_CAUTIONARY))
+        ):
             self._label(signs[0], kind)
             return {"accidental": 1 + ACCIDENTALS.index(kind)}
         if is_needed or is_seen or node.chance("accidental", "none") < 0.5:
-            self._doubt(x - 55, x - 6, y, 0.8, "accidental")
+            self._doubt(x - _ACCIDENTAL_REACH, x - 6, y, 0.8, "accidental")
             return {}
         return {"accidental": 0}
 
@@ -250,7 +283,7 @@ class _Labeller:
         x, y = chord[mate].centre
         y += (mate.step - head.step) * STAFF_SPACE / 2
         self._head_row(head, x, y)
-        self._doubt(x - 55, x + 40, y, 1, "accidental", "dot")
+        self._doubt(x - _ACCIDENTAL_REACH, x + _DOT_REACH, y, 1, "accidental", "dot")
         return True
 
     def _tips(self, pairs: dict[WantedHead, Node]) -> None:
@@ -272,16 +305,8 @@ class _Labeller:
             if not beams and (before or after):  # a tremolo, or a second voice's stem
                 self._doubt(x - 8, x + 8, y, 3, "tip")
             else:
-                self.rows.append(
-                    symbol_row(
-                        x,
-                        y,
-                        "tip",
-                        kind if beams else "plain",
-                        stem=STEMS.index(direction),
-                        beams=beams,
-                    )
-                )
+                kind, stem_code = kind if beams else "plain", STEMS.index(direction)
+                self.rows.append(symbol_row(x, y, "tip", kind, stem=stem_code, beams=beams))
 
     def _rests(self, seen: list[Node], wanted: list[Note], truth: Written) -> bool:
         wanted = sorted(
@@ -292,7 +317,7 @@ class _Labeller:
         if (
             len(seen) < len(wanted)
             or is_ambiguous
-            or any(n.strength > 0.45 for n in islice(seen, len(wanted), None))
+            or any(n.strength > _CONTRADICTING for n in islice(seen, len(wanted), None))
         ):
             return False
         for node, note in zip(
@@ -301,7 +326,7 @@ class _Labeller:
             is_whole_bar = note.duration == truth.measure.metre.quarters or note.value is None
             value = Value(Fraction(4)) if is_whole_bar or not note.value else note.value
             kind = {1: "quarter", **_OPEN}.get(int(value.base), str(4 * value.base.denominator))
-            if kind in FAMILIES["rest"] and node.chance("kind", kind) > 0.002:
+            if kind in FAMILIES["rest"] and node.chance("kind", kind) > _PLAUSIBLE_REST:
                 self._label(node, kind, dots=min(value.dots, 2), tuplet=bool(value.tuplet))
             else:
                 self._doubt(node.box[0], node.box[2], node.centre[1], 2, "rest")
@@ -319,20 +344,21 @@ class _Labeller:
             inside = [node for node in opening if node.centre[0] > staff.left + 0.8 * STAFF_SPACE]
             clearest = max(inside, key=lambda node: node.strength, default=None)
             x = clearest.centre[0] if clearest else staff.left + 2 * STAFF_SPACE
-            if not any(node.strength > 0.45 and node.best() != clef.sign for node in opening):
-                self.rows.append(
-                    symbol_row(
-                        x, staff.middle(x) + (3 - clef.line) * staff.space(x), "clef", clef.sign
-                    )
-                )
+            if not any(
+                node.strength > _CONTRADICTING and node.best() != clef.sign for node in opening
+            ):
+                y = staff.middle(x) + (3 - clef.line) * staff.space(x)
+                self.rows.append(symbol_row(x, y, "clef", clef.sign))
             clefs = [node for node in clefs if node not in opening]
         for node in clefs:
-            kinds = [change.sign for change in changes if node.chance("kind", change.sign) > 0.1]
-            if kinds and node.strength >= max(other.strength for other in clefs) * 0.6:
+            kinds = [
+                change.sign for change in changes if node.chance("kind", change.sign) > _PLAUSIBLE
+            ]
+            if kinds and node.strength >= max(other.strength for other in clefs) * _CLEF_RIVAL:
                 self._label(node, kinds[0])
-            elif node.strength > 0.25:
+            elif node.strength > _GLIMPSED:
                 self._doubt(node.box[0], node.box[2], middle, 3, "clef")
-        self._doubt(left if changes else right - 50, right, middle, 3, "clef")
+        self._doubt(left if changes else right - _CLEF_REACH, right, middle, 3, "clef")
 
     def _signatures(
         self, bar: PageBar, place: StaffId, truth: Written, middle: float, first_note: float
@@ -348,10 +374,8 @@ class _Labeller:
         if bar.opens_system and len(in_key) <= abs(signature):
             for node in in_key:
                 self._label(node, "key-sharp" if signature > 0 else "key-flat")
-        metre, signs = (
-            truth.measure.metre,
-            [n for n in bar.of_type(place, "metre") if n.box[2] < first_note],
-        )
+        metre = truth.measure.metre
+        signs = [node for node in bar.of_type(place, "metre") if node.box[2] < first_note]
         if truth.states_metre and max(metre.count, metre.unit) < 10:
             for node in signs:
                 step = int(node.best("step"))
@@ -360,6 +384,6 @@ class _Labeller:
                 elif (
                     step == 4
                     and metre.count == metre.unit
-                    and node.chance("kind", "common", "cut") > 0.3
+                    and node.chance("kind", "common", "cut") > _PLAUSIBLE_COMMON_TIME
                 ):
                     self._label(node, metre.symbol or node.best())

@@ -41,18 +41,18 @@ class Clutter:
 
     def add(self) -> None:
         random = self._random
-        shares = {
-            self._fingering: habit(random, 0.5, 0.45),
+        shares = {  # of the notes that get one
+            self._fingering: habit(random, share_of_pages=0.5, most=0.45),
             self._sign: 0.025,
-            self._unknown_sign: habit(random, 0.25, 0.08),
+            self._unknown_sign: habit(random, share_of_pages=0.25, most=0.08),
             self._word: 0.015,
-            self._figures: habit(random, 0.06, 0.15),
-            self._chord_symbol: habit(random, 0.12, 0.08),
-            self._chord_diagram: habit(random, 0.06, 0.03),
+            self._figures: habit(random, share_of_pages=0.06, most=0.15),
+            self._chord_symbol: habit(random, share_of_pages=0.12, most=0.08),
+            self._chord_diagram: habit(random, share_of_pages=0.06, most=0.03),
             self._rehearsal_mark: 0.002,
             self._metronome_mark: 0.003,
             self._title: 0.003,
-            self._pencil: habit(random, 0.15, 0.02),
+            self._pencil: habit(random, share_of_pages=0.15, most=0.02),
         }
         for draw, share in shares.items():
             for _ in range(random.binomial(len(self._notes), share)):
@@ -89,13 +89,13 @@ class Clutter:
         self.labels.append(symbol_row(place[0], place[1], "numeral", "fingering"))
 
     def _sign(self) -> None:
-        if (place := self._room(2, 2, 3)) is not None:
+        if (place := self._room(width=2, height=2, furthest=3)) is not None:
             code = one_of(_SIGNS, self._random)
             x, y = self._engraver.stamp(code, place + (-5, 4))
             self.labels.append(symbol_row(x, y, *MEANINGS[code]))
 
     def _unknown_sign(self) -> None:
-        if (place := self._room(1.4, 1.6, 3)) is not None:
+        if (place := self._room(width=1.4, height=1.6, furthest=3)) is not None:
             self._engraver.stamp(one_of(_UNKNOWN_SIGNS, self._random), place + (-6, 7))
 
     def _word(self) -> None:
@@ -107,21 +107,21 @@ class Clutter:
 
     def _figures(self) -> None:
         """Of a figured bass."""
-        if (place := self._room(1.4, 3.2, 4)) is not None:
+        if (place := self._room(width=1.4, height=3.2, furthest=4)) is not None:
             for row, figure in enumerate(one_of(("6", "7", "64", "53", "42", "65"), self._random)):
                 at = place + (0, (1.5 * row - 0.75) * STAFF_SPACE)
                 self._engraver.lettering.write("figures", figure, at, 1.8 * STAFF_SPACE, "mm")
 
     def _chord_symbol(self) -> None:
-        if (place := self._room(4.5, 2.2)) is not None:
+        if (place := self._room(width=4.5, height=2.2)) is not None:
             self._engraver.lettering.chord_symbol(place + (-26, 10))
 
     def _metronome_mark(self) -> None:
-        if (place := self._room(7, 3)) is not None:
+        if (place := self._room(width=7, height=3)) is not None:
             self._engraver.lettering.metronome_mark(place + (-40, 12))
 
     def _rehearsal_mark(self) -> None:
-        if (place := self._room(3.2, 3.2)) is not None:
+        if (place := self._room(width=3.2, height=3.2)) is not None:
             mark = one_of((*"ABCDEFGH", "3", "12", "47"), self._random)
             self._engraver.lettering.write("reh", mark, place, 2.6 * STAFF_SPACE, "mm")
             corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
@@ -136,7 +136,7 @@ class Clutter:
 
     def _chord_diagram(self) -> None:
         """A guitar's: six strings, five frets and some fingers."""
-        if (middle := self._room(5, 5.5)) is None:
+        if (middle := self._room(width=5, height=5.5)) is None:
             return
         random, step = self._random, self._random.uniform(0.6, 0.9) * STAFF_SPACE
         xs, ys = middle[0] + step * (np.arange(6) - 2.5), middle[1] + step * (np.arange(5) - 2)

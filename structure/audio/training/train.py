@@ -16,6 +16,8 @@ from xunpu.training.onnx_file import export
 
 _CROP, _CROPS = 200, 10
 _LABELS_LEAD = 0.08  # seconds, in karaoke files
+_SUNG_TAIL = 0.15  # seconds after a note that still count as sung
+_LINE_START_WIDTH = 0.12  # seconds
 
 
 def prepare(data: Path, folder: Path, report: Report) -> None:
@@ -32,16 +34,14 @@ def _labelled(song: Path) -> Arrays:
         )
         for name in ("notes.tsv", "lines.tsv")
     )
-    is_sung = ((times[:, None] >= notes[:, 0]) & (times[:, None] < notes[:, 1] + 0.15)).any(1)
-    opens = np.exp(-0.5 * (np.abs(times[:, None] - lines[:, 0]).min(1) / 0.12) ** 2)
+    is_sung = ((times[:, None] >= notes[:, 0]) & (times[:, None] < notes[:, 1] + _SUNG_TAIL)).any(1)
+    opens = np.exp(-0.5 * (np.abs(times[:, None] - lines[:, 0]).min(1) / _LINE_START_WIDTH) ** 2)
     return {"frames": frames, "labels": np.stack([is_sung, opens], 1).astype("f")}
 
 
 def train(run: Run) -> None:
-    model, songs = (
-        DilatedStack(INPUTS, 24, (1, 2, 4, 1), 2),
-        list(load_prepared(run.folder / "songs")),
-    )
+    model = DilatedStack(INPUTS, 24, (1, 2, 4, 1), 2)
+    songs = list(load_prepared(run.folder / "songs"))
     frames, labels = (np.vstack([song[name] for song in songs]) for name in ("frames", "labels"))
 
     def batch_losses(random: np.random.Generator) -> Losses:

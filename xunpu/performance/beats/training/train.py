@@ -15,6 +15,9 @@ from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
 _PASSAGE, _PASSAGES_A_STEP = 1200, 8  # frames
+_PACE_SPREAD = 0.13
+_ONE_LOUDNESS_SHARE = 0.1
+_LENGTH_POWER = 0.6  # a long piece is drawn more often, but not in proportion
 
 
 def _prepare_one(path: Path) -> Arrays:
@@ -35,13 +38,12 @@ def prepare(data: Path, folder: Path, report: Report) -> None:
 def _passage(piece: Arrays, random: np.random.Generator) -> np.ndarray:
     """Frames and, in two more columns, their targets; transposed, and at another pace."""
     onsets, ends, pitches, velocities = piece["notes"]
-    start, pace = (
-        random.uniform(onsets.min() - 3, onsets.max() - 10),
-        np.exp(random.normal(0, 0.13)),
-    )
+    start = random.uniform(onsets.min() - 3, onsets.max() - 10)
+    pace = np.exp(random.normal(0, _PACE_SPREAD))
     inside = (onsets >= start) & (onsets < start + _PASSAGE * FRAME * pace)
     struck, released = ((edge[inside] - start) / pace for edge in (onsets, ends))
-    evenness = velocities[inside] * (random.random() > 0.1)  # some keyboards have one loudness
+    has_one_loudness = random.random() <= _ONE_LOUDNESS_SHARE  # as some keyboards have
+    evenness = velocities[inside] * (not has_one_loudness)
     frames = frames_of(
         struck, released, pitches[inside] + random.integers(-5, 6), evenness, _PASSAGE
     )
@@ -54,7 +56,7 @@ def _passage(piece: Arrays, random: np.random.Generator) -> np.ndarray:
 def train(run: Run) -> None:
     model = DilatedStack(FEATURES, 32, (1, 2, 4, 8, 16, 32, 64, 3, 9, 27, 1), 2)
     pieces = list(load_prepared(run.folder / "pieces"))
-    chances = np.array([np.ptp(piece["beats"]) for piece in pieces]) ** 0.6
+    chances = np.array([np.ptp(piece["beats"]) for piece in pieces]) ** _LENGTH_POWER
 
     def batch_losses(random: np.random.Generator) -> Losses:
         chosen = random.choice(len(pieces), _PASSAGES_A_STEP, p=chances / chances.sum())
