@@ -99,35 +99,42 @@ def with_cadence(
     The goal chord `arrives_late` in the middle of the bar. If the music `stops`, so do its lines.
     """
     result, bar = list(bars), bars[last]
-    is_tonal = key.mode in ("major", "minor")
-    dominant = Chord(key.tonic + 1, "" if is_tonal or key.scale[6] == 11 else "m")
-    if key.scale[4] != 7 or key.scale[1] == 1:  # such a mode has no triad on its fifth
-        dominant = Chord(key.tonic - 1, "m")
-    goal = _tonic(key) if cadence == "PAC" else dominant
+    goal = _tonic(key) if cadence == "PAC" else _dominant(key)
     second_half = halves(bar.span)[1]
     # A half cadence may lean on a six-four, where a bar has room for two chords.
     is_late = arrives_late or (cadence == "HC" and len(bar.span.metre.beats) != 3)
     if bar.symbols:
         goal = bar.symbols[-1][1] or goal
     else:
-        slots = [(i, s) for i in range(max(last - 1, 0), last + 1) for s, ticks in
-                 enumerate(slot_ranges(bars[i].span)) if ticks]  # fmt: skip
-        start = second_half.start if second_half and is_late else 0
-        arrived = [
-            (i, s) for i, s in slots if i == last and slot_ranges(bar.span)[s].start >= start
-        ]
-        for index, slot in arrived:
-            result[index] = _choosing(result[index], slot, (goal,))
-        for index, slot in slots[: -len(arrived)][-1:] if cadence == "PAC" and is_tonal else ():
-            result[index] = _choosing(
-                result[index], slot, (dominant, replace(dominant, quality="7"))
-            )
-        for index in {index for index, _ in slots}:
-            result[index] = replace(result[index], key=result[index].key or key)
+        both = slice(max(last - 1, 0), last + 1)
+        arrival = second_half.start if second_half and is_late else 0
+        result[both] = _arriving(result[both], key, goal, arrival)
     if stops:
         latest = second_half.start if second_half else bar.span.first
         latest = max(latest, bar.symbols[-1][0]) if bar.symbols else latest
         result[last] = _stopping(result[last], goal, (goal.root - key.tonic) % 12 == 0, latest)
+    return result
+
+
+def _dominant(key: Key) -> Chord:
+    if key.scale[4] != 7 or key.scale[1] == 1:  # such a mode has no triad on its fifth
+        return Chord(key.tonic - 1, "m")
+    has_leading_note = key.mode == "minor" or key.scale[6] == 11
+    return Chord(key.tonic + 1, "" if has_leading_note else "m")
+
+
+def _arriving(bars: list[NewBar], key: Key, goal: Chord, arrival: int) -> list[NewBar]:
+    """On `goal` from tick `arrival` of the last bar; on a major or minor tonic, by its dominant."""
+    result, before = [replace(bar, key=bar.key or key) for bar in bars], None
+    for index, bar in enumerate(bars):
+        for slot, ticks in enumerate(slot_ranges(bar.span)):
+            if ticks and index == len(bars) - 1 and ticks.start >= arrival:
+                result[index] = _choosing(result[index], slot, (goal,))
+            elif ticks:
+                before = index, slot
+    if before and goal == _tonic(key) and key.mode in ("major", "minor"):
+        (index, slot), dominant = before, _dominant(key)
+        result[index] = _choosing(result[index], slot, (dominant, replace(dominant, quality="7")))
     return result
 
 

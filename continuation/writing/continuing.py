@@ -147,41 +147,54 @@ def _phrased(
     is_sung, upbeat = reference.ensemble.texture == "choir", int(bars[0].span.first > 0)
     is_free = not section.is_theme and goal == home and controls.similarity != "low"
     answers = is_free and phrasing.is_antecedent(before, home)
+    is_period, is_closed = answers and not is_sung, controls.ending == "closed"
     whole = sum(not bar.span.first for bar in before)
     usual = _THEME_PHRASE if section.is_theme else phrasing.usual_length(old_ends, is_sung)
-    if answers and not is_sung:
-        usual = whole
-        old_ends = [PhraseEnd(len(before) - 1, "HC", key_code(home, home))]
+    if is_period:
+        usual, old_ends = whole, [PhraseEnd(len(before) - 1, "HC", key_code(home, home))]
     lengths = phrasing.phrase_lengths(len(bars) - upbeat, usual)
     lengths[0] += upbeat
-    ends = phrasing.ends_of(
-        lengths, len(before), goal, home, controls.ending == "closed", answers and not is_sung
-    )
-    aims = aimed([bar.aim for bar in before] + [bar.aim for bar in bars], [*old_ends, *ends])
-    before = [replace(bar, aim=aim) for bar, aim in zip(before, aims, strict=False)]
-    bars = [replace(bar, aim=aim) for bar, aim in zip(bars, aims[len(before) :], strict=True)]
+    ends = phrasing.ends_of(lengths, len(before), goal, home, is_closed, is_period)
+    before, bars = _aimed_at([*old_ends, *ends], before, bars)
     if section.is_theme:
         bars = phrasing.opening_on_the_tonic(_as_a_theme(bars, lengths, upbeat), upbeat, goal)
     elif answers and not any(bar.symbols for bar in bars) and not steering.lean_of(controls):
         bars = phrasing.restating(bars, upbeat, min(whole, lengths[0]) // 2, whole + upbeat)
     if not section.is_theme and controls.similarity != "high":
         bars = _not_starting_over(bars, reference, lengths[0] if answers else 0, whole + upbeat)
-    indices = [end.bar - len(before) for end in ends]
-    for index, end in zip(indices, ends, strict=True):
-        is_last = end is ends[-1]
-        if is_last or section.is_theme or is_sung or (answers and end is ends[0]):
-            is_late = is_sung and len(bars[index].span.metre.beats) == 4
-            bars = phrasing.with_cadence(
-                bars, index, goal, end.cadence, is_late, is_last or is_sung or section.is_theme
-            )
-    if (
-        section.is_theme
-        and len(bars[-1].symbols) < 2
-        and controls.ending == "closed"
-        and not is_sung
-    ):
+    cadences = {end.bar - len(before): end.cadence for end in ends}
+    bars = _with_cadences(bars, cadences, goal, is_sung, section.is_theme, answers)
+    if section.is_theme and is_closed and not is_sung and len(bars[-1].symbols) < 2:
         bars[-1] = replace(bars[-1], last_attack=bars[-1].span.first)
-    return before, bars, indices
+    return before, bars, list(cadences)
+
+
+def _aimed_at(
+    ends: list[PhraseEnd], before: list[EncodedBar], bars: list[NewBar]
+) -> tuple[list[EncodedBar], list[NewBar]]:
+    aims = aimed([bar.aim for bar in before] + [bar.aim for bar in bars], ends)
+    return (
+        [replace(bar, aim=aim) for bar, aim in zip(before, aims, strict=False)],
+        [replace(bar, aim=aim) for bar, aim in zip(bars, aims[len(before) :], strict=True)],
+    )
+
+
+def _with_cadences(
+    bars: list[NewBar],
+    cadences: dict[int, str],
+    key: Key,
+    is_sung: bool,
+    is_theme: bool,
+    answers: bool,
+) -> list[NewBar]:
+    """A hymn or a theme stops at each of them. Other music stops at the last alone, and but for
+    an answer's, its inner cadences are left to the planner."""
+    for index, cadence in cadences.items():
+        stops = is_sung or is_theme or index == max(cadences)
+        if stops or (answers and index == min(cadences)):
+            is_late = is_sung and len(bars[index].span.metre.beats) == 4
+            bars = phrasing.with_cadence(bars, index, key, cadence, is_late, stops)
+    return bars
 
 
 def _as_a_theme(bars: list[NewBar], lengths: Sequence[int], upbeat: int) -> list[NewBar]:

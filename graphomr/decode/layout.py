@@ -1,5 +1,6 @@
 """The bars of the score, each with the symbols of every staff that is read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -48,36 +49,44 @@ def read_layout(graph: SymbolGraph) -> tuple[tuple[Part, ...], list[PageBar], li
     unread = [clef for clef in clefs.values() if clef in _UNSUPPORTED]
     kinds = set(unread) if len(unread) > len(systems) / 2 else set()
     unsupported = " and ".join(_UNSUPPORTED[kind] for kind in sorted(kinds))
-    kept = {
-        system: [s for s in staves if clefs[s] not in kinds and not _is_ossia(s, staves)]
-        for system, staves in systems.items()
-    }
-    kept = {
-        s: staves
-        for s, staves in kept.items()
-        if staves and graph.sources(s, Relation.IN_SYSTEM, "measure")
-    }
+    kept, ossias = {}, {}
+    for system, staves in systems.items():
+        readable = [staff for staff in staves if clefs[staff] not in kinds]
+        ossias[system] = [staff for staff in readable if _is_ossia(staff, staves)]
+        main = [staff for staff in readable if staff not in ossias[system]]
+        if main and graph.sources(system, Relation.IN_SYSTEM, "measure"):
+            kept[system] = main
     if not kept:
-        raise InputError(
-            f"{unsupported} cannot be read" if kinds else "no notes found on the staves"
-        )
+        cause = f"{unsupported} cannot be read" if kinds else "no notes found on the staves"
+        raise InputError(cause)
     parts, places = cast(graph, list(kept.values()), clefs)
-    bars = []
+    bars: list[PageBar] = []
     for system, staves in kept.items():
-        place_of = {staff: places[staff] for staff in staves}
-        own = {place: staff for staff, place in place_of.items()}
-        ossias = [s for s in systems[system] if s not in staves and clefs[s] not in kinds]
-        for index, measure in enumerate(graph.sources(system, Relation.IN_SYSTEM, "measure")):
-            symbols: dict[StaffId, list[Node]] = {place: [] for place in place_of.values()}
-            for node in sorted(graph.sources(measure, Relation.IN_MEASURE), key=lambda n: n.column):
-                for staff in set(graph.targets(node, Relation.ON_STAFF)) & place_of.keys():
-                    symbols[place_of[staff]].append(node)
-            is_guess = len(staves) < len(places_of(parts)) and not _is_plain(graph, own, parts)
-            cautions = ["this system has fewer staves than others"] * (not index and is_guess)
-            if any(staff.box[0] < measure.centre[0] < staff.box[2] for staff in ossias):
-                cautions.append("a short extra staff, such as an ossia, was left out")
-            bars += _unfolded(PageBar(measure, system, own, symbols, index == 0, tuple(cautions)))
-    return parts, bars, [f"The staves of {unsupported} were left out."] * bool(kinds)
+        own = {places[staff]: staff for staff in staves}
+        is_guess = len(staves) < len(places_of(parts)) and not _is_plain(graph, own, parts)
+        bars += _bars_of(graph, system, own, ossias[system], is_guess)
+    return parts, bars, [f"The staves of {unsupported} were left out."] if kinds else []
+
+
+def _bars_of(
+    graph: SymbolGraph,
+    system: Node,
+    staves: dict[StaffId, Node],
+    ossias: list[Node],
+    are_players_guessed: bool,
+) -> Iterator[PageBar]:
+    place_of = {staff: place for place, staff in staves.items()}
+    for index, measure in enumerate(graph.sources(system, Relation.IN_SYSTEM, "measure")):
+        symbols: dict[StaffId, list[Node]] = {place: [] for place in staves}
+        for node in sorted(graph.sources(measure, Relation.IN_MEASURE), key=lambda n: n.column):
+            for staff in set(graph.targets(node, Relation.ON_STAFF)) & place_of.keys():
+                symbols[place_of[staff]].append(node)
+        cautions = []
+        if are_players_guessed and not index:
+            cautions.append("this system has fewer staves than others")
+        if any(staff.box[0] < measure.centre[0] < staff.box[2] for staff in ossias):
+            cautions.append("a short extra staff, such as an ossia, was left out")
+        yield from _unfolded(PageBar(measure, system, staves, symbols, not index, tuple(cautions)))
 
 
 def _staves_of(graph: SymbolGraph, system: Node) -> list[Node]:

@@ -134,21 +134,31 @@ def _unmarked(first: SeenEvent, later: Sequence[SeenEvent]) -> Iterator[Tuplet]:
 def _triplet_cost(first: SeenEvent, later: Sequence[SeenEvent]) -> float:
     """By how well the beams, with the rests beside them, group notes in threes."""
     if first in first.beam[1:]:
-        alike = (list(run) for _, run in groupby(first.beam, lambda event: event.values[0][0]))
-        is_group = any(run[0] is first and len(run) % 3 == 0 for run in alike)
-        is_in_step = len(first.beam) % 3 == first.beam.index(first) % 3 == 0
-        return _ADDS_UP_TO_THREE if is_group or is_in_step else _AGAINST_THE_BEAMS
+        return _ADDS_UP_TO_THREE if _starts_three_within_its_beam(first) else _AGAINST_THE_BEAMS
     beam = _beam_from(first, later)
     if not beam:
         three = [first, *later[:2]]
         return _LONG_NOTES if all(event.values[0][0].base >= 1 for event in three) else _UNBEAMED
-    rests = [event for event in later if event.is_rest]
-    group = [*{first, *beam, *(rest for rest in rests if rest.column < beam[-1].column)}]
-    after = [event for event in later if event.column > beam[-1].column][:1]
-    if len(group) % 3 == 0 and len({event.values[0][0] for event in group}) == 1:
+    rests = (event for event in later if event.is_rest and event.column < beam[-1].column)
+    group = [*{first, *beam, *rests}]
+    if len(group) % 3 == 0 and _are_alike(group):
         return _BEAMED_IN_THREES
+    after = [event for event in later if event.column > beam[-1].column][:1]
     with_rest = group + [event for event in after if event.is_rest]
     is_three = any(_is_so_many(_length(own), 3) for own in (group, with_rest))
-    starts_with_three = len(beam) > 3 and first in beam and _length(beam[3:4]) != _length(beam[:1])
-    starts_with_three &= len({event.values[0][0] for event in beam[:3]}) == 1
+    starts_with_three = first in beam and _opens_with_three(beam)
     return _ADDS_UP_TO_THREE if is_three or starts_with_three else _AGAINST_THE_BEAMS
+
+
+def _are_alike(events: Sequence[SeenEvent]) -> bool:
+    return len({event.values[0][0] for event in events}) == 1
+
+
+def _opens_with_three(beam: Sequence[SeenEvent]) -> bool:
+    return len(beam) > 3 and _are_alike(beam[:3]) and _length(beam[3:4]) != _length(beam[:1])
+
+
+def _starts_three_within_its_beam(event: SeenEvent) -> bool:
+    alike = (list(run) for _, run in groupby(event.beam, lambda own: own.values[0][0]))
+    opens_a_run = any(run[0] is event and len(run) % 3 == 0 for run in alike)
+    return opens_a_run or len(event.beam) % 3 == event.beam.index(event) % 3 == 0

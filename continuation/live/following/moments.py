@@ -1,6 +1,6 @@
 """A score as the moments at which notes begin, and the ways from each to the next."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -38,38 +38,46 @@ def moments_of(score: Score) -> list[Moment]:
     moments: list[Moment] = []
     held: list[Tone] = []
     for onset in onsets:
-        index, tones = bisect_left(starts, onset + Fraction(1, 10**6)) - 1, together[onset]
+        index = bisect_right(starts, onset) - 1
         beat = beats[index] + (onset - starts[index]) * units[index]
         held = [tone for tone in held if tone.end > onset]
-        moments.append(
-            Moment(
-                *(float(onset), float(beat), index + 1),
-                keys=frozenset(tone.midi for tone in tones if tone.duration),
-                graces=frozenset(tone.midi for tone in tones if not tone.duration),
-                ornaments=frozenset(key for tone in (*held, *tones) for key in _adorning(tone)),
-                held=frozenset(tone.midi for tone in held),
-                notes={tone.midi: tone.note.id for tone in tones if tone.note and tone.duration},
-            )
-        )
-        held += tones
+        moments.append(_moment(together[onset], held, beat, index + 1))
+        held += together[onset]
     for index, (moment, after) in enumerate(pairwise(moments), 1):
         moment.ways.append((index, after.quarters - moment.quarters))
-    # A player may take any repeat or leave it out.
-    for left, reached in {p for p in pairwise(playing_order(score.measures)) if p[1] != p[0] + 1}:
-        last, first = (
-            bisect_left(onsets, starts[left + 1]) - 1,
-            bisect_left(onsets, starts[reached]),
-        )
+    for left, reached in _jumps(score):
+        last, first = bisect_left(onsets, starts[left]) - 1, bisect_left(onsets, starts[reached])
         if last >= 0 and first < len(onsets):
-            distance = starts[left + 1] - onsets[last] + onsets[first] - starts[reached]
+            distance = starts[left] - onsets[last] + onsets[first] - starts[reached]
             moments[last].ways.append((first, float(distance)))
-    for index, measure in enumerate(score.measures):
-        if measure.ending and measure.repeat_times:
-            opening = next((i for i in range(index, 0, -1) if not score.measures[i - 1].ending), 0)
-            last, first = (bisect_left(onsets, starts[i]) for i in (opening, index + 1))
-            if last and first < len(onsets):
-                moments[last - 1].ways.append((first, float(starts[opening] - onsets[last - 1])))
     return moments
+
+
+def _moment(tones: list[Tone], held: list[Tone], beat: Fraction, measure: int) -> Moment:
+    return Moment(
+        quarters=float(tones[0].onset),
+        beat=float(beat),
+        measure=measure,
+        keys=frozenset(tone.midi for tone in tones if tone.duration),
+        graces=frozenset(tone.midi for tone in tones if not tone.duration),
+        ornaments=frozenset(key for tone in (*held, *tones) for key in _adorning(tone)),
+        held=frozenset(tone.midi for tone in held),
+        notes={tone.midi: tone.note.id for tone in tones if tone.note and tone.duration},
+    )
+
+
+def _jumps(score: Score) -> set[tuple[int, int]]:
+    """From barline to barline, each as the index of the measure after it.
+
+    A player may take any repeat, or leave it out and go straight to the last ending.
+    """
+    measures = score.measures
+    jumps = {(left + 1, reached) for left, reached in pairwise(playing_order(measures))}
+    for index, measure in enumerate(measures):
+        if measure.ending and measure.repeat_times:
+            opening = next((i for i in range(index, 0, -1) if not measures[i - 1].ending), 0)
+            jumps.add((opening, index + 1))
+    return {(left, reached) for left, reached in jumps if left != reached}
 
 
 def _adorning(tone: Tone) -> range:

@@ -14,6 +14,7 @@ from graphomr.symbols import STAFF_SPACE
 _SMALLEST_TITLE = 1.9 * STAFF_SPACE  # a running head is smaller
 _LOWEST = 2.5 * STAFF_SPACE  # above the staff
 _HIGHEST_TEMPO = 6.5 * STAFF_SPACE
+_HIGH_UP = 7 * STAFF_SPACE  # under a title, such words are a subtitle or a dedication
 # Of the music's width. A word or two off the centre are likely a scrap of a longer line.
 _OFF_CENTRE, _LINE_OFF_CENTRE = 0.09, 0.15
 _TITLE_GAP = 2.5  # between its words, in heights of its letters
@@ -61,66 +62,69 @@ class Heading:
 
 
 def heading(graph: SymbolGraph, system: Node) -> Heading:
-    _, top, right, _ = system.box
-    # A first system is indented, and its heading is centred over the others.
-    left = min(
-        s.box[0]
-        for s in graph.nodes("system")
-        if s.page == system.page and s.box[2] > system.box[0]
-    )
-    staff = graph.sources(system, Relation.IN_SYSTEM, "staff")[0]
-    words = [
-        word
-        for word in words_beside(graph, staff, is_below=False)
-        if word.box[3] < top - _LOWEST and not METRONOME_MARK.fullmatch(word.best("text"))
-    ]
-    phrases = [phrase for line in lines_of(words) for phrase in line.phrases(_TITLE_GAP)]
-    legible = [p for p in phrases if p.chance > _SURELY_READ and _is_spelled(p.text)]
-
-    def across(phrase: TextLine) -> float:
-        return (phrase.centre[0] - left) / (right - left)
-
-    central = [
-        phrase
-        for phrase in legible
-        if abs(across(phrase) - 0.5) < (_LINE_OFF_CENTRE if len(phrase.words) > 2 else _OFF_CENTRE)
-        and not _DEDICATION.search(phrase.text)
-    ]
-    flush_right = [p for p in legible if across(p) > _RIGHT_OF_CENTRE and right - p.box[2] < _FLUSH]
-    named = [phrase for phrase in flush_right if _name(phrase.text)]
-    known = [phrase for phrase in (*named, *central) if _is_surely_a_name(phrase.text)]
+    above = _Above(graph, system)
+    named = [phrase for phrase in above.flush_right if _name(phrase.text)]
+    known = [phrase for phrase in (*named, *above.central) if _is_surely_a_name(phrase.text)]
     composer = next(iter([*known, *named]), None)
-    is_one_staff = len(graph.sources(system, Relation.IN_SYSTEM, "staff")) == 1
-    instrument = next((p for p in legible if is_one_staff and is_only_an_instrument(p.text)), None)
-    titles = [
-        phrase
-        for phrase in central
-        if phrase.height > _SMALLEST_TITLE and phrase not in (*known, instrument)
-        if not _ROMAN.fullmatch(phrase.text) and not _LIFE_DATES.search(phrase.text)
-        if phrase.box[3] < top - _HIGHEST_TEMPO or not _has_term(phrase.text)
-    ]
-    title = max(titles, key=lambda phrase: phrase.height, default=None)
-    # If the largest words could not be read, the next largest are still no title.
-    unread = [
-        p for p in phrases if p not in legible and _LEFT_OF_CENTRE < across(p) < _RIGHT_OF_CENTRE
-    ]
-    if title and any(
-        has_letters(p.text, 3) and p.height > _CLEARLY_LARGER * title.height for p in unread
-    ):
-        title = None
-    credits = [
-        phrase
-        for phrase in phrases
-        if phrase in (title, composer, instrument)
-        or (title and phrase.box[3] < top - 7 * STAFF_SPACE and not _has_term(phrase.text))
-        or (composer and phrase in flush_right and not _has_term(phrase.text))
-    ]
+    instrument = None
+    if len(graph.sources(system, Relation.IN_SYSTEM, "staff")) == 1:
+        instrument = next((p for p in above.legible if is_only_an_instrument(p.text)), None)
+    title = above.title(excluded=[*known, instrument])
+    credits = [phrase for phrase in (title, composer, instrument) if phrase]
+    beside = [*(above.high_up() if title else ()), *(above.flush_right if composer else ())]
+    credits += [phrase for phrase in beside if not _has_term(phrase.text)]
     return Heading(
         _NUMBER_SIGN.sub("No. ", title.text).rstrip(".") if title else "",
         _name(composer.text) if composer else "",
         instrument.text.rstrip(".") if instrument else "",
         frozenset(word for phrase in credits for word in phrase.words),
     )
+
+
+class _Above:
+    """The phrases over a piece's first system, by where they stand."""
+
+    def __init__(self, graph: SymbolGraph, system: Node) -> None:
+        _, self._top, self._right, _ = system.box
+        # A first system is indented, and its heading is centred over the others.
+        on_page = (other for other in graph.nodes("system") if other.page == system.page)
+        self._left = min(other.box[0] for other in on_page if other.box[2] > system.box[0])
+        staff = graph.sources(system, Relation.IN_SYSTEM, "staff")[0]
+        words = [
+            word
+            for word in words_beside(graph, staff, is_below=False)
+            if word.box[3] < self._top - _LOWEST and not METRONOME_MARK.fullmatch(word.best("text"))
+        ]
+        self._all = [phrase for line in lines_of(words) for phrase in line.phrases(_TITLE_GAP)]
+        self.legible = [p for p in self._all if p.chance > _SURELY_READ and _is_spelled(p.text)]
+        self.central = list(filter(self._is_central, self.legible))
+        self.flush_right = list(filter(self._is_flush_right, self.legible))
+
+    def high_up(self) -> list[TextLine]:
+        return [phrase for phrase in self._all if phrase.box[3] < self._top - _HIGH_UP]
+
+    def title(self, excluded: list[TextLine | None]) -> TextLine | None:
+        fitting = [p for p in self.central if p not in excluded and self._may_be_a_title(p)]
+        title = max(fitting, key=lambda phrase: phrase.height, default=None)
+        # If the largest words could not be read, the next largest are still no title.
+        unread = [p for p in self._all if p not in self.legible and has_letters(p.text, 3)]
+        heights = [p.height for p in unread if _LEFT_OF_CENTRE < self._across(p) < _RIGHT_OF_CENTRE]
+        return None if title and max(heights, default=0) > _CLEARLY_LARGER * title.height else title
+
+    def _across(self, phrase: TextLine) -> float:
+        return (phrase.centre[0] - self._left) / (self._right - self._left)
+
+    def _is_central(self, phrase: TextLine) -> bool:
+        slack = _LINE_OFF_CENTRE if len(phrase.words) > 2 else _OFF_CENTRE
+        return abs(self._across(phrase) - 0.5) < slack and not _DEDICATION.search(phrase.text)
+
+    def _is_flush_right(self, phrase: TextLine) -> bool:
+        return self._across(phrase) > _RIGHT_OF_CENTRE and self._right - phrase.box[2] < _FLUSH
+
+    def _may_be_a_title(self, phrase: TextLine) -> bool:
+        is_numbers = _ROMAN.fullmatch(phrase.text) or _LIFE_DATES.search(phrase.text)
+        is_tempo = phrase.box[3] >= self._top - _HIGHEST_TEMPO and _has_term(phrase.text)
+        return phrase.height > _SMALLEST_TITLE and not is_numbers and not is_tempo
 
 
 def _has_term(text: str) -> bool:

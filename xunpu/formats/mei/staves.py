@@ -122,28 +122,12 @@ class Staves:
         self._clefs[place] = replace(clef, part=staff.part, staff=staff.number, onset=onset)
 
     def _players(self, group: Element, is_whole: bool) -> Iterator[tuple[Part, list[Element]]]:
-        """Staves are one instrument's if braced, or a pair alone, and nothing tells them apart."""
         members = list(group.iterchildren("staffGrp", "staffDef"))
         own, shared = [self._player(member) for member in members], self._player(group)
-        is_braced = "brace" in (
-            group.get("symbol"),
-            *(s.get("symbol") for s in group.iterfind("grpSym")),
-        )
-        is_named = any(player.name for player in own)
-        programs = {player.program for player in own} - {None}
-        is_pair = is_whole and len(members) == 2 and not group.get("symbol")
-        is_keyboard = shared.program in ON_TWO_STAVES
-        is_one = is_braced or (not is_named and (is_pair or is_keyboard))
-        if (
-            is_one
-            and 1 < len(members) <= _MOST_IN_BRACE
-            and all(member.tag == "staffDef" for member in members)
-            and len(programs) < 2
-            and len({player.transposition for player in own}) == 1
-            and (len({player.name for player in own} - {""}) < 2 or not any(programs))
-        ):
+        if self._is_one_instrument(group, members, is_whole):
             name = shared.name or next((player.name for player in own if player.name), "")
-            program = next(iter(programs), shared.program) or 0
+            programs = (player.program for player in own if player.program is not None)
+            program = next(programs, shared.program) or 0
             yield Part(name or "Piano" * (not program), len(members), program), members
             return
         for member, player in zip(members, own, strict=True):
@@ -152,6 +136,23 @@ class Staves:
             else:
                 stated = shared.program if player.program is None else player.program
                 yield Part(player.name or shared.name, 1, stated or 0), [member]
+
+    def _is_one_instrument(self, group: Element, members: list[Element], is_whole: bool) -> bool:
+        """If its staves are braced, or a pair alone, and nothing tells them apart."""
+        if not 1 < len(members) <= _MOST_IN_BRACE or group.find("staffGrp") is not None:
+            return False
+        own = [self._player(member) for member in members]
+        names = {player.name for player in own} - {""}
+        programs = {player.program for player in own} - {None}
+        transpositions = {player.transposition for player in own}
+        if len(programs) > 1 or len(transpositions) > 1 or (len(names) > 1 and any(programs)):
+            return False
+        is_braced = any(
+            sign.get("symbol") == "brace" for sign in (group, *group.iterfind("grpSym"))
+        )
+        is_pair = is_whole and len(members) == 2 and not group.get("symbol")
+        is_keyboard = self._player(group).program in ON_TWO_STAVES
+        return is_braced or (not names and (is_pair or is_keyboard))
 
     def _player(self, element: Element) -> _Player:
         name = text_of(element.find("label")) or element.get("label", "").strip()
