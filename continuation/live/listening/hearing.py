@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,13 +21,14 @@ CHUNK = 0.5  # seconds
 CHUNK_SAMPLES = round(CHUNK * RATE)
 CHUNK_FRAMES = round(CHUNK * FRAMES_A_SECOND)
 CHUNK_STEPS = CHUNK_FRAMES // FRAMES_A_STEP
+_HOP = 4 * CHUNK_STEPS  # by which the start of what the network reads moves at a time
 _SILENCE, _STOPPED = 1e-4, 0.04  # of full scale, and of the level that the player had
 _LEVEL_KEPT = 0.95  # from one chunk to the next
 
 
 @dataclass(frozen=True)
 class Heard:
-    """The last twelve seconds. Each array's last row is the latest."""
+    """The last ten to twelve seconds. Each array's last row is the latest."""
 
     now: float
     is_sounding: bool
@@ -46,13 +48,14 @@ class Heard:
 
 
 class _Window(NamedTuple):
+    start: int  # in steps
     bands: Array
     semitones: Array
     level: float  # of its last chunk
 
 
 class _Answer(NamedTuple):
-    window: _Window
+    windows: list[_Window]
     logits: dict[str, Array]
     seconds_taken: float
 
@@ -61,34 +64,44 @@ class Hearing:
     def __init__(self) -> None:
         self._network = load_network(WEIGHTS / "listener/network.onnx")
         self._spectrograms = features.Spectrograms()
-        self._bands = np.zeros((0, features.BANDS), np.float32)
-        self._semitones = np.zeros((0, SEMITONES), np.float32)
+        bands, semitones = (np.zeros((0, size), np.float32) for size in (features.BANDS, SEMITONES))
+        self._window = _Window(0, bands, semitones, 0.0)
         self._steps: dict[str, Array] = {}
         self._now = self._level = 0.0
 
     def __call__(self, samples: Array) -> Heard:
         """Takes `CHUNK_SAMPLES` samples at a time."""
-        return self._heard(self._answered(self._window(samples)))
+        window = self._next_window(samples)
+        return self._heard(window, self._answered([window]))
 
     def of_all(self, chunks: Iterable[Array]) -> Iterator[Heard]:
         """The same, for chunks that need not be waited for: the network works ahead."""
-        return map(self._heard, in_parallel(self._answered, map(self._window, chunks)))
+        by_start = groupby(map(self._next_window, chunks), lambda window: window.start)
+        for answer in in_parallel(self._answered, (list(windows) for _, windows in by_start)):
+            yield from (self._heard(window, answer) for window in answer.windows)
 
-    def _window(self, samples: Array) -> _Window:
-        bands, semitones = self._spectrograms(samples.astype(np.float32))
-        self._bands = np.vstack([self._bands, bands])[-CONTEXT * FRAMES_A_STEP :]
-        self._semitones = np.vstack([self._semitones, semitones])[-CONTEXT:]
-        return _Window(self._bands, self._semitones, float(samples.std()))
+    def _next_window(self, samples: Array) -> _Window:
+        old, (bands, semitones) = self._window, self._spectrograms(samples.astype(np.float32))
+        dropped = _HOP if len(old.semitones) + len(semitones) > CONTEXT else 0
+        self._window = _Window(
+            old.start + dropped,
+            np.vstack([old.bands[dropped * FRAMES_A_STEP :], bands]),
+            np.vstack([old.semitones[dropped:], semitones]),
+            float(samples.std()),
+        )
+        return self._window
 
-    def _answered(self, window: _Window) -> _Answer:
+    def _answered(self, windows: list[_Window]) -> _Answer:
+        """No answer depends on later sound, so one pass serves all windows that start together."""
         started = time.perf_counter()
-        inputs = features.inputs_of(window.bands, window.semitones)
+        inputs = features.inputs_of(windows[-1].bands, windows[-1].semitones)
         logits = self._network(**{name: rows[None] for name, rows in inputs.items()})
-        return _Answer(window, logits, time.perf_counter() - started)
+        return _Answer(windows, logits, time.perf_counter() - started)
 
-    def _heard(self, answer: _Answer) -> Heard:
-        (bands, _, level), logits, seconds = answer
-        latest = {name: logits[name][0, -CHUNK_STEPS:] for name in outputs.STEP_OUTPUTS}
+    def _heard(self, window: _Window, answer: _Answer) -> Heard:
+        (_, bands, semitones, level), (_, logits, seconds) = window, answer
+        newest = slice(len(semitones) - CHUNK_STEPS, len(semitones))
+        latest = {name: logits[name][0, newest] for name in outputs.STEP_OUTPUTS}
         chances = {name: softmax(latest[name]) for name in ("phase", "tempo", "place", "chord")}
         chances["coming"] = softmax(latest["coming"].reshape(CHUNK_STEPS, -1, TRIADS))
         chances["music"] = sigmoid(latest["music"][:, 0])
@@ -96,5 +109,5 @@ class Hearing:
             self._steps[name] = np.concatenate([self._steps.get(name, rows[:0]), rows])[-CONTEXT:]
         is_sounding = level > max(_SILENCE, _STOPPED * self._level)
         self._now, self._level = self._now + CHUNK, max(level, _LEVEL_KEPT * self._level)
-        beat = sigmoid(logits["beat"][0, -CHUNK_FRAMES:])
+        beat = sigmoid(logits["beat"][0, len(bands) - CHUNK_FRAMES : len(bands)])
         return Heard(self._now, is_sounding, bands, beat, **self._steps, seconds_taken=seconds)

@@ -64,7 +64,7 @@ def _voices(tones: list[Tone], first: int, part: str) -> set[str]:
 def _heard(path: Path, part: str) -> Groove:
     """The steps of the bar on which the clip has its accents."""
     found: list[list[Array]] = [[] for _ in range(4)]
-    for cue in map(Listener(Briefing()).listen, map(Hearing(), chunks_of(path))):
+    for cue in map(Listener(Briefing()).listen, Hearing().of_all(chunks_of(path))):
         origin = cue.start - CHUNK - len(cue.accents) / FRAMES_A_SECOND
         for beat in cue.beats:
             if (start := beat.time - 2 * beat.bar_length * beat.period - origin) > 0:
