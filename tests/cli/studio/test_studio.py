@@ -120,7 +120,7 @@ def test_everything_outlives_a_killed_server(opened, exported, server, minuet):
     click(page, "Understand")
     page.get_by_label("Numeral 1").fill("bII")
     page.get_by_label("Numeral 1").press("Enter")
-    page.get_by_label("A phrase ends here").check()
+    page.get_by_label("A phrase ends here").click()
     expect(page.locator("#reasons")).to_contain_text("your correction")
     click(page, "Continue")
     expect(page.get_by_label("Go on after")).to_have_value("18")
