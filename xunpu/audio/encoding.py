@@ -57,9 +57,8 @@ def encode(blocks: Blocks, audio_format: str, path: Path) -> None:
         with soundfile.SoundFile(path, "w", PLAYING_RATE, 2, format=audio_format) as file:
             for block in counted(blocks(), "Writing the sound", ceil(left / BLOCK)):
                 if left - len(block) < fading:
-                    block = (
-                        block * np.minimum((left - 1 - np.arange(len(block))) / fading, 1)[:, None]
-                    )
+                    to_come = left - 1 - np.arange(len(block))
+                    block = block * np.minimum(to_come / fading, 1)[:, None]
                 loud = block * (PEAK / peak)
                 # libsndfile is slow to round, but garbles whole numbers that it is to make MP3 of.
                 file.write(_in_16_bits(loud) if file.subtype == "PCM_16" else loud)

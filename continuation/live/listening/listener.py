@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,7 +47,11 @@ class Cue:
     start: float
     beats: tuple[Beat, ...]  # those that fall in it
     is_playing: bool
-    accents: Array  # of the frames up to `start` - CHUNK, which is the present
+    bands: Array  # of the frames up to `start` - CHUNK, which is the present
+
+    @cached_property
+    def accents(self) -> Array:
+        return features.accents(self.bands)
 
 
 class Listener:
@@ -81,7 +86,7 @@ class Listener:
         if not is_playing:
             self._last_played = None
         beats = self._commit(heard) if is_playing else ()
-        return Cue(heard.now + CHUNK, beats, is_playing, features.accents(heard.bands))
+        return Cue(heard.now + CHUNK, beats, is_playing, heard.bands)
 
     def _await_the_music(self, heard: Heard) -> None:
         if self._quiet >= _LONGEST_REST:
@@ -109,9 +114,7 @@ class Listener:
                 self._clock.anchor(self._first - beats * period, heard.now)
             self._quiet = 0.0
             if self._last_played is not None and self._last_played < self._first - period / 2:
-                self._last_played = (
-                    None  # nothing was played yet, so there is nothing to glide from
-                )
+                self._last_played = None  # nothing was played, so there is nothing to glide from
 
     def _count(self, heard: Heard, first: float) -> None:
         """Count each beat that has been heard to its end."""

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from continuation.live.briefing import Briefing
 from continuation.live.chart import Chart, beats_in
+from continuation.live.listening.features import BANDS
 from continuation.live.listening.hearing import CHUNK
 from continuation.live.listening.listener import Beat, Cue
 from continuation.live.playing.notating import as_score
@@ -32,7 +33,7 @@ def session_of(part, briefing, chords, start=0.0):
     player = Player(part, is_compound=briefing.is_compound)
     for time in np.arange(0, start + len(chords) * PERIOD, CHUNK):
         beats = tuple(beat for beat in session.beats if 0 <= beat.time - time < CHUNK)
-        session.notes += player.play(Cue(time, beats, True, np.ones((100, 3))))
+        session.notes += player.play(Cue(time, beats, True, np.ones((100, BANDS))))
     return session
 
 
