@@ -22,7 +22,7 @@ from xunpu.errors import InputError
 from xunpu.files import read_table
 from xunpu.performance import perform
 from xunpu.reading import read
-from xunpu.reporting.figures import Table
+from xunpu.reporting.figures import Table, means_of
 from xunpu.score import Measure, Score
 from xunpu.writing import render
 
@@ -89,12 +89,8 @@ def _cases(files: Iterable[Path]) -> Iterator[_Case]:
             yield _Case(replace(score, measures=measures[:_CUT]), measures[_CUT:])
 
 
-def _mean(figures: Sequence[dict[str, float]]) -> dict[str, float]:
-    return {name: fmean(figure[name] for figure in figures) for name in figures[0]}
-
-
 def _measured(scores: Sequence[Score]) -> dict[str, float]:
-    return _mean([measure_passage(s.measures[:_CUT], s.measures[_CUT:]) for s in scores])
+    return means_of([measure_passage(s.measures[:_CUT], s.measures[_CUT:]) for s in scores])
 
 
 def _join(score: Score) -> dict[str, float]:
@@ -201,7 +197,7 @@ def evaluate(data: Path, work: Path, count: int, report: Callable[[str], None]) 
                 for name, s in steered.items()
             },
         ),
-        Table("Join", {name: _mean(list(map(_join, s))) for name, s in sources.items()}),
+        Table("Join", {name: means_of(list(map(_join, s))) for name, s in sources.items()}),
         Table(
             "Other style", {style: _measured(scores) for style, scores in styles.items() if scores}
         ),

@@ -6,10 +6,11 @@ from dataclasses import replace
 from statistics import fmean
 
 from continuation.controls import Controls
+from continuation.encoding.events import in_ticks
 from continuation.encoding.labels import labels_of
 from continuation.writing.rewriting import rewrite
 from xunpu.notation.rhythm import GRID
-from xunpu.reporting.figures import Table, f_measure
+from xunpu.reporting.figures import Table, f_measure, means_of
 from xunpu.score import Note, Score, tones_of
 
 _GAP = range(18, 20)  # indices of measures, with music on both sides
@@ -31,7 +32,7 @@ def writing_around(scores: Sequence[Score]) -> Table:
                 for own in usable
             ]
             if figures:
-                rows[name] = {key: fmean(own[key] for own in figures) for key in figures[0]}
+                rows[name] = means_of(figures)
     return Table("Written again", rows)
 
 
@@ -75,7 +76,7 @@ def _roots(score: Score, measures: range) -> list[int | None]:
     """At each quarter, as the analysis hears them."""
     chords, starts = labels_of(score, tones_of(score.measures)).chords, score.starts()
     roots = []
-    for tick in range(int(GRID * starts[measures.start]), int(GRID * starts[measures.stop]), GRID):
+    for tick in range(in_ticks(starts[measures.start]), in_ticks(starts[measures.stop]), GRID):
         chord = next((own for time, own in reversed(chords) if time <= tick), None)
         roots.append(chord.root if chord else None)
     return roots

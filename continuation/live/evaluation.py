@@ -22,7 +22,7 @@ from continuation.live.triads import NO_CHORD, chord_of, triad_of
 from xunpu.errors import InputError
 from xunpu.files import read_table
 from xunpu.inference import Array
-from xunpu.reporting.figures import Table, f_measure, matches
+from xunpu.reporting.figures import Table, f_measure, matches, means_of
 from xunpu.score import Chord
 
 Figures = dict[str, float]
@@ -172,11 +172,4 @@ def _judged(song: Song, part: str, sounds: Sequence[Sound]) -> Figures:
 
 
 def _means(rows: dict[str, list[Figures]]) -> dict[str, Figures]:
-    return {
-        name: {
-            column: float(np.mean([row[column] for row in found if column in row]))
-            for column in dict.fromkeys(column for row in found for column in row)
-        }
-        | {"excerpts": len(found)}
-        for name, found in rows.items()
-    }
+    return {name: means_of(found) | {"excerpts": len(found)} for name, found in rows.items()}

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -79,16 +80,14 @@ def played_blocks(midi: bytes, soundfont: Path | None = None) -> Iterator[Array]
     tracks, end = list(file.tracks), file.end() + _RING
     groups = [tracks[first : first + _CHANNELS] for first in range(0, len(tracks), _CHANNELS)]
     starts = range(0, int(end) + 1, _STRETCH)
+    is_parallel = len(starts) > 1 and cores() > 1
+    render = partial(_rendered_apart, soundfont) if is_parallel else partial(render_wave_from, font)
 
     def rendered(stretch: bytes | None) -> Array:
         if stretch is None:
             return np.zeros((0, 2), np.int16)
         try:
-            is_short = len(starts) == 1 or cores() == 1
-            if is_short:
-                wave = render_wave_from(font, stretch)
-            else:
-                wave = _rendered_apart(soundfont, stretch)
+            wave = render(stretch)
         except (ValueError, RuntimeError) as error:
             raise InputError(f"cannot play with {soundfont}: {error}") from error
         return soundfile.read(io.BytesIO(wave), dtype="int16")[0]

@@ -1,12 +1,19 @@
 """Measured figures, and the tables in which evaluations give them."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 
 def f_measure(hits: float, found: float, wanted: float) -> float:
     return 2 * hits / (found + wanted) if found + wanted else 0.0
+
+
+def means_of(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Of each figure, over the rows that have it."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: fmean(row[name] for row in rows if name in row) for name in names}
 
 
 def matches(found: Iterable[float], wanted: Iterable[float], tolerance: float) -> int:

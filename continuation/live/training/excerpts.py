@@ -28,8 +28,11 @@ _LEADS = (0, 22, 24, 25, 26, 27, 29, 40, 53, 56, 65, 71, 73)
 _FEWEST_NOTES = 16
 _WANDERINGS = (0, 0, 0.004, 0.008, 0.018)  # of the log of the tempo, in a second
 _PLAYERS_KEPT = (0.4, 0.7, 1.0)  # shares of a band
-_PIANOS, _GUITARS, _BASSES = 0, 3, 4  # General MIDI's families of eight programs
-_STEM_WEIGHTS, _OTHER_STEMS = {_PIANOS: 3.0, _GUITARS: 5.0, _BASSES: 1.2, DRUMS // 8: 0.8}, 0.4
+_PIANO_FAMILY, _GUITAR_FAMILY, _BASS_FAMILY = 0, 3, 4  # General MIDI's, of eight programs each
+_STEM_WEIGHTS, _OTHER_STEMS = (
+    {_PIANO_FAMILY: 3.0, _GUITAR_FAMILY: 5.0, _BASS_FAMILY: 1.2, DRUMS // 8: 0.8},
+    0.4,
+)
 _PEDALLED_SHARE = 0.6
 _TEMPO_SPREAD = 0.16
 _DRUMS_KEPT = 0.65
@@ -108,7 +111,7 @@ def _one_stem(song: Song, random: Generator) -> Song:
         return song.with_notes(song.notes[:0])
     program = random.choice(programs, p=chances / chances.sum())
     song = song.with_notes(song.notes[song.notes[:, PROGRAM] == program])
-    if program != DRUMS and program // 8 != _BASSES and random.random() < _MOVED_TO_A_GUITAR:
+    if program != DRUMS and program // 8 != _BASS_FAMILY and random.random() < _MOVED_TO_A_GUITAR:
         return _led_by(song, int(random.integers(24, 31)))
     return song
 
@@ -116,7 +119,11 @@ def _one_stem(song: Song, random: Generator) -> Song:
 def _led_by(song: Song, program: int) -> Song:
     notes = song.notes.copy()
     notes[:, PROGRAM] = program
-    if program // 8 == _GUITARS and len(notes) and np.median(notes[:, KEY]) > _HIGH_FOR_A_GUITAR:
+    if (
+        program // 8 == _GUITAR_FAMILY
+        and len(notes)
+        and np.median(notes[:, KEY]) > _HIGH_FOR_A_GUITAR
+    ):
         notes[:, KEY] -= 12  # as a guitar sounds
     return song.with_notes(notes)
 
