@@ -3,8 +3,8 @@
 The corpora have few guitarists alone, few waltzes and no heavy metal. A pattern fills one bar, or
 two, with equal slots, and "/" sets its lines apart. "." rests and "-" holds. B is the bass note
 and b the other one, D and U strum down and up, C plucks the chord and 1 to 4 one of its strings,
-x is a muted strum, P a power chord, p its root, muted, and n a note of a riff. For drums, k is
-the kick, s the snare, h the hi-hat, r the ride, c the crash and t a tom.
+x is a muted strum, P a power chord, p its root, muted, n a note of a riff and m one of a solo.
+For drums, k is the kick, s the snare, h the hi-hat, r the ride, c the crash and t a tom.
 """
 
 from dataclasses import replace
@@ -13,6 +13,7 @@ from itertools import groupby
 import numpy as np
 from numpy.random import Generator
 
+from continuation.live.corpus import inventing
 from continuation.live.corpus.songs import Song
 from continuation.live.sounds import DRUMS
 from continuation.live.triads import NO_CHORD, TONES
@@ -56,7 +57,6 @@ _MUTED_GUITAR, _DISTORTED_GUITARS, _BASSES, _ELECTRIC_BASSES_END = 28, (29, 30),
 _METRE_CHANCES = {2: 0.08, 3: 0.2, 4: 0.72}  # by the bar's beats
 _USUAL_TEMPOS, _COMPOUND_CHANCES = {2: 88, 3: 125, 4: 118}, {2: 0.7, 3: 0.03, 4: 0.12}
 _CHORDS_IN_A_RUN = (2, 3, 4, 4, 8, 64)
-_SLOT_STRENGTHS = (1, 0.2, 0.6, 0.35)  # of a beat's four sixteenths
 _HELD_SHARES = (0.55, 0.85, 1.0, 1.0, 1.05)  # of a stroke's length, by player
 _ANTICIPATIONS = (0.1, 0.1, 0.55)  # beats by which a player changes chord early
 _BARS = 48
@@ -68,16 +68,12 @@ _TEMPO_SPREAD, _TEMPOS = 0.25, (58, 205)
 _FASTEST_COMPOUND = 125
 # Chances of a player's manner.
 _RIFF_IN_A_BAND, _RIFF_ALONE = 0.7, 0.3
-_INVENTED = 0.4
+_INVENTED, _COMPED = 0.4, 0.25
 _GUITARIST = 0.8
 _SWUNG = 0.18
 _SEVENTHS = 0.3
-_SWINGS = (0.57, 0.68)  # where the offbeat falls
+_STRAIGHT, _SWINGS = 0.5, (0.57, 0.68)  # where the offbeat falls
 _FASTEST_DRIVEN, _FASTEST_STRUMMED = 13, 9
-# Of an invented pattern.
-_NO_SIXTEENTHS_FROM, _SIXTEENTHS_FADE = 135, 55  # beats a minute
-_DENSITIES, _MOST_METRICAL = (0.2, 0.7), 0.8
-_DOWNBEAT_CHANCE = 0.85
 _MOST_VARIED, _MOST_ACCENT = 0.14, 14  # a share of the slots; velocity
 _BACKBEATS = (-4, 12)
 _VELOCITY_AND_SPREAD = (76, 7)
@@ -89,6 +85,10 @@ _STRUM_SPREADS = (0.002, 0.013)  # seconds from string to string
 _MUTED_SECONDS, _PALM_MUTED_SECONDS = 0.02, 0.1
 _BASS_STRING_RINGS = 1.8  # times its length, on a guitar or piano
 _RIFF_SIXTEENTHS = 32
+_THUMB_SOFTER = (-8, 24)  # in velocity
+_SOLO_KEYS = np.arange(50, 80)
+_PENTATONIC = {False: (0, 2, 4, 7, 9), True: (0, 3, 5, 7, 10)}  # by whether the chord is minor
+_SOLO_STEP = 3  # semitones, usually
 
 
 def rebarred(song: Song, random: Generator) -> Song:
@@ -115,16 +115,30 @@ def accompanied(song: Song, random: Generator, *, has_band: bool = False) -> Son
     patterns = _RIFFS if is_riff else _CHORDAL[count, is_compound]
     pattern = _chosen(patterns, song, random)
     if not is_compound and random.random() < _INVENTED:
-        pattern = _invented(song, random, "PPppnx" if is_riff else str(random.choice(["D", "C"])))
+        signs = "PPppnx" if is_riff else str(random.choice(["D", "C"]))
+        pattern = inventing.groove(song, random, signs)
+    if not is_compound and not is_riff and random.random() < _COMPED:
+        pattern = inventing.comping(song, random)
     programs = _DRIVEN_GUITARS if is_riff else _PIANOS if style > _GUITARIST else _GUITARS
     players = [(pattern, int(random.choice(programs)))]
     if has_band and not is_compound:
         bass_line = _chosen(_BASS[count], song, random)
         players.append((bass_line, int(random.integers(_BASSES.start, _ELECTRIC_BASSES_END))))
         players.append((_chosen(_DRUMS[count], song, random), DRUMS))
-    swing = random.uniform(*_SWINGS) if not is_compound and random.random() < _SWUNG else 0.5
+    swing = _STRAIGHT if is_compound else _swing(random)
     notes = [_played(song, pattern, program, swing, random) for pattern, program in players]
     return replace(song, notes=np.vstack([song.notes, *notes]))
+
+
+def improvised(song: Song, random: Generator) -> Song:
+    """With a guitarist's solo over the chords in place of its notes."""
+    program = int(random.choice(_GUITARS + _DRIVEN_GUITARS[:2]))
+    pattern = inventing.solo(song, random)
+    return replace(song, notes=_played(song, pattern, program, _swing(random), random))
+
+
+def _swing(random: Generator) -> float:
+    return random.uniform(*_SWINGS) if random.random() < _SWUNG else _STRAIGHT
 
 
 def _is_compound(song: Song, random: Generator) -> bool:
@@ -146,22 +160,6 @@ def _chosen(patterns: str, song: Song, random: Generator) -> str:
 
     options = patterns.split()
     return str(random.choice([p for p in options if speed(p) < fastest] or options))
-
-
-def _invented(song: Song, random: Generator, signs: str) -> str:
-    """Strokes are likelier on stronger slots, by as much as this player happens to care."""
-    slots = 4 if random.random() < (_NO_SIXTEENTHS_FROM - song.tempo) / _SIXTEENTHS_FADE else 2
-    strengths = np.resize(_SLOT_STRENGTHS[:: 4 // slots], slots * song.usual_bar_length)
-    chances = random.uniform(*_DENSITIES) + random.uniform(0, _MOST_METRICAL) * (strengths - 0.5)
-    chances[0] = _DOWNBEAT_CHANCE
-    gap = str(random.choice(["-", "-", ".", "x"]))
-    bars = []
-    for _ in range(random.integers(1, 3)):
-        strokes = [str(random.choice(list(signs))) for _ in chances]
-        strokes[1::2] = [stroke.replace("D", "U") for stroke in strokes[1::2]]
-        is_struck = random.random(len(chances)) < chances
-        bars.append("".join(np.where(is_struck, strokes, gap)))
-    return "|".join(bars)
 
 
 def _played(song: Song, pattern: str, program: int, swing: float, random: Generator) -> Array:
@@ -211,6 +209,8 @@ class _Instrument:
         self._held = random.choice(_HELD_SHARES)
         self._has_sevenths = random.random() < _SEVENTHS
         self._riff = random.choice(_RIFF_NOTES, _RIFF_SIXTEENTHS)
+        self._thumb_softer = 0 if is_bass else random.uniform(*_THUMB_SOFTER)
+        self._solo_key = int(random.choice(_SOLO_KEYS))
         self._drums = {sign: int(random.choice(keys)) for sign, keys in _DRUM_KEYS.items()}
 
     def strike(
@@ -225,7 +225,7 @@ class _Instrument:
             program = program if program in (*_DISTORTED_GUITARS, *_PIANOS) else _MUTED_GUITAR
         if sign in "Bb" and self._held >= 1:
             length *= 1 if program in _BASSES else _BASS_STRING_RINGS
-        velocity -= _WEAK_STROKE_SOFTER * (sign in "Uxp")
+        velocity -= _WEAK_STROKE_SOFTER * (sign in "Uxp") + self._thumb_softer * (sign in "Bb")
         return [
             (onset := start + self._spread * (string - 1.5), onset + length, key, velocity, program)
             for string, key in enumerate(self._keys(sign, triad, beat))
@@ -236,6 +236,8 @@ class _Instrument:
         strings = [root + step for step in _SHAPES[bool(triad >= 12)]]
         if self._has_sevenths:
             strings[2] -= 2 if triad >= 12 else (1, 2, 3)[triad % 3]
+        if sign == "m":
+            return [self._next_of_the_solo(triad)]
         if sign.isdigit():
             return [strings[1 + int(sign)]]
         return {
@@ -249,3 +251,9 @@ class _Instrument:
             "p": [root],
             "n": [root + self._riff[round(4 * beat) % len(self._riff)]],
         }[sign]
+
+    def _next_of_the_solo(self, triad: int) -> int:
+        scale = _SOLO_KEYS[np.isin((_SOLO_KEYS - TONES[triad, 0]) % 12, _PENTATONIC[triad >= 12])]
+        aim = self._random.normal(self._solo_key, _SOLO_STEP)
+        self._solo_key = int(scale[np.abs(scale - aim).argmin()])
+        return self._solo_key

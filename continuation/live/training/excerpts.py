@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.random import Generator
 
-from continuation.live.corpus.arranging import accompanied, rebarred
+from continuation.live.corpus.arranging import accompanied, improvised, rebarred
 from continuation.live.corpus.songs import END, KEY, PROGRAM, START, UNLABELLED, Song
 from continuation.live.sounds import DRUMS, FIRST_EFFECT
 from continuation.live.triads import NO_CHORD, transposed
@@ -16,11 +16,12 @@ Library = Mapping[str, Sequence[Song]]  # by kind
 SHARES = {
     "band": 0.27,
     "stem": 0.22,
-    "accompanist": 0.2,
-    "small band": 0.07,
-    "tune and chords": 0.07,
-    "tune": 0.04,
-    "pop piano": 0.08,
+    "accompanist": 0.21,
+    "soloist": 0.04,
+    "small band": 0.06,
+    "tune and chords": 0.05,
+    "tune": 0.03,
+    "pop piano": 0.07,
     "performance": 0.05,
 }
 _SLOWEST, _FASTEST = 56, 210  # beats a minute
@@ -58,9 +59,11 @@ def _excerpt(library: Library, line_up: str, seconds: float, random: Generator) 
     if line_up in ("band", "stem"):
         song = _cut(any_of(band=0.86, game=0.14), seconds, random)
         return _thinned(song, random) if line_up == "band" else _one_stem(song, random)
-    if line_up in ("accompanist", "small band"):
+    if line_up in ("accompanist", "soloist", "small band"):
         song = rebarred(any_of(pop_piano=0.6, tune=0.4), random)
         song = _cut(song, seconds, random, spread=0)
+        if line_up == "soloist":
+            return _from_start(improvised(song, random), seconds)
         return _from_start(accompanied(song, random, has_band=line_up == "small band"), seconds)
     if line_up.startswith("tune"):
         song = _led_by(_cut(any_of(tune=1), seconds, random), int(random.choice(_LEADS)))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from continuation.live.corpus.arranging import accompanied, rebarred
-from continuation.live.corpus.songs import KEY, START, Song
+from continuation.live.corpus.arranging import accompanied, improvised, rebarred
+from continuation.live.corpus.songs import END, KEY, START, Song
 from continuation.live.listening import features, outputs
 from continuation.live.listening.hearing import WEIGHTS
 from continuation.live.training.excerpts import SHARES, draw
@@ -58,3 +58,13 @@ def test_a_made_up_accompaniment_mostly_keeps_to_its_chords(song):
         tones = TONES[made.chords_at(made.notes[:, START] + 0.05)]
         fits.append((tones == made.notes[:, [KEY]] % 12).any(1).mean())
     assert np.median(fits) > 0.8
+
+
+def test_a_made_up_solo_is_one_line_that_breathes_and_avoids_the_semitones_by_the_root(song):
+    for random in map(np.random.default_rng, range(6)):
+        made = improvised(song, random)
+        starts, ends, keys = made.notes[:, [START, END, KEY]].T
+        assert np.diff(starts).min() > 0.05
+        assert (starts[1:] - ends[:-1]).max() > 0.5
+        above_the_root = (keys - TONES[made.chords_at(starts + 0.05), 0]) % 12
+        assert np.isin(above_the_root, (1, 11)).mean() < 0.05
