@@ -38,6 +38,9 @@ Prompt = Annotated[
     str, Option(help='In English, such as "calmer and sparser". Options win over it.')
 ]
 Alternatives = Annotated[int, Option(help="Write so many: NAME, NAME-b, NAME-c, ...")]
+Preview = Annotated[
+    bool, Option("--preview", help="Start the sound four bars before the new ones.")
+]
 Seed = Annotated[
     int | None, Option(help="The same seed gives the same music; by default it is new.")
 ]

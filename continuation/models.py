@@ -27,9 +27,9 @@ class Size(NamedTuple):
 
 
 class ShippedModel:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, threads: Threads) -> None:
         """Its networks start to load, in the background."""
-        self.trunk = load_network(folder / "trunk.onnx", Threads.WAKEFUL)
+        self.trunk = load_network(folder / "trunk.onnx", threads)
         others = (path for path in folder.glob("*.onnx") if path.stem != "trunk")
         self._networks = {path.stem: load_network(path) for path in others}
 
@@ -51,12 +51,12 @@ class ShippedModel:
 
 @cache
 def planner() -> ShippedModel:
-    return ShippedModel(WEIGHTS / "planner")
+    return ShippedModel(WEIGHTS / "planner", Threads.ONE)  # the note model loads meanwhile
 
 
 @cache
 def note_model() -> ShippedModel:
-    return ShippedModel(WEIGHTS / "notes")
+    return ShippedModel(WEIGHTS / "notes", Threads.WAKEFUL)
 
 
 class Memory:

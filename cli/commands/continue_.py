@@ -36,9 +36,7 @@ def run(
     to_tempo: Annotated[float | None, Option(help="The new bars' quarters a minute.")] = None,
     prompt: steering.Prompt = "",
     alternatives: steering.Alternatives = 1,
-    preview: Annotated[
-        bool, Option("--preview", help="Start the sound four bars before the join.")
-    ] = False,
+    preview: steering.Preview = False,
     seed: steering.Seed = None,
     meter: options.Meter = None,
     tempo: options.Tempo = None,

@@ -54,36 +54,26 @@ def run(
     With a file, --accompany and no -o, NAME-accompanied is written as MIDI and WAV. Live playing is
     saved as NAME-take.
     """
-    from dataclasses import asdict
-
     from cli import files, places, sources
     from continuation.live.following import Follower
     from continuation.live.following.attacks import attacks_in
     from continuation.live.following.plot import draw_tempo
-    from continuation.live.following.results import results_of, summary_of
-    from xunpu import limits
-    from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
-    from xunpu.writing import AUDIO_FORMATS, SOUND_SUFFIXES
+    from continuation.live.following.results import as_data, results_of, summary_of
+    from xunpu.writing import SOUND_SUFFIXES
 
     if (live or midi_port is not None) == bool(performance) or (take and performance):
         raise BadParameter(
             "give either a PERFORMANCE, or --live or --midi-port, and perhaps --take"
         )
-    outputs, plots = list(output or []), [plot] if plot else []
+    outputs = output or []
     if not accompany and any(name.suffix.lower() in SOUND_SUFFIXES for name in outputs):
         raise BadParameter("MIDI and audio hold an accompaniment, so they need --accompany")
     if performance and accompany and not outputs:
         outputs = files.free_names(f"{performance.stem}-accompanied", (".mid", ".wav"))
-    kinds = _RECORDED_SUFFIXES if midi_port is None else (".mid", ".midi")
-    played = performance or take or files.free_names(f"{path.stem}-take", kinds[:1])[0]
-    if not performance:
-        files.check_outputs([played], [path], kinds)
-    files.check_outputs(outputs, [path, played])
-    files.check_outputs(plots, [path, played], files.PLOT_SUFFIXES)
-    files.check_distinct([played, *outputs, *plots])
-    is_mixed = any(name.suffix.lower() in AUDIO_FORMATS for name in outputs)
-    if is_mixed and performance and performance.suffix.lower() in RECORDING_SUFFIXES:
-        check_length(performance, limits.MINUTES)
+    played = performance or _take_name(take, path, is_midi=midi_port is not None)
+    _check_files(path, played, outputs, plot)
+    if performance:
+        _check_mixable(performance, outputs)
     score = sources.load_score(path)
     start = places.position(score, from_bar) if from_bar else 1
     follower = Follower(score, part=part or (), accompany=accompany or (), start=start)
@@ -97,14 +87,35 @@ def run(
     contents |= files.plotted(plot, draw_tempo(score, follower.positions)) if plot else {}
     files.deliver(contents, [*score.notices, *summary_of(score, follower)])
     if as_json:
-        tempos = follower.tempos().items()
-        files.print_json(
-            {
-                "positions": list(map(asdict, follower.positions)),
-                "mistakes": list(map(asdict, follower.mistakes())),
-                "tempos": [{"measure": measure, "tempo": tempo} for measure, tempo in tempos],
-            }
-        )
+        files.print_json(as_data(follower))
+
+
+def _take_name(given: Path | None, score: Path, is_midi: bool) -> Path:
+    from cli import files
+
+    suffixes = (".mid", ".midi") if is_midi else _RECORDED_SUFFIXES
+    take = given or files.free_names(f"{score.stem}-take", suffixes[:1])[0]
+    files.check_outputs([take], [score], suffixes)
+    return take
+
+
+def _check_files(score: Path, played: Path, outputs: list[Path], plot: Path | None) -> None:
+    from cli import files
+
+    files.check_outputs(outputs, [score, played])
+    files.check_outputs([plot] if plot else [], [score, played], files.PLOT_SUFFIXES)
+    files.check_distinct(filter(None, [played, *outputs, plot]))
+
+
+def _check_mixable(performance: Path, outputs: list[Path]) -> None:
+    """A recording that is only followed may be longer than one that is mixed."""
+    from xunpu import limits
+    from xunpu.audio.recording import RECORDING_SUFFIXES, check_length
+    from xunpu.writing import AUDIO_FORMATS
+
+    is_mixed = any(name.suffix.lower() in AUDIO_FORMATS for name in outputs)
+    if is_mixed and performance.suffix.lower() in RECORDING_SUFFIXES:
+        check_length(performance, limits.MINUTES)
 
 
 def _follow_live(

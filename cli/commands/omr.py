@@ -1,13 +1,18 @@
 """`xunpu omr`."""
 
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from cli import options
+
+if TYPE_CHECKING:
+    from graphomr import Recognition
+    from xunpu import Score
 
 
 def _page_numbers(text: str) -> set[int]:
@@ -42,7 +47,7 @@ def run(
     from cli import files, sources
     from graphomr import decode_graph, draw_overlay, load_graph, recognize, split_pieces
     from graphomr.graph.storage import to_json
-    from xunpu.writing import paged, render
+    from xunpu.writing import paged
 
     outputs = output or files.free_names(images[0].stem, [".musicxml"])
     files.check_outputs(outputs, images)
@@ -64,33 +69,47 @@ def run(
         raise typer.BadParameter("a graph is decoded alone, without --overlay or --pages")
     else:
         result = decode_graph(load_graph(images[0]), hints)
-    pieces = [result.score] if whole else split_pieces(result)
-    contents = render(pieces[0], outputs, notify=files.say)
-    for number, piece in enumerate(pieces[1:], 2):
-        further = [
-            files.free_names(f"{p.stem}-piece{number}", [p.suffix], p.parent)[0] for p in outputs
-        ]
-        contents |= render(piece, further)
+    score = result.score
+    pieces = [score] if whole else split_pieces(result)
+    contents = _rendered(pieces, outputs)
     if overlay:
         contents |= paged(overlay, draw_overlay(result))
     if graph:
         contents[graph] = to_json(result.graph)
-    score = result.score
-    notes = sum(not note.is_rest for measure in score.measures for note in measure.notes)
-    summary = (
-        f"Read {len(score.measures)} measures and {notes} notes; {len(result.doubts)} to check."
-    )
-    if len(pieces) > 1:
-        summary += f" They make {len(pieces)} pieces; --whole keeps them in one file."
-    page = ", page {}" if len(names) > 1 or pages or len(result.graph.pages) > 1 else ""
-    doubts = [f"  bar {d.bar}{page.format(d.page)}: {d.reason}" for d in result.doubts]
-    files.deliver(contents, [*score.notices, summary, *doubts])
+    is_paged = len(names) > 1 or bool(pages) or len(result.graph.pages) > 1
+    files.deliver(contents, [*score.notices, *_summary(result, len(pieces), is_paged)])
     if as_json:
-        found = {
-            "measures": len(score.measures),
-            "notes": notes,
-            "doubts": [asdict(d) for d in result.doubts],
-        }
         files.print_json(
-            found | {"notices": score.notices, "outputs": [str(path) for path in contents]}
+            {
+                "measures": len(score.measures),
+                "notes": _note_count(score),
+                "doubts": list(map(asdict, result.doubts)),
+                "notices": score.notices,
+                "outputs": list(map(str, contents)),
+            }
         )
+
+
+def _rendered(pieces: Sequence["Score"], outputs: list[Path]) -> dict[Path, bytes]:
+    """The first piece under the names asked for, and the others beside it."""
+    from cli.files import free_names, say
+    from xunpu.writing import render
+
+    contents = render(pieces[0], outputs, notify=say)
+    for number, piece in enumerate(pieces[1:], 2):
+        names = [free_names(f"{p.stem}-piece{number}", [p.suffix], p.parent)[0] for p in outputs]
+        contents |= render(piece, names)
+    return contents
+
+
+def _note_count(score: "Score") -> int:
+    return sum(not note.is_rest for measure in score.measures for note in measure.notes)
+
+
+def _summary(result: "Recognition", pieces: int, is_paged: bool) -> Iterator[str]:
+    measures, notes = len(result.score.measures), _note_count(result.score)
+    split = f" They make {pieces} pieces; --whole keeps them in one file." if pieces > 1 else ""
+    yield f"Read {measures} measures and {notes} notes; {len(result.doubts)} to check.{split}"
+    for doubt in result.doubts:
+        page = f", page {doubt.page}" if is_paged else ""
+        yield f"  bar {doubt.bar}{page}: {doubt.reason}"

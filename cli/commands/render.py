@@ -1,10 +1,13 @@
 """`xunpu render`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import BadParameter, Option
 
 from cli import options
+
+if TYPE_CHECKING:
+    from xunpu import Score
 
 _WHO = "by name or number, or a voice of a two-staff hymn"
 
@@ -53,7 +56,7 @@ def run(
     """
     from dataclasses import replace
 
-    from cli import files, places, sources
+    from cli import files, sources
     from xunpu import InputError, practice
     from xunpu.practice.writing import practice_files
     from xunpu.writing import SOUND_SUFFIXES
@@ -70,15 +73,7 @@ def run(
     score = replace(score, composer=score.composer if composer is None else composer.strip())
     # The key is that of the whole, so this comes before anything is left out.
     score = practice.to_key(score, to_key, old=hints.key) if to_key else score
-    if part and len(part) == 1:
-        score = practice.part_for(score, part[0])
-    elif part:
-        score = practice.extract(score, parts=[practice.part_number(score, name) for name in part])
-    score = practice.extract(score, places.span(score, bars)) if bars else score
-    if hand and len(score.parts) == 1:
-        score = practice.part_for(score, hand)
-    elif hand:
-        score = practice.one_hand(score, hand == "right")
+    score = _chosen(score, part or [], bars, hand)
     score = practice.transpose(score, transpose) if transpose else score
     score = practice.for_instrument(score, instrument) if instrument else score
     if all(measure.is_silent for measure in score.measures):
@@ -87,3 +82,18 @@ def run(
     notices = list(score.notices)
     contents = practice_files(score, outputs, track, each_part, soundfont, notices.append)
     files.deliver(contents, dict.fromkeys(notices))
+
+
+def _chosen(score: "Score", parts: list[str], bars: str | None, hand: str | None) -> "Score":
+    from cli import places
+    from xunpu import practice
+
+    if len(parts) == 1:
+        score = practice.part_for(score, parts[0])
+    elif parts:
+        score = practice.extract(score, parts=[practice.part_number(score, name) for name in parts])
+    if bars:
+        score = practice.extract(score, places.span(score, bars))
+    if hand and len(score.parts) == 1:
+        return practice.part_for(score, hand)
+    return practice.one_hand(score, hand == "right") if hand else score

@@ -30,9 +30,7 @@ def run(
     to_key: steering.ToKey = None,
     prompt: steering.Prompt = "",
     alternatives: steering.Alternatives = 1,
-    preview: Annotated[
-        bool, Option("--preview", help="Start the sound four bars before the new ones.")
-    ] = False,
+    preview: steering.Preview = False,
     seed: steering.Seed = None,
     meter: options.Meter = None,
     tempo: options.Tempo = None,

@@ -1,44 +1,27 @@
-"""The whole decoding: layout, rhythm, metre, keys and pitches, put together as a score."""
+"""The whole decoding: the layout, its measures, and the marks and words around them."""
 
-from collections import defaultdict
-from dataclasses import replace
-from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from graphomr.decode.doubts import (
     Doubt,
     Symptoms,
-    certain_doubts,
-    likely_doubts,
-    symptoms_of,
     with_unread_pages,
 )
-from graphomr.decode.events import SeenEvent, events_of
 from graphomr.decode.expression import with_expression
-from graphomr.decode.instruments import is_tenor
-from graphomr.decode.layout import PageBar, places_of, read_layout
-from graphomr.decode.metres import Readings, choose_metres
-from graphomr.decode.notes import notes_of, with_ties
+from graphomr.decode.layout import PageBar, read_layout
+from graphomr.decode.measures import read_measures
+from graphomr.decode.notes import with_ties
 from graphomr.decode.openings import Opening, find_openings
-from graphomr.decode.pitches import PitchReader
 from graphomr.decode.players import with_players
-from graphomr.decode.repeats import read_endings, with_barlines, with_repeated_bars
-from graphomr.decode.rhythm import TICKS, RhythmReading, read_rhythm
-from graphomr.decode.signatures import read_signatures
+from graphomr.decode.repeats import with_repeated_bars
 from graphomr.decode.text.heading import heading
 from graphomr.decode.text.roles import with_words
-from graphomr.decode.tuplets import in_a_habit, offer_tuplets
-from graphomr.graph import Node, Relation, SymbolGraph
+from graphomr.graph import SymbolGraph
 from xunpu.advice import Advised
-from xunpu.notation.notate import VOICES_A_STAFF
-from xunpu.score import Clef, Measure, Metre, Note, Score, StaffId
+from xunpu.score import Score
 from xunpu.score.hints import Hints
 from xunpu.score.model import numbered
-
-_WRONG_LENGTH, _UPBEAT = 7.0, 0.8
-_A_HABIT = 4  # notes in tuplets, beyond which the next bar is expected to have some
-_STRAINED = 8.0  # a reading that costs more is no example to the next bar
 
 
 class Decoded(NamedTuple):
@@ -51,179 +34,33 @@ class Decoded(NamedTuple):
 def decode(graph: SymbolGraph, hints: Hints) -> Decoded:
     """Also records in the graph which symbols sound together."""
     parts, bars, notices = read_layout(graph)
-    places = places_of(parts)
-    events = [_events(graph, bar) for bar in bars]
-    free = [read_rhythm(own) for own in events]
-    metres = choose_metres(bars, free, hints.metre)
-    signatures = read_signatures(graph, bars, len(parts))
-    if hints.key:
-        given = (hints.key.signature,) * len(parts)
-        signatures = [given if found == signatures[0] else found for found in signatures]
-    tenors = {index for index, part in enumerate(parts) if is_tenor(part.name)}
-    pitches, endings = PitchReader(graph, bars, tenors), read_endings(bars)
-    split = _split_by_systems(bars, free, [metre for metre, _ in metres])
-    measures: list[Measure] = []
-    reasons, symptoms, has_habit = [], [], False
-    for index, bar in enumerate(bars):
-        metre, is_printed = metres[index]
-        may_be_short = _may_be_short(bars, index) or index in endings or index in split
-        if has_habit:
-            in_a_habit(events[index])
-        reading = _best_reading(events[index], free[index], metre, may_be_short)
-        in_tuplets = sum(bool(timed.value and timed.value.tuplet) for timed in reading.events)
-        has_habit = in_tuplets > _A_HABIT and reading.cost < _STRAINED
-        _record_onsets(graph, reading)
-        clefs = _read_pitches(bar, reading, places, signatures[index], pitches)
-        length = reading.length or metre.quarters
-        notes = notes_of(graph, bar, reading, pitches)
-        notes += _bar_rests(bar, notes, places, length)
-        measure = Measure(
-            bar.node.id, "", length, metre, signatures[index], tuple(notes), (), clefs
-        )
-        measure = replace(measure, metre_printed=is_printed)
-        measures.append(with_barlines(measure, bars, index, endings))
-        symptoms.append(symptoms_of(graph, bar, reading, measure))
-        before = measures[-2] if index else None
-        found = [
-            *certain_doubts(graph, reading, measure, before, may_be_short),
-            *likely_doubts(symptoms[-1]),
-        ]
-        reasons.append("; ".join(dict.fromkeys((*bar.cautions, *found))))
-    openings = find_openings(graph, bars)
-    headings = [heading(graph, bars[i].system) for i in (0, *(o.index for o in openings))]
-    measures = with_expression(graph, bars, with_ties(graph, measures))
-    taken = frozenset(word for head in headings for word in head.words)
-    measures = with_repeated_bars(bars, with_words(graph, parts, bars, measures, taken))
-    if not metres[0][1]:
-        finding = f"No metre was read on the page; the bars fit {metres[0][0]}."
+    read = list(read_measures(graph, parts, bars, hints))
+    measures = [each.measure for each in read]
+    if not measures[0].metre_printed:
+        finding = f"No metre was read on the page; the bars fit {measures[0].metre}."
         notices.append(Advised.on("unread metre", finding, "--meter sets another."))
-    edges = [0, *(opening.index for opening in openings), len(bars)]
-    counted = [m for first, last in pairwise(edges) for m in numbered(measures[first:last])]
+    openings = find_openings(graph, bars)
+    starts = [0, *(opening.index for opening in openings)]
+    headings = [heading(graph, bars[start].system) for start in starts]
+    taken = frozenset(word for head in headings for word in head.words)
+    measures = with_expression(graph, bars, with_ties(graph, measures))
+    measures = with_repeated_bars(bars, with_words(graph, parts, bars, measures, taken))
+    pieces = (numbered(measures[start:end]) for start, end in pairwise([*starts, len(bars)]))
     head = headings[0]
-    score = Score(parts, tuple(counted), head.title, head.composer, notices=tuple(notices))
+    score = Score(parts, tuple(chain(*pieces)), head.title, head.composer, notices=tuple(notices))
     score = with_players(score, head.instrument)
+    reasons = ["; ".join(dict.fromkeys(each.reasons)) for each in read]
+    doubts = _doubts(graph, bars, score, reasons)
+    return Decoded(score, doubts, openings, [each.symptoms for each in read])
+
+
+def _doubts(
+    graph: SymbolGraph, bars: list[PageBar], score: Score, reasons: list[str]
+) -> tuple[Doubt, ...]:
+    each_bar = enumerate(zip(bars, score.measures, reasons, strict=True), 1)
     doubts = (
         Doubt(position, measure.number, reason, graph.page_number(bar.node), bar.node.box)
-        for position, (bar, measure, reason) in enumerate(
-            zip(bars, score.measures, reasons, strict=True), 1
-        )
+        for position, (bar, measure, reason) in each_bar
         if reason
     )
-    return Decoded(
-        score, with_unread_pages(doubts, graph, bars, score.measures), openings, symptoms
-    )
-
-
-def _events(graph: SymbolGraph, bar: PageBar) -> list[SeenEvent]:
-    events = [] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar))
-    offer_tuplets(events, [n for place in bar.symbols for n in bar.of_type(place, "numeral", 0.25)])
-    return events
-
-
-def _without_bar_rests(events: list[SeenEvent]) -> list[SeenEvent]:
-    """A whole rest fills its bar, whatever the metre; so does a like sign alone on its staff."""
-
-    def is_bar_rest(event: SeenEvent) -> bool:
-        if not event.is_rest:
-            return False
-        others = [
-            e for e in events if e.place == event.place and e is not event and e.absence_cost > 0
-        ]
-        return event.values[0][0].base >= (4 if others else 2) and (len(events) > 1 or not others)
-
-    return [event for event in events if not is_bar_rest(event)]
-
-
-def _may_be_short(bars: list[PageBar], index: int) -> bool:
-    """A pickup, the bar that completes it, or either half of a bar split by a sign."""
-    bar = bars[index]
-    opens = (
-        index == 0 or bars[index - 1].is_closed_by_sign() or bar.node.best("opening") != "single"
-    )
-    return opens or bar.is_closed_by_sign()
-
-
-def _split_by_systems(bars: list[PageBar], free: list[Readings], metres: list[Metre]) -> set[int]:
-    """Both halves of each bar that is broken at a system's end, as a hymn's are with its lines."""
-    lengths = [min(readings.values(), key=lambda r: r.cost).length for readings in free]
-    return {
-        half
-        for index, bar in enumerate(bars)
-        if index and bar.opens_system and lengths[index] and lengths[index - 1]
-        if lengths[index - 1] + lengths[index] == metres[index].quarters
-        for half in (index - 1, index)
-    }
-
-
-def _best_reading(
-    events: list[SeenEvent], free: Readings, metre: Metre, may_be_short: bool
-) -> RhythmReading:
-    def total(reading: RhythmReading) -> float:
-        if reading.length == metre.quarters:
-            return reading.cost
-        is_upbeat = (
-            may_be_short
-            and reading.length < metre.quarters
-            and (reading.length * 8).denominator == 1
-        )
-        return reading.cost + (_UPBEAT if is_upbeat else _WRONG_LENGTH)
-
-    best = min(free.values(), key=total)
-    if best.length == metre.quarters and best.cost < min(r.cost for r in free.values()) + 0.5:
-        return best
-    return min([best, *read_rhythm(events, metre.quarters).values()], key=total)
-
-
-def _record_onsets(graph: SymbolGraph, reading: RhythmReading) -> None:
-    together: dict[int, list[Node]] = defaultdict(list)
-    for timed in reading.events:
-        if timed.onset is not None:
-            together[timed.onset].append(timed.event.nodes[0])
-    for nodes in together.values():
-        for first, second in pairwise(dict.fromkeys(nodes)):
-            graph.relate(first, Relation.SOUNDS_WITH, second)
-
-
-def _onset_at(reading: RhythmReading, column: float, place: StaffId | None = None) -> Fraction:
-    """Of the first event from this column on; past the last, the bar's end."""
-    later = (
-        t for t in reading.events if t.event.column > column and place in (None, t.event.place)
-    )
-    return next((Fraction(t.onset, TICKS) for t in later if t.onset is not None), reading.length)
-
-
-def _read_pitches(
-    bar: PageBar,
-    reading: RhythmReading,
-    places: list[StaffId],
-    signatures: tuple[int, ...],
-    pitches: PitchReader,
-) -> tuple[Clef, ...]:
-    heads = {n for t in reading.events if t.value for n in t.event.nodes if n.type == "head"}
-    clefs = {}
-    for place in places:
-        for column, clef in pitches.read(bar, place, heads, signatures[place[0]]):
-            onset = Fraction(0) if column < bar.first_event() else _onset_at(reading, column, place)
-            clefs[place, onset] = replace(clef, part=place[0], staff=place[1], onset=onset)
-    return tuple(clefs.values())
-
-
-def _bar_rests(
-    bar: PageBar, notes: list[Note], places: list[StaffId], length: Fraction
-) -> list[Note]:
-    rests = []
-    for part, staff in places:
-        if not any((note.part, note.staff) == (part, staff) for note in notes):
-            taken = {note.voice for note in notes if note.part == part}
-            voice = min(set(range(VOICES_A_STAFF * (staff - 1) + 1, 65)) - taken)
-            rests.append(
-                Note(
-                    f"{bar.node.id}.{part}.{staff}",
-                    Fraction(0),
-                    length,
-                    part=part,
-                    staff=staff,
-                    voice=voice,
-                )
-            )
-    return rests
+    return with_unread_pages(doubts, graph, bars, score.measures)

@@ -15,6 +15,7 @@ from continuation.evaluation.likelihood import surprise_at
 from continuation.models import WEIGHTS, Memory, ShippedModel, note_model, planner
 from continuation.training import train
 from continuation.writing.reading import read_passage
+from xunpu.inference import Threads
 from xunpu.training.loop import Run
 from xunpu.training.onnx_file import load_parameters
 from xunpu.training.transformer import Size
@@ -110,7 +111,7 @@ def test_a_tiny_run_learns_resumes_and_exports(minuet, typed, tmp_path):
     assert "resuming at step 1" in said
     assert (opening[0], closing[0]) == (1, 60)
     assert closing[1] < 0.8 * opening[1]
-    assert ShippedModel(folder / "weights/notes").size.context == 24
+    assert ShippedModel(folder / "weights/notes", Threads.ONE).size.context == 24
     assert (folder / "weights/harmoniser/tune.onnx").exists()
 
     shutil.move(folder / "weights", tmp_path / "shipped")

@@ -29,9 +29,7 @@ class Network:
     """
 
     def __init__(self, path: Path, threads: Threads = Threads.ONE) -> None:
-        loader = ThreadPoolExecutor(1)
-        self._session = loader.submit(_session_for, path, threads)
-        loader.shutdown(wait=False)
+        self._session = _loader(os.getpid()).submit(_session_for, path, threads)
 
     @cached_property
     def metadata(self) -> dict[str, str]:
@@ -44,6 +42,12 @@ class Network:
     def __call__(self, **inputs: Array) -> dict[str, Array]:
         answers = self._session.result().run(self._outputs, inputs)
         return dict(zip(self._outputs, answers, strict=True))
+
+
+@cache
+def _loader(process: int) -> ThreadPoolExecutor:
+    """One thread, which leaves the other cores to the caller. A forked process needs its own."""
+    return ThreadPoolExecutor(1)
 
 
 def _session_for(path: Path, threads: Threads) -> Any:

@@ -5,7 +5,8 @@ import json
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -13,6 +14,9 @@ from torch import Tensor, nn
 
 from xunpu.errors import InputError
 from xunpu.files import write_outputs
+
+if TYPE_CHECKING:
+    import onnx
 
 HALF = "/half"
 
@@ -41,15 +45,39 @@ def export(
             output_names=list(outputs),
             dynamic_axes={name: list(axes) for name, axes in free_axes.items()},
         )
-    proto = onnx.load_from_string(traced.getvalue())
+    proto = _simplified(onnx.load_from_string(traced.getvalue()))
     for tensor in proto.graph.initializer:
-        if tensor.data_type == onnx.TensorProto.FLOAT:
+        if tensor.data_type == onnx.TensorProto.FLOAT and tensor.name in model.state_dict():
             name, values = tensor.name, onnx.numpy_helper.to_array(tensor)
             tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), name + HALF))
             cast = onnx.helper.make_node("Cast", [name + HALF], [name], to=onnx.TensorProto.FLOAT)
             proto.graph.node.insert(0, cast)
     onnx.helper.set_model_props(proto, {key: json.dumps(value) for key, value in metadata.items()})
     write_outputs({path: proto.SerializeToString()})
+
+
+def _simplified(proto: "onnx.ModelProto") -> "onnx.ModelProto":
+    """A trace is mostly arithmetic on constants, which would be worked out at every loading.
+
+    The parameters pass for inputs meanwhile, so that they stay as they are.
+    """
+    import onnx
+    import onnxruntime
+
+    inputs, options = len(proto.graph.input), onnxruntime.SessionOptions()
+    proto.graph.input.extend(
+        onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
+        for tensor in proto.graph.initializer
+    )
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.log_severity_level = 3
+    with TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(Path(folder, "simplified.onnx"))
+        onnxruntime.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])
+        simplified = onnx.load(options.optimized_model_filepath)
+    del simplified.graph.input[inputs:], simplified.graph.value_info[:], simplified.opset_import[:]
+    simplified.opset_import.extend(proto.opset_import)
+    return simplified
 
 
 def load_parameters(model: nn.Module, folder: Path) -> None:

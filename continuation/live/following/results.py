@@ -1,8 +1,10 @@
 """What a followed performance leaves: a marked score, the accompaniment, a mix, a few words."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from continuation.live.following.follower import Follower
 from continuation.live.following.marking import in_words, marked
@@ -57,6 +59,15 @@ def summary_of(score: Score, follower: Follower) -> list[str]:
             for name in _left_out(score, follower)
         ),
     ]
+
+
+def as_data(follower: Follower) -> dict[str, Any]:
+    tempos = follower.tempos().items()
+    return {
+        "positions": list(map(asdict, follower.positions)),
+        "mistakes": list(map(asdict, follower.mistakes())),
+        "tempos": [{"measure": measure, "tempo": tempo} for measure, tempo in tempos],
+    }
 
 
 def _left_out(score: Score, follower: Follower) -> Iterator[str]:
