@@ -13,10 +13,11 @@ from graphomr.detect.signs import bar_repeat, find_endings, has_eight_below, has
 from graphomr.detect.systems import Barline, System
 from graphomr.detect.text import Word
 from graphomr.graph.attachments import attach_all
+from graphomr.graph.beams import Beams
 from graphomr.graph.model import Node, Relation, SymbolGraph
 from graphomr.graph.placing import STEPS, OnStaff, place
 from graphomr.graph.spans import SpanBuilder, StaffWithNode
-from graphomr.graph.stems import beam_chances, find_beams, find_stems
+from graphomr.graph.stems import beam_chances, find_stems
 from graphomr.graph.ties import trace_ties
 from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE, Box
 from xunpu.inference import Array
@@ -71,12 +72,13 @@ def add_sheet(
     placed = place(detected, [staff for system in systems for staff in system.staves], words)
     tips = [item.detection for item in placed if item.detection.family == "tip"]
     rows: list[StaffWithNode] = []
+    beams = Beams(detected)
     for system in systems:
         own = [p for p in placed if p.staff in system.staves and p.detection.family != "tip"]
         if any(
             p.detection.family in ("head", "rest") and p.detection.strength > _CLEAR for p in own
         ):
-            rows += _SystemBuilder(graph, page, system, detected).build(own, tips)
+            rows += _SystemBuilder(graph, page, system, detected).build(own, tips, beams)
     for row in rows:
         trace_ties(graph, row.node, detected)
     spans = SpanBuilder(graph, page, [row for row in rows if row.measures])
@@ -121,7 +123,9 @@ class _SystemBuilder:
         )
         return left, top.middle(x) - 2 * top.space(x), right, bottom.middle(x) + 2 * bottom.space(x)
 
-    def build(self, placed: list[OnStaff], tips: list[Detection]) -> list[StaffWithNode]:
+    def build(
+        self, placed: list[OnStaff], tips: list[Detection], beams: Beams
+    ) -> list[StaffWithNode]:
         graph, system = self._graph, self._system
         left, right = min(s.left for s in system.staves), max(s.right for s in system.staves)
         whole = self._add("system", self._box(left, right))
@@ -144,7 +148,7 @@ class _SystemBuilder:
             index = bisect_right(measures, node.column, key=lambda measure: measure.column) - 1
             if measures and node.column * STAFF_SPACE < measures[-1].box[2]:
                 graph.relate(node, Relation.IN_MEASURE, measures[max(index, 0)])
-        self._stems(nodes, tips)
+        self._stems(nodes, tips, beams)
         attach_all(graph, list(nodes.values()))
         heads = [node for node in nodes.values() if node.type == "head"]
         return [
@@ -280,7 +284,7 @@ class _SystemBuilder:
         text = read_box(ink, *box)
         return int(text) if text.isdecimal() and len(text) <= 3 else 0
 
-    def _stems(self, nodes: dict[Detection, Node], tips: list[Detection]) -> None:
+    def _stems(self, nodes: dict[Detection, Node], tips: list[Detection], beams: Beams) -> None:
         heads = [found for found in nodes if found.family == "head"]
         _, top, _, bottom = self._box(0, self._system.staves[0].right)
         near = [tip for tip in tips if top - _FURTHEST_TIP < tip.y < bottom + _FURTHEST_TIP]
@@ -299,5 +303,5 @@ class _SystemBuilder:
             )
             for found in stem.heads:
                 self._graph.relate(stem_nodes[stem], Relation.STEM_OF, nodes[found])
-        for first, second in find_beams(stems, self._detected):
+        for first, second in beams.pairs(stems):
             self._graph.relate(stem_nodes[first], Relation.BEAMED_WITH, stem_nodes[second])

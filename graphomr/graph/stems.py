@@ -1,4 +1,4 @@
-"""Stems, the heads that hang on them, and the beams between them."""
+"""Stems, and the heads that hang on them."""
 
 from dataclasses import dataclass, field
 
@@ -26,13 +26,6 @@ _SAME_ACROSS, _SAME_ALONG = 5, 2.5 * STAFF_SPACE  # of two stems' tips
 _HEADS_SAY = 0.45
 _TIP_SAY, _TIP_FLOOR = 0.75, 0.002
 _HEADS_FLOOR = 0.01
-_LONGEST_BEAM = 16 * STAFF_SPACE
-_SHORTEST_BEAM, _STEEPEST = 5, 0.7
-_WITHOUT_A_TIP = 0.4  # the chance that a beam goes on, where no tip was seen
-_HOPELESS = 0.3  # both tips' chances together
-_BEAM_INSETS = (0, 3, 6)  # pixels from the tips
-# A beam that both tips expect need only be mostly drawn.
-_BEAM_LEVEL, _MOSTLY, _EXPECTED, _WHOLLY = 0.4, 0.75, 0.4, 0.97
 
 
 @dataclass(eq=False)
@@ -127,41 +120,3 @@ def beam_chances(stem: Stem) -> np.ndarray:
     if stem.tip:
         scores += _TIP_SAY * np.log(stem.tip.chances["beams"] + _TIP_FLOOR)
     return np.exp(scores) / np.exp(scores).sum()
-
-
-def find_beams(stems: list[Stem], detected: Detected) -> list[tuple[Stem, Stem]]:
-    """Pairs of neighbours under one beam. `stems` run from left to right."""
-    pairs: list[tuple[Stem, Stem]] = []
-    taken = set()
-    for index, left in enumerate(stems):
-        for right in stems[index + 1 :]:
-            width = right.x - left.x
-            if width > _LONGEST_BEAM:
-                break
-            is_level = abs(right.y - left.y) < _STEEPEST * width + STAFF_SPACE
-            is_possible = width > _SHORTEST_BEAM and is_level
-            if is_possible and right not in taken and _are_beamed(left, right, detected):
-                pairs.append((left, right))
-                taken.add(right)
-                break
-    return pairs
-
-
-def _are_beamed(left: Stem, right: Stem, detected: Detected) -> bool:
-    goes_on = left.tip.chance_of("beam-begin", "beam-continue") if left.tip else _WITHOUT_A_TIP
-    comes_in = right.tip.chance_of("beam-continue", "beam-end") if right.tip else _WITHOUT_A_TIP
-    if goes_on + comes_in < _HOPELESS:
-        return False
-    lines = [
-        (
-            left.x + 1,
-            left.y - inset * left.direction,
-            right.x - 1,
-            right.y - inset * right.direction,
-        )
-        for inset in _BEAM_INSETS
-    ]
-    drawn = detected.along("beam", lines)
-    return bool(
-        np.mean(drawn > _BEAM_LEVEL) > (_MOSTLY if goes_on * comes_in > _EXPECTED else _WHOLLY)
-    )
