@@ -15,9 +15,10 @@ from graphomr.detect.text import Word
 from graphomr.graph.attachments import attach_all
 from graphomr.graph.beams import Beams
 from graphomr.graph.model import Node, Relation, SymbolGraph
-from graphomr.graph.placing import STEPS, OnStaff, place
+from graphomr.graph.placing import OnStaff, place
 from graphomr.graph.spans import SpanBuilder, StaffWithNode
 from graphomr.graph.stems import beam_chances, find_stems
+from graphomr.graph.steps import STEPS
 from graphomr.graph.ties import trace_ties
 from graphomr.symbols import ACCIDENTALS, FAMILIES, STAFF_SPACE, Box
 from xunpu.inference import Array

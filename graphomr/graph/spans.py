@@ -1,5 +1,6 @@
 """Adding a sheet's curves, hairpins, octave lines and words to the graph."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from graphomr.symbols import STAFF_SPACE, Box
 
 _FURTHEST = 9.5  # staff spaces from a middle line at which a mark still belongs to its staff
 _WORST_END = 4.5
-_LIKE_8VA = "SsBgv"  # what the text reader may take its start for
+_LIKE_8VA = re.compile(r"[SsBgv][vau]{0,2}b?\W*")  # what the text reader may take it for
 _SURELY_READ = 0.9
 _BEFORE_THE_STAFF = 4 * STAFF_SPACE
 # Staff spaces by which the upper of two staves is favoured:
@@ -50,7 +51,7 @@ def _is_syllable_at(word: Word, x: float, y: float) -> bool:
     """A held syllable, with its line, looks like an octave sign."""
     left, top, right, bottom = word.box
     is_word = (
-        word.text[0].isalpha() and word.chance > _SURELY_READ and word.text[0] not in _LIKE_8VA
+        word.text[0].isalpha() and word.chance > _SURELY_READ and not _LIKE_8VA.fullmatch(word.text)
     )
     return is_word and left < x < right and top < y < bottom
 
