@@ -16,6 +16,7 @@ SURE = 0.33  # the strength at which a symbol is as likely there as not
 _UNLIKELY = 5.5  # readings that cost more than this above the best are not tried
 _SURELY_FULL_SIZED = 2.5  # as a cost
 _SAME_COLUMN = 0.55  # staff spaces
+_GRACE_WITHIN = 4.5  # staff spaces before the next note
 _OPEN_HEADS = {"half": 2, "whole": 4, "breve": 8}
 _RESTS = {"quarter": Fraction(1)} | {name: Fraction(n) for name, n in _OPEN_HEADS.items()}
 _SAME_STACK = 1.9  # staff spaces between whole notes of one chord
@@ -183,5 +184,9 @@ def _find_cues(events: list[SeenEvent]) -> None:
         is_resting = any(event.is_rest and event.values[0][0].base == 4 for event in own)
         for event in small:
             group = event.beam or [event]
-            if len(small) == len(notes) or 2 * len(in_column.intersection(group)) >= len(group):
+            is_alongside = 2 * len(in_column.intersection(group)) >= len(group)
+            leads_nowhere = not event.beam and not any(
+                0 < note.column - event.column < _GRACE_WITHIN for note in notes
+            )
+            if len(small) == len(notes) or is_alongside or leads_nowhere:
                 event.grace_cost, event.is_cue = _SURELY_FULL_SIZED, is_resting and not hosts

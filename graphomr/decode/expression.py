@@ -18,6 +18,7 @@ _SIGNS = {
     "coda": ("jump", "coda"),
 }
 _CLEAR = 0.36  # the strength of a pedal sign or a dynamic
+_BEFORE_THE_BARLINE = 1.5 * STAFF_SPACE
 _LONGEST_SLUR = 9  # measures
 
 
@@ -71,6 +72,18 @@ class _Marker:
         )
         return min(options, default=(0, Fraction(0)))[1]
 
+    def _nearer_bar(self, index: int, system: range, x: float, part: int) -> int:
+        """This or the next, since a dynamic often begins before its note's barline."""
+        if index + 1 not in system or self._bars[index].node.box[2] - x > _BEFORE_THE_BARLINE:
+            return index
+        options = (
+            (abs(node.centre[0] - x), own)
+            for own in (index, index + 1)
+            for node, note in self._placed(own)
+            if note.part == part and note.pitch
+        )
+        return min(options, default=(0, index))[1]
+
     def direct(self, node: Node, index: int, system: range, place: StaffId) -> None:
         left, _, right, _ = node.box
 
@@ -79,6 +92,7 @@ class _Marker:
             self.directions[index] += [direction] * (direction not in self.directions[index])
 
         if node.type == "dynamic" and node.strength > _CLEAR:
+            index = self._nearer_bar(index, system, node.centre[0], place[0])
             say("dynamic", node.best(), node.centre[0])
         elif node.type == "sign" and _is_in_its_place(node):
             kind, text = _SIGNS[node.best()]

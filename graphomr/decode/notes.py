@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from statistics import fmean
 
 from graphomr.decode.layout import PageBar
 from graphomr.decode.pitches import PitchReader
 from graphomr.decode.rhythm import TICKS, RhythmReading, TimedEvent
 from graphomr.graph import Node, Relation, SymbolGraph
+from graphomr.graph.ties import ties_on
 from xunpu.notation.beams import beam_levels
 from xunpu.notation.notate import VOICES_A_STAFF
 from xunpu.score import Measure, Note, StaffId, Value
@@ -145,7 +147,7 @@ def strokes_of(tremolo: Node) -> str:
 
 
 def with_ties(graph: SymbolGraph, measures: list[Measure]) -> list[Measure]:
-    """Keep the ties whose two notes have one pitch and meet in time."""
+    """Keep the ties whose notes have one pitch and meet in time, and those to the next page."""
     spans: dict[str, list[tuple[Note, Fraction]]] = defaultdict(list)
     start = Fraction(0)
     for measure in measures:
@@ -154,18 +156,18 @@ def with_ties(graph: SymbolGraph, measures: list[Measure]) -> list[Measure]:
         start += measure.length
     starts, stops = set(), set()
     for head in graph.nodes("head"):
-        for target in graph.targets(head, Relation.TIED_TO):
-            for first, first_bar in spans[head.id]:
-                for second, second_bar in spans[target.id]:
-                    meets = first_bar + first.end == second_bar + second.onset and not second.grace
-                    if (
-                        meets
-                        and first.pitch == second.pitch
-                        and first.id not in starts
-                        and second.id not in stops
-                    ):
-                        starts.add(first.id)
-                        stops.add(second.id)
+        targets = graph.targets(head, Relation.TIED_TO)
+        later = [span for target in targets for span in spans[target.id]]
+        for (first, first_bar), (second, second_bar) in product(spans[head.id], later):
+            meets = first_bar + first.end == second_bar + second.onset and not second.grace
+            is_free = first.id not in starts and second.id not in stops
+            if meets and is_free and first.pitch == second.pitch:
+                starts.add(first.id)
+                stops.add(second.id)
+    for note in measures[-1].notes:
+        is_last = note.pitch and note.end == measures[-1].length
+        if is_last and (head := symbol_of(graph, note)) and ties_on(head):
+            starts.add(note.id)
 
     def tied(note: Note) -> Note:
         return replace(note, tie_start=note.id in starts, tie_stop=note.id in stops)

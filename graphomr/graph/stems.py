@@ -15,9 +15,10 @@ _SMALLER_GRACE = 0.3
 _SLACK_ACROSS, _LENGTH_A_SLANT = 2.2, 60  # in pixels: a long stem may lean
 _CLEAR_OF_THE_HEAD = 8  # pixels
 _REACH_SLACK, _REACH_SLACK_SHARE = 10, 0.25  # of the length that the head foretells
+_BEYOND_A_TIP = 4, 14  # pixels
 _UNDRAWN, _GAP_CELLS_A_NAT = 0.15, 4  # the mask's level in a gap
 # What a head's misfit with a stem is made of, in nats:
-_FAINT_TIP = 1.5
+_FAINT_TIP, _CUT_SHORT = 1.5, 2.0
 _WRONG_SIDE, _WORST_REACH, _DIRECTION_SAY = 0.8, 2.5, 0.8
 _LEAST_CHANCE = 0.03
 _SECOND_TIP = 0.25  # the strength that a head's second stem needs
@@ -88,7 +89,18 @@ def _misfit(head: Detection, stem: Stem, detected: Detected) -> float:
         + _DIRECTION_SAY * direction
         + gaps
         + unsure
+        + _CUT_SHORT * _share_beyond(stem, detected)
     )
+
+
+def _share_beyond(stem: Stem, detected: Detected) -> float:
+    """How much of a stem is drawn past a tip that has no beam: a slur crosses there, say."""
+    if not stem.tip:
+        return 0.0
+    start, end = (stem.y + stem.direction * distance for distance in _BEYOND_A_TIP)
+    drawn = detected.along("stem", [(stem.x + dx, start, stem.x + dx, end) for dx in (-2, 0, 2)])
+    is_beamed = stem.tip.chance_of("beam-begin", "beam-continue", "beam-end")
+    return float(np.mean(drawn > 2 * _UNDRAWN)) * (1 - is_beamed)
 
 
 def _add_second_stem(head: Detection, fits: list[tuple[float, Stem]]) -> None:

@@ -20,9 +20,12 @@ _LEAST_RISE, _RISE_A_SPACE, _MOST_RISE = 0.3, 0.1, 1.6
 _NEAREST, _FLATTEST, _FURTHEST, _HEIGHTS_TRIED = 0.1, 0.2, 1.25, 14
 _MASK_LEVEL = 60  # of 255
 _OFF_THE_LINES = 0.2
+_PAST_A_HEAD = 1.5 * STAFF_SPACE
 _OPENING = 1.5  # staff spaces from a system's first head
 # The two heads' chances of a tie must add up to so much, with the help of a curve that joins them.
 _CURVE_SAY, _SEEN, _LEAST_OF_EITHER = 0.4, 0.75, 0.04
+# Or to so much, where the curve is plainly drawn; to more, where it may be a slur.
+_BARELY_SEEN, _UNDER_A_SLUR = 0.03, 0.25
 _HEADS_SAY, _LEAST_DRAWN = 0.4, 0.2
 
 
@@ -104,11 +107,28 @@ def tie_all(graph: SymbolGraph) -> None:
 
 def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
     starts, stops = first.chance("tie_start", 1), second.chance("tie_stop", 1)
+    leaving = set(graph.sources(first, Relation.STARTS_AT))
+    arriving = set(graph.sources(second, Relation.ENDS_AT))
+    is_joined = bool(leaving & arriving)
+    if starts + stops + _CURVE_SAY * is_joined > _SEEN and min(starts, stops) > _LEAST_OF_EITHER:
+        return True
+    is_slurred = any(_runs_past(curve, first, second) for curve in leaving | arriving)
+    if starts + stops < (_UNDER_A_SLUR if is_slurred and not is_joined else _BARELY_SEEN):
+        return False
     drawn = first.chance("tie_drawn", 1)
-    curves = set(graph.sources(first, Relation.STARTS_AT))
-    is_joined = bool(curves & set(graph.sources(second, Relation.ENDS_AT)))
-    evidence = starts + stops + _CURVE_SAY * is_joined
-    is_seen = evidence > _SEEN and min(starts, stops) > _LEAST_OF_EITHER
-    return is_seen or (
-        drawn + _HEADS_SAY * (starts + stops) > _MOSTLY_DRAWN and drawn > _LEAST_DRAWN
+    return drawn + _HEADS_SAY * (starts + stops) > _MOSTLY_DRAWN and drawn > _LEAST_DRAWN
+
+
+def _runs_past(curve: Node, first: Node, second: Node) -> bool:
+    """As a slur over repeated notes does."""
+    left, _, right, _ = curve.box
+    is_in_one_system = (
+        first.column < second.column and abs(first.centre[1] - second.centre[1]) < STAFF_SPACE
     )
+    return is_in_one_system and max(first.centre[0] - left, right - second.centre[0]) > _PAST_A_HEAD
+
+
+def ties_on(head: Node) -> bool:
+    """Whether a tie leads from it to a note that is not there, as on the next page."""
+    starts, drawn = head.chance("tie_start", 1), head.chance("tie_drawn", 1)
+    return starts > _LEAST_OF_EITHER and starts + drawn > 1

@@ -77,13 +77,13 @@ class Engraver:
         self._dot_size = random.uniform(0.75, 1.5)
         self._has_font_dots = random.random() < 0.4
         self._ledger_width = random.uniform(0.7, 1.7)
-        self._odd_heads = habit(random, 0.07, 0.8)
+        self._odd_heads = habit(random, share_of_pages=0.07, most=0.8)
         self._in_type = [
             f for f in _IN_TYPE if fonts.italic and random.random() < 0.2 + 0.4 * is_antique
         ]
         # Early engravers put falling stems on the right of these heads, and dots where they sound.
         self._turned = ("half", "black")[: random.integers(3) * is_antique]
-        self._dot_delay = habit(random, 0.45, 0.7) * is_antique
+        self._dot_delay = habit(random, share_of_pages=0.45, most=0.7) * is_antique
 
     def draw(self, element: Element) -> None:
         if "placeholder" in (element.get("class") or "") or element.get("visibility") == "hidden":

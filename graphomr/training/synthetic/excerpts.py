@@ -23,18 +23,26 @@ _MARKS = (
     *("arpeggiate", "tremolo-1", "tremolo-2", "tremolo-3"),
 )
 _DYNAMICS = (*FAMILIES["dynamic"], "p", "p", "f", "f", "pp", "mf", "sf")
+# Shares of the pages; the last two of those whose music has words, and of the others.
+_FROM_THE_MIDDLE, _WITHOUT_OCTAVE_LINES = 0.75, 0.3
+_ONE_OF_MANY_PARTS, _ONE_OF_FEW_PARTS = 0.45, 0.08
+_MORE_VERSES, _INVENTED_VERSES = 0.4, 0.08
+_LETTERS_NOT_HAIRPINS = 0.65
+_SUNG, _HYPHENATED = 0.8, 0.4  # shares of the notes, and of the syllables
 
 
 def music_for_a_page(score: Score, random: Random) -> Score:
     parts = _some_parts(score, random)
-    first = int(random.integers(max(len(score.measures) - 8, 1))) * (random.random() < 0.75)
+    first = int(random.integers(max(len(score.measures) - 8, 1))) * (
+        random.random() < _FROM_THE_MIDDLE
+    )
     music = _only(excerpt(score, first), parts)
     least = _ROOM_OF_A_BAR * sum(part.staves for part in music.parts)
     filled = accumulate(max(len(measure.notes), least) for measure in music.measures)
     measures = music.measures[: 1 + sum(room < _PAGEFUL for room in filled)]
     for change in _with_ties, _with_marks, _with_dynamics, _with_verses:
         measures = change(measures, random)
-    if random.random() < 0.3:  # which leaves their notes on far ledger lines
+    if random.random() < _WITHOUT_OCTAVE_LINES:  # which leaves their notes on far ledger lines
         measures = tuple(
             replace(m, directions=tuple(d for d in m.directions if d.kind != "octave"))
             for m in measures
@@ -45,7 +53,9 @@ def music_for_a_page(score: Score, random: Random) -> Score:
 def _some_parts(score: Score, random: Random) -> range:
     """Of an ensemble: one player's, or a few neighbours'."""
     count = len(score.parts)
-    if count > 1 and random.random() < (0.45 if count > _MOST_STAVES else 0.08):
+    if count > 1 and random.random() < (
+        _ONE_OF_MANY_PARTS if count > _MOST_STAVES else _ONE_OF_FEW_PARTS
+    ):
         wanted = 1
     else:
         wanted = count if count <= _MOST_STAVES else int(random.integers(3, _MOST_STAVES + 1))
@@ -86,7 +96,8 @@ def _sounded(measures: Sequence[Measure]) -> list[tuple[Fraction, Note]]:
 
 
 def _with_ties(measures: Sequence[Measure], random: Random) -> tuple[Measure, ...]:
-    share, sounded, changed = habit(random, 0.35, 0.5), _sounded(measures), dict[str, Note]()
+    share = habit(random, share_of_pages=0.35, most=0.5)
+    sounded, changed = _sounded(measures), dict[str, Note]()
     ending = {(time + n.duration, n.part, n.voice, n.pitch): n for time, n in sounded}
     is_tied_at = {time: random.random() < share for time, _ in sounded}
     for time, note in sounded:
@@ -97,7 +108,8 @@ def _with_ties(measures: Sequence[Measure], random: Random) -> tuple[Measure, ..
 
 
 def _with_marks(measures: Sequence[Measure], random: Random) -> tuple[Measure, ...]:
-    share, marks = habit(random, 0.55, 0.3), [one_of(_MARKS, random) for _ in range(3)]
+    share = habit(random, share_of_pages=0.55, most=0.3)
+    marks = [one_of(_MARKS, random) for _ in range(3)]
     chords = {(time, note.part, note.voice): note for time, note in _sounded(measures)[::-1]}
     changed = {}
     for note in chords.values():
@@ -109,13 +121,13 @@ def _with_marks(measures: Sequence[Measure], random: Random) -> tuple[Measure, .
 
 
 def _with_dynamics(measures: Sequence[Measure], random: Random) -> tuple[Measure, ...]:
-    share = habit(random, 0.5, 0.7)
+    share = habit(random, share_of_pages=0.5, most=0.7)
 
     def marked(measure: Measure) -> Measure:
         if not measure.notes or random.random() > share:
             return measure
         note = one_of(measure.notes, random)
-        if random.random() < 0.65:
+        if random.random() < _LETTERS_NOT_HAIRPINS:
             added = [(note.onset, "dynamic", one_of(_DYNAMICS, random))]
         else:
             wedge = one_of(("crescendo", "diminuendo"), random)
@@ -129,17 +141,18 @@ def _with_dynamics(measures: Sequence[Measure], random: Random) -> tuple[Measure
 def _with_verses(measures: Sequence[Measure], random: Random) -> tuple[Measure, ...]:
     """Under the top staff, where they stand between a hymn's two."""
     sounded = _sounded(measures)
-    if random.random() > (0.4 if any(note.lyric for _, note in sounded) else 0.08):
+    has_words = any(note.lyric for _, note in sounded)
+    if random.random() > (_MORE_VERSES if has_words else _INVENTED_VERSES):
         return tuple(measures)
     count = int(random.integers(4))
     sung = {time: n for time, n in sounded if (n.part, n.staff, n.voice) == (0, 1, 1)}
     changed = {
         note.id: replace(
             note,
-            lyric=note.lyric or syllable(random) + "-" * (random.random() < 0.4),
+            lyric=note.lyric or syllable(random) + "-" * (random.random() < _HYPHENATED),
             verses=tuple(syllable(random) for _ in range(count)),
         )
         for note in sung.values()
-        if note.lyric or (note.duration >= Fraction(1, 2) and random.random() < 0.8)
+        if note.lyric or (note.duration >= Fraction(1, 2) and random.random() < _SUNG)
     }
     return _changed(measures, changed)

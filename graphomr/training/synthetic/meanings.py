@@ -36,7 +36,8 @@ _SMALL = 0.92  # of the size that is full on its staff
 class Meanings:
     def __init__(self, mei: Element) -> None:
         self._by_id = {element.get(_XML_ID): element for element in mei.iter("{*}*")}
-        ties = [tie for tie in mei.iter("{*}tie") if tie.get("startid") and tie.get("endid")]
+        curves = (*mei.iter("{*}tie"), *mei.iterfind(".//{*}slur[@type='tie']"))
+        ties = [tie for tie in curves if tie.get("startid") and tie.get("endid")]
         self._tie_starts = {tie.get("startid", "")[1:] for tie in ties}
         self._tie_stops = {tie.get("endid", "")[1:] for tie in ties}
 
