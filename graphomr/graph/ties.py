@@ -112,7 +112,10 @@ def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
     is_joined = bool(leaving & arriving)
     if starts + stops + _CURVE_SAY * is_joined > _SEEN and min(starts, stops) > _LEAST_OF_EITHER:
         return True
-    is_slurred = any(_runs_past(curve, first, second) for curve in leaving | arriving)
+    bars = [graph.targets(head, Relation.IN_MEASURE) for head in (first, second)]
+    is_slurred = bars[0] == bars[1] and any(
+        _runs_past(c, first, second) for c in leaving | arriving
+    )
     if starts + stops < (_UNDER_A_SLUR if is_slurred and not is_joined else _BARELY_SEEN):
         return False
     drawn = first.chance("tie_drawn", 1)
@@ -122,10 +125,7 @@ def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
 def _runs_past(curve: Node, first: Node, second: Node) -> bool:
     """As a slur over repeated notes does."""
     left, _, right, _ = curve.box
-    is_in_one_system = (
-        first.column < second.column and abs(first.centre[1] - second.centre[1]) < STAFF_SPACE
-    )
-    return is_in_one_system and max(first.centre[0] - left, right - second.centre[0]) > _PAST_A_HEAD
+    return max(first.centre[0] - left, right - second.centre[0]) > _PAST_A_HEAD
 
 
 def ties_on(head: Node) -> bool:
