@@ -4,10 +4,11 @@ Events are taken from left to right. Each either starts with the one before it o
 voice ends, and every way in which that strains the picture or the notation has a cost.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from math import inf
 from typing import NamedTuple
 
@@ -91,6 +92,8 @@ class _State(NamedTuple):
     voices: tuple[_Voice, ...]
     voices_used: int
     history: tuple[TimedEvent, ...]
+    sound: int = 0  # a hash of its onsets and lengths, whichever voices they are in
+    lead: float = _MARGIN  # over the nearest reading that sounded otherwise, and goes on alike
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,7 @@ class RhythmReading:
     length: Fraction
     events: tuple[TimedEvent, ...]
     short_staves: tuple[StaffId, ...]
+    lead: float  # how much more the next reading of this length costs
 
 
 def read_rhythm(
@@ -123,8 +127,7 @@ def read_rhythm(
             for new in _extensions(state, event, values, limit, bound):
                 bound = min(bound, new.cost + _MARGIN)
                 key = new.now, frozenset([voice.outlook for voice in new.voices])
-                if key not in best or new.cost < best[key].cost:
-                    best[key] = new
+                best[key] = _better(best[key], new) if key in best else new
         share = (event.column - events[0].column) / width * limit
         states = sorted(
             (state for state in best.values() if state.cost < bound),
@@ -132,21 +135,44 @@ def read_rhythm(
                 state.cost + _RUNNING_AHEAD * max(0, (state.now - share) / limit - _LEEWAY)
             ),
         )[:_KEPT]
-    readings = sorted(map(_finished, states), key=lambda reading: -reading.cost)
+    by_length: dict[int, list[_State]] = defaultdict(list)
+    for state in states:
+        by_length[_length(state)].append(_finished(state))
+    readings = (_as_reading(reduce(_better, alike)) for alike in by_length.values())
     return {reading.length: reading for reading in readings}
 
 
-def _finished(state: _State) -> RhythmReading:
-    length = max((voice.end for voice in state.voices), default=0)
+def _better(first: _State, second: _State) -> _State:
+    winner, loser = (second, first) if second.cost < first.cost else (first, second)
+    lead = loser.cost - winner.cost + loser.lead * (loser.sound == winner.sound)
+    return winner._replace(lead=lead) if lead < winner.lead else winner
+
+
+def _length(state: _State) -> int:
+    return max((voice.end for voice in state.voices), default=0)
+
+
+def _short_staves(state: _State) -> tuple[StaffId, ...]:
+    length = _length(state)
     full = {voice.last.place for voice in state.voices if voice.end == length}
-    short = {timed.event.place for timed in state.history if timed.onset is not None} - full
-    cost = state.cost + _SILENT_STAFF * len(short)
+    sounding = {timed.event.place for timed in state.history if timed.onset is not None}
+    return tuple(sorted(sounding - full))
+
+
+def _finished(state: _State) -> _State:
+    """With the cost of what it leaves unfinished."""
+    length, cost = _length(state), state.cost + _SILENT_STAFF * len(_short_staves(state))
     cost += sum(
         _LOST_VOICE * (voice.end < length) + _BROKEN_TUPLET * voice.is_in_tuplet
         for voice in state.voices
         if voice.end >= state.now
     )
-    return RhythmReading(cost, Fraction(length, TICKS), state.history, tuple(sorted(short)))
+    return state._replace(cost=cost)
+
+
+def _as_reading(state: _State) -> RhythmReading:
+    length = Fraction(_length(state), TICKS)
+    return RhythmReading(state.cost, length, state.history, _short_staves(state), state.lead)
 
 
 def _extensions(
@@ -159,7 +185,8 @@ def _extensions(
     presence = max(-event.absence_cost, 0)
     if event.grace_cost < _UNTRIED:
         history = (*state.history, TimedEvent(event, event.values[0][0]))
-        yield state._replace(cost=state.cost + presence + max(event.grace_cost, 0), history=history)
+        cost = state.cost + presence + max(event.grace_cost, 0)
+        yield state._replace(cost=cost, history=history, sound=hash((state.sound, event)))
     base = state.cost + presence + min(max(-event.grace_cost, 0), _SURELY_GRACE)
     for onset, placing in _onsets(state, event, values[None][0][1]):
         if base + placing > bound:
@@ -191,6 +218,8 @@ def _extensions(
                     (*others, voice),
                     max(number + 1, state.voices_used),
                     history,
+                    state.sound if event.is_rest else hash((state.sound, event, onset, ticks)),
+                    state.lead,
                 )
 
 
