@@ -103,7 +103,8 @@ def _ruling(grey: Array) -> _Ruling:
     spaces = fours.mean(0)
     is_even = np.ptp(fours, axis=0) <= _UNEVENNESS + _UNEVEN_SHARE * spaces
     is_even &= (spaces > _SPACES[0]) & (spaces < _SPACES[1])
-    # Six even lines are tablature, whose wider spaces must not set the scale of the notes.
+    # Six even lines are tablature, whose wider spaces must not set the scale of the notes; or
+    # they are the stems of a run, which must not make the page seem to lie on its side.
     has_sixth = (np.roll(is_even, 1) | np.roll(is_even, -1))[is_even]
     spaces = spaces[is_even]
     if len(spaces) < _FEWEST_SAMPLES:
@@ -111,10 +112,11 @@ def _ruling(grey: Array) -> _Ruling:
     weights = spaces * np.where(has_sixth, _SAY_OF_TABLATURE, 1)
     bins = np.rint(np.log(spaces) * _BINS_A_LOG).astype(int)
     votes = np.convolve(np.bincount(bins, weights), [1, 2, 1], "same")
-    near = spaces[np.abs(np.log(spaces) - votes.argmax() / _BINS_A_LOG) < _SAME_SIZE]
-    is_tablature = has_sixth & (spaces > _WIDER_TABLATURE * near.mean())
-    has_tablature = is_tablature.sum() > _MUCH_TABLATURE * len(near)
-    return _Ruling(float(near.mean()), float(near.sum() * stride), bool(has_tablature))
+    is_near = np.abs(np.log(spaces) - votes.argmax() / _BINS_A_LOG) < _SAME_SIZE
+    space = float(spaces[is_near].mean())
+    is_tablature = has_sixth & (spaces > _WIDER_TABLATURE * space)
+    has_tablature = is_tablature.sum() > _MUCH_TABLATURE * is_near.sum()
+    return _Ruling(space, float(weights[is_near].sum() * stride), bool(has_tablature))
 
 
 def _ink(grey: Array) -> Array:

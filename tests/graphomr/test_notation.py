@@ -126,6 +126,35 @@ def test_notes_under_an_octave_line_sound_higher(from_text, scanned):
     assert written(scanned(score).score) == written(score)
 
 
+def test_ledger_lines_that_lie_wider_than_the_staffs(from_text, saved_image):
+    score = from_text(
+        kern("4aa 4bb 4ccc 4ddd", "4eee 4ddd 4ccc 4bb", "4ddd 4eee 4ddd 4eee", "1ccc")
+    )
+    image = pages.image_of(score)
+    top_line = np.flatnonzero((image < 128).mean(1) > 0.3)[0]
+    above = cv2.resize(image[: top_line - 1], None, fx=1, fy=1.25)
+    found = graphomr.recognize(saved_image(np.vstack([above, image[top_line - 1 :]]))).score
+    assert written(found) == written(score)
+
+
+def test_a_slur_over_repeated_notes_is_no_tie(from_text, scanned):
+    score = from_text(
+        kern("8r (8eeL 8eeJ 4.ee) 4dd", "8r (8ffL 8ffJ 4.ff) 4ee", "[2dd 2dd]", "1cc")
+    )
+    tied = [m.number for m in scanned(score).score.measures for n in m.notes if n.tie_start]
+    assert tied == ["3"]
+
+
+def test_a_tie_to_the_next_page_is_kept(from_text, saved_image):
+    image = pages.image_of(from_text(kern("4cc 4dd 4ee 4ff", "2dd [2ee", "1ee]")))
+    graph = graphomr.recognize(saved_image(image)).graph
+    _, _, right, bottom = graph.nodes("measure")[1].box
+    edge, _ = cv2.invertAffineTransform(np.array(graph.pages[0])) @ (right, bottom, 1)
+    image[:, round(edge) + 3 :] = 255
+    last = graphomr.recognize(saved_image(image)).score.measures[-1]
+    assert [note.tie_start for note in last.notes] == [False, True]
+
+
 def test_first_and_second_endings(scanned):
     score = pages.score("melody")
     measures = list(score.measures)

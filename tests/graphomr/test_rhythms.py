@@ -10,6 +10,7 @@ import pytest
 import graphomr
 from fixtures import pages
 from tests.facts import kern, written
+from xunpu.engraving import pages as engraving
 
 _PLAIN_BAR = {"6/8": "8ccL 8b 8aJ 4.g", "2/4": "8ccL 8bJ 4a"}
 
@@ -59,3 +60,13 @@ def test_a_tremolos_strokes_are_counted(from_text, saved_image):
         *((Fraction(2), note.marks) for measure in measures for note in measure.notes),
         (Fraction(4), ()),
     ]
+
+
+def test_stems_that_end_at_the_inner_beam_are_one_group(from_text, saved_image, monkeypatch):
+    monkeypatch.setitem(engraving._LAYOUT, "beamFrenchStyle", True)
+    bar = "8ccL 32gg 32ff 32ee 32ddJ 32ccL 32dd 32ee 32ff 32gg 32aa 32gg 32ffJ"
+    score = from_text(kern(bar, bar, "2ee", head="*clefG2 *M2/4"))
+    found = graphomr.recognize(saved_image(pages.image_of(score))).score
+    assert written(found) == written(score)
+    groups = [[n.beams[:1] for m in each.measures for n in m.notes] for each in (found, score)]
+    assert groups[0] == groups[1]

@@ -19,6 +19,13 @@ def test_audio_is_stereo_loud_unclipped_and_in_tune(suffix, from_text, tmp_path)
     assert np.abs(np.fft.rfft(samples[:rate, 0])).argmax() == pytest.approx(440, abs=3)
 
 
+def test_a_flat_within_a_chord_symbol_is_printed_as_a_sign(from_text, tmp_path):
+    score = from_text('X:1\nL:1/4\nK:C\n"Dm7b5"d4|]', ".abc")
+    page = xunpu.write(score, tmp_path / "a.svg")[0].read_text(encoding="utf-8")
+    assert "m7" in page
+    assert "m7b5" not in page
+
+
 def test_a_pdf_is_a4_with_its_title_as_text(minuet, tmp_path):
     page = pypdfium2.PdfDocument(xunpu.write(minuet, tmp_path / "a.pdf")[0])[0]
     assert page.get_size() == pytest.approx((595, 842), abs=1)

@@ -1,5 +1,6 @@
 """A MusicXML document as Verovio needs it, where it would lose or misprint something."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -13,6 +14,8 @@ from xunpu.formats.musicxml.signs import put_sign, remove_sign
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Part, Score
 from xunpu.xml import Element, add, remove, whole_number
+
+_ALTERATION, _SIGNS = re.compile(r"[b#](?=\d)"), {"b": "♭", "#": "♯"}  # as in "m7b5"
 
 
 def for_verovio(score: Score, with_ids: bool = False) -> str:
@@ -34,6 +37,8 @@ def _prepared(document: bytes, parts: Sequence[Part]) -> bytes:
     for alter in list(root.iter("root-alter", "bass-alter")):
         if not number_in(alter.text):  # which would be printed as a natural sign
             remove(alter)
+    for kind in root.iterfind("part/measure/harmony/kind[@text]"):
+        kind.set("text", _ALTERATION.sub(lambda sign: _SIGNS[sign[0]], kind.get("text", "")))
     return dump(root)
 
 

@@ -11,6 +11,9 @@ const KEYS = [
   ...TONICS.slice(3).map((tonic) => `${tonic} minor`),
 ];
 
+// By measure: the box as the user left it, while the answer to that is still to come.
+const awaitedEnds = new Map();
+
 const withSigns = (key) => key.replace("#", "♯").replace(/(?<=[A-G])b/, "♭");
 
 function sectionButton({ start, end, label, role }) {
@@ -74,7 +77,8 @@ function showBar() {
   const held = analysis.harmony.findLast((chord) => chord.measure < measure);
   showChords(held && own[0]?.onset !== "0" ? [{ ...held, onset: "0" }, ...own] : own);
   $("#bar-name").textContent = measure ? `Bar ${barName(measure)}` : "Select a bar to correct it.";
-  Object.assign($("#ends-phrase"), { checked: Boolean(end), disabled: !measure });
+  const checked = awaitedEnds.get(measure)?.checked ?? Boolean(end);
+  Object.assign($("#ends-phrase"), { checked, disabled: !measure });
   $("#earlier").disabled = !end || measure === 1;
   $("#later").disabled = !end || measure === session.piece.measures.length;
   $("#reasons").textContent = end
@@ -87,9 +91,16 @@ async function moveBoundary(by) {
   await goToBar(session.measure + by);
 }
 
-$("#ends-phrase").onchange = ({ target }) => {
-  const change = { kind: "boundary", [target.checked ? "add" : "remove"]: session.measure };
-  inTurn(() => edit(change));
+$("#ends-phrase").onchange = ({ target: { checked } }) => {
+  const { measure } = session;
+  const asked = { checked };
+  awaitedEnds.set(measure, asked);
+  inTurn(() =>
+    edit({ kind: "boundary", [checked ? "add" : "remove"]: measure }).finally(() => {
+      if (awaitedEnds.get(measure) === asked) awaitedEnds.delete(measure);
+      showBar();
+    })
+  );
 };
 $("#earlier").onclick = () => inTurn(() => moveBoundary(-1));
 $("#later").onclick = () => inTurn(() => moveBoundary(1));
