@@ -8,6 +8,7 @@ from xunpu.formats.instruments import VOICE
 from xunpu.score import Part, Score
 
 _CONTRABASS = 43
+_STRINGS, _TRUMPET_AND_HORN = (40, 41, 42), (56, 60)  # General MIDI's programs
 
 
 def with_players(score: Score, headed: str) -> Score:
@@ -33,7 +34,7 @@ def _player(score: Score, index: int, headed: str) -> Part:
         return Part("Voice", 1, VOICE)
     if program_of(part.name) is None and (index in sung or is_hymn):
         return replace(part, program=VOICE)
-    has_strings = any(other.program in (40, 41, 42) for other in score.parts)
+    has_strings = any(other.program in _STRINGS for other in score.parts)
     if part.program == VOICE and not sung and has_strings and part.name.lower().startswith("bass"):
         return replace(part, program=_CONTRABASS)
     return part
@@ -43,7 +44,7 @@ def _interval(score: Score, index: int, part: Part) -> tuple[int, int]:
     signatures = score.measures[0].signatures
     others = Counter(s for other, s in enumerate(signatures) if other != index).most_common(1)
     # Horns and trumpets often go without a signature, whatever their key.
-    is_telling = others and (signatures[index] or part.program not in (56, 60))
+    is_telling = others and (signatures[index] or part.program not in _TRUMPET_AND_HORN)
     steps, semitones = transposition_of(
         part.name, signatures[index] - others[0][0] if is_telling else None
     )

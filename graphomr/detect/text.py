@@ -29,6 +29,9 @@ _SPACE = 0.17  # the least gap between a PDF's words, in their font's size
 _NARROWEST_SPACE, _FAINTEST_SPACE = 0.13, 0.003  # in heights of the line; as a chance
 _OFF_THE_STAVES = 0.6  # the share of a text font that is; of a music font, far less
 _SAMPLE = 12  # letters of a font that are compared with the ink
+_CAPITALS_APART, _CLEARLY_WIDER = 1.7, 1.5  # than the usual gap: times, and pixels
+_SLIM, _FLAT_HEIGHT = 1.2, 0.45  # a flat's height: times its width, and times its letter's
+_SPECK = 0.3  # of a letter's height
 
 
 @dataclass(frozen=True)
@@ -96,10 +99,10 @@ def _spaced(run: LetterRun, blots: Blots, characters: list[Character]) -> list[C
     for before, after in pairwise(letters):
         gap = widths[(before.x < middles) & (middles < after.x)].max(initial=0)
         if (before.text + after.text).isupper() and before.text.isalpha() and after.text.isalpha():
-            is_apart = after in after_space and gap > 1.7 * usual
+            is_apart = after in after_space and gap > _CAPITALS_APART * usual
         else:
             is_half_seen = after.gap_chance > _FAINTEST_SPACE and before.text not in "-'’_"
-            is_wide = gap >= max(usual + 1.5, _NARROWEST_SPACE * run.height)
+            is_wide = gap >= max(usual + _CLEARLY_WIDER, _NARROWEST_SPACE * run.height)
             is_apart = after in after_space or (is_half_seen and is_wide and after.text.isalpha())
         spaced += [Character(" ", (before.x + after.x) / 2, 1.0)] * bool(is_apart) + [after]
     return spaced
@@ -112,9 +115,10 @@ def _flattened(run: LetterRun, blots: Blots, characters: list[Character]) -> lis
     if not re.fullmatch(r"[A-G]([Mm]aj\d|m?\d?\+?)", text) or len(run.blots) <= len(text):
         return characters
     root, second, *others = sorted(run.blots, key=lambda blot: blots.left[blot])
-    is_slim = blots.height[second] > max(1.2 * blots.width[second], 0.45 * blots.height[root])
+    least_height = max(_SLIM * blots.width[second], _FLAT_HEIGHT * blots.height[root])
+    is_slim = blots.height[second] > least_height
     is_raised = blots.bottom[second] < blots.bottom[root] - 1
-    tall = sum(blots.height[blot] > 0.3 * blots.height[root] for blot in others)
+    tall = sum(blots.height[blot] > _SPECK * blots.height[root] for blot in others)
     if not (is_slim and is_raised and tall == len(text) - 1):
         return characters
     return [letters[0], Character("b", blots.x[second], 1.0), *letters[1:]]
@@ -180,7 +184,7 @@ def _is_honest(ink: Array, letters: list[Letter]) -> bool:
 
 def _is_stated(run: LetterRun, blots: Blots, stated: dict[int, list[Letter]]) -> bool:
     """Not if part of it is in another font, as the flat of a chord symbol may be."""
-    return all(blot in stated or blots.height[blot] < 0.3 * run.height for blot in run.blots)
+    return all(blot in stated or blots.height[blot] < _SPECK * run.height for blot in run.blots)
 
 
 def _characters(run: LetterRun, blots: Blots, stated: dict[int, list[Letter]]) -> list[Character]:

@@ -33,6 +33,9 @@ _DARKEST_PAPER = 40  # of 255; anything darker lies around the page
 # Levelling, in degrees:
 _MOST_SKEW, _COARSE_STEP, _FINE_STEP = 12, 0.3, 0.05
 _SKEW_STRIDE = 6  # pixels between the columns that are looked at
+# What is looked over, at a quarter of the sheet's size: for bare paper, and for the darkest ink.
+_FOR_PAPER, _FOR_INK = np.ones((13, 13), np.uint8), np.ones((41, 41), np.uint8)
+_GLARE_CELL = 32  # pixels
 
 
 class NoStavesError(InputError):
@@ -122,7 +125,7 @@ def _ruling(grey: Array) -> _Ruling:
 def _ink(grey: Array) -> Array:
     """Darkness against the paper nearby, so that shadows and yellowing vanish."""
     small = cv2.resize(grey, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-    paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8)), (5, 5))
+    paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, _FOR_PAPER), (5, 5))
     paper = cv2.resize(paper, grey.shape[::-1], interpolation=cv2.INTER_LINEAR)
     darkness: Array = cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, 1), dtype=cv2.CV_32F)
     darkness[paper <= _DARKEST_PAPER] = 0
@@ -131,8 +134,8 @@ def _ink(grey: Array) -> Array:
     # Glare pales part of a photo, so black is the darkest ink within a few staves' height.
     height, width = darkness.shape
     darkest = cv2.resize(
-        cv2.dilate(darkness[::4, ::4], np.ones((41, 41), np.uint8)),
-        (width // 32 + 1, height // 32 + 1),
+        cv2.dilate(darkness[::4, ::4], _FOR_INK),
+        (width // _GLARE_CELL + 1, height // _GLARE_CELL + 1),
     )
     local: Array = cv2.resize(cv2.blur(darkest, (3, 3)), (width, height))
     local.clip(_PALEST_BLACK * black, black, out=local)

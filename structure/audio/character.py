@@ -17,6 +17,7 @@ _MODES = np.array(
 _LOUD_PERCENTILE = 70
 # The rate is of attacks a second.
 _RATE_SAY, _USUAL_RATE, _BRIGHTNESS_SAY, _USUAL_DARKNESS = 0.3, 3, 1.2, 0.3
+_MODE_SAY, _AROUSAL_SAY = 0.25, 0.25  # in the valence
 
 
 def letters_of(features: Features, edges: list[int]) -> list[str]:
@@ -59,6 +60,5 @@ def feeling_of(features: Features, first: int, last: int) -> tuple[float, float]
     chroma = features.chroma[first:last].mean(0)
     chroma = (chroma - chroma.mean()) / (chroma.std() + 1e-6)
     major, minor = (max(np.roll(mode, key) @ chroma for key in range(12)) for mode in _MODES)
-    return round(float(np.tanh(0.25 * (major - minor) + 0.25 * arousal)), 2), round(
-        float(np.tanh(arousal)), 2
-    )
+    valence = _MODE_SAY * (major - minor) + _AROUSAL_SAY * arousal
+    return round(float(np.tanh(valence)), 2), round(float(np.tanh(arousal)), 2)

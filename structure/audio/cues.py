@@ -17,6 +17,8 @@ _LONGEST_BREATH = 25  # frames
 _ANY_ENTRY = 0.3  # what a line's start counts even without a pause before it
 _TIMBRE_SAY = 0.6  # against the pitch classes'
 _UNLIKE = 0.15  # lower likenesses are all the same
+_BELOW_THE_LEVEL = -25  # decibels, under which all is equally quiet
+_REPEAT_SECONDS = 5  # that are compared on each side
 
 
 def _sides(values: Array, reach: int) -> tuple[Array, Array]:
@@ -74,12 +76,10 @@ def likeness_frames(features: Features) -> Array:
 def _repetitions(features: Features) -> Array:
     """Where a stretch begins or ends that is heard again, or was heard before."""
     frames, rate = likeness_frames(features)[::_COARSE], FRAMES_A_SECOND // _COARSE
-    found = np.zeros(len(frames))
+    found, span = np.zeros(len(frames)), _REPEAT_SECONDS * rate
     for lag in range(_LAGS[0] * rate, min(_LAGS[1] * rate, len(frames) - 4 * rate)):
-        alike = np.pad(np.einsum("ij,ij->i", frames[lag:], frames[:-lag]), (5 * rate, 0))
-        before, after = (
-            np.maximum(side[5 * rate :], _UNLIKE) ** 2 for side in _sides(alike, 5 * rate)
-        )
+        alike = np.pad(np.einsum("ij,ij->i", frames[lag:], frames[:-lag]), (span, 0))
+        before, after = (np.maximum(side[span:], _UNLIKE) ** 2 for side in _sides(alike, span))
         edge = (after - before) ** 2
         found[lag:] += edge
         found[:-lag] += edge
@@ -90,7 +90,7 @@ def _repetitions(features: Features) -> Array:
 
 def cues_of(features: Features) -> dict[str, Array]:
     return {
-        "energy": _change(np.maximum(features.level, -25)),
+        "energy": _change(np.maximum(features.level, _BELOW_THE_LEVEL)),
         "spectrum": _change(features.bands),
         "timbre": _change(standardised(features.timbre)),
         "rhythm": _change(_rhythm(features.attacks)),

@@ -17,6 +17,8 @@ from xunpu.inference import Array
 from xunpu.reporting.figures import Table, f_measure, matches
 
 _WINDOWS = (0.5, 3.0)
+_THRESHOLDS, _REGULARITIES = (0.7, 1.0, 1.3, 1.6, 2.0), (0, 0.75, 1.5, 3)  # that are tried
+_FIXED_LENGTH = 150  # frames of a segment, for the baseline that cuts blindly
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
             r.scores_with(replace(usual, threshold=threshold, regularity=regularity))
             for r in recordings
         ]
-        for threshold in (0.7, 1.0, 1.3, 1.6, 2.0)
-        for regularity in (0, 0.75, 1.5, 3)
+        for threshold in _THRESHOLDS
+        for regularity in _REGULARITIES
     }
     table = np.array(list(grid.values()))  # settings, recordings, windows
     others = table.sum((1, 2))[:, None] - table.sum(2)
@@ -76,7 +78,7 @@ def evaluate(data: Path, report: Callable[[str], None]) -> list[Table]:
         ],
         "baseline: peaks of spectral change": [r.scores(_spectral_peaks(r)) for r in recordings],
         "baseline: every 15 seconds": [
-            r.scores(range(150, len(r.cues["energy"]), 150)) for r in recordings
+            r.scores(range(_FIXED_LENGTH, len(r.cues["energy"]), _FIXED_LENGTH)) for r in recordings
         ],
     }
     for name in recordings[0].cues:

@@ -15,6 +15,9 @@ from xunpu.reporting.tables import as_csv
 
 VERSION = 1
 COLUMNS = [column.name for column in fields(Segment)]
+# The plot's pixels.
+_TOP, _MARGINS, _TALL_ROW, _CUE_ROW, _CAPTION = 30, 60, 90, 36, 14
+_MOST_TIMES = 25  # that are printed along it
 
 
 def as_data(segments: Sequence[Segment]) -> dict[str, Any]:
@@ -73,17 +76,17 @@ def as_table(segments: Sequence[Segment]) -> str:
 def draw_segmentation(result: Segmentation) -> str:
     """The waveform, the novelty and each cue, with the boundaries across them, as SVG."""
     curves = {"waveform": result.peaks, "novelty": result.novelty, **result.cues}
-    heights = [90, 90, *[36] * len(result.cues)]
-    drawing, top = Drawing(1000, sum(heights) + 14 * len(heights) + 60), 30
+    heights = [_TALL_ROW, _TALL_ROW, *[_CUE_ROW] * len(result.cues)]
+    drawing, top = Drawing(1000, sum(heights) + _CAPTION * len(heights) + _MARGINS), _TOP
     for (name, values), height in zip(curves.items(), heights, strict=True):
         drawing.text(LEFT + 3, top + 10, name, 12)
-        _draw_curve(drawing, values, top + 14, height, name == "waveform")
-        top += height + 14
+        _draw_curve(drawing, values, top + _CAPTION, height, name == "waveform")
+        top += height + _CAPTION
     for s in result.segments:
         x = LEFT + WIDTH * s.start * FRAMES_A_SECOND / len(result.peaks)
         drawing.box(x - 0.5, 12, 1, top - 8, FAINT if s.is_inserted else ACCENT)
         drawing.text(x + 4, 24, s.label, 15)
-        if s.end - s.start > result.segments[-1].end / 25:
+        if s.end - s.start > result.segments[-1].end / _MOST_TIMES:
             drawing.text(x, top + 18, _clock(s.start), 12, "middle")
     return drawing.svg()
 

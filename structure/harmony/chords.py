@@ -125,7 +125,7 @@ def _spelled_root(root_class: int, tones: tuple[int, ...], key: Key, written: Ar
 def _applied(chord: _Chord, following: list[_Chord]) -> _Chord:
     """A chord from outside the scale is named for the degree that it leads to, if it does."""
     key = chord.key
-    scale = range(key.signature - 1, key.signature + 6)
+    scale = key.places
     if all(chord.root + tone in scale for tone in CHORD_TYPES[chord.kind]):
         return chord
     goal = next((own.root for own in following if own.root != chord.root), None)

@@ -66,7 +66,7 @@ def held_to_mode(evidence: Evidence, mode: Mode) -> Evidence:
     only[:, key_code(key)] = 0
     if key.mode not in _TELLING_NOTES and not mode.is_pentatonic:
         return evidence.with_odds(key=only)
-    scale = range(key.signature - 1, key.signature + 6)
+    scale = key.places
     fits = np.full(odds["chord"].shape[1], _FOREIGN_CHORD)
     for root in scale:
         for kind, tones in CHORD_TYPES.items():

@@ -119,7 +119,7 @@ def _printed_harmony(symbols: Symbols, notes: Notes) -> Array:
     for index, (time, chord) in enumerate(chords):
         last = chords[-1][1]
         home = Key(last.root, "minor" if type_of(last).startswith("m") else "major")
-        scale = {*range(home.signature - 1, home.signature + 6), home.tonic + 5}
+        scale = {*home.places, home.tonic + 5}
         near = [tone for _, own in chords[max(index - 2, 0) : index + 3] for tone in own.tones[:4]]
         is_at_home = np.mean([tone in scale for tone in near]) >= _AT_HOME
         is_known = is_at_home and (notes.signature == home.signature).all()

@@ -27,6 +27,7 @@ LOWEST_SEMITONE, SEMITONES = 28, 76  # from the bass guitar's E
 # Playlists are left out, since they could name other files and hosts.
 _CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aac,aiff,asf,matroska,caf"
 _MOST_UNREADABLE = 0.1  # packets, for each that holds sound
+_BAND_HERTZ, _EVEN_BELOW = (20, 7600), 250  # bands widen with their frequency, from about there
 
 
 def read_blocks(
@@ -168,7 +169,8 @@ def _triangles(window: int, centres: Array) -> Array:
 @cache
 def mel_bands(window: int, count: int) -> Array:
     """Spaced a little closer in the bass than the mel scale, where drums and basses differ."""
-    return _triangles(window, np.geomspace(20 + 250, 7600 + 250, count + 2) - 250)
+    lowest, highest = np.add(_BAND_HERTZ, _EVEN_BELOW)
+    return _triangles(window, np.geomspace(lowest, highest, count + 2) - _EVEN_BELOW)
 
 
 @cache

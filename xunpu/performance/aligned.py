@@ -24,6 +24,9 @@ _NOTE = re.compile(
 _METRE = re.compile(r"^(?:scoreprop|meta)\(timeSignature,(\d+/\d+)", re.MULTILINE)
 _PEDAL = re.compile(r"^sustain\((\d+),(\d+)\)", re.MULTILINE)
 _CLOCK = re.compile(r"midiClockUnits,(\d+).*?midiClockRate,(\d+)", re.DOTALL)
+_SHORTEST = 0.05  # seconds that a note counts as being written for
+_MOST_DELAY, _HELD_SHARES = 0.12, (0.15, 1.3)  # beyond these, the alignment is at fault
+_PEDAL_DOWN = 64
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,12 @@ class AlignedPerformance:
             np.array([float(getattr(t, edge)) for t in tones]) for edge in ("onset", "end")
         )
         even = np.interp(onsets, barlines, self.seconds_at(barlines))
-        written = np.maximum(self.seconds_at(ends) - self.seconds_at(onsets), 0.05)
+        written = np.maximum(self.seconds_at(ends) - self.seconds_at(onsets), _SHORTEST)
         return np.column_stack(
             [
                 self.velocities - moving_mean(self.velocities, 60),
-                np.clip(self.onsets - even, -0.12, 0.12),
-                np.log(np.clip((self.releases - self.onsets) / written, 0.15, 1.3)),
+                np.clip(self.onsets - even, -_MOST_DELAY, _MOST_DELAY),
+                np.log(np.clip((self.releases - self.onsets) / written, *_HELD_SHARES)),
                 self.is_pedalled,
             ]
         )
@@ -100,7 +103,8 @@ def read_match(path: Path) -> AlignedPerformance:
     onsets, releases, velocities = np.array([[*filter(None, note[6:])] for note in found], float).T
     pedals = np.array([(0, 0), *_PEDAL.findall(text)], float)
     is_pedalled = (
-        pedals[np.searchsorted(pedals[:, 0], (onsets + releases) / 2, "right") - 1, 1] >= 64
+        pedals[np.searchsorted(pedals[:, 0], (onsets + releases) / 2, "right") - 1, 1]
+        >= _PEDAL_DOWN
     )
     count = int(tones[-1].onset / metre.quarters) + 1
     starts = [float(index * metre.quarters) for index in range(count + 1)]

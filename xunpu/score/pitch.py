@@ -107,6 +107,11 @@ class Key:
         return self.tonic - MODES[self.mode]
 
     @property
+    def places(self) -> range:
+        """Of its seven notes, on the line of fifths; minor is the natural minor."""
+        return range(self.signature - 1, self.signature + 6)
+
+    @property
     def centre(self) -> float:
         """On the line of fifths: its notes, chromatic ones too, are spelled nearest to this.
 

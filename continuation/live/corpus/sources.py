@@ -26,6 +26,10 @@ _HELD_OUT_EVERY = 8
 _TUNE_TEMPOS = {2: 100, 3: 135, 4: 130}  # by beats a bar, where a file's own means nothing
 _POP_ATTACKS = 4.2  # a second, from which a pop arrangement's tempo is guessed
 _LEAST_ON_BARLINES = 0.7  # the share of bars that start with a chord, if the barlines are right
+_OWN_BARLINES = 1.1  # times their votes, so that they win a near tie
+_POP_TEMPOS, _PLAYED_TEMPOS = (66, 130), (50, 200)  # beats a minute
+_ROOT_THIRD_FIFTH, _ROOT_IN_THE_BASS = (1.2, 1, 0.8), 0.5  # what each says for a triad
+_VELOCITY, _PEDAL_SECONDS = 85, 0.4
 
 
 class Source(NamedTuple):
@@ -151,7 +155,7 @@ def _with_chord_track(path: Path, *, is_pop: bool) -> Song:
     changes, bar = np.unique(blocks[:, START]), float(metre.quarters)
     chords = [_nearest_triad(blocks[blocks[:, START] == time, KEY]) for time in changes]
     counts = np.bincount(np.rint(changes % bar * 2).astype(int)).astype(float)
-    counts[0] *= 1.1  # the file's own barlines win a near tie
+    counts[0] *= _OWN_BARLINES
     if counts.max() < _LEAST_ON_BARLINES * np.ptp(changes) / bar:
         raise InputError("its chords fit no barlines")
     delay = -counts.argmax() / 2 % bar
@@ -159,13 +163,14 @@ def _with_chord_track(path: Path, *, is_pop: bool) -> Song:
     tempo = float(_TUNE_TEMPOS[len(metre.beats)])
     if is_pop:
         attacks_a_beat = len(np.unique(np.rint(4 * notes[:, START]))) / notes[:, END].max()
-        tempo = float(np.clip(60 * _POP_ATTACKS / attacks_a_beat, 66, 130))
+        tempo = float(np.clip(60 * _POP_ATTACKS / attacks_a_beat, *_POP_TEMPOS))
     changes = np.append(0, changes + delay)
     return _on_a_grid(notes, changes, np.array([NO_CHORD, *chords]), metre, tempo)
 
 
 def _nearest_triad(keys: Array) -> int:
-    fits = np.isin(TONES, keys % 12) @ [1.2, 1, 0.8] + 0.5 * (TONES[:, 0] == keys.min() % 12)
+    fits = np.isin(TONES, keys % 12) @ _ROOT_THIRD_FIFTH
+    fits += _ROOT_IN_THE_BASS * (TONES[:, 0] == keys.min() % 12)
     return int(fits.argmax())
 
 
@@ -176,7 +181,7 @@ def _lead_sheet(score: Score) -> Song:
         raise InputError("its bars differ in length")
     delay = metre.quarters - measures[0].length
     symbols = printed_chords(replace(score, measures=tuple(measures)))
-    notes = [(t.onset + delay, t.end + delay, t.midi, 85, 0) for t in tones_of(measures)]
+    notes = [(t.onset + delay, t.end + delay, t.midi, _VELOCITY, 0) for t in tones_of(measures)]
     changes = np.array([0, *(onset + delay for onset, _ in symbols)], float)
     chords = np.array([NO_CHORD, *(triad_of(chord) for _, chord in symbols)])
     metre = _counted(metre)
@@ -189,10 +194,10 @@ def _performance(path: Path) -> Song:
     played = read_match(path)
     beats, downbeats = played.beat_times()
     keys = [tone.midi for tone in played.timeline.tones]
-    ends = played.releases + 0.4 * played.is_pedalled
+    ends = played.releases + _PEDAL_SECONDS * played.is_pedalled
     notes = np.column_stack([played.onsets, ends, keys, played.velocities, np.zeros(len(keys))])
     unlabelled = np.zeros(1), np.full(1, UNLABELLED)
     song = Song(notes, beats, *bars_of(np.isin(beats, downbeats)), *unlabelled)
-    if not 50 < song.tempo < 200 or (np.diff(beats) <= 0).any():
+    if not _PLAYED_TEMPOS[0] < song.tempo < _PLAYED_TEMPOS[1] or (np.diff(beats) <= 0).any():
         raise InputError("its written beat is not one that could be tapped")
     return song

@@ -23,6 +23,7 @@ _LONGEST = 4 * len(STEPS)
 _LEFT_HAND = 50  # a chord with a lower MIDI pitch has its root in the bass
 _LOW = 55
 _CLEARLY_SWUNG = 1.3
+_STRUCK = np.array([0.6, 0.6, 0.35])  # of the strongest stroke: low, middle and high
 
 
 def read_groove(path: Path, part: str) -> Groove:
@@ -78,7 +79,7 @@ def _heard(path: Path, part: str) -> Groove:
         else STRAIGHT
     )
     voices = {"drums": "ksh", "bass": "R", "piano": "RC", "guitar": ".C"}[part]
-    is_struck = strengths > np.array([0.6, 0.6, 0.35]) * strengths.max((0, 1))
+    is_struck = strengths > _STRUCK * strengths.max((0, 1))
     return frozenset(
         Stroke(beat * len(STEPS) + step, voices[register], 0.5)
         for beat, step, register in np.argwhere(is_struck).tolist()

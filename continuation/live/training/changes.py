@@ -15,9 +15,9 @@ from xunpu.inference import Array, softmax
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
-TRAINING_STEPS = 2500
+TRAINING_STEPS = 6000
 _SHARES = {"band": 0.3, "pop piano": 0.42, "tune": 0.22, "loop": 0.06}
-_BATCH, _PASSAGES, _HELD_OUT_PASSAGES, _ASKED_A_PASSAGE = 256, 12_000, 1200, 10
+_BATCH, _PASSAGES, _HELD_OUT_PASSAGES, _ASKED_A_PASSAGE = 256, 40_000, 1200, 10
 _WIDTH, _ECHO_WIDTH, _POINTERS = 160, 24, 2
 _ODDS_BY_SHARED_TONES = (0, 1.2, 3.2, 6)  # of hearing a triad for the true one
 _INPUTS = ("context", "echoes", "followed")

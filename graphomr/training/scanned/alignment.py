@@ -17,6 +17,10 @@ _SAME_BAR = 0.55  # the share of heads that must agree
 # Transcriptions lack some octave lines and clefs, so a staff's notes may all be so many steps off.
 _SHIFTS, _STEPS = (0, -7, 7, -12, 12), 64
 _SLIP = 3  # bars by which a page's count may be wrong
+_SEEN, _SURE = 0.3, 0.4  # strengths of a head
+_OTHER_CLEF = 1.5  # what it costs, in heads, to move a staff's steps
+_NEXT_COLUMN, _SAME_COLUMN, _SAME_CHORD = 0.8, 1.4, 2.2  # staff spaces
+_POSSIBLE = 0.002  # the chance of a step
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +106,7 @@ def as_printed(written: Written, bar: PageBar, place: StaffId) -> tuple[list[Wan
 
 
 def _seen_steps(bar: PageBar, place: StaffId) -> list[int]:
-    return [int(head.best("step")) for head in bar.of_type(place, "head", 0.3)]
+    return [int(head.best("step")) for head in bar.of_type(place, "head", _SEEN)]
 
 
 def _written_steps(bar: Written, place: StaffId) -> list[int]:
@@ -117,7 +121,7 @@ def _agreement(ours: Array, theirs: Array) -> Array:
     """For each of the shifts, how many heads agree. One that agrees by chance doesn't count."""
     return np.array(
         [
-            np.minimum(ours, np.roll(theirs, shift, -1)).sum(-1) - 1.5 * bool(shift)
+            np.minimum(ours, np.roll(theirs, shift, -1)).sum(-1) - _OTHER_CLEF * bool(shift)
             for shift in _SHIFTS
         ]
     )
@@ -130,24 +134,26 @@ def pair_heads(seen: list[Node], wanted: list[WantedHead]) -> dict[WantedHead, N
         heads = sorted((head for head in wanted if head.step == step), key=lambda head: head.time)
         nodes = sorted((n for n in seen if int(n.best("step")) == step), key=lambda n: -n.strength)
         if len(nodes) == len(heads) or (
-            len(nodes) > len(heads) and nodes[len(heads)].strength < 0.4
+            len(nodes) > len(heads) and nodes[len(heads)].strength < _SURE
         ):
             pairs |= zip(heads, sorted(nodes[: len(heads)], key=lambda n: n.column), strict=True)
     # The rest are placed by the notes that sound with them, or just before and after.
     for head in (head for head in wanted if head not in pairs):
         together = [node.column for other, node in pairs.items() if other.time == head.time]
-        earlier = [node.column + 0.8 for other, node in pairs.items() if other.time < head.time]
-        later = [node.column - 0.8 for other, node in pairs.items() if other.time > head.time]
-        left = min(together) - 1.4 if together else max(earlier, default=-np.inf)
-        right = max(together) + 1.4 if together else min(later, default=np.inf)
+        earlier = [node.column for other, node in pairs.items() if other.time < head.time]
+        later = [node.column for other, node in pairs.items() if other.time > head.time]
+        left = max(earlier, default=-np.inf) + _NEXT_COLUMN
+        right = min(later, default=np.inf) - _NEXT_COLUMN
+        if together:
+            left, right = min(together) - _SAME_COLUMN, max(together) + _SAME_COLUMN
         free = [node for node in seen if left < node.column < right and node not in pairs.values()]
         for tolerance in (0, 1):
             near = [node for node in free if abs(int(node.best("step")) - head.step) <= tolerance]
-            if len(near) == 1 and (not tolerance or near[0].chance("step", head.step) > 0.002):
+            if len(near) == 1 and (not tolerance or near[0].chance("step", head.step) > _POSSIBLE):
                 pairs[head] = near[0]
                 break
     is_ordered = all(
-        abs(a.column - b.column) < 2.2
+        abs(a.column - b.column) < _SAME_CHORD
         if first.time == second.time
         else (a.column < b.column) == (first.time < second.time)
         for first, a in pairs.items()

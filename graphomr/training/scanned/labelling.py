@@ -70,6 +70,7 @@ _DOT_REACH = 40
 _TWIN_REACH = 22
 _BARLINE_REACH = 20
 _CLEF_REACH = 50
+_BESIDE_A_HEAD = 2 * STAFF_SPACE  # where its accidental, dot or mark may stand
 
 
 def label_scan(scan: Scan) -> Arrays:
@@ -156,7 +157,9 @@ class _Labeller:
         left, _, right, _ = bar.node.box
         middle = staff.middle((left + right) / 2)
         for node in strays:
-            self._doubt(node.box[0] - 24, node.box[2] + 16, node.centre[1], 5, *FAMILIES)
+            self._doubt(
+                node.box[0] - _BESIDE_A_HEAD, node.box[2] + 16, node.centre[1], 5, *FAMILIES
+            )
         for head in wanted:
             if head in pairs:
                 self._head(head, pairs[head])
@@ -196,7 +199,9 @@ class _Labeller:
                     signs.remove(sign)
                     self._label(sign, mark)
                 elif not mark.startswith(("slur", "tuplet")):
-                    self._doubt(node.box[0] - 24, node.box[2] + 12, node.centre[1], 7, "mark")
+                    self._doubt(
+                        node.box[0] - _BESIDE_A_HEAD, node.box[2] + 12, node.centre[1], 7, "mark"
+                    )
         for sign in (sign for sign in signs if sign.strength > _SURE_MARK):
             self._doubt(sign.box[0], sign.box[2], sign.centre[1], 1, "mark")
 
@@ -331,7 +336,7 @@ class _Labeller:
             else:
                 self._doubt(node.box[0], node.box[2], node.centre[1], 2, "rest")
             if value.dots:
-                self._doubt(node.box[2], node.box[2] + 24, node.centre[1], 2, "dot")
+                self._doubt(node.box[2], node.box[2] + _BESIDE_A_HEAD, node.centre[1], 2, "dot")
         return True
 
     def _clefs(self, bar: PageBar, place: StaffId, truth: Written, staff: Staff) -> None:
