@@ -16,7 +16,7 @@ _NEAR_A_GIVEN_TEMPO = np.geomspace(1 / 1.12, 1.12, 19)
 _PHASES = np.arange(48) / 48  # the share of a beat that has passed at the slice's end
 _TEMPO_DRIFT, _PHASE_DRIFT, _LOST = 0.008, 0.008, 1e-4  # in log tempo, in seconds, and a chance
 _TEMPO_JUMPS = 0.003  # the chance of a change of some percent
-_INDIFFERENT, _FLOOR = 0.15, 0.03  # a beat's chance that says nothing, and the least that counts
+_INDIFFERENT, _FLOOR = 0.25, 0.03  # a beat's chance that says nothing, and the least that counts
 # These are below 1, as the network's answers about neighbouring moments are not independent.
 _TRUST_IN_BEATS, _TRUST_IN_PHASE, _TRUST_IN_TEMPO = 0.8, 0.3, 0.3
 _LEAST_TEMPO_CHANCE = 0.003

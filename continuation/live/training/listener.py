@@ -25,7 +25,7 @@ from xunpu.training.corpus import Arrays
 from xunpu.training.loop import DEVICE, Losses, Recipe, Run, fit
 from xunpu.training.onnx_file import export
 
-TRAINING_STEPS = 32_000  # a little over four hours of one core
+TRAINING_STEPS = 33_000  # four hours of one core
 _BATCH = 16
 # Making an excerpt costs more than learning from it, so each waits in a pool to be drawn again.
 # One that is drawn eight times is learned by heart.
