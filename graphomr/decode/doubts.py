@@ -6,12 +6,12 @@ that went wrong on real pages, and which must add up to a fair chance of an erro
 
 import json
 from bisect import bisect_left
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
-from math import log1p
+from math import exp, log1p
 
 from graphomr.decode.layout import PageBar
 from graphomr.decode.notes import SURE_MARK, strokes_of
@@ -20,13 +20,14 @@ from graphomr.decode.rhythm import TICKS, RhythmReading
 from graphomr.detect.network import WEIGHTS
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import Box
-from xunpu.score import Measure
+from xunpu.score import Measure, StaffId
 
-LEAST_ODDS = -1.8  # logarithmic
+LEAST_ODDS = -1.5  # logarithmic
 _SURE_COUNT = 0.7
 SHORT_STAFF = "one staff ends before another"
 _CLASH = "notes a semitone apart sound together"
 _OPENING = 6  # staff spaces that hold a system's own clef
+_BAR_RESTS = ("half", "whole", "breve", "multi")  # which may fill a bar, and are then no event
 _NOISE = 0.12  # the strength of a symbol that is surely not there
 _CLEAR_STEP = 0.95  # chances that leave no doubt
 _CLEAR_ACCIDENTAL = 0.9
@@ -105,6 +106,7 @@ def symptoms_of(
             n for nodes in bar.symbols.values() for n in nodes if n.type in types and n not in used
         ]
 
+    left_out = unused("head") + [rest for rest in unused("rest") if rest.best() not in _BAR_RESTS]
     loose = [
         sign
         for sign in unused("accidental")
@@ -125,6 +127,7 @@ def symptoms_of(
         "a note's value is unclear": _total(
             (_unsure(c) for e, _ in timed for _, c in e.values[1:2]), 4
         ),
+        "its rhythm could be read in another way": exp(-reading.lead / 2),
         "a voice enters, or breaks off, within the bar": _total([_broken_voices(reading)]),
         "a note has the stems of two voices": _total(
             len(graph.sources(h, Relation.STEM_OF)) > 1 for h in heads
@@ -133,7 +136,7 @@ def symptoms_of(
             _unsure(max(e.grace_cost, 0)) for e, _, _ in kept
         ),
         "something like a note or rest was left out": _total(
-            (n.strength - _NOISE for n in unused("head", "rest")), 12
+            (n.strength - _NOISE for n in left_out), 12
         ),
         "a note or rest is faint": _total((0.5 - node.strength for node in used), 12),
         "a note's line or space is unclear": _total(
@@ -153,11 +156,21 @@ def symptoms_of(
 
 
 def _broken_voices(reading: RhythmReading) -> int:
-    filled: Counter[int] = Counter()
-    for timed in reading.events:
-        if timed.value and timed.onset is not None:
-            filled[timed.voice] += int(timed.value.quarters * TICKS)
-    return sum(ticks < reading.length * TICKS for ticks in filled.values())
+    """But for those that only branch off their staff's full voice for a while, as in a hymn."""
+    spans: dict[int, list[tuple[StaffId, int, int]]] = defaultdict(list)
+    for event, value, onset, voice, _ in reading.events:
+        if value and onset is not None:
+            spans[voice].append((event.place, onset, onset + int(value.quarters * TICKS)))
+    edges, broken = set(), []
+    for own in spans.values():
+        if sum(end - start for _, start, end in own) < reading.length * TICKS:
+            broken.append(own)
+        else:
+            edges |= {(place, time) for place, *times in own for time in times}
+    return sum(
+        not {(place, start), (place, end)} <= edges
+        for (place, start, _), (_, _, end) in ((own[0], own[-1]) for own in broken)
+    )
 
 
 def _clashes(measure: Measure) -> int:

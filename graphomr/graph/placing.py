@@ -37,7 +37,7 @@ class OnStaff:
 
 
 def place(detected: Detected, staves: list[Staff], words: Sequence[Word]) -> list[OnStaff]:
-    detections = _no_trills_twice(_distinct(_no_letters(detected.detections, words)))
+    detections = without_trills_letters(_distinct(_no_letters(detected.detections, words)))
     heights = np.array([staff.middles.mean() for staff in staves])
     placed, heads = [], []
     for detection in detections:
@@ -59,7 +59,7 @@ def _nearest_two(detection: Detection, staves: list[Staff]) -> list[Staff]:
     return [staff for staff in nearest if abs(staff.step(x, y) - 4) < reach]
 
 
-def _no_trills_twice(detections: list[Detection]) -> list[Detection]:
+def without_trills_letters(detections: list[Detection]) -> list[Detection]:
     trills = [d for d in detections if d.family == "mark" and d.kind == "trill-mark"]
     return [
         found

@@ -8,6 +8,7 @@ from graphomr.detect.drawn_lines import DrawnLine, Point, find_curves, find_hair
 from graphomr.detect.network import Detected
 from graphomr.detect.text import Word
 from graphomr.graph.model import Node, Relation, SymbolGraph
+from graphomr.graph.placing import without_trills_letters
 from graphomr.page.staves import Staff
 from graphomr.symbols import STAFF_SPACE, Box
 
@@ -104,7 +105,7 @@ class SpanBuilder:
         for line in find_curves(detected):
             if row := self._row_at(*line.start):
                 self._curve(line, row)
-        for sign in detected.detections:
+        for sign in without_trills_letters(detected.detections):
             is_eight = (sign.family, sign.kind) in (("sign", "octave"), ("numeral", "8"))
             if is_eight and not any(_is_syllable_at(word, sign.x, sign.y) for word in words):
                 self._octave_line(detected, sign.x, sign.y)
