@@ -24,8 +24,8 @@ _PAST_A_HEAD = 1.5 * STAFF_SPACE
 _OPENING = 1.5  # staff spaces from a system's first head
 # The two heads' chances of a tie must add up to so much, with the help of a curve that joins them.
 _CURVE_SAY, _SEEN, _LEAST_OF_EITHER = 0.4, 0.75, 0.04
-# Or to so much, where the curve is plainly drawn; to more, where it may be a slur.
-_BARELY_SEEN, _UNDER_A_SLUR = 0.03, 0.25
+_BARELY_SEEN = 0.03  # or to so much, where the curve is plainly drawn
+_UNDER_A_SLUR = 0.1  # what each must have, where that curve may be a slur
 _HEADS_SAY, _LEAST_DRAWN = 0.4, 0.2
 
 
@@ -116,7 +116,9 @@ def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
     is_slurred = bars[0] == bars[1] and any(
         _runs_past(c, first, second) for c in leaving | arriving
     )
-    if starts + stops < (_UNDER_A_SLUR if is_slurred and not is_joined else _BARELY_SEEN):
+    if is_slurred and not is_joined and min(starts, stops) < _UNDER_A_SLUR:
+        return False
+    if starts + stops < _BARELY_SEEN:
         return False
     drawn = first.chance("tie_drawn", 1)
     return drawn + _HEADS_SAY * (starts + stops) > _MOSTLY_DRAWN and drawn > _LEAST_DRAWN

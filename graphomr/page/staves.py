@@ -19,7 +19,7 @@ _DARKEST_LINE = 160  # of 255
 _ODD_SPACE = 30  # contrast that is forfeited for each pixel of an unusual staff space
 _LEAST_CONTRAST = 6  # between lines and spaces, of 255
 _GOES_ON = 0.4  # of the usual contrast: the staff goes on, and is measured
-_CLEAR = 0.6
+_CLEAR, _TWO_LINES_MISSING = 0.6, 0.1
 # In pixels: the rows looked at on either side, and the combs that are tried.
 _COMB_REACH, _COMB_OFFSETS, _COMB_SPACES = 44, np.arange(-5, 5.1, 0.5), np.arange(7.5, 15.6, 0.25)
 
@@ -141,6 +141,8 @@ def _fit(ink: Array, track: Array) -> Staff | None:
     if np.median(contrast[inside]) < _LEAST_CONTRAST:
         return None
     second_faintest = np.sort(on_lines[strips, offset, space], 1)[:, 1]
+    if np.median(second_faintest[inside]) < _TWO_LINES_MISSING * np.median(contrast[inside]):
+        return None  # every other tooth lies on a line of tablature
     is_lined = inside | (second_faintest > _GOES_ON * np.median(contrast[inside]))
     first, last = np.flatnonzero(inside)[[0, -1]]
     while first > 0 and is_lined[first - 1]:

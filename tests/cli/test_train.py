@@ -86,6 +86,7 @@ def test_playalong(trained, minuet, monkeypatch):
     smaller = {
         "sampler.PROGRAMS": (0, 33), "sampler.KITS": (0,), "rooms.KITS": (0,),
         "listener._POOL": 16, "listener._HELD_OUT": 16,
+        "listener.TRAINING_STEPS": 10**6, "changes.TRAINING_STEPS": 10**6,  # so that they go on
         "changes._PASSAGES": 20, "changes._HELD_OUT_PASSAGES": 20,
         "scorer._EXCERPTS": 2, "scorer._HELD_OUT_EXCERPTS": 2,
     }  # fmt: skip
