@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 from math import exp, log1p
+from typing import NamedTuple
 
 from graphomr.decode.layout import PageBar
 from graphomr.decode.notes import SURE_MARK, strokes_of
@@ -41,6 +42,12 @@ class Doubt:
     reason: str
     page: int  # from 1, among all that were given
     box: Box  # of the bar; empty if the doubt is about a page that was not read
+
+
+class _Span(NamedTuple):
+    place: StaffId
+    start: int  # in ticks
+    end: int
 
 
 def with_unread_pages(
@@ -157,20 +164,17 @@ def symptoms_of(
 
 def _broken_voices(reading: RhythmReading) -> int:
     """But for those that only branch off their staff's full voice for a while, as in a hymn."""
-    spans: dict[int, list[tuple[StaffId, int, int]]] = defaultdict(list)
+    voices: dict[int, list[_Span]] = defaultdict(list)
     for event, value, onset, voice, _ in reading.events:
         if value and onset is not None:
-            spans[voice].append((event.place, onset, onset + int(value.quarters * TICKS)))
-    edges, broken = set(), []
-    for own in spans.values():
-        if sum(end - start for _, start, end in own) < reading.length * TICKS:
-            broken.append(own)
+            voices[voice].append(_Span(event.place, onset, onset + int(value.quarters * TICKS)))
+    broken, joints = [], set()
+    for spans in voices.values():
+        if sum(span.end - span.start for span in spans) < reading.length * TICKS:
+            broken.append(_Span(spans[0].place, spans[0].start, spans[-1].end))
         else:
-            edges |= {(place, time) for place, *times in own for time in times}
-    return sum(
-        not {(place, start), (place, end)} <= edges
-        for (place, start, _), (_, _, end) in ((own[0], own[-1]) for own in broken)
-    )
+            joints |= {(span.place, time) for span in spans for time in (span.start, span.end)}
+    return sum(not {(place, start), (place, end)} <= joints for place, start, end in broken)
 
 
 def _clashes(measure: Measure) -> int:

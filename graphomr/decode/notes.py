@@ -166,7 +166,7 @@ def with_ties(graph: SymbolGraph, measures: list[Measure]) -> list[Measure]:
                 stops.add(second.id)
     for note in measures[-1].notes:
         is_last = note.pitch and note.end == measures[-1].length
-        if is_last and (head := symbol_of(graph, note)) and ties_on(head):
+        if is_last and (symbol := symbol_of(graph, note)) and ties_on(symbol):
             starts.add(note.id)
 
     def tied(note: Note) -> Note:

@@ -112,16 +112,15 @@ def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
     is_joined = bool(leaving & arriving)
     if starts + stops + _CURVE_SAY * is_joined > _SEEN and min(starts, stops) > _LEAST_OF_EITHER:
         return True
-    bars = [graph.targets(head, Relation.IN_MEASURE) for head in (first, second)]
-    is_slurred = bars[0] == bars[1] and any(
-        _runs_past(c, first, second) for c in leaving | arriving
-    )
-    if is_slurred and not is_joined and min(starts, stops) < _UNDER_A_SLUR:
-        return False
-    if starts + stops < _BARELY_SEEN:
-        return False
+    is_slurred = any(_runs_past(curve, first, second) for curve in leaving | arriving)
+    first_bar, second_bar = (graph.targets(head, Relation.IN_MEASURE) for head in (first, second))
+    if is_slurred and not is_joined and first_bar == second_bar:
+        is_possible = min(starts, stops) >= _UNDER_A_SLUR
+    else:
+        is_possible = starts + stops >= _BARELY_SEEN
     drawn = first.chance("tie_drawn", 1)
-    return drawn + _HEADS_SAY * (starts + stops) > _MOSTLY_DRAWN and drawn > _LEAST_DRAWN
+    is_drawn = drawn + _HEADS_SAY * (starts + stops) > _MOSTLY_DRAWN and drawn > _LEAST_DRAWN
+    return is_possible and is_drawn
 
 
 def _runs_past(curve: Node, first: Node, second: Node) -> bool:

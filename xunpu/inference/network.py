@@ -50,11 +50,17 @@ def _loader(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1)
 
 
-def _session_for(path: Path, threads: Threads) -> Any:
+def runtime() -> Any:
+    """The `onnxruntime` module, with its telemetry off."""
     import onnxruntime
 
     # For a program that imported it first, and for Windows builds that ignore the variable.
     onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _session_for(path: Path, threads: Threads) -> Any:
+    onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     most = {Threads.ONE: 1, Threads.ALL: cores(), Threads.WAKEFUL: _MOST_WAKEFUL}[threads]

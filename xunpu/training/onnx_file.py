@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from xunpu.errors import InputError
 from xunpu.files import write_outputs
+from xunpu.inference.network import runtime
 
 if TYPE_CHECKING:
     import onnx
@@ -62,8 +63,8 @@ def _simplified(proto: "onnx.ModelProto") -> "onnx.ModelProto":
     The parameters pass for inputs meanwhile, so that they stay as they are.
     """
     import onnx
-    import onnxruntime
 
+    onnxruntime = runtime()
     inputs, options = len(proto.graph.input), onnxruntime.SessionOptions()
     proto.graph.input.extend(
         onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
