@@ -22,6 +22,7 @@ from graphomr.decode.pitches import PitchReader
 from graphomr.decode.repeats import read_endings, with_barlines
 from graphomr.decode.rhythm import TICKS, RhythmReading, read_rhythm
 from graphomr.decode.signatures import read_signatures
+from graphomr.decode.staves import staff_by_staff
 from graphomr.decode.tuplets import in_a_habit, offer_tuplets
 from graphomr.graph import Node, Relation, SymbolGraph
 from xunpu.notation.notate import VOICES_A_STAFF
@@ -152,9 +153,9 @@ def _best_reading(
         return reading.cost + (_UPBEAT if is_upbeat else _WRONG_LENGTH)
 
     best = min(free.values(), key=total)
-    if best.length == metre.quarters and best.cost < min(r.cost for r in free.values()) + _AS_GOOD:
-        return best
-    return min([best, *read_rhythm(events, metre.quarters).values()], key=total)
+    if best.length != metre.quarters or best.cost > min(r.cost for r in free.values()) + _AS_GOOD:
+        best = min([best, *read_rhythm(events, metre.quarters).values()], key=total)
+    return staff_by_staff(events, metre.quarters, total(best)) or best
 
 
 def _record_onsets(graph: SymbolGraph, reading: RhythmReading) -> None:

@@ -41,6 +41,8 @@ class Beams:
                 if right not in before and self._are_joined(left, right, stacks):
                     before[right] = left
                     break
+                if _opens_the_next_group(left, right, stacks):
+                    break
         return [(left, right) for right, left in before.items()]
 
     def _stack_at(self, stem: Stem) -> int:
@@ -72,3 +74,10 @@ class Beams:
             for n in _INSETS
         ]
         return float(np.mean(self._detected.along("beam", lines) > _DRAWN))
+
+
+def _opens_the_next_group(left: Stem, right: Stem, stacks: dict[Stem, int]) -> bool:
+    """Along a heavy staff line, the stacks of two groups may run together."""
+    is_beside = stacks[left] == stacks[right] > 0 and left.direction == right.direction
+    is_first = right.tip is not None and right.tip.chance_of("beam-begin") > 0.5
+    return is_beside and is_first and right.x - left.x > _SHORTEST

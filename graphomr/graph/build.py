@@ -15,7 +15,7 @@ from graphomr.detect.text import Word
 from graphomr.graph.attachments import attach_all
 from graphomr.graph.beams import Beams
 from graphomr.graph.model import Node, Relation, SymbolGraph
-from graphomr.graph.placing import OnStaff, place
+from graphomr.graph.placing import OnStaff, place, without_trills_letters
 from graphomr.graph.spans import SpanBuilder, StaffWithNode
 from graphomr.graph.stems import beam_chances, find_stems
 from graphomr.graph.steps import STEPS
@@ -70,7 +70,9 @@ def add_sheet(
     detected: Detected,
     words: Sequence[Word] = (),
 ) -> None:
-    placed = place(detected, [staff for system in systems for staff in system.staves], words)
+    detections = without_trills_letters(detected.detections)
+    staves = [staff for system in systems for staff in system.staves]
+    placed = place(detections, detected.ink, staves, words)
     tips = [item.detection for item in placed if item.detection.family == "tip"]
     rows: list[StaffWithNode] = []
     beams = Beams(detected)
@@ -83,7 +85,8 @@ def add_sheet(
     for row in rows:
         trace_ties(graph, row.node, detected)
     spans = SpanBuilder(graph, page, [row for row in rows if row.measures])
-    spans.add_lines(detected, words)
+    spans.add_lines(detected)
+    spans.add_octave_lines(detections, detected, words)
     spans.add_words(words)
 
 

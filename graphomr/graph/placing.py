@@ -7,7 +7,7 @@ from math import dist
 
 import numpy as np
 
-from graphomr.detect.network import Detected, Detection
+from graphomr.detect.network import Detection
 from graphomr.detect.text import Word
 from graphomr.graph.steps import on_its_staff, steps_of
 from graphomr.page.staves import Staff
@@ -36,15 +36,16 @@ class OnStaff:
     steps: Array | None = None  # of a head, the chance of each of STEPS
 
 
-def place(detected: Detected, staves: list[Staff], words: Sequence[Word]) -> list[OnStaff]:
-    detections = without_trills_letters(_distinct(_no_letters(detected.detections, words)))
+def place(
+    detections: list[Detection], ink: Array, staves: list[Staff], words: Sequence[Word]
+) -> list[OnStaff]:
     heights = np.array([staff.middles.mean() for staff in staves])
     placed, heads = [], []
-    for detection in detections:
+    for detection in _distinct(_no_letters(detections, words)):
         close = [staves[index] for index in np.flatnonzero(np.abs(heights - detection.y) < _CLOSE)]
         nearest = _nearest_two(detection, close)
         if nearest and detection.family == "head":
-            heads.append(on_its_staff(detected.ink, detection, nearest))
+            heads.append(on_its_staff(ink, detection, nearest))
         elif nearest:
             placed.append(OnStaff(detection, nearest[0]))
     placed += [OnStaff(*head, steps) for head, steps in zip(heads, steps_of(heads), strict=True)]

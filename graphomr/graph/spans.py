@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graphomr.detect.drawn_lines import DrawnLine, Point, find_curves, find_hairpins, line_end
-from graphomr.detect.network import Detected
+from graphomr.detect.network import Detected, Detection
 from graphomr.detect.text import Word
 from graphomr.graph.model import Node, Relation, SymbolGraph
-from graphomr.graph.placing import without_trills_letters
 from graphomr.page.staves import Staff
 from graphomr.symbols import STAFF_SPACE, Box
 
@@ -98,14 +97,18 @@ class SpanBuilder:
             row = self._row_at(left, (top + bottom) / 2, lean=_WORDS_LEAN)
             self._add("text", word.box, row, text={word.text: round(word.chance, 3)})
 
-    def add_lines(self, detected: Detected, words: Sequence[Word]) -> None:
+    def add_lines(self, detected: Detected) -> None:
         for line in find_hairpins(detected):
             if row := self._row_at(*line.middle, lean=_HAIRPIN_LEAN):
                 self._add_line("hairpin", line, row)
         for line in find_curves(detected):
             if row := self._row_at(*line.start):
                 self._curve(line, row)
-        for sign in without_trills_letters(detected.detections):
+
+    def add_octave_lines(
+        self, detections: Sequence[Detection], detected: Detected, words: Sequence[Word]
+    ) -> None:
+        for sign in detections:
             is_eight = (sign.family, sign.kind) in (("sign", "octave"), ("numeral", "8"))
             if is_eight and not any(_is_syllable_at(word, sign.x, sign.y) for word in words):
                 self._octave_line(detected, sign.x, sign.y)

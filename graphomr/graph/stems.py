@@ -44,9 +44,14 @@ def find_stems(heads: list[Detection], tips: list[Detection], detected: Detected
         for t in tips
     ]
     stemmed = [head for head in heads if head.chance_of("whole", "breve") < 0.5]
+    doubts = {stem: _tip_doubt(stem, detected) for stem in stems}
     fits = {
         head: sorted(
-            ((_misfit(head, s, detected), s) for s in stems if _is_within_reach(head, s)),
+            (
+                (_misfit(head, s, detected) + doubts[s], s)
+                for s in stems
+                if _is_within_reach(head, s)
+            ),
             key=lambda pair: pair[0],
         )
         for head in stemmed
@@ -81,26 +86,24 @@ def _misfit(head: Detection, stem: Stem, detected: Detected) -> float:
         chances[_UP if stem.direction < 0 else _DOWN] + chances[_BOTH] + _LEAST_CHANCE
     )
     gaps = float(np.sum(drawn < _UNDRAWN)) / _GAP_CELLS_A_NAT
-    unsure = _FAINT_TIP * (1 - min(1.0, 2 * stem.tip.strength)) if stem.tip else 0
     return float(
         0.5 * across**2
         + _WRONG_SIDE * (side < 0)
         + min(reach, _WORST_REACH)
         + _DIRECTION_SAY * direction
         + gaps
-        + unsure
-        + _CUT_SHORT * _share_beyond(stem, detected)
     )
 
 
-def _share_beyond(stem: Stem, detected: Detected) -> float:
-    """How much of a stem is drawn past a tip that has no beam: a slur crosses there, say."""
+def _tip_doubt(stem: Stem, detected: Detected) -> float:
+    """For a tip that is faint, or that the stem runs on past, as where a slur crosses it."""
     if not stem.tip:
         return 0.0
     start, end = (stem.y + stem.direction * distance for distance in _BEYOND_A_TIP)
     drawn = detected.along("stem", [(stem.x + dx, start, stem.x + dx, end) for dx in (-2, 0, 2)])
     is_beamed = stem.tip.chance_of("beam-begin", "beam-continue", "beam-end")
-    return float(np.mean(drawn > 2 * _UNDRAWN)) * (1 - is_beamed)
+    beyond = float(np.mean(drawn > 2 * _UNDRAWN)) * (1 - is_beamed)
+    return _FAINT_TIP * (1 - min(1.0, 2 * stem.tip.strength)) + _CUT_SHORT * beyond
 
 
 def _add_second_stem(head: Detection, fits: list[tuple[float, Stem]]) -> None:

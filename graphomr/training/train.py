@@ -20,7 +20,7 @@ from xunpu.training.onnx_file import export
 STEPS = 60_000  # about ten hours of one core
 _SYNTHETIC_A_STEP, _SCANNED_A_STEP = 5, 3  # crops
 _WEAR_OF_SCANS = 0.5
-_RECIPE = Recipe(2.5e-3, averaged_steps=800, seconds_between_checkpoints=900)
+_RECIPE = Recipe(2.5e-3, decay_share=0.65, averaged_steps=800, seconds_between_checkpoints=900)
 _VALIDATION_BATCHES, _VALIDATION_CROPS = 25, 8
 _HELD_OUT_FILES = 25  # one in so many of those that are engraved
 

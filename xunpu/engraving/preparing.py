@@ -10,6 +10,7 @@ from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.durations import number_in
 from xunpu.formats.musicxml.labels import is_numeral, read_label
 from xunpu.formats.musicxml.layout import closing_of
+from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.formats.musicxml.signs import put_sign, remove_sign
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Part, Score
@@ -31,6 +32,7 @@ def _prepared(document: bytes, parts: Sequence[Part]) -> bytes:
         _state_staves(element, part.staves)
         _put_long_rests_last(element)
         _end_words(element)
+        _articulate_chords_once(element)
         _make_numerals_harmony(element)
     for credit in root.iterfind("credit"):
         _place_further_lines(credit)
@@ -80,6 +82,17 @@ def _end_words(part: Element) -> None:
     for measure, syllabic in last.values():
         if measure is not measures[-1]:
             syllabic.text = "end" if syllabic.text in ("middle", "end") else "single"
+
+
+def _articulate_chords_once(part: Element) -> None:
+    """Some files dot each note of a staccato chord, and it would print a stack of dots."""
+    printed: dict[str, Element] = {}
+    for note in part.iterfind("measure/note"):
+        if note.find("chord") is None:
+            printed = {}
+        for mark in note.findall("notations/articulations/*"):
+            if printed.setdefault(mark.tag, mark) is not mark:
+                remove_mark(mark)
 
 
 def _make_numerals_harmony(part: Element) -> None:

@@ -1,6 +1,7 @@
 """What some publishers and composers do and encodings seldom show, added to a page's MEI."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from lxml import etree
 
@@ -18,12 +19,14 @@ _SMALL_STAFF_SIZES = (62, 86)  # per cent
 _SHORTEST_HALVED = 32  # as MEI counts values
 _SHORT_NOTE_FIRST = 0.5
 _USUAL_LONG_REST = 7  # bars
-_NEW_KEY, _METRE_AS_A_SIGN = 0.35, 0.35  # of the signs that are added within a line
+_NEW_KEY, _METRE_AS_A_SIGN = 0.5, 0.35  # of the signs that are added within a line
+_CANCELLED = 0.75  # of the new keys, which start with naturals
+_SLURRED = (3, 6)  # notes under an added slur, at least and less than
 
 
 def add_habits(mei: Element, random: Random) -> None:
-    changes = _shrink, _abbreviate, _halve, _dot_pairs, _arch_ties, _mark_tuplets, _add_signs
-    for change in changes:
+    rhythms, curves = (_abbreviate, _halve, _dot_pairs), (_arch_ties, _slur_repeated_notes)
+    for change in _shrink, *rhythms, *curves, _mark_tuplets, _add_signs:
         change(mei, random)
 
 
@@ -79,9 +82,33 @@ def _dot_pairs(mei: Element, random: Random) -> None:
                 short.set("dur", str(2 * int(short.attrib["dur"])))
 
 
+def _slur_repeated_notes(mei: Element, random: Random) -> None:
+    """Such a slur is no tie, though it lies just where one would."""
+    tied = {tie.get("startid") for tie in mei.iter(_MEI + "tie", _MEI + "slur")}
+    for layer in _some(mei, "layer", habit(random, share_of_pages=0.4, most=0.7), random):
+        events = list(layer.iter(*_EVENTS))
+        count = int(random.integers(*_SLURRED))
+        runs = [events[first : first + count] for first in range(len(events) - count + 1)]
+        runs = [run for run in runs if _repeats_a_note(run) and not tied & set(map(_link, run))]
+        if runs:
+            first, *_, last = one_of(runs, random)
+            measure = next(layer.iterancestors(_MEI + "measure"))
+            etree.SubElement(measure, _MEI + "slur", startid=_link(first), endid=_link(last))
+
+
+def _repeats_a_note(events: Sequence[Element]) -> bool:
+    are_notes = all(event.get("pname") and not event.get("grace") for event in events)
+    pitches = [(event.get("pname"), event.get("oct")) for event in events]
+    return are_notes and any(first == second for first, second in pairwise(pitches))
+
+
+def _link(element: Element) -> str:
+    return f"#{element.get(_XML_ID)}"
+
+
 def _arch_ties(mei: Element, random: Random) -> None:
     """Many engravers draw a single note's tie like a slur, from above one head to the next."""
-    in_chords = {f"#{note.get(_XML_ID)}" for note in mei.iterfind(f".//{_MEI}chord/{_MEI}note")}
+    in_chords = set(map(_link, mei.iterfind(f".//{_MEI}chord/{_MEI}note")))
     for tie in _some(mei, "tie", random.random() < _ARCHED_TIES, random):
         if not in_chords & {tie.get("startid"), tie.get("endid")}:
             tie.tag = _MEI + "slur"
@@ -106,7 +133,9 @@ def _add_signs(mei: Element, random: Random) -> None:
         signs = etree.Element(_MEI + "scoreDef")
         if random.random() < _NEW_KEY:
             sharps = int(random.integers(-7, 8))
-            signs.set("keysig", f"{abs(sharps)}{'sf'[sharps < 0]}" if sharps else "0")
+            key = etree.SubElement(signs, _MEI + "keySig")
+            key.set("sig", f"{abs(sharps)}{'sf'[sharps < 0]}" if sharps else "0")
+            key.set("cancelaccid", "before" if random.random() < _CANCELLED else "none")
         elif random.random() < _METRE_AS_A_SIGN:
             signs.set("meter.sym", one_of(("common", "cut"), random))
         else:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from graphomr.training.synthetic.chance import Random
+from graphomr.training.synthetic.chance import Random, habit
 from graphomr.training.synthetic.clutter import Clutter
 from graphomr.training.synthetic.engraver import Engraver
 from graphomr.training.synthetic.excerpts import music_for_a_page
 from graphomr.training.synthetic.fonts import VEROVIO_FONTS, Fonts
 from graphomr.training.synthetic.layout import laid_out
+from graphomr.training.synthetic.ledgers import with_wide_ledgers
 from graphomr.training.synthetic.meanings import Meanings
 from graphomr.training.synthetic.plate import MARGIN, Plate
 from graphomr.training.synthetic.svg import groups, staff_lines
@@ -22,6 +23,7 @@ from xunpu.training.corpus import Arrays, stored_together
 WIDTH, HEIGHT = 1408, 992  # half a page, for twice as many styles in the same time
 _LAYOUT_SHARES = (0.35, 0.25, 0.15, 0.22, 0.03)  # of Verovio's fonts
 _FEWEST_SYMBOLS = 60
+_WIDEST_LEDGERS = 0.3  # how much further apart than the lines of the staff
 
 
 def engrave_pages(job: tuple[Path, int, Fonts]) -> Arrays:
@@ -43,15 +45,19 @@ def engrave_page(score: Score, fonts: Fonts, random: Random) -> Arrays:
     labels = Meanings(mei).labels(page, engraver.stamps)
     if len(labels) < _FEWEST_SYMBOLS or not list(groups(page, "notehead")):
         return {}
-    for lines in map(staff_lines, groups(page, "staff")):
-        if len(lines) == 5:
-            band = np.concatenate([lines[2] - (0, 2), lines[2][::-1] + (0, 2)])
-            plate.mark([band], "middle_line")
+    all_lines = [lines for lines in map(staff_lines, groups(page, "staff")) if len(lines) == 5]
+    for lines in all_lines:
+        band = np.concatenate([lines[2] - (0, 2), lines[2][::-1] + (0, 2)])
+        plate.mark([band], "middle_line")
     clutter = Clutter(engraver, np.array(labels), random)
     clutter.add()
     symbols = np.array(labels + clutter.labels, np.float32)
     symbols[:, :2] += MARGIN
-    is_on_page = (symbols[:, :2] < (WIDTH, HEIGHT)).all(1)
     spread = random.uniform(0.25, 0.6) * (random.random() < 0.45)
     ink = plate.ink(spread, gain=random.uniform(0.04, 0.22))
-    return {"ink": ink, "masks": plate.mask_bits(), "symbols": symbols[is_on_page]}
+    arrays = {"ink": ink, "masks": plate.mask_bits(), "symbols": symbols}
+    if stretch := habit(random, share_of_pages=0.25, most=_WIDEST_LEDGERS):
+        staves = [(lines[0][0, 1] + MARGIN, lines[4][0, 1] + MARGIN) for lines in all_lines]
+        arrays = with_wide_ledgers(arrays, staves, stretch)
+    is_on_page = (arrays["symbols"][:, :2] < (WIDTH, HEIGHT)).all(1)
+    return arrays | {"symbols": arrays["symbols"][is_on_page]}
