@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from continuation.encoding.hints import HeadInputs
-from xunpu.inference import Array, Threads, load_network, log_softmax
+from xunpu.inference import Array, load_network, log_softmax
 
 WEIGHTS = Path(__file__).parent / "weights"
 _HIDDEN = -1e4
@@ -27,9 +27,9 @@ class Size(NamedTuple):
 
 
 class ShippedModel:
-    def __init__(self, folder: Path, threads: Threads) -> None:
+    def __init__(self, folder: Path) -> None:
         """Its networks start to load, in the background."""
-        self.trunk = load_network(folder / "trunk.onnx", threads)
+        self.trunk = load_network(folder / "trunk.onnx")
         others = (path for path in folder.glob("*.onnx") if path.stem != "trunk")
         self._networks = {path.stem: load_network(path) for path in others}
 
@@ -51,12 +51,12 @@ class ShippedModel:
 
 @cache
 def planner() -> ShippedModel:
-    return ShippedModel(WEIGHTS / "planner", Threads.ONE)  # the note model loads meanwhile
+    return ShippedModel(WEIGHTS / "planner")
 
 
 @cache
 def note_model() -> ShippedModel:
-    return ShippedModel(WEIGHTS / "notes", Threads.WAKEFUL)
+    return ShippedModel(WEIGHTS / "notes")
 
 
 class Memory:

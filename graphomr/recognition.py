@@ -144,12 +144,12 @@ def _named_pages(
 def _look_at(named: tuple[int, str, Page]) -> tuple[int, str, int, _Seen | NoStavesError]:
     """All that needs no other page: after its number and name, its staves at a glance."""
     number, name, (grey, letters) = named
+    try:
+        sheet, systems, detected = survey(grey)
+    except NoStavesError as error:
+        return number, name, staves_at_a_glance(grey), error
     with ThreadPoolExecutor(1) as aside:
         glance = aside.submit(staves_at_a_glance, grey)
-        try:
-            sheet, systems, detected = survey(grey)
-        except NoStavesError as error:
-            return number, name, glance.result(), error
         picture = aside.submit(cv2.imencode, ".png", sheet.ink)
         staves = [staff for system in systems for staff in system.staves]
         layer = [letter.moved(sheet.from_image) for letter in letters if sheet.is_upright]

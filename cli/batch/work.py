@@ -12,9 +12,10 @@ from cli.sources import read_source
 from continuation import accompany, generate_composition, rewrite
 from continuation.writing.joining import up_to_last_phrase_end
 from graphomr import split_pieces
-from structure import analyze
+from structure.analyze import interpret
 from structure.audio import segment
 from structure.audio.exports import EXPORTS
+from structure.model.evidence import gather_evidence
 from structure.report.exports import analysis_files
 from xunpu import Score, XunpuError
 from xunpu.writing import render
@@ -79,7 +80,8 @@ def _made(
     operation: Operation, score: Score, paths: list[Path], notices: list[str]
 ) -> dict[Path, bytes]:
     if operation.verb == "analyze":
-        return analysis_files(score, analyze(score), paths, notices.append)
+        evidence = gather_evidence(score)
+        return analysis_files(score, interpret(score, evidence), evidence, paths, notices.append)
     if operation.verb == "continue":
         prefix = up_to_last_phrase_end(score) if operation.from_boundary else score
         score = generate_composition(operation.controls, prefix)

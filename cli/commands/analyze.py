@@ -29,8 +29,8 @@ def run(
 ) -> None:
     """Find a score's phrases, cadences, keys, chords and sections."""
     from cli import files, sources
-    from structure import analyze
-    from structure.model.evidence import structure_network
+    from structure.analyze import interpret
+    from structure.model.evidence import gather_evidence, structure_network
     from structure.report.exports import ANALYSIS_SUFFIXES, analysis_files
     from structure.report.plots import draw_plots
     from structure.report.text import as_data, as_table
@@ -41,10 +41,11 @@ def run(
     files.check_distinct(filter(None, [*outputs, plot]))
     structure_network()  # which loads while the score is read
     score = sources.load_score(path, sources.hints_from(meter, tempo, key, pickup))
-    analysis = analyze(score)
-    contents = analysis_files(score, analysis, outputs, files.say)
+    evidence = gather_evidence(score)
+    analysis = interpret(score, evidence)
+    contents = analysis_files(score, analysis, evidence, outputs, files.say)
     if plot:
-        contents |= files.plotted(plot, draw_plots(score, analysis))
+        contents |= files.plotted(plot, draw_plots(score, analysis, evidence))
     files.deliver(contents, score.notices)
     if as_json:
         files.print_json(as_data(score, analysis))

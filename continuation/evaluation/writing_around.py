@@ -26,10 +26,11 @@ def writing_around(scores: Sequence[Score]) -> Table:
         ("the left hand of eight", _ACCOMPANIED, True),
     ):
         usable = [own for own in scores if not is_left_hand or own.parts[0].staves == _LEFT_STAFF]
+        roots = [_roots(own, measures) for own in usable]
         for name, answer in ((task, _rewritten), (f"{task}, by repeating", _repeated)):
             figures = [
-                _agreement(answer(own, measures, is_left_hand), own, measures, is_left_hand)
-                for own in usable
+                _agreement(answer(own, measures, is_left_hand), own, heard, measures, is_left_hand)
+                for own, heard in zip(usable, roots, strict=True)
             ]
             if figures:
                 rows[name] = means_of(figures)
@@ -55,7 +56,9 @@ def _repeated(score: Score, measures: range, is_left_hand: bool) -> Score:
     return replace(score, measures=tuple(result))
 
 
-def _agreement(ours: Score, theirs: Score, measures: range, is_left_hand: bool) -> dict[str, float]:
+def _agreement(
+    ours: Score, theirs: Score, their_roots: list[int | None], measures: range, is_left_hand: bool
+) -> dict[str, float]:
     found, wanted = (
         {
             (index, note.onset, note.pitch.midi)
@@ -65,7 +68,7 @@ def _agreement(ours: Score, theirs: Score, measures: range, is_left_hand: bool) 
         }
         for score in (ours, theirs)
     )
-    roots = zip(_roots(ours, measures), _roots(theirs, measures), strict=True)
+    roots = zip(_roots(ours, measures), their_roots, strict=True)
     return {
         "same root": fmean(first == second for first, second in roots),
         "note F1": f_measure(len(found & wanted), len(found), len(wanted)),

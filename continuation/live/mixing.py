@@ -1,6 +1,6 @@
 """A part as sound, mixed with the input that it was played to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -15,27 +15,42 @@ from xunpu.audio.synthesis import played_blocks
 from xunpu.files import Content, read_input
 from xunpu.inference import Array
 from xunpu.reading import MIDI_SUFFIXES
+from xunpu.writing import AUDIO_FORMATS
 
 _PART_IN_MIX = 0.7  # of the input's loudness
 _LOUD_PERCENTILE = 80  # of a sound's blocks, so that its rests don't count
+_HEADROOM = 2  # decoded samples may pass full scale
 
 
-def mixed(heard: Path, midi: bytes, audio_format: str, soundfont: Path | None) -> Content:
-    """The input, a recording or MIDI, with the part a little below it."""
+def mixes(
+    heard: Path, midi: bytes, paths: Sequence[Path], soundfont: Path | None
+) -> dict[Path, Content]:
+    """Audio files of the input, a recording or MIDI, with the part a little below it."""
+    return {
+        path: partial(_write_mix, heard, midi, AUDIO_FORMATS[path.suffix.lower()], soundfont)
+        for path in paths
+    }
 
-    def write(path: Path) -> None:
-        with ExitStack() as spools:
-            band: Blocks = partial(read_blocks, heard, BLOCK, PLAYING_RATE, 2)
-            if heard.suffix.lower() in MIDI_SUFFIXES:
-                played = played_blocks(read_input(heard), soundfont)
-                band = spools.enter_context(spooled(played, path.parent))
-            with ThreadPoolExecutor(1) as aside:
-                theirs = aside.submit(_loudness, band)
-                part = spools.enter_context(spooled(played_blocks(midi, soundfont), path.parent))
-            gain = _PART_IN_MIX * theirs.result() / _loudness(part)
-            encode(partial(_summed, band, part, gain), audio_format, path)
 
-    return write
+def _write_mix(
+    heard: Path, midi: bytes, audio_format: str, soundfont: Path | None, path: Path
+) -> None:
+    with ExitStack() as spools:
+        with ThreadPoolExecutor(1) as aside:
+            decoding = aside.submit(
+                spools.enter_context, spooled(_sound_of(heard, soundfont), path.parent)
+            )
+            part = spools.enter_context(spooled(played_blocks(midi, soundfont), path.parent))
+        band = decoding.result()
+        gain = _PART_IN_MIX * _loudness(band) / _loudness(part)
+        encode(partial(_summed, band, part, gain), audio_format, path)
+
+
+def _sound_of(heard: Path, soundfont: Path | None) -> Iterator[Array]:
+    if heard.suffix.lower() in MIDI_SUFFIXES:
+        return played_blocks(read_input(heard), soundfont)
+    blocks = read_blocks(heard, BLOCK, PLAYING_RATE, 2)
+    return ((block / _HEADROOM).clip(-1, 1) for block in blocks)
 
 
 def _loudness(blocks: Blocks) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from continuation.live.listening.listener import LISTENS_FIRST
-from continuation.live.mixing import mixed
+from continuation.live.mixing import mixes
 from continuation.live.playing.session import Session
 from continuation.live.triads import chord_of, harte_name
 from xunpu.files import Content
@@ -22,13 +22,12 @@ def results_of(
     soundfont: Path | None,
 ) -> dict[Path, Content]:
     """Audio among `paths` is the mix with `heard`, if there is such a file; `alone` never is."""
-    mixes = [path for path in paths if heard and path.suffix.lower() in AUDIO_FORMATS]
-    others = [path for path in (*paths, alone) if path and path not in mixes]
+    mixed = [path for path in paths if heard and path.suffix.lower() in AUDIO_FORMATS]
+    others = [path for path in (*paths, alone) if path and path not in mixed]
     contents = contents_of(part, others, plain=True, soundfont=soundfont)
-    if heard and mixes:
+    if heard and mixed:
         (midi,) = render(part, [Path("part.mid")], plain=True).values()
-        for path in mixes:
-            contents[path] = mixed(heard, midi, AUDIO_FORMATS[path.suffix.lower()], soundfont)
+        contents |= mixes(heard, midi, mixed, soundfont)
     return contents
 
 

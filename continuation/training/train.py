@@ -56,6 +56,7 @@ _RECIPE = Recipe(
     seconds_between_checkpoints=600,
 )
 _CPU_STEPS = 2304  # in one pass; more spill out of the processor's cache
+_CACHED_WEIGHTS = 4_000_000  # a trunk with more runs much faster in 8 bits
 
 
 def prepare(data: Path, folder: Path, report: Report) -> None:
@@ -177,7 +178,9 @@ def export_model(model: Model, folder: Path) -> None:
         outputs += [f"new_keys{layer}", f"new_values{layer}"]
         for name, (shape, axes) in shapes.items():
             example[f"{name}{layer}"], free_axes[f"{name}{layer}"] = torch.zeros(shape), axes
-    export(trunk, example, free_axes, outputs, folder / "trunk.onnx", {"size": asdict(size)})
+    is_large = sum(weights.numel() for weights in trunk.parameters()) > _CACHED_WEIGHTS
+    metadata = {"size": asdict(size)}
+    export(trunk, example, free_axes, outputs, folder / "trunk.onnx", metadata, in_8_bits=is_large)
     rows = {"rows": torch.zeros(2, len(model.columns.offsets), dtype=torch.long)}
     export(model.columns, rows, {"rows": [0]}, ["x"], folder / "columns.onnx", {})
     for name, hints in model.hints.items():

@@ -25,7 +25,8 @@ def realise(
 ) -> list[list[EncodedBar]]:
     """Alternatives for the task's new bars, the best first. `unlike` are bars that they replace."""
     group = _PLANS_ACROSS_A_GAP if task.after else _PLANS_A_DRAFT
-    wanted = max(min(max(_DRAFTS, 2 * count), _DRAFTED_BARS * count // len(task.bars)), count + 1)
+    affordable = max(_DRAFTED_BARS * count // len(task.bars), count + bool(unlike))
+    wanted = min(max(_DRAFTS, 2 * count), affordable)
     plans = search(task, wanted, group, random)
     drafts = write_drafts(task, [plan.bars for plan in plans], random)
     return [_bars(draft) for draft in best_of(drafts, [plan.fit for plan in plans], count, unlike)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structure.model.evidence import gather_evidence
+from structure.model.evidence import Evidence
 from xunpu.reporting.drawing import ACCENT, FAINT, INK, LEFT, WIDTH, Drawing
 from xunpu.score import Score
 from xunpu.score.analysis import Analysis
@@ -10,9 +10,9 @@ from xunpu.score.analysis import Analysis
 _MAP = 420
 
 
-def draw_plots(score: Score, analysis: Analysis) -> str:
+def draw_plots(score: Score, analysis: Analysis, evidence: Evidence) -> str:
     """Boundary probabilities, attention and self-similarity, as SVG."""
-    evidence, count = gather_evidence(score), len(score.measures)
+    count = len(score.measures)
     drawing, step = Drawing(1000, 700), WIDTH / count
     drawing.text(LEFT, 24, "Chance that a phrase ends in each bar (red: taken as a boundary)", 17)
     numbers = [measure.number for measure in score.measures]

@@ -3,6 +3,7 @@
 from dataclasses import astuple
 from html import escape
 
+from structure.model.evidence import Evidence
 from structure.report.plots import draw_plots
 from structure.report.text import phrases, summary
 from xunpu.engraving import engrave
@@ -23,7 +24,7 @@ def _row(tag: str, cells: tuple[str, ...]) -> str:
     return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
 
-def as_html(score: Score, analysis: Analysis) -> str:
+def as_html(score: Score, analysis: Analysis, evidence: Evidence) -> str:
     title = escape(score.title or "Analysis")
     pages = engrave(annotate(score, analysis, legend=True))
     return "\n".join(
@@ -41,7 +42,8 @@ def as_html(score: Score, analysis: Analysis) -> str:
             *(_row("td", astuple(phrase)) for phrase in phrases(score, analysis)),
             "</table><h2>Score</h2>",
             *(as_picture(page, "Annotated score") for page in pages),
-            "<h2>Evidence</h2>" + as_picture(draw_plots(score, analysis), "The model's evidence"),
+            "<h2>Evidence</h2>"
+            + as_picture(draw_plots(score, analysis, evidence), "The model's evidence"),
             "</html>",
         ]
     )

@@ -15,7 +15,6 @@ from continuation.evaluation.likelihood import surprise_at
 from continuation.models import WEIGHTS, Memory, ShippedModel, note_model, planner
 from continuation.training import train
 from continuation.writing.reading import read_passage
-from xunpu.inference import Threads
 from xunpu.training.loop import Run
 from xunpu.training.onnx_file import load_parameters
 from xunpu.training.transformer import Size
@@ -54,7 +53,7 @@ def test_decoding_step_by_step_agrees_with_the_whole_pass_of_training(steps):
         states.append(memory.advance(np.stack([shown[0], row])[:, None])[1, 0])
         memory.keep(np.array([1, 1]))
     chances = model.log_chances("pitch", np.array(states), hints)
-    assert np.exp(chances) == pytest.approx(logits.softmax(1).numpy(), abs=0.002)
+    assert np.exp(chances) == pytest.approx(logits.softmax(1).numpy(), abs=0.04)  # in 8 bits
 
 
 def test_a_long_passage_forgets_no_more_than_lies_beyond_the_context():
@@ -111,7 +110,7 @@ def test_a_tiny_run_learns_resumes_and_exports(minuet, typed, tmp_path):
     assert "resuming at step 1" in said
     assert (opening[0], closing[0]) == (1, 60)
     assert closing[1] < 0.8 * opening[1]
-    assert ShippedModel(folder / "weights/notes", Threads.ONE).size.context == 24
+    assert ShippedModel(folder / "weights/notes").size.context == 24
     assert (folder / "weights/harmoniser/tune.onnx").exists()
 
     shutil.move(folder / "weights", tmp_path / "shipped")

@@ -70,3 +70,25 @@ def test_stems_that_end_at_the_inner_beam_are_one_group(from_text, saved_image, 
     assert written(found) == written(score)
     groups = [[n.beams[:1] for m in each.measures for n in m.notes] for each in (found, score)]
     assert groups[0] == groups[1]
+
+
+def test_staves_whose_notes_do_not_stand_over_one_another(from_text, saved_image):
+    bar = "c3 d e2 f2|"
+    score = from_text(
+        f"X:1\nM:4/4\nL:1/8\n%%score {{1|2}}\nK:C\nV:1\n{bar * 3}]\n"
+        f"V:2 bass\n{'C,G,E,G, C,G,E,G,|' * 3}]",
+        ".abc",
+    )
+    image = pages.image_of(score).copy()
+    graph = graphomr.recognize(saved_image(image)).graph
+    to_image = cv2.invertAffineTransform(np.array(graph.pages[0]))
+    upper, lower = graph.nodes("staff")
+    between = (upper.centre[1] + lower.centre[1]) / 2
+    heads = [head for head in graph.nodes("head") if head.strength > 0.5]
+    bass = sorted(head.centre[0] for head in heads if head.centre[1] > between)
+    # As an early engraver might, set the note after each dot a whole eighth too early.
+    for early, due, after in zip(bass[2::8], bass[3::8], bass[4::8], strict=True):
+        left, right, end = (round(to_image[0] @ (x - 10, 0, 1)) for x in (early, due, after))
+        staff = image[: round(to_image[1] @ (0, between, 1))]
+        staff[:, left:end] = np.roll(staff[:, left:end], left - right, 1)
+    assert written(graphomr.recognize(saved_image(image)).score) == written(score)

@@ -11,6 +11,7 @@ from music21.romanText.tsvConverter import TsvHandler
 import structure
 import xunpu
 from structure.harmony.numerals import numeral
+from structure.model.evidence import gather_evidence
 from structure.model.vocabulary import CHORD_TYPES
 from structure.report.dcml import as_tsv
 from structure.report.romantext import as_romantext
@@ -108,7 +109,9 @@ def test_a_bar_outside_musescores_count_is_named_for_the_bar_before(tune, reread
 
 def test_the_report_needs_no_other_file_and_keeps_text_as_text(minuet, analysis):
     title = "</title><script>alert(1)</script>"
-    page = lxml.html.fromstring(as_html(replace(minuet, title=title), analysis))
+    page = lxml.html.fromstring(
+        as_html(replace(minuet, title=title), analysis, gather_evidence(minuet))
+    )
     assert page.findtext(".//h1") == title
     assert not page.xpath("//script")
     assert [link[:5] for _, _, link, _ in page.iterlinks()] == ["data:"] * 3

@@ -9,6 +9,7 @@ import soundfile
 import xunpu
 from tests.facts import kern
 from xunpu import practice, progress
+from xunpu.engraving import engrave
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".flac", ".ogg", ".mp3"])
@@ -60,3 +61,8 @@ def test_sound_is_the_same_on_one_core_as_on_several(minuet, tmp_path, monkeypat
         xunpu.write(minuet, tmp_path / f"{cores}.wav")
     assert soundfile.info(tmp_path / "1.wav").duration > 35  # and so is made in stretches
     assert (tmp_path / "1.wav").read_bytes() == (tmp_path / "3.wav").read_bytes()
+
+
+def test_a_chord_whose_every_note_is_staccato_gets_one_dot(from_text):
+    (page,) = engrave(from_text("**kern\n*M2/4\n4c' 4e' 4g'\n4c'^ 4e\n=\n*-\n"))
+    assert page.count('class="artic"') == 3

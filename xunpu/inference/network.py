@@ -13,13 +13,10 @@ from xunpu.parallel import cores
 # ONNX Runtime reads this once, on import. Without it, it keeps a device id and reports its use.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-_MOST_WAKEFUL = 4  # threads; short calls have no work for more
-
 
 class Threads(Enum):
     ONE = auto()  # for calls so short that waking a thread would cost more
     ALL = auto()
-    WAKEFUL = auto()  # for many calls of some milliseconds in a row: threads wait awake between
 
 
 class Network:
@@ -63,10 +60,8 @@ def _session_for(path: Path, threads: Threads) -> Any:
     onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    most = {Threads.ONE: 1, Threads.ALL: cores(), Threads.WAKEFUL: _MOST_WAKEFUL}[threads]
-    options.intra_op_num_threads = min(most, cores())
-    may_spin = threads is Threads.WAKEFUL
-    options.add_session_config_entry("session.intra_op.allow_spinning", str(int(may_spin)))
+    options.intra_op_num_threads = cores() if threads is Threads.ALL else 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 

@@ -29,9 +29,15 @@ def export(
     outputs: Sequence[str],
     path: Path,
     metadata: Mapping[str, Any],
+    in_8_bits: bool = False,
 ) -> None:
-    """Trace `model(*example.values())`; `free_axes` lists the axes of each input that may vary."""
+    """Trace `model(*example.values())`; `free_axes` lists the axes of each input that may vary.
+
+    `in_8_bits` is how its linear layers are then to run.
+    """
     import onnx
+
+    from xunpu.training.rounding import multiply_in_8_bits
 
     traced = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
@@ -47,6 +53,8 @@ def export(
             dynamic_axes={name: list(axes) for name, axes in free_axes.items()},
         )
     proto = _simplified(onnx.load_from_string(traced.getvalue()))
+    if in_8_bits:
+        multiply_in_8_bits(proto)
     for tensor in proto.graph.initializer:
         if tensor.data_type == onnx.TensorProto.FLOAT and tensor.name in model.state_dict():
             name, values = tensor.name, onnx.numpy_helper.to_array(tensor)

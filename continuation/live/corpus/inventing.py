@@ -27,8 +27,8 @@ _MELODY_DENSITIES = (0.45, 0.95)
 def groove(song: Song, random: Generator, signs: str) -> str:
     """Strokes are likelier on stronger slots, by as much as this player happens to care."""
     slots = _slots_a_beat(song, random)
-    strengths = np.resize(_SLOT_STRENGTHS[:: 4 // slots], slots * song.usual_bar_length)
-    chances = random.uniform(*_DENSITIES) + random.uniform(0, _MOST_METRICAL) * (strengths - 0.5)
+    strengths = _strengths(slots, song.usual_bar_length)
+    chances = random.uniform(*_DENSITIES) + random.uniform(0, _MOST_METRICAL) * strengths
     chances[0] = _DOWNBEAT_CHANCE
     gap = str(random.choice(["-", "-", ".", "x"]))
     bars = []
@@ -57,9 +57,9 @@ def comping(song: Song, random: Generator) -> str:
 def solo(song: Song, random: Generator) -> str:
     """Phrases that start anywhere, with a breath after each."""
     slots, density = _slots_a_beat(song, random), random.uniform(*_MELODY_DENSITIES)
-    signs = np.full(_FREE_BARS * song.usual_bar_length * slots, ".")
-    strengths = np.resize(_SLOT_STRENGTHS[:: 4 // slots], len(signs))
-    chances = density ** (slots / 2) + random.uniform(0, _MOST_METRICAL / 2) * (strengths - 0.5)
+    strengths = _strengths(slots, _FREE_BARS * song.usual_bar_length)
+    signs = np.full(len(strengths), ".")
+    chances = density ** (slots / 2) + random.uniform(0, _MOST_METRICAL / 2) * strengths
     start = int(random.integers(2 * slots))
     while start < len(signs):
         phrase = slice(start, start + round(random.uniform(*_PHRASE_BEATS) * slots))
@@ -71,6 +71,11 @@ def solo(song: Song, random: Generator) -> str:
 
 def _slots_a_beat(song: Song, random: Generator) -> int:
     return 4 if random.random() < (_NO_SIXTEENTHS_FROM - song.tempo) / _SIXTEENTHS_FADE else 2
+
+
+def _strengths(slots_a_beat: int, beats: int) -> Array:
+    """Of each slot: above 0 for the stronger ones."""
+    return np.tile(_SLOT_STRENGTHS[:: 4 // slots_a_beat], beats) - 0.5
 
 
 def _in_bars(signs: Array) -> str:

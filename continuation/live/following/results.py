@@ -32,16 +32,13 @@ def results_of(
         copy = marked(score, follower.mistakes(), follower.tempos())
         contents |= contents_of(copy, pages, notify=notify)
     if sounds:
-        from continuation.live.mixing import mixed
+        from continuation.live.mixing import mixes
 
         if not (notes := follower.accompaniment()):
             raise InputError("the accompaniment has no notes in the bars that were played")
         midi = as_midi_file(notes)
-        for path in sounds:
-            audio_format = AUDIO_FORMATS.get(path.suffix.lower())
-            contents[path] = (
-                mixed(performance, midi, audio_format, soundfont) if audio_format else midi
-            )
+        audio = [path for path in sounds if path.suffix.lower() in AUDIO_FORMATS]
+        contents |= dict.fromkeys(sounds, midi) | mixes(performance, midi, audio, soundfont)
     return contents
 
 

@@ -23,7 +23,9 @@ def read_page(job: tuple[Scan, int]) -> Arrays:
     grey, random = scan.picture(), np.random.default_rng(seed)
     is_spoilt = not scan.is_for_validation and random.random() < _SPOILT
     graph = graph_of(_worn(grey, random) if is_spoilt else grey).graph
-    written = bars_on_page(read_layout(graph)[1], scan.written())
+    volume = scan.written()
+    shown = [bar for _, bar in bars_on_page(read_layout(graph)[1], volume)]
+    written = volume[volume.index(shown[0]) : volume.index(shown[-1]) + 1]
     truth = json.dumps([list(heard_in(bar.measure)) for bar in written], default=str)
     return {"graph": np.frombuffer(to_json(graph), np.uint8), "truth": np.array(truth)}
 

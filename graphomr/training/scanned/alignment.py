@@ -63,8 +63,11 @@ def written_bars(score: Score, is_withheld: bool = False) -> list[Written]:
     return bars
 
 
-def bars_on_page(seen: list[PageBar], written: list[Written]) -> list[Written]:
-    """The stretch of a volume's bars that a page shows. Raises `InputError` if none may be used."""
+def bars_on_page(seen: list[PageBar], written: list[Written]) -> list[tuple[PageBar, Written]]:
+    """A page's bars, each with the one of a volume that it shows, but for those that agree little.
+
+    Raises `InputError` if the page may not be used.
+    """
     fits = np.pad(_fits(seen, written), ((0, 0), (len(seen), len(seen))))
     # A lost or invented barline moves the bars after it to the next diagonal.
     is_near = np.lib.stride_tricks.sliding_window_view(fits, 2 * _SLIP + 1, 1).max(2) > _SAME_BAR
@@ -72,16 +75,16 @@ def bars_on_page(seen: list[PageBar], written: list[Written]) -> list[Written]:
     agreeing = [np.trace(is_near, start) + np.trace(fits, start + _SLIP) for start in starts]
     first = int(np.argmax(agreeing)) + _SLIP - len(seen)
     around = written[max(first - _SLIP, 0) : max(first + len(seen) + _SLIP, 0)]
-    paired = [bar for _, bar in pair_bars(seen, around)] if around else []
+    paired = _paired(seen, around) if around else []
     if len(paired) < len(seen) / 2:
         raise InputError("the page does not match its transcription")
-    if any(bar.is_withheld for bar in paired):
+    if any(bar.is_withheld for _, bar in paired):
         raise InputError("the page shows a work that is measured on")
-    return around[around.index(paired[0]) : around.index(paired[-1]) + 1]
+    return paired
 
 
-def pair_bars(seen: list[PageBar], written: list[Written]) -> list[tuple[PageBar, Written]]:
-    """In order, so that most heads agree; bars that agree little are left out."""
+def _paired(seen: list[PageBar], written: list[Written]) -> list[tuple[PageBar, Written]]:
+    """In order, so that most heads agree."""
     fits = _fits(seen, written)
     return [(seen[i], written[j]) for i, j in pair_in_order(fits) if fits[i, j] > _SAME_BAR]
 

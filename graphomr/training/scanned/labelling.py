@@ -30,7 +30,6 @@ from graphomr.training.scanned.alignment import (
     Written,
     as_printed,
     bars_on_page,
-    pair_bars,
     pair_heads,
 )
 from graphomr.training.scanned.editions import Scan
@@ -76,7 +75,7 @@ _BESIDE_A_HEAD = 2 * STAFF_SPACE  # where its accidental, dot or mark may stand
 def label_scan(scan: Scan) -> Arrays:
     graph, staves, detected = graph_of(scan.picture(), _FAINTEST)
     labeller, bars = _Labeller(graph, staves, detected), read_layout(graph)[1]
-    for bar, truth in pair_bars(bars, bars_on_page(bars, scan.written())):
+    for bar, truth in bars_on_page(bars, scan.written()):
         for place in bar.symbols:
             labeller.staff_bar(bar, place, truth)
     if len(labeller.rows) < _FEWEST_SYMBOLS:
