@@ -13,6 +13,8 @@ from xunpu.score import StaffId, Value
 Ratio = tuple[int, int]
 
 SURE = 0.33  # the strength at which a symbol is as likely there as not
+_BLACK_NEEDS = 0.25  # more than that: a real black head is seldom faint, and a blot looks like one
+_SMALL_NEEDS = 0.5  # of that, for a grace note
 _UNLIKELY = 5.5  # readings that cost more than this above the best are not tried
 _SURELY_FULL_SIZED = 2.5  # as a cost
 _SAME_COLUMN = 0.55  # staff spaces
@@ -88,22 +90,27 @@ def events_of(graph: SymbolGraph, bar: PageBar) -> list[SeenEvent]:
                 chords.setdefault(key, []).append(node)
     events += [_chord(graph, key, heads, place_of) for key, heads in chords.items()]
     for event in events:
-        strength = max(node.strength for node in event.nodes)
         support = (
             _TIP_SAY * min(event.stem.strength, _SURE_TIP) - _USUAL_SUPPORT if event.stem else 0
         )
-        event.absence_cost = _ABSENCE_COST * (strength - SURE) + 2 * support
+        event.absence_cost = _ABSENCE_COST * max(map(_margin, event.nodes)) + 2 * support
     events.sort(key=lambda event: event.column)
     _join_beams(graph, events)
     _find_cues(events)
     return events
 
 
+def _margin(node: Node) -> float:
+    """By how much a head or rest is stronger than one that is as likely there as not."""
+    size = _SMALL_NEEDS if node.chance("grace", 1) > 0.5 else 1
+    return node.strength - SURE - _BLACK_NEEDS * size * node.chance("kind", "black")
+
+
 def _chord(
     graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node, StaffId]
 ) -> SeenEvent:
-    strongest = max(heads, key=lambda head: head.strength)
-    heads = [head for head in heads if head.strength > SURE - _CHORD_LEEWAY or head is strongest]
+    surest = max(heads, key=_margin)
+    heads = [head for head in heads if _margin(head) > -_CHORD_LEEWAY or head is surest]
     stem = key if key.type == "stem" else None
     bases = {
         Fraction(n): fmean(h.chance("kind", kind) for h in heads) for kind, n in _OPEN_HEADS.items()
@@ -185,6 +192,7 @@ def _find_cues(events: list[SeenEvent]) -> None:
         for event in small:
             group = event.beam or [event]
             is_alongside = 2 * len(in_column.intersection(group)) >= len(group)
+            is_alongside |= bool(in_column) and event.values[0][0].base >= 1
             leads_nowhere = not event.beam and not any(
                 0 < note.column - event.column < _GRACE_WITHIN for note in notes
             )

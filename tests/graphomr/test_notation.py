@@ -211,3 +211,10 @@ def test_a_book_is_split_into_its_pieces(command, saved_image):
     for file, name in ("book", "melody"), ("book-piece2", "durations"):
         piece = xunpu.read(f"{file}.musicxml")
         assert (piece.title, written(piece)) == (name.title(), written(pages.score(name)))
+
+
+def test_a_sharp_cancels_a_flat_in_music_that_has_no_naturals(from_text, scanned):
+    def tune(b):
+        return from_text(kern(*[f"4f# 4g# 4{b} 4cc#"] * 4, "1dd", head="*clefG2 *k[b-] *M4/4"))
+
+    assert written(scanned(tune("b#")).score) == written(tune("bn"))
