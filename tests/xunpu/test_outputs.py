@@ -1,3 +1,4 @@
+import re
 from contextlib import contextmanager
 from contextvars import copy_context
 
@@ -66,3 +67,11 @@ def test_sound_is_the_same_on_one_core_as_on_several(minuet, tmp_path, monkeypat
 def test_a_chord_whose_every_note_is_staccato_gets_one_dot(from_text):
     (page,) = engrave(from_text("**kern\n*M2/4\n4c' 4e' 4g'\n4c'^ 4e\n=\n*-\n"))
     assert page.count('class="artic"') == 3
+
+
+def test_an_upper_voices_slur_stays_above_where_the_lower_voice_is_silent(from_text):
+    abc = "X:1\nM:4/4\nL:1/4\n%%score (1 2)\nK:C\nV:1\n(c d e f)|]\nV:2\nx x x A|]"
+    (page,) = engrave(from_text(abc, ".abc"))
+    path = re.search(r'class="slur[^>]*>\s*<path d="M[\d.]+,([\d.]+) C[\d.]+,([\d.]+)', page)
+    start, bend = map(float, path.groups())
+    assert bend < start

@@ -1,6 +1,7 @@
 """A MusicXML document as Verovio needs it, where it would lose or misprint something."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -17,6 +18,7 @@ from xunpu.score import Part, Score
 from xunpu.xml import Element, add, remove, whole_number
 
 _ALTERATION, _SIGNS = re.compile(r"[b#](?=\d)"), {"b": "♭", "#": "♯"}  # as in "m7b5"
+_SIDE_OF_STEM = {"up": "above", "down": "below"}
 
 
 def for_verovio(score: Score, with_ids: bool = False) -> str:
@@ -33,6 +35,7 @@ def _prepared(document: bytes, parts: Sequence[Part]) -> bytes:
         _put_long_rests_last(element)
         _end_words(element)
         _articulate_chords_once(element)
+        _slur_voices_outwards(element)
         _make_numerals_harmony(element)
     for credit in root.iterfind("credit"):
         _place_further_lines(credit)
@@ -93,6 +96,22 @@ def _articulate_chords_once(part: Element) -> None:
         for mark in note.findall("notations/articulations/*"):
             if printed.setdefault(mark.tag, mark) is not mark:
                 remove_mark(mark)
+
+
+def _slur_voices_outwards(part: Element) -> None:
+    """Where the other voice is silent for a moment, it would draw a slur across that voice."""
+    for measure in part.iterfind("measure"):
+        slurs = measure.findall("note/notations/slur[@type='start']")
+        voices: dict[str | None, set[str | None]] = defaultdict(set)
+        for note in measure.iterfind("note[pitch][duration]") if slurs else ():
+            voices[note.findtext("staff")].add(note.findtext("voice"))
+        for slur in slurs:
+            note = next(slur.iterancestors("note"))
+            side = _SIDE_OF_STEM.get(note.findtext("stem", ""))
+            is_free = not {"placement", "orientation"} & set(slur.keys())
+            is_shared = len(voices[note.findtext("staff")]) > 1 and note.find("grace") is None
+            if side and is_free and is_shared:
+                slur.set("placement", side)
 
 
 def _make_numerals_harmony(part: Element) -> None:
