@@ -1,6 +1,7 @@
 import re
 from contextlib import contextmanager
 from contextvars import copy_context
+from dataclasses import replace
 
 import numpy as np
 import pypdfium2
@@ -70,8 +71,11 @@ def test_a_chord_whose_every_note_is_staccato_gets_one_dot(from_text):
 
 
 def test_an_upper_voices_slur_stays_above_where_the_lower_voice_is_silent(from_text):
-    abc = "X:1\nM:4/4\nL:1/4\n%%score (1 2)\nK:C\nV:1\n(c d e f)|]\nV:2\nx x x A|]"
-    (page,) = engrave(from_text(abc, ".abc"))
+    abc = "X:1\nM:4/4\nL:1/4\n%%score (1 2)\nK:C\nV:1\n(E F) G A|]\nV:2\nx x x C|]"
+    score = from_text(abc, ".abc")
+    (bar,) = score.measures
+    sounding = replace(bar, notes=tuple(note for note in bar.notes if note.pitch))
+    (page,) = engrave(replace(score, measures=(sounding,), source=None))
     path = re.search(r'class="slur[^>]*>\s*<path d="M[\d.]+,([\d.]+) C[\d.]+,([\d.]+)', page)
     start, bend = map(float, path.groups())
     assert bend < start

@@ -18,7 +18,6 @@ from xunpu.score import Part, Score
 from xunpu.xml import Element, add, remove, whole_number
 
 _ALTERATION, _SIGNS = re.compile(r"[b#](?=\d)"), {"b": "♭", "#": "♯"}  # as in "m7b5"
-_SIDE_OF_STEM = {"up": "above", "down": "below"}
 
 
 def for_verovio(score: Score, with_ids: bool = False) -> str:
@@ -102,16 +101,17 @@ def _slur_voices_outwards(part: Element) -> None:
     """Where the other voice is silent for a moment, it would draw a slur across that voice."""
     for measure in part.iterfind("measure"):
         slurs = measure.findall("note/notations/slur[@type='start']")
-        voices: dict[str | None, set[str | None]] = defaultdict(set)
+        voices: dict[str | None, set[int]] = defaultdict(set)
         for note in measure.iterfind("note[pitch][duration]") if slurs else ():
-            voices[note.findtext("staff")].add(note.findtext("voice"))
+            voices[note.findtext("staff")].add(whole_number(note.findtext("voice")))
         for slur in slurs:
             note = next(slur.iterancestors("note"))
-            side = _SIDE_OF_STEM.get(note.findtext("stem", ""))
+            own = voices[note.findtext("staff")]
             is_free = not {"placement", "orientation"} & set(slur.keys())
-            is_shared = len(voices[note.findtext("staff")]) > 1 and note.find("grace") is None
-            if side and is_free and is_shared:
-                slur.set("placement", side)
+            if is_free and len(own) > 1 and note.find("grace") is None:
+                is_first = whole_number(note.findtext("voice")) == min(own)
+                stem = note.findtext("stem", "up" if is_first else "down")
+                slur.set("placement", "above" if stem == "up" else "below")
 
 
 def _make_numerals_harmony(part: Element) -> None:
