@@ -32,6 +32,8 @@ _BAR_RESTS = ("half", "whole", "breve", "multi")  # which may fill a bar, and ar
 _NOISE = 0.12  # the strength of a symbol that is surely not there
 _CLEAR_STEP = 0.95  # chances that leave no doubt
 _CLEAR_ACCIDENTAL = 0.9
+_TOSS_UP_CLEF, _CLEF_LEEWAY = 0.3, 0.25  # strengths
+_ROOMY = 4  # heads in one staff's bar
 Symptoms = dict[str, float]  # each reason, and how strongly it holds, from 0
 
 
@@ -153,12 +155,14 @@ def symptoms_of(
             (_CLEAR_ACCIDENTAL - max(accidental_chances(graph, h).values()) for h in heads), 8
         ),
         "an accidental has no note": _total((sign.strength - _NOISE for sign in loose), 8),
-        "a clef is unclear": _total((0.25 - abs(clef.strength - 0.3) for clef in clefs), 12),
+        "a clef is unclear": _total(
+            (_CLEF_LEEWAY - abs(clef.strength - _TOSS_UP_CLEF) for clef in clefs), 12
+        ),
         "an octave line may reach further or less far": float(
             any(graph.sources(head, Relation.SHIFTS) for head in heads)
         ),
         _CLASH: _total([_clashes(measure)], 0.5),
-        "it is crowded": _total([len(heads) / len(bar.symbols) - 4], 0.2),
+        "it is crowded": _total([len(heads) / len(bar.symbols) - _ROOMY], 0.2),
     }
 
 

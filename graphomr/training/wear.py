@@ -15,11 +15,16 @@ _SHOWING_THROUGH, _DARKEST_OVERLEAF = 0.15, 0.25
 _GREY_PAPER = 0.3
 _NOISE_CELLS = (1.75, 27, 2.75)  # pixels of the grain, of patches and of flecks
 _USUAL_THRESHOLD = 0.42
+# At full wear: how far a page's threshold strays, and at most, its patches' and its grain.
+_THRESHOLD_STRAYS, _PATCHINESS, _GRAININESS = (-0.18, 0.14), 0.07, 0.2
+_CONTRAST = (1.3, 3.0)  # of a thresholded edge
+_LEAST_BLUR = 0.2  # pixels
+_BLACK_FROM, _COARSEST_IN_BLACK = (0.25, 0.42), 0.7  # a coarse scan's threshold, and its scale
 
 
 def worn(ink: Tensor, wear: float) -> Tensor:
     """`ink` is (crops, 1, side, side), 1 for black. `wear` runs from 0 to 1."""
-    ink = _blurred(ink, 0.2 + wear * uniform(ink, 0, 1) ** 2)
+    ink = _blurred(ink, _LEAST_BLUR + wear * uniform(ink, 0, 1) ** 2)
     grain, patches, flecks = (smooth_noise(ink, cell) for cell in _NOISE_CELLS)
     thresholded = _thresholded(ink, grain, patches, wear)
     ink = torch.lerp(ink, thresholded, _sometimes(ink, _THRESHOLDED * wear))
@@ -59,15 +64,16 @@ def _blurred(ink: Tensor, sigmas: Tensor) -> Tensor:
 
 
 def _thresholded(ink: Tensor, grain: Tensor, patches: Tensor, wear: float) -> Tensor:
-    level = _USUAL_THRESHOLD + wear * (uniform(ink, -0.18, 0.14) + patches * uniform(ink, 0, 0.07))
-    rough = ink + grain * uniform(ink, 0, 0.2 * wear) * (ink + 0.15).sqrt()
-    return (0.5 + (rough - level) * uniform(ink, 1.3, 3.0)).clamp(0, 1)
+    strays = uniform(ink, *_THRESHOLD_STRAYS) + patches * uniform(ink, 0, _PATCHINESS)
+    level = _USUAL_THRESHOLD + wear * strays
+    rough = ink + grain * uniform(ink, 0, _GRAININESS * wear) * (ink + 0.15).sqrt()
+    return (0.5 + (rough - level) * uniform(ink, *_CONTRAST)).clamp(0, 1)
 
 
 def _coarsely_scanned(ink: Tensor) -> Tensor:
     """In grey, or in black and white with ragged edges."""
     side, scale = ink.shape[-1], _COARSEST + (1 - _COARSEST) * torch.rand(()).item()
     small = F.interpolate(ink, round(side * scale), mode="bilinear", antialias=True)
-    in_black = (small > uniform(ink, 0.25, 0.42)).float()
-    small = torch.lerp(small, in_black, _sometimes(ink, 0.5 * (scale > 0.7)))
+    in_black = (small > uniform(ink, *_BLACK_FROM)).float()
+    small = torch.lerp(small, in_black, _sometimes(ink, 0.5 * (scale > _COARSEST_IN_BLACK)))
     return F.interpolate(small, side, mode="bicubic").clamp(0, 1)

@@ -28,6 +28,7 @@ _UNKNOWN_SIGNS = (0xE610, 0xE612, 0xE614, 0xE5E5, 0xE4CE, 0xE4D1, 0xE56F)
 _FIRST_FINGER = 0xED11
 _BLANK, _STAFF_LINES_ALONE = 0.01, 0.17  # shares of ink
 _TRIES = 6  # to find room
+_FINGERING_BESIDE, _SPACED_CAPITALS = 0.2, 0.3  # shares of the fingerings, and of the titles
 
 
 class Clutter:
@@ -70,7 +71,7 @@ class Clutter:
 
     def _fingering(self) -> None:
         """Over or under a note, or beside its head, where it passes for an accidental."""
-        random, is_beside = self._random, self._random.random() < 0.2
+        random, is_beside = self._random, self._random.random() < _FINGERING_BESIDE
         if is_beside:
             offset = one_of([-1.35, -1.35, 1.4], random), random.uniform(-0.6, 0.6)
         else:
@@ -130,7 +131,7 @@ class Clutter:
     def _title(self) -> None:
         random = self._random
         title, size = "".join(syllable(random) for _ in range(3)), random.uniform(3, 7)
-        title = " ".join(title.upper()) if random.random() < 0.3 else title.title()
+        title = " ".join(title.upper()) if random.random() < _SPACED_CAPITALS else title.title()
         if (place := self._room(0.6 * size * len(title), size, 25)) is not None:
             self._engraver.lettering.write(title, title, place, size * STAFF_SPACE, "mm")
 

@@ -54,6 +54,17 @@ _ODD_HEADS = {
 }
 # What some engravers set in type: the role of its lettering, and its size in staff spaces.
 _IN_TYPE = {"numeral": ("tuplet", 1.9), "dynamic": ("dynamic", 2.9), "mark": ("trill", 2.1)}
+# How far publishers differ from Verovio's own sizes, as factors.
+_BEAM_THICKNESS, _BEAM_SPACING = (0.7, 1.22), (0.78, 1.12)
+_DOT_SIZE, _LEDGER_WIDTH = (0.75, 1.5), (0.7, 1.7)
+_CLOSEST_BEAMS = 0.85  # of their thickness, so that a stack keeps some gaps
+# Shares of the pages; for signs in type, of the modern ones and of the antique.
+_DOTS_FROM_THE_FONT, _SIGNS_IN_TYPE = 0.4, (0.2, 0.6)
+_DOT_JITTER, _SIGN_JITTER = 0.6, 0.3  # pixels
+_HEAD_WIDTH = 1.1 * STAFF_SPACE
+_LATEST_DOT = 9 * STAFF_SPACE
+# The share of clefs that are swapped, and how often for each of `_CLEF_DROPS`: C clefs are rare.
+_OTHER_CLEF, _CLEF_SHARES = 0.18, (0.05, 0.05, 0.6, 0.22, 0.04, 0.04)
 
 
 @dataclass(frozen=True)
@@ -72,14 +83,16 @@ class Engraver:
         self.stamps: dict[Element, Stamp] = {}
         is_antique = self._punches.is_antique
         self._weight = one_of([-1, 0, 0, 0, 0, 2, 2, 3], random)
-        self._beam_thickness = random.uniform(0.7, 1.22)
-        self._beam_spacing = max(random.uniform(0.78, 1.12), 0.85 * self._beam_thickness)
-        self._dot_size = random.uniform(0.75, 1.5)
-        self._has_font_dots = random.random() < 0.4
-        self._ledger_width = random.uniform(0.7, 1.7)
+        self._beam_thickness = random.uniform(*_BEAM_THICKNESS)
+        self._beam_spacing = max(
+            random.uniform(*_BEAM_SPACING), _CLOSEST_BEAMS * self._beam_thickness
+        )
+        self._dot_size = random.uniform(*_DOT_SIZE)
+        self._has_font_dots = random.random() < _DOTS_FROM_THE_FONT
+        self._ledger_width = random.uniform(*_LEDGER_WIDTH)
         self._odd_heads = habit(random, share_of_pages=0.07, most=0.8)
         self._in_type = [
-            f for f in _IN_TYPE if fonts.italic and random.random() < 0.2 + 0.4 * is_antique
+            f for f in _IN_TYPE if fonts.italic and random.random() < _SIGNS_IN_TYPE[is_antique]
         ]
         # Early engravers put falling stems on the right of these heads, and dots where they sound.
         self._turned = ("half", "black")[: random.integers(3) * is_antique]
@@ -138,7 +151,7 @@ class Engraver:
         return corners
 
     def _dot(self, ellipse: Element) -> None:
-        centre = pixels(ellipse, "cx", "cy") + self._random.normal(0, 0.6, 2)
+        centre = pixels(ellipse, "cx", "cy") + self._random.normal(0, _DOT_JITTER, 2)
         if self._dot_delay and role(ellipse.getparent()) == "dots":
             centre[0] += self._dot_delay * _room_after(ellipse, centre[0])
         radius = pixels(ellipse, "rx") * self._dot_size
@@ -161,9 +174,9 @@ class Engraver:
             origin[1] += drop * STAFF_SPACE * size[1]
         family, kind = MEANINGS.get(code, ("", ""))
         if family in ("head", "accidental", "rest"):
-            origin += random.normal(0, 0.3, 2)
+            origin += random.normal(0, _SIGN_JITTER, 2)
         if family == "head" and kind in self._turned and _can_turn(use, origin):
-            origin[0] -= 1.1 * STAFF_SPACE * size[0]
+            origin[0] -= _HEAD_WIDTH * size[0]
         if family == "head" and kind in _ODD_HEADS and random.random() < self._odd_heads:
             shape = one_of(_ODD_HEADS[kind], random)
             centre = self._print(self._punches.head_like(shape, code), origin, size)
@@ -182,8 +195,8 @@ class Engraver:
         share, stand_ins = _STAND_INS.get(family, (0.0, []))
         if random.random() < share and kind not in _IRREPLACEABLE:
             return one_of(stand_ins, random), 0
-        if code in _CLEF_DROPS and random.random() < 0.18:
-            other = int(random.choice(list(_CLEF_DROPS), p=[0.05, 0.05, 0.6, 0.22, 0.04, 0.04]))
+        if code in _CLEF_DROPS and random.random() < _OTHER_CLEF:
+            other = int(random.choice(list(_CLEF_DROPS), p=_CLEF_SHARES))
             line = one_of([-1, -1, 0, 0, 1, 2], random) * (other == _C_CLEF)
             return other, _CLEF_DROPS[other] - _CLEF_DROPS[code] + line
         return code, 0
@@ -223,7 +236,7 @@ def _room_after(element: Element, x: float) -> float:
         return 0.0
     starts = [glyph_of(use)[1][0] for use in layer.iter("{*}use")]
     end = min((start for start in starts if start > x), default=lines[0][1, 0])
-    return float(np.clip(end - x - STAFF_SPACE, 0, 9 * STAFF_SPACE))
+    return float(np.clip(end - x - STAFF_SPACE, 0, _LATEST_DOT))
 
 
 def _can_turn(head: Element, origin: Array) -> bool:

@@ -17,6 +17,14 @@ _QUARTER_REST, _EIGHTH_REST = 0xE4E5, 0xE4E6
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # How pages share the three ways to come by glyphs.
 _SOURCES = {"one font": 0.36, "many fonts": 0.36, "old punches": 0.28}
+_ROUND_HEADS = 0.4  # of the pages in many fonts
+_METRE_IN_TYPE = (0.1, 0.7)  # of the modern pages, and of the antique
+# Shares of a page's glyphs.
+_OLD_FORM, _MIRRORED_REST, _FROM_EMMENTALER = 0.8, 0.15, 0.45
+# How much a page's glyphs are bent: in one font, and otherwise.
+_HOUSE_BENDS, _BENDS = (0.0, 0.5), (0.6, 1.0, 1.4)
+_STRETCH, _SWING = 0.07, 0.022  # spreads at a bend of 1, as shares of a glyph's size
+_WAVINESS = 3.5  # radians across a glyph
 
 # SMuFL code -> its (family, kind)
 MEANINGS: dict[int, tuple[str, str]] = {
@@ -83,13 +91,13 @@ class Punches:
         self._layout, self._fonts, self._random = layout, fonts, random
         source = random.choice(list(_SOURCES), p=list(_SOURCES.values()))
         self._house_font = one_of(fonts.music, random) if source == "one font" else None
-        self._bend = random.choice([0.0, 0.5] if self._house_font else [0.6, 1.0, 1.4])
+        self._bend = random.choice(_HOUSE_BENDS if self._house_font else _BENDS)
         self.is_antique = bool(source == "old punches")
         self._has_round_heads = self.is_antique or (
-            source == "many fonts" and random.random() < 0.4
+            source == "many fonts" and random.random() < _ROUND_HEADS
         )
         self._old = OldPunches(random)
-        has_text_digits = fonts.text and random.random() < (0.7 if self.is_antique else 0.1)
+        has_text_digits = fonts.text and random.random() < _METRE_IN_TYPE[self.is_antique]
         self._metre_font = one_of(fonts.text, random) if has_text_digits else None
         self._made: dict[int, list[Outline]] = {}
 
@@ -113,7 +121,7 @@ class Punches:
         family, kind = MEANINGS.get(code, ("", ""))
         if self._has_round_heads and (head := self._old.head(code, bounds(own)[1][0])):
             return [head]
-        if self.is_antique and self._random.random() < 0.8 and (old := self._old.sign(code)):
+        if self.is_antique and self._random.random() < _OLD_FORM and (old := self._old.sign(code)):
             return old
         if family == "metre" and kind.isdigit() and self._metre_font:
             outline = _fitted(outline_of(self._metre_font, ord(kind)) or own, own)
@@ -125,19 +133,21 @@ class Punches:
 
     def _from_any_font(self, code: int, own: Outline) -> Outline:
         random, fonts = self._random, self._fonts
-        if code == _QUARTER_REST and random.random() < 0.15:  # the old one: a mirrored eighth
+        if (
+            code == _QUARTER_REST and random.random() < _MIRRORED_REST
+        ):  # the old one: a mirrored eighth
             eighth = outline_of(self._layout, _EIGHTH_REST)
             return _fitted([contour * (-1, 1) for contour in eighth], eighth)
-        if fonts.emmentalers and code in _EMMENTALER and random.random() < 0.45:
+        if fonts.emmentalers and code in _EMMENTALER and random.random() < _FROM_EMMENTALER:
             name = one_of(_EMMENTALER[code], random)
             return _fitted(named_outline(one_of(fonts.emmentalers, random), name) or own, own)
         return _fitted(outline_of(one_of(fonts.music, random), code) or own, own)
 
     def _bent(self, outline: Outline, strength: float) -> Outline:
         random, (low, high) = self._random, bounds(outline)
-        stretch = np.exp(random.normal(0, 0.07 * strength, 2))
-        waves, phases = random.normal(0, 3.5, (2, 4)), random.uniform(0, 7, 4)
-        swings = random.normal(0, 0.022 * strength, (4, 2))
+        stretch = np.exp(random.normal(0, _STRETCH * strength, 2))
+        waves, phases = random.normal(0, _WAVINESS, (2, 4)), random.uniform(0, 7, 4)
+        swings = random.normal(0, _SWING * strength, (4, 2))
         size, middle = np.maximum(high - low, 1), (low + high) / 2
         units = [(contour - middle) / size for contour in outline]
         return [(u + np.sin(u @ waves + phases) @ swings) * stretch * size + middle for u in units]

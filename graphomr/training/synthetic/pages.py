@@ -23,6 +23,8 @@ from xunpu.training.corpus import Arrays, stored_together
 WIDTH, HEIGHT = 1408, 992  # half a page, for twice as many styles in the same time
 _LAYOUT_SHARES = (0.35, 0.25, 0.15, 0.22, 0.03)  # of Verovio's fonts
 _FEWEST_SYMBOLS = 60
+# The share of pages on which wet ink has crept, by how many pixels, and how much it gains.
+_WET, _CREEP, _INK_GAIN = 0.45, (0.25, 0.6), (0.04, 0.22)
 _WIDEST_LEDGERS = 0.3  # how much further apart than the lines of the staff
 
 
@@ -53,8 +55,8 @@ def engrave_page(score: Score, fonts: Fonts, random: Random) -> Arrays:
     clutter.add()
     symbols = np.array(labels + clutter.labels, np.float32)
     symbols[:, :2] += MARGIN
-    spread = random.uniform(0.25, 0.6) * (random.random() < 0.45)
-    ink = plate.ink(spread, gain=random.uniform(0.04, 0.22))
+    spread = random.uniform(*_CREEP) * (random.random() < _WET)
+    ink = plate.ink(spread, gain=random.uniform(*_INK_GAIN))
     arrays = {"ink": ink, "masks": plate.mask_bits(), "symbols": symbols}
     if stretch := habit(random, share_of_pages=0.25, most=_WIDEST_LEDGERS):
         staves = [(lines[0][0, 1] + MARGIN, lines[4][0, 1] + MARGIN) for lines in all_lines]
