@@ -14,6 +14,7 @@ from itertools import combinations
 from math import exp, log1p
 from typing import NamedTuple
 
+from graphomr.decode.events import margin_of
 from graphomr.decode.layout import PageBar
 from graphomr.decode.notes import SURE_MARK, strokes_of
 from graphomr.decode.pitches import accidental_chances
@@ -30,6 +31,7 @@ _CLASH = "notes a semitone apart sound together"
 _OPENING = 6  # staff spaces that hold a system's own clef
 _BAR_RESTS = ("half", "whole", "breve", "multi")  # which may fill a bar, and are then no event
 _NOISE = 0.12  # the strength of a symbol that is surely not there
+_CLEAR_MARGIN = 0.17  # of strength, over that of a symbol that is as likely there as not
 _CLEAR_STEP = 0.95  # chances that leave no doubt
 _CLEAR_ACCIDENTAL = 0.9
 _TOSS_UP_CLEF, _CLEF_LEEWAY = 0.3, 0.25  # strengths
@@ -147,7 +149,7 @@ def symptoms_of(
         "something like a note or rest was left out": _total(
             (n.strength - _NOISE for n in left_out), 12
         ),
-        "a note or rest is faint": _total((0.5 - node.strength for node in used), 12),
+        "a note or rest is faint": _total((_CLEAR_MARGIN - margin_of(node) for node in used), 12),
         "a note's line or space is unclear": _total(
             (_CLEAR_STEP - max(h.readings["step"].values()) for h in heads), 8
         ),

@@ -93,14 +93,14 @@ def events_of(graph: SymbolGraph, bar: PageBar) -> list[SeenEvent]:
         support = (
             _TIP_SAY * min(event.stem.strength, _SURE_TIP) - _USUAL_SUPPORT if event.stem else 0
         )
-        event.absence_cost = _ABSENCE_COST * max(map(_margin, event.nodes)) + 2 * support
+        event.absence_cost = _ABSENCE_COST * max(map(margin_of, event.nodes)) + 2 * support
     events.sort(key=lambda event: event.column)
     _join_beams(graph, events)
     _find_cues(events)
     return events
 
 
-def _margin(node: Node) -> float:
+def margin_of(node: Node) -> float:
     """By how much a head or rest is stronger than one that is as likely there as not."""
     size = _SMALL_NEEDS if node.chance("grace", 1) > 0.5 else 1
     return node.strength - SURE - _BLACK_NEEDS * size * node.chance("kind", "black")
@@ -109,8 +109,8 @@ def _margin(node: Node) -> float:
 def _chord(
     graph: SymbolGraph, key: Node, heads: list[Node], place_of: dict[Node, StaffId]
 ) -> SeenEvent:
-    surest = max(heads, key=_margin)
-    heads = [head for head in heads if _margin(head) > -_CHORD_LEEWAY or head is surest]
+    surest = max(heads, key=margin_of)
+    heads = [head for head in heads if margin_of(head) > -_CHORD_LEEWAY or head is surest]
     stem = key if key.type == "stem" else None
     bases = {
         Fraction(n): fmean(h.chance("kind", kind) for h in heads) for kind, n in _OPEN_HEADS.items()

@@ -32,6 +32,7 @@ _MOST_SLACKS = 1.5
 _STRENGTH_GAIN = 1.8
 _RARE_NUMERAL = 1.5
 _LOOKS_SAY = 0.63  # the share of an unmarked triplet's cost that its look can take off
+_NEARLY_AS_LIKELY = 1.5  # a cost; a note may seem to have the dot of the voice beside it
 _EVEN_RUNS = (6, 8, 12, 16, 24, 32)
 
 
@@ -151,7 +152,10 @@ def _triplet_cost(first: SeenEvent, later: Sequence[SeenEvent]) -> float:
 
 
 def _are_alike(events: Sequence[SeenEvent]) -> bool:
-    return len({event.values[0][0] for event in events}) == 1
+    likely = (
+        {value for value, cost in event.values if cost < _NEARLY_AS_LIKELY} for event in events
+    )
+    return bool(set.intersection(*likely))
 
 
 def _opens_with_three(beam: Sequence[SeenEvent]) -> bool:

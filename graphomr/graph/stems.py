@@ -11,6 +11,7 @@ _HALF_HEAD = 0.58 * STAFF_SPACE
 _WORST_FIT = 5.5
 _UP, _DOWN, _BOTH = (STEMS.index(name) for name in ("up", "down", "both"))
 _FURTHEST_ACROSS, _LONGEST = 1.2 * STAFF_SPACE, 16 * STAFF_SPACE
+_LIKE_A_BARLINE = 8 * STAFF_SPACE  # a longer stem runs from staff to staff, and passes for one
 _SMALLER_GRACE = 0.3
 _SLACK_ACROSS, _LENGTH_A_SLANT = 2.2, 60  # in pixels: a long stem may lean
 _CLEAR_OF_THE_HEAD = 8  # pixels
@@ -79,7 +80,10 @@ def _misfit(head: Detection, stem: Stem, detected: Detected) -> float:
         _SLACK_ACROSS + length / _LENGTH_A_SLANT
     )
     start = head.y + stem.direction * _CLEAR_OF_THE_HEAD
-    drawn = detected.along("stem", [(stem.x + dx, start, stem.x + dx, stem.y) for dx in (-2, 0, 2)])
+    lines = [(stem.x + dx, start, stem.x + dx, stem.y) for dx in (-2, 0, 2)]
+    drawn = detected.along("stem", lines)
+    if length > _LIKE_A_BARLINE:
+        drawn = np.maximum(drawn, detected.along("barline", lines))
     slack = _REACH_SLACK + _REACH_SLACK_SHARE * length
     reach = abs(length - head.reach) / slack * (1 - chances[_BOTH])
     direction = -np.log(

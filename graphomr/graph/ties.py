@@ -25,7 +25,7 @@ _OPENING = 1.5  # staff spaces from a system's first head
 # The two heads' chances of a tie must add up to so much, with the help of a curve that joins them.
 _CURVE_SAY, _SEEN, _LEAST_OF_EITHER = 0.4, 0.75, 0.04
 _BARELY_SEEN = 0.03  # or to so much, where the curve is plainly drawn
-_UNDER_A_SLUR = 0.1  # what each must have, where that curve may be a slur
+_UNDER_A_SLUR = 0.2  # what each must have, where that curve may be a slur
 _HEADS_SAY, _LEAST_DRAWN = 0.4, 0.2
 
 
