@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 import graphomr
 import xunpu
@@ -136,6 +137,21 @@ def test_an_accented_title_and_a_metronome_mark(scanned):
     found = scanned(replace(score, measures=(first, *score.measures[1:])))
     assert (found.title, found.composer) == ("Rêverie", "Gabriel Fauré")
     assert said(found, "tempo") == [(0, 0, "84")]
+
+
+def test_a_poet_beside_the_first_system_is_no_direction(from_text, saved_image):
+    bars = "cdec|d2B2|c4|" * 6
+    voices = "".join(f"V:{name} name={name}\n{bars}]\n" for name in ("Soprano", "Alto"))
+    score = from_text(f"X:1\nT:Mandoline\nM:4/4\nL:1/4\nK:C\n{voices}", ".abc")
+    page = Image.fromarray(pages.image_of(score))
+    graph = graphomr.recognize(saved_image(np.array(page))).graph
+    left, top, _, _ = graph.nodes("system")[0].box
+    place = cv2.invertAffineTransform(np.array(graph.pages[0])) @ (left - 20, top - 50, 1)
+    font = ImageFont.load_default(24 / graph.pages[0][0][0])
+    ImageDraw.Draw(page).text(tuple(place), "Paul Verlaine", 0, font, "ls")
+    found = graphomr.recognize(saved_image(np.array(page)))
+    assert "Verlaine" in [word.best("text") for word in found.graph.nodes("text")]
+    assert (found.score.title, said(found.score, "words")) == ("Mandoline", [])
 
 
 @pytest.mark.parametrize("suffix", [".pdf", ".png"])

@@ -33,7 +33,7 @@ def meanings(phrase: TextLine, system: Node) -> Iterator[tuple[str, str]]:
     """Directions, as kind and text."""
     words = [
         word
-        for word in re.sub(r"\(?M\. ?M\.?|\($", "", phrase.text.removesuffix("-")).split()
+        for word in re.sub(r"\(?M\. ?M\.?|\($|\(\S?=\S*", "", phrase.text.removesuffix("-")).split()
         if _WORD.fullmatch(word) and not is_dynamic(word) and not _SIGNS.fullmatch(word)
     ]
     if jump := next((j for said, j in _JUMPS.items() if re.search(said, phrase.text.lower())), ""):

@@ -38,7 +38,7 @@ _NO_COMPOSER = re.compile(
     r"paroles|letra|fingered|no|nr|vol|book|page|copyright|compo\w+|слова)\b|^(à|to|a) "
 )
 _CATALOGUE = re.compile(
-    r"(?i)[,.]? ?\b(op|opus|bwv|kv?|woo|hob|d)\b[. ]*\d.*|[(\[].*|,? \d{4} ?[-–].*"
+    r"(?i)[,.]? ?\b([o0]p|opus|bwv|kv?|woo|hob|d)\b[. ]*\d.*|[(\[].*|,? \d{4} ?[-–].*"
 )
 _DEDICATION = re.compile(
     r"(?i)dedica|gewidmet|zugeeignet|d[ée]di[ée]|^(à|a) (m\.|mr|mme|mlle|mon|mad|la c)"
@@ -48,6 +48,8 @@ _NUMBER_SIGN = re.compile(r"\bN[:?°º.o]{1,2} ?(?=\d)")
 _LIFE_DATES = re.compile(r"\d{4} ?[-–] ?\d{4}")
 _ROMAN = re.compile(r"[IVXLC]+\.?")
 _RIGHT_OF_CENTRE, _FLUSH = 0.65, 8 * STAFF_SPACE  # a share of the page's width
+_LEAST_INDENT = 2 * STAFF_SPACE
+_PROSE = re.compile(r" [a-zà-ÿа-я]{3,} ")  # which a row of chord symbols is not
 _LEFT_OF_CENTRE = 0.3
 _CLEARLY_LARGER = 1.1
 _LONGEST_NAME = 6  # words
@@ -71,7 +73,7 @@ def heading(graph: SymbolGraph, system: Node) -> Heading:
         instrument = next((p for p in above.legible if is_only_an_instrument(p.text)), None)
     title = above.title(excluded=[*known, instrument])
     credits = [phrase for phrase in (title, composer, instrument) if phrase]
-    beside = [*(above.high_up() if title else ()), *(above.flush_right if composer else ())]
+    beside = [*(above.under_a_title() if title else ()), *(above.flush_right if composer else ())]
     credits += [phrase for phrase in beside if not _has_term(phrase.text)]
     return Heading(
         _NUMBER_SIGN.sub("No. ", title.text).rstrip(".") if title else "",
@@ -85,7 +87,7 @@ class _Above:
     """The phrases over a piece's first system, by where they stand."""
 
     def __init__(self, graph: SymbolGraph, system: Node) -> None:
-        _, self._top, self._right, _ = system.box
+        self._indent, self._top, self._right, _ = system.box
         # A first system is indented, and its heading is centred over the others.
         on_page = (other for other in graph.nodes("system") if other.page == system.page)
         self._left = min(other.box[0] for other in on_page if other.box[2] > system.box[0])
@@ -100,8 +102,16 @@ class _Above:
         self.central = list(filter(self._is_central, self.legible))
         self.flush_right = list(filter(self._is_flush_right, self.legible))
 
-    def high_up(self) -> list[TextLine]:
-        return [phrase for phrase in self._all if phrase.box[3] < self._top - _HIGH_UP]
+    def under_a_title(self) -> list[TextLine]:
+        """Subtitles, dedications and poets. A tempo stands lower, and over the first notes."""
+        is_indented = self._indent > self._left + _LEAST_INDENT
+        return [
+            phrase
+            for phrase in self._all
+            if phrase.box[3] < self._top - _HIGH_UP
+            or (is_indented and phrase.box[0] < self._indent)
+            or (phrase in self.central and _PROSE.search(phrase.text))
+        ]
 
     def title(self, excluded: list[TextLine | None]) -> TextLine | None:
         fitting = [p for p in self.central if p not in excluded and self._may_be_a_title(p)]
