@@ -1,4 +1,4 @@
-"""Signs that the network has no class for, or seldom sees, found by their shape in the ink."""
+"""Signs that the network has no class for, found by their shape in the ink."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,18 +17,9 @@ _HIGHEST_ENDING, _SHORTEST_ENDING = 12 * STAFF_SPACE, 3 * STAFF_SPACE
 _THICKEST_LINE = 0.45 * STAFF_SPACE  # a beam is thicker
 _HOOK = STAFF_SPACE
 _PASSES = re.compile(r"[1-6](?:[.,]{1,2}[1-6]|\.?[-–][1-6])*(?!\d)")
-_EIGHT_ENDS = 2.35, 3.5  # staff spaces under the staff; a plain treble clef ends higher
 _LOWEST_ENDING = 2.3 * STAFF_SPACE  # over the middle line
 _THIN_INK = 70  # of 255, which a hairline reaches
 _NUMBER_WIDTH, _NUMBER_DEPTH = 5 * STAFF_SPACE, 2.7 * STAFF_SPACE  # the room after an ending's hook
-# A bar repeat, in staff spaces from its middle:
-_REPEAT_DOTS = (0.5, 0.7, 0.9, 1.1, 1.3)
-_SLASH_HEIGHTS, _SLASH_LEANS = (-0.75, -0.5, -0.25, 0.25, 0.5, 0.75), (0.8, 1.1)
-_CLEAR_ACROSS, _CLEAR_DOWN = (-0.8, 0.8), (-1.5, 1.5)  # corners that hold no ink
-# The 8 under a clef, in staff spaces:
-_EIGHT_REACH = 0.9
-_EIGHT_HEIGHT = 0.7
-_NARROWEST_EIGHT, _WIDEST_EIGHT = 0.4, 1.1
 _UNBROKEN = 0.9  # the share of a staff's length that a sixth line has
 
 
@@ -73,40 +64,6 @@ def _passes(text: str) -> tuple[int, ...]:
     numbers = sorted(set(map(int, re.findall(r"\d", printed[0])))) if printed else []
     is_range = printed and re.search("[-–]", printed[0])
     return tuple(range(numbers[0], numbers[-1] + 1) if is_range else numbers)
-
-
-def bar_repeat(ink: Array, staff: Staff, left: float, right: float) -> float | None:
-    """The middle of a thick slash between two dots, if one lies here."""
-    space = staff.space(left)
-    reach = round(1.5 * space)
-    dark = ink_along(ink, staff, left, right, np.arange(-reach, reach + 1))
-    xs = np.arange(2 * reach, dark.shape[1] - 2 * reach)
-
-    def at(across: float, down: float) -> Array:
-        return dark[reach + round(down * space), xs + round(across * space)]
-
-    def has_dot(side: int) -> Array:
-        return np.any([at(side * x, side * 0.5) for x in _REPEAT_DOTS], 0)
-
-    slashes = [[at(-lean * y, y) for y in _SLASH_HEIGHTS] for lean in _SLASH_LEANS]
-    is_clear = ~np.any([at(x, y) for x in _CLEAR_ACROSS for y in _CLEAR_DOWN], 0)
-    is_clear &= ~at(-0.2, -0.3) | ~at(0.2, 0.3) | ~at(-0.1, -0.7) | ~at(0.1, 0.7)  # no blob
-    found = xs[np.all(slashes, 1).any(0) & has_dot(-1) & has_dot(1) & is_clear]
-    return max(left, 0) + float(np.median(found)) if len(found) > 1 else None
-
-
-def has_eight_below(ink: Array, staff: Staff, x: float) -> bool:
-    """Whether the treble clef at `x` has the small 8 of a tenor or a guitar."""
-    space = staff.space(x)
-    offsets = np.arange(round(3 * space), round(6 * space))
-    dark = ink_along(ink, staff, x - _EIGHT_REACH * space, x + _EIGHT_REACH * space, offsets)
-    is_blank = np.convolve(dark.any(1), np.ones(3), "valid") == 0
-    end = int(is_blank.argmax())
-    depth = (offsets[end] / space - 2) * is_blank.any()
-    width = dark[max(end - round(_EIGHT_HEIGHT * space), 0) : end].any(0).sum() / space
-    return bool(
-        _EIGHT_ENDS[0] < depth < _EIGHT_ENDS[1] and _NARROWEST_EIGHT < width < _WIDEST_EIGHT
-    )
 
 
 def has_sixth_line(ink: Array, staff: Staff) -> bool:

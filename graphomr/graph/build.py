@@ -9,7 +9,7 @@ import numpy as np
 from graphomr.detect.drawn_lines import bracket_share, long_rest
 from graphomr.detect.network import Detected, Detection
 from graphomr.detect.reader import read_box
-from graphomr.detect.signs import bar_repeat, find_endings, has_eight_below, has_sixth_line
+from graphomr.detect.signs import find_endings, has_sixth_line
 from graphomr.detect.systems import Barline, System
 from graphomr.detect.text import Word
 from graphomr.graph.attachments import attach_all
@@ -52,7 +52,7 @@ _NARROWEST_BAR = 4 * STAFF_SPACE
 _NARROWEST_BLANK_BAR = 10 * STAFF_SPACE
 _MOST_IN_LONG_REST = 4  # symbols that its bar and number may be taken for
 _BRACKET_WITHIN = 15 * STAFF_SPACE  # of a bar's end
-_DOUBLE_SIMILE = 4.5 * STAFF_SPACE  # on each side of its barline
+_ON_A_BARLINE = STAFF_SPACE  # of a sign that repeats two bars
 _HOOK_BEFORE, _HOOK_AFTER = 1.5 * STAFF_SPACE, 2.5 * STAFF_SPACE  # an ending's, from its barline
 _REST_NUMBER_ABOVE = 3.5 * STAFF_SPACE
 _FURTHEST_TIP = 14 * STAFF_SPACE  # from its system
@@ -163,8 +163,6 @@ class _SystemBuilder:
     def _symbol(self, item: OnStaff) -> Node:
         found = item.detection
         readings = {"kind": _reading(FAMILIES[found.family], found.chances["kind"])}
-        if found.kind == "G" and has_eight_below(self._detected.ink, item.staff, found.x):
-            readings["kind"] = {"G8": 1.0}
         if found.kind == "tremolo":
             strokes = found.chances["beams"][1:]
             readings["strokes"] = _reading(range(1, len(strokes) + 1), strokes / strokes.sum())
@@ -235,20 +233,13 @@ class _SystemBuilder:
         found: dict[Node, int] = {}
         for row, staff in enumerate(self._system.staves):
             edges = [staff.left, *(barline.x for barline in self._system.barlines)]
-            notes = [
-                item.detection.x
-                for item in placed
-                if item.staff is staff and item.detection.family == "head"
-                if item.detection.strength > _SURE
-            ]
+            own = [item.detection for item in placed if item.staff is staff]
+            notes = [d.x for d in own if d.family == "head" and d.strength > _SURE]
             empty = [(a, b) for a, b in pairwise(edges) if not any(a < x < b for x in notes)]
-            for span in empty:
-                if x := bar_repeat(self._detected.ink, staff, *span):
-                    found[self._simile(row, x, 1)] = row
-            for (left, edge), (start, right) in pairwise(empty):
-                around = edge - _DOUBLE_SIMILE, edge + _DOUBLE_SIMILE
-                if edge == start and bar_repeat(self._detected.ink, staff, *around):
-                    found |= {self._simile(row, (edge + x) / 2, 2): row for x in (left, right)}
+            signs = (d for d in own if d.kind == "simile" and d.strength > _PRESENT)
+            for sign in (d for d in signs if 0 < staff.step(d.x, d.y) < 8):
+                bars = [(a, b) for a, b in empty if a - _ON_A_BARLINE < sign.x < b + _ON_A_BARLINE]
+                found |= {self._simile(row, (a + b) / 2, min(len(bars), 2)): row for a, b in bars}
         return found
 
     def _simile(self, row: int, x: float, bars: int) -> Node:
