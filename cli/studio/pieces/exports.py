@@ -9,7 +9,8 @@ from cli.studio.downloads import attachment
 from cli.studio.guard import RowId
 from cli.studio.pieces.views.notation import engraver
 from cli.studio.pieces.workbench import Workbench
-from structure.report.exports import EXPORTS
+from structure.model.evidence import gather_evidence
+from structure.report.webpage import as_html
 from xunpu import Score, annotate
 from xunpu.writing import render
 
@@ -30,8 +31,9 @@ def export_routes(bench: Workbench) -> APIRouter:
     @routes.get("/report")
     def report(piece: RowId) -> Response:
         found = bench.open(piece)
+        evidence = gather_evidence(found.score)
         with engraver:
-            page = EXPORTS[".html"](found.score, found.analysis())
+            page = as_html(found.score, found.analysis(), evidence)
         return attachment(_file_name(found.title, "html", "analysis"), page, "text/html")
 
     @routes.get("/annotated/{suffix}")
