@@ -44,7 +44,7 @@ class Settings:
 
 DEFAULTS: dict[str, Settings | HarmoniserSettings] = {
     "harmoniser": HarmoniserSettings(),
-    "planner": Settings(192, 4, 4, context=96, batch=24, steps=2250, validation=300, dropout=25),
+    "planner": Settings(192, 4, 4, context=96, batch=24, steps=3200, validation=300, dropout=25),
     "notes": Settings(320, 6, 5, context=512, batch=16, steps=9400, validation=240),
 }
 _RECIPE = Recipe(
