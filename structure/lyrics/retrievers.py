@@ -1,11 +1,12 @@
 """The first stage: BM25, and a semantic space that is learned from the collection itself."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from structure.lyrics.terms import TEXT_BITS
 from xunpu.inference import Array, standardised
 
 _K1, _B = 1.5, 0.75  # BM25's usual constants
@@ -24,25 +25,28 @@ class Vector(NamedTuple):
 class Terms:
     """BM25's weights, with each text's scaled to length 1: a whole song can then be the query."""
 
-    def __init__(self, texts: Iterable[Array]) -> None:
-        terms, counts = zip(*(np.unique(own, return_counts=True) for own in texts), strict=True)
-        sizes, every = np.array(list(map(len, terms))), np.concatenate(terms)
+    def __init__(self, texts: Sequence[Array]) -> None:
+        self._each = texts
+        lengths = np.array(list(map(len, texts)))
+        self._usual_length = max(float(lengths.mean()), 1)
         # The inverted index: term by term, the texts that hold it and its weight there.
-        by_term = np.argsort(every)
-        self._known, self.holders = np.unique(every, return_counts=True)
-        self._starts = self.holders.cumsum() - self.holders
-        self._texts = np.arange(len(sizes)).repeat(sizes)[by_term]
-        self._rarity = np.log(1 + (len(sizes) - self.holders + 0.5) / (self.holders + 0.5))
-        self._usual_length = max(float(np.mean([own.sum() for own in counts])), 1)
-        numbers = np.empty(len(every), np.int32)
-        numbers[by_term] = np.arange(len(self._known)).repeat(self.holders)
-        self.vectors = list(map(self._weighed, np.split(numbers, sizes.cumsum()[:-1]), counts))
-        self._weights = np.concatenate([vector.weights for vector in self.vectors])[by_term]
+        terms, self._texts, counts = _postings(texts)
+        self._starts = np.flatnonzero(_is_new(terms))
+        self._known, self.holders = terms[self._starts], np.diff(self._starts, append=len(terms))
+        self._rarity = np.log(1 + (len(texts) - self.holders + 0.5) / (self.holders + 0.5))
+        weights = self._bm25(self._rarity.repeat(self.holders), counts, lengths[self._texts])
+        norms = np.sqrt(np.bincount(self._texts, weights**2))
+        self._weights = (weights / norms[self._texts]).astype(np.float32)
 
-    def _weighed(self, numbers: Array, counts: Array) -> Vector:
-        saturation = _K1 * (1 - _B + _B * counts.sum() / self._usual_length)
-        weights = self._rarity[numbers] * counts / (counts + saturation)
-        return Vector(numbers, unit(weights).astype(np.float32))
+    def _bm25(self, rarity: Array, counts: Array, length: Array) -> Array:
+        return rarity * counts / (counts + _K1 * (1 - _B + _B * length / self._usual_length))
+
+    def vectors(self) -> list[Vector]:
+        """Of all the texts."""
+        by_text = np.argsort(self._texts, kind="stable")
+        numbers = np.arange(len(self._known)).repeat(self.holders)[by_text]
+        ends = np.bincount(self._texts, minlength=len(self._each)).cumsum()[:-1]
+        return list(map(Vector, np.split(numbers, ends), np.split(self._weights[by_text], ends)))
 
     def _numbers(self, terms: Array) -> Array:
         """Of those that the collection has."""
@@ -50,12 +54,15 @@ class Terms:
         return first[after > first]
 
     def vector(self, terms: Array) -> Vector:
-        return self._weighed(*np.unique(self._numbers(terms), return_counts=True))
+        numbers, counts = np.unique(self._numbers(terms), return_counts=True)
+        weights = self._bm25(self._rarity[numbers], counts, counts.sum())
+        return Vector(numbers, unit(weights).astype(np.float32))
 
     def blend(self, texts: Array, shares: Array) -> Vector:
         total = np.zeros(len(self.holders))
         for text, share in zip(texts, shares, strict=True):
-            total[self.vectors[text].terms] += share * self.vectors[text].weights
+            numbers, weights = self.vector(self._each[text])
+            total[numbers] += share * weights
         return Vector(np.flatnonzero(total), total[total != 0])
 
     def likeness(self, vector: Vector) -> Array:
@@ -64,7 +71,7 @@ class Terms:
         skipped = self._starts[vector.terms] - (holders.cumsum() - holders)
         entries = np.arange(holders.sum()) + skipped.repeat(holders)
         products = self._weights[entries] * vector.weights.repeat(holders)
-        return np.bincount(self._texts[entries], products, len(self.vectors)).astype(float)
+        return np.bincount(self._texts[entries], products, len(self._each)).astype(float)
 
     def scores(self, terms: Array) -> Array:
         return self.likeness(self.vector(terms))
@@ -75,19 +82,33 @@ class Terms:
         return dict(zip(self._known[numbers].tolist(), self._rarity[numbers].tolist(), strict=True))
 
 
+def _postings(texts: Sequence[Array]) -> tuple[Array, Array, Array]:
+    """Each term with each text that holds it, in order, and how often it stands there."""
+    holders = np.arange(len(texts), dtype=np.uint64).repeat(list(map(len, texts)))
+    pairs = np.sort(np.concatenate(texts) << TEXT_BITS | holders)
+    firsts = np.flatnonzero(_is_new(pairs))
+    counts, pairs = np.diff(firsts, append=len(pairs)), pairs[firsts]
+    return pairs >> TEXT_BITS, (pairs & (1 << TEXT_BITS) - 1).astype(np.int32), counts
+
+
+def _is_new(ordered: Array) -> Array:
+    return np.diff(ordered, prepend=~ordered[:1]) != 0
+
+
 class Topics:
     """Latent semantic analysis: words that keep the same company count as alike."""
 
     def __init__(self, words: Terms) -> None:
-        self._words, texts = words, len(words.vectors)
+        self._words, vectors = words, words.vectors()
+        texts = len(vectors)
         self._sample = np.linspace(0, texts - 1, min(texts, _SAMPLE)).round().astype(int)
         topics = min(_TOPICS, min(texts, len(words.holders)) // _TEXTS_A_TOPIC)
         self._basis = np.zeros((len(words.holders), topics), np.float32)
         if topics > 1:
-            sample = [words.vectors[text] for text in self._sample]
+            sample = [vectors[text] for text in self._sample]
             for (terms, weights), shares in zip(sample, _shares(sample, topics), strict=True):
                 self._basis[terms] += np.outer(weights, shares)
-        self._places = unit(np.array(list(map(self._place, words.vectors))))
+        self._places = unit(np.array(list(map(self._place, vectors))))
 
     def _place(self, vector: Vector) -> Array:
         return vector.weights @ self._basis[vector.terms]

@@ -1,6 +1,7 @@
 """Several retrievers, then profiles that count as far as their consensus bears them out."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import fsum
@@ -13,7 +14,7 @@ from structure.lyrics.profiles import PROFILES
 from structure.lyrics.retrievers import Terms, Topics
 from structure.lyrics.terms import gram_terms, terms_of, word_terms
 from structure.lyrics.verse import Verse, lines_of, verse_of
-from xunpu import OptionError
+from xunpu import OptionError, limits
 from xunpu.inference import Array, standardised
 
 _FEWEST_LINES = 2  # of a query that has a form of its own
@@ -60,15 +61,19 @@ def _lifted(scores: Array, is_chosen: Array) -> Array:
 
 class Index:
     def __init__(self, texts: Sequence[Text]) -> None:
-        self.texts, verses = texts, [verse_of(text.text) for text in texts]
-        self._words, self._grams = Terms(map(word_terms, verses)), Terms(map(gram_terms, verses))
-        self._topics, self._verses = Topics(self._words), verses
-        self._wordings = list(map(_Wording.of, verses))
+        limits.check(len(texts), limits.TEXTS, "texts")
+        self.texts, self._verses = texts, [verse_of(text.text) for text in texts]
+        self._words = Terms(list(map(word_terms, self._verses)))
+        with ThreadPoolExecutor(1) as aside:
+            topics = aside.submit(Topics, self._words)
+            self._grams = Terms(list(map(gram_terms, self._verses)))
+            self._wordings = list(map(_Wording.of, self._verses))
+        self._topics = topics.result()
 
     @cached_property
     def _profiles(self) -> dict[str, Terms]:
         return {
-            name: Terms(terms_of(traits(verse)) for verse in self._verses)
+            name: Terms([terms_of(traits(verse)) for verse in self._verses])
             for name, traits in PROFILES.items()
         }
 

@@ -1,4 +1,4 @@
-"""What texts are matched by. A term is a 64-bit digest, so that arrays can count them."""
+"""What texts are matched by. A term is a digest, so that arrays can count them."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -10,13 +10,14 @@ import numpy as np
 from structure.lyrics.verse import Verse
 from xunpu.inference import Array
 
+TEXT_BITS = 20  # of 64, that a term leaves free for the number of its text
 _GRAM = 4  # letters
 _LINE_END = ["|"]
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # large and odd, so that a pair's order counts
 
 
 def terms_of(words: Iterable[str]) -> Array:
-    return np.frombuffer(b"".join(map(_digest, words)), np.uint64)
+    return _digests(map(_digest, words)) >> TEXT_BITS
 
 
 def word_terms(verse: Verse) -> Array:
@@ -25,9 +26,13 @@ def word_terms(verse: Verse) -> Array:
 
 def gram_terms(verse: Verse) -> Array:
     """Pairs of words or line ends, and runs of letters, which survive changes of spelling."""
-    words = terms_of(chain(_LINE_END, *(line + _LINE_END for line in verse)))
-    runs = b"".join(map(_runs_of_letters, chain.from_iterable(verse)))
-    return np.concatenate([words[:-1] * _MIXER + words[1:], np.frombuffer(runs, np.uint64)])
+    words = _digests(map(_digest, chain(_LINE_END, *(line + _LINE_END for line in verse))))
+    runs = _digests(map(_runs_of_letters, chain.from_iterable(verse)))
+    return np.concatenate([words[:-1] * _MIXER + words[1:], runs]) >> TEXT_BITS
+
+
+def _digests(pieces: Iterable[bytes]) -> Array:
+    return np.frombuffer(b"".join(pieces), np.uint64)
 
 
 @cache
