@@ -33,6 +33,7 @@ from xunpu.score.tempo import at_tempo
 
 _USUAL_PRINT = 0.78  # on any legible print, most noteheads are seen more strongly
 _MOSTLY_UNREAD = 3  # staves that a page seems to have, for each one that was found
+_MOST_STAVES = 30  # that a page can seem to have
 _MOST_HAVE_CLEFS = 0.5  # a lower share of the staves suggests that the page is upside down
 _FAINT_CLEF, _CLEF_WITHIN = 0.25, 6 * STAFF_SPACE  # its strength; from the staff's start
 _PAGES_AT_ONCE = 4  # each needs a quarter of a gigabyte
@@ -148,14 +149,15 @@ def _look_at(named: tuple[int, str, Page]) -> tuple[int, str, int, _Seen | NoSta
         sheet, systems, detected = survey(grey)
     except NoStavesError as error:
         return number, name, staves_at_a_glance(grey), error
+    staves = [staff for system in systems for staff in system.staves]
+    is_full = _MOSTLY_UNREAD * len(staves) >= _MOST_STAVES
     with ThreadPoolExecutor(1) as aside:
-        glance = aside.submit(staves_at_a_glance, grey)
         picture = aside.submit(cv2.imencode, ".png", sheet.ink)
-        staves = [staff for system in systems for staff in system.staves]
+        glanced = len(staves) if is_full else staves_at_a_glance(grey)
         layer = [letter.moved(sheet.from_image) for letter in letters if sheet.is_upright]
         words = read_words(detected, staves, layer)
     seen = _Seen(sheet, systems, detected, words, picture.result()[1].tobytes())
-    return number, name, glance.result(), seen
+    return number, name, glanced, seen
 
 
 def survey(grey: Array, faintest: float = FAINTEST) -> tuple[Sheet, list[System], Detected]:

@@ -27,6 +27,7 @@ IN_8_BITS = "8-bit/symbols.onnx"  # there; training goes on from the 16 bits of 
 FAINTEST = 0.15  # weaker peaks are not even offered to the decoder
 _BAND, _OVERLAP = 1280, 96  # the most rows that are read at once, which bounds the memory
 _BLANK = 30  # of 255: paper, with its grain
+_MARGIN = 2 * COARSEST_CELL  # of blank paper; the rest of it is not read
 _FAMILY_NAMES = list(FAMILIES)
 _FIRST_KIND = {family: KINDS.index((family, kinds[0])) for family, kinds in FAMILIES.items()}
 
@@ -40,7 +41,7 @@ class Detection:
     chances: dict[str, Array]  # by attribute; `kind` runs over the family's own kinds
     reach: float  # pixels from a head to its stem's tip
 
-    @property
+    @cached_property
     def kind(self) -> str:
         return FAMILIES[self.family][int(self.chances["kind"].argmax())]
 
@@ -64,10 +65,10 @@ class Detected:
         """A mask's values, 0 to 1, along neighbouring lines (x0, y0, x1, y1): the most of any."""
         values, ends = self.masks[mask], np.array(lines) / MASK_CELL
         starts, runs = ends[:, :2], ends[:, 2:] - ends[:, :2]
-        count = max(2, int(np.abs(runs[0]).max()))
+        count = max(2, int(max(map(abs, runs[0].tolist()))))
         shares = np.arange(count)[:, None, None] / (count - 1)
         xs, ys = (starts + shares * runs).astype(int).T
-        return values[ys.clip(0, len(values) - 1), xs.clip(0, values.shape[1] - 1)].max(0) / 255
+        return values.take(np.ravel_multi_index((ys, xs), values.shape, "clip")).max(0) / 255
 
 
 def symbol_network() -> Network:
@@ -78,29 +79,36 @@ def detect(ink: Array, faintest: float = FAINTEST) -> Detected:
     height, width = ink.shape
     masks = np.zeros((len(MASKS), height // MASK_CELL, width // MASK_CELL), np.uint8)
     detections = []
+    left, right = _printed(ink.max(0))
+    across = slice(left // MASK_CELL, right // MASK_CELL)
     for top, bottom in _bands(ink):
         first = max(0, top - _OVERLAP)
-        band = ink[None, None, first : bottom + _OVERLAP].astype(np.float32) / 255
+        band = ink[None, None, first : bottom + _OVERLAP, left:right] * np.float32(1 / 255)
         answer = symbol_network()(ink=band, threshold=np.array(faintest, np.float32))
         own = slice((top - first) // MASK_CELL, (bottom - first) // MASK_CELL)
-        masks[:, top // MASK_CELL : bottom // MASK_CELL] = answer["masks"][:, own]
-        detections += [d for d in _detections(answer, first) if top <= d.y < bottom]
+        masks[:, top // MASK_CELL : bottom // MASK_CELL, across] = answer["masks"][:, own]
+        detections += [d for d in _detections(answer, left, first) if top <= d.y < bottom]
     return Detected(ink, detections, dict(zip(MASKS, masks, strict=True)))
 
 
-def _bands(ink: Array) -> list[tuple[int, int]]:
-    """The top and bottom of each. Blank paper above and below the print is left out."""
-    inked = np.flatnonzero(ink.reshape(-1, COARSEST_CELL * ink.shape[1]).max(1) > _BLANK)
+def _printed(darkest: Array) -> tuple[int, int]:
+    """Where the print starts and ends, given the darkest ink of each row or of each column."""
+    inked = np.flatnonzero(darkest.reshape(-1, COARSEST_CELL).max(1) > _BLANK) * COARSEST_CELL
     if not len(inked):
-        return []
-    first, last = max(inked[0] - 1, 0), min(inked[-1] + 2, len(ink) // COARSEST_CELL)
-    count = ceil((last - first) * COARSEST_CELL / _BAND)
-    return list(
-        pairwise((COARSEST_CELL * np.linspace(first, last, count + 1).astype(int)).tolist())
+        return 0, 0
+    return max(int(inked[0]) - _MARGIN, 0), min(
+        int(inked[-1]) + COARSEST_CELL + _MARGIN, len(darkest)
     )
 
 
-def _detections(answer: dict[str, Array], top: int) -> list[Detection]:
+def _bands(ink: Array) -> list[tuple[int, int]]:
+    """The top and bottom of each."""
+    top, bottom = _printed(ink.max(1))
+    edges = np.linspace(top, bottom, ceil((bottom - top) / _BAND) + 1) // COARSEST_CELL
+    return list(pairwise((COARSEST_CELL * edges.astype(int)).tolist()))
+
+
+def _detections(answer: dict[str, Array], left: int, top: int) -> list[Detection]:
     *logits, measured = np.split(answer["attributes"], np.cumsum(list(ATTRIBUTES.values())), axis=1)
     chances = {name: softmax(values) for name, values in zip(ATTRIBUTES, logits, strict=True)}
     kinds = {
@@ -112,7 +120,7 @@ def _detections(answer: dict[str, Array], top: int) -> list[Detection]:
         family, (dx, dy, reach) = _FAMILY_NAMES[number], measured[index].tolist()
         own = {name: values[index] for name, values in chances.items()}
         own["kind"] = kinds[family][index]
-        x, y = (column + 0.5 + dx) * CELL, (row + 0.5 + dy) * CELL + top
+        x, y = (column + 0.5 + dx) * CELL + left, (row + 0.5 + dy) * CELL + top
         found.append(
             Detection(family, x, y, float(answer["strengths"][index]), own, reach * REACH_UNIT)
         )

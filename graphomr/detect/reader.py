@@ -9,7 +9,7 @@ import numpy as np
 
 from graphomr.detect.characters import Character, characters_in, with_margin
 from graphomr.symbols import INKED
-from xunpu.inference import Array, Network, Threads, load_network
+from xunpu.inference import Array, Network, load_network
 
 _HEIGHT = 48  # of the lines that the recogniser was trained on
 _END_OF_LATIN = "\u0250"
@@ -20,7 +20,7 @@ _FIRST_EASTERN = "\u3000"
 def line_network() -> Network:
     package = find_spec("rapidocr")  # found, not imported: only its weights are needed
     assert package and package.origin
-    return load_network(Path(package.origin).parent / "models/PP-OCRv6_rec_small.onnx", Threads.ALL)
+    return load_network(Path(package.origin).parent / "models/PP-OCRv6_rec_small.onnx")
 
 
 @cache

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import groupby, pairwise
 from statistics import fmean
 
@@ -21,6 +22,7 @@ from graphomr.page.staves import Staff
 from graphomr.page.text_layer import Letter
 from graphomr.symbols import Box
 from xunpu.inference import Array
+from xunpu.parallel import in_parallel
 
 _LEAST_CHANCE = 0.6
 _RUNS_APART = 0.55  # when read together, in heights of the line
@@ -52,14 +54,20 @@ def read_words(
     stated = _stated_letters(ink, blots, layer)
     blots.textness[list(stated)] = 1
     blots.is_sign[list(stated)] = False
-    for line in find_lines(blots):
-        known = [run for run in line if _is_stated(run, blots, stated)]
-        for run in known:
-            words += _words(run, blots, _characters(run, blots, stated))
-        for batch in _batches([run for run in line if run not in known]):
-            for run, characters in zip(batch, _read_together(ink, blots, batch), strict=True):
-                words += _words(run, blots, _spaced(run, blots, _flattened(run, blots, characters)))
+    for own in in_parallel(partial(_words_of_line, ink, blots, stated), find_lines(blots)):
+        words += own
     return [word for word in words if word.chance > _LEAST_CHANCE]
+
+
+def _words_of_line(
+    ink: Array, blots: Blots, stated: dict[int, list[Letter]], line: list[LetterRun]
+) -> list[Word]:
+    known = [run for run in line if _is_stated(run, blots, stated)]
+    words = [word for run in known for word in _words(run, blots, _characters(run, blots, stated))]
+    for batch in _batches([run for run in line if run not in known]):
+        for run, characters in zip(batch, _read_together(ink, blots, batch), strict=True):
+            words += _words(run, blots, _spaced(run, blots, _flattened(run, blots, characters)))
+    return words
 
 
 def _batches(line: list[LetterRun]) -> Iterator[list[LetterRun]]:

@@ -1,6 +1,8 @@
 """Stems, and the heads that hang on them."""
 
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -45,17 +47,11 @@ def find_stems(heads: list[Detection], tips: list[Detection], detected: Detected
         for t in tips
     ]
     stemmed = [head for head in heads if head.chance_of("whole", "breve") < 0.5]
-    doubts = {stem: _tip_doubt(stem, detected) for stem in stems}
+    near = {head: [stem for stem in stems if _is_within_reach(head, stem)] for head in stemmed}
+    doubts = {stem: _tip_doubt(stem, detected) for stem in set(chain(*near.values()))}
     fits = {
-        head: sorted(
-            (
-                (_misfit(head, s, detected) + doubts[s], s)
-                for s in stems
-                if _is_within_reach(head, s)
-            ),
-            key=lambda pair: pair[0],
-        )
-        for head in stemmed
+        head: sorted(((_misfit(head, s, detected) + doubts[s], s) for s in own), key=itemgetter(0))
+        for head, own in near.items()
     }
     for head in stemmed:
         if fits[head] and fits[head][0][0] < _WORST_FIT:
@@ -69,8 +65,8 @@ def find_stems(heads: list[Detection], tips: list[Detection], detected: Detected
 
 
 def _is_within_reach(head: Detection, stem: Stem) -> bool:
-    length = (stem.y - head.y) * stem.direction
-    return abs(stem.x - head.x) < _FURTHEST_ACROSS and STAFF_SPACE < length < _LONGEST
+    is_beside = abs(stem.x - head.x) < _FURTHEST_ACROSS
+    return is_beside and STAFF_SPACE < (stem.y - head.y) * stem.direction < _LONGEST
 
 
 def _misfit(head: Detection, stem: Stem, detected: Detected) -> float:
@@ -89,7 +85,7 @@ def _misfit(head: Detection, stem: Stem, detected: Detected) -> float:
     direction = -np.log(
         chances[_UP if stem.direction < 0 else _DOWN] + chances[_BOTH] + _LEAST_CHANCE
     )
-    gaps = float(np.sum(drawn < _UNDRAWN)) / _GAP_CELLS_A_NAT
+    gaps = np.count_nonzero(drawn < _UNDRAWN) / _GAP_CELLS_A_NAT
     return float(
         0.5 * across**2
         + _WRONG_SIDE * (side < 0)
@@ -106,7 +102,7 @@ def _tip_doubt(stem: Stem, detected: Detected) -> float:
     start, end = (stem.y + stem.direction * distance for distance in _BEYOND_A_TIP)
     drawn = detected.along("stem", [(stem.x + dx, start, stem.x + dx, end) for dx in (-2, 0, 2)])
     is_beamed = stem.tip.chance_of("beam-begin", "beam-continue", "beam-end")
-    beyond = float(np.mean(drawn > 2 * _UNDRAWN)) * (1 - is_beamed)
+    beyond = np.count_nonzero(drawn > 2 * _UNDRAWN) / len(drawn) * (1 - is_beamed)
     return _FAINT_TIP * (1 - min(1.0, 2 * stem.tip.strength)) + _CUT_SHORT * beyond
 
 

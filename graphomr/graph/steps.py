@@ -29,11 +29,16 @@ _LEDGER_INK, _LEDGER_DRAWN = 60, 0.6  # of 255; a share of the head's width
 
 def on_its_staff(ink: Array, head: Detection, staves: Sequence[Staff]) -> tuple[Detection, Staff]:
     """The head comes back weaker if it lacks its ledger line there."""
-    is_floating = np.array([_lacks_ledger(ink, head, staff) for staff in staves])
-    fits = np.array([_scores(head, staff, _TRUST, _USUAL_STRETCH).max() for staff in staves])
-    best = int(np.argmax(fits - _FLOATING_COST * is_floating))
-    strength = head.strength * (1 - _FLOATING_WEAKNESS * bool(is_floating[best]))
-    return replace(head, strength=strength), staves[best]
+    floating = [staff for staff in staves if _lacks_ledger(ink, head, staff)]
+
+    def fit(staff: Staff) -> float:
+        scores = _scores(head, staff, _TRUST, _USUAL_STRETCH)
+        return scores.max() - _FLOATING_COST * (staff in floating)
+
+    best = max(staves, key=fit) if len(staves) > 1 else staves[0]
+    if best in floating:
+        head = replace(head, strength=head.strength * (1 - _FLOATING_WEAKNESS))
+    return head, best
 
 
 def steps_of(heads: Sequence[tuple[Detection, Staff]]) -> list[Array]:

@@ -78,9 +78,10 @@ def _pdf_pages(data: bytes) -> Iterator[Callable[[], Page]]:
 
 
 def _image_pages(data: bytes) -> Iterator[Callable[[], Page]]:
-    import pillow_heif
+    if data[4:8] == b"ftyp":  # a phone's HEIC, whose library is slow to load
+        import pillow_heif
 
-    pillow_heif.register_heif_opener()
+        pillow_heif.register_heif_opener()
     with warnings.catch_warnings(action="ignore"):
         image = Image.open(io.BytesIO(data))
     # A camera's further frames are previews and depth maps, but most of a TIFF's are pages.

@@ -1,6 +1,7 @@
 """Staves, traced as curves from the network's mask of middle lines."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ _LONGEST_GAP = 9 * STAFF_SPACE
 _SHORTEST = 10 * STAFF_SPACE
 _LINES = np.arange(-2, 3)
 _FAINTEST_LINE = 0.2  # of the mask, from 0 to 1
+_SMOOTHING = (0.3, 0.4, 0.3)
 _DRIFT, _STEEPEST = 4, 0.04  # pixels, and for each pixel since the last point
 _ONE_STAFF = 4 * STAFF_SPACE
 _SAME_LINE = 5  # pixels
@@ -20,8 +22,9 @@ _ODD_SPACE = 30  # contrast that is forfeited for each pixel of an unusual staff
 _LEAST_CONTRAST = 6  # between lines and spaces, of 255
 _GOES_ON = 0.4  # of the usual contrast: the staff goes on, and is measured
 _CLEAR, _TWO_LINES_MISSING = 0.6, 0.1
-# In pixels: the rows looked at on either side, and the combs that are tried.
-_COMB_REACH, _COMB_OFFSETS, _COMB_SPACES = 44, np.arange(-5, 5.1, 0.5), np.arange(7.5, 15.6, 0.25)
+# In pixels: the rows looked at around a curve, and the combs that are tried.
+_COMB_ROWS = np.arange(-44, 45)
+_COMB_OFFSETS, _COMB_SPACES = np.arange(-5, 5.1, 0.5), np.arange(7.5, 15.6, 0.25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +35,25 @@ class Staff:
     left: float
     right: float
 
+    @cached_property
+    def _by_pixel(self) -> list[tuple[float, float]]:
+        pixels = np.arange(self.xs[-1] + 1)
+        middles, spaces = (np.interp(pixels, self.xs, own) for own in (self.middles, self.spaces))
+        return list(zip(middles.tolist(), spaces.tolist(), strict=True))
+
+    def _middle_and_space(self, x: float) -> tuple[float, float]:
+        return self._by_pixel[min(max(int(x + 0.5), 0), len(self._by_pixel) - 1)]
+
     def middle(self, x: float) -> float:
-        return float(np.interp(x, self.xs, self.middles))
+        return self._middle_and_space(x)[0]
 
     def space(self, x: float) -> float:
-        return float(np.interp(x, self.xs, self.spaces))
+        return self._middle_and_space(x)[1]
 
     def step(self, x: float, y: float) -> float:
         """Half spaces above the bottom line."""
-        return 4 + 2 * (self.middle(x) - y) / self.space(x)
+        middle, space = self._middle_and_space(x)
+        return 4 + 2 * (middle - y) / space
 
 
 def trace_staves(ink: Array, middle_mask: Array) -> list[Staff]:
@@ -72,13 +85,9 @@ def _coincide(staff: Staff, other: Staff) -> bool:
 def _link(strips: Array) -> list[list[tuple[float, float]]]:
     tracks: list[list[tuple[float, float]]] = []
     for index, column in enumerate(strips.T):
-        x, smooth = (index + 0.5) * _STRIP, np.convolve(column, [0.3, 0.4, 0.3], "same")
-        is_peak = (smooth >= np.roll(smooth, 1)) & (smooth > np.roll(smooth, -1))
-        is_peak &= smooth > _FAINTEST_LINE
+        x = (index + 0.5) * _STRIP
         open_tracks = [track for track in tracks if x - track[-1][0] <= _LONGEST_GAP]
-        for row in np.flatnonzero(is_peak[1:-1]) + 1:
-            centre = np.average([row - 1, row, row + 1], weights=column[row - 1 : row + 2])
-            y = (centre + 0.5) * MASK_CELL
+        for y in _heights_of_lines(column):
             near = [
                 t
                 for t in open_tracks
@@ -89,6 +98,17 @@ def _link(strips: Array) -> list[list[tuple[float, float]]]:
             else:
                 tracks.append([(x, y)])
     return tracks
+
+
+def _heights_of_lines(column: Array) -> list[float]:
+    """In pixels, from one strip of the mask."""
+    smooth = np.convolve(column, _SMOOTHING, "same")
+    inner = smooth[1:-1]
+    rows = 1 + np.flatnonzero(
+        (inner >= smooth[:-2]) & (inner > smooth[2:]) & (inner > _FAINTEST_LINE)
+    )
+    above, on, below = column[rows - 1], column[rows], column[rows + 1]
+    return ((rows + 0.5 + (below - above) / (above + on + below)) * MASK_CELL).tolist()
 
 
 def _joined(tracks: list[list[tuple[float, float]]]) -> list[list[tuple[float, float]]]:
@@ -115,24 +135,29 @@ def _running_median(values: Array, reach: int) -> Array:
     return np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1), 1)
 
 
+@cache
+def _combs() -> tuple[Array, Array]:
+    """By offset and space, each row's share in each line, and in the lines less their gaps."""
+
+    def shares(lines: Array) -> Array:
+        places = _COMB_OFFSETS[:, None, None] + _COMB_SPACES[:, None] * lines - 0.5
+        return np.maximum(1 - np.abs(places[..., None] - _COMB_ROWS), 0)
+
+    teeth = shares(_LINES)
+    return teeth, teeth.mean(2) - shares(_LINES[1:] - 0.5).mean(2)
+
+
 def _fit(ink: Array, track: Array) -> Staff | None:
     """Lay a comb of five lines on the ink along a rough curve, which may fall short at its ends."""
     xs = np.arange(_STRIP / 2, ink.shape[1], _STRIP)
     strips = np.arange(len(xs))
     rough = np.interp(xs, track[:, 0], _running_median(track[:, 1], 3))
-    rows = rough.astype(int)[:, None] + np.arange(-_COMB_REACH, _COMB_REACH + 1)
+    rows = rough.astype(int)[:, None] + _COMB_ROWS
     patches = ink.reshape(len(ink), -1, _STRIP)[rows.clip(0, len(ink) - 1), strips[:, None]]
     # (strips, rows); beams count no more than lines.
     profiles = np.minimum(patches, _DARKEST_LINE).mean(2)
-    offsets, spaces = _COMB_OFFSETS, _COMB_SPACES
-
-    def darkness(lines: Array) -> Array:
-        places = _COMB_REACH - 0.5 + offsets[:, None, None] + spaces[:, None] * lines
-        low, share = np.floor(places).astype(int), places % 1
-        return profiles[:, low] * (1 - share) + profiles[:, low + 1] * share
-
-    on_lines = darkness(_LINES)
-    fit = on_lines.mean(3) - darkness(_LINES[1:] - 0.5).mean(3)  # (strips, offsets, spaces)
+    offsets, spaces, (teeth, contrasts) = _COMB_OFFSETS, _COMB_SPACES, _combs()
+    fit = np.tensordot(profiles, contrasts, (1, 2))  # (strips, offsets, spaces)
     inside = (xs >= track[0, 0]) & (xs <= track[-1, 0])
     usual = spaces[fit[inside].max(1).sum(0).argmax()]
     best = (fit - _ODD_SPACE * np.abs(spaces - usual)).reshape(len(xs), -1).argmax(1)
@@ -140,7 +165,8 @@ def _fit(ink: Array, track: Array) -> Staff | None:
     contrast = fit[strips, offset, space]
     if np.median(contrast[inside]) < _LEAST_CONTRAST:
         return None
-    second_faintest = np.sort(on_lines[strips, offset, space], 1)[:, 1]
+    on_lines = (teeth[offset, space] * profiles[:, None]).sum(2)
+    second_faintest = np.sort(on_lines, 1)[:, 1]
     if np.median(second_faintest[inside]) < _TWO_LINES_MISSING * np.median(contrast[inside]):
         return None  # every other tooth lies on a line of tablature
     is_lined = inside | (second_faintest > _GOES_ON * np.median(contrast[inside]))

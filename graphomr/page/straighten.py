@@ -11,6 +11,7 @@ from graphomr.page.uncurl import uncurled
 from graphomr.symbols import COARSEST_CELL, INKED, STAFF_SPACE
 from xunpu.errors import InputError
 from xunpu.inference import Array
+from xunpu.parallel import in_parallel
 
 SMALLEST_STAFF_SPACE = 5.0  # pixels
 _MOST_PIXELS = 30_000_000  # after scaling: ten pages of A4
@@ -68,7 +69,7 @@ class _Ruling(NamedTuple):
 def straighten(grey: Array) -> Sheet:
     if min(grey.shape) < 4 * SMALLEST_STAFF_SPACE:
         raise NoStavesError("no staves found")
-    level_lines, upright_lines = _ruling(grey), _ruling(cv2.transpose(grey))
+    level_lines, upright_lines = in_parallel(_ruling, (grey, cv2.transpose(grey)))
     is_sideways = upright_lines.support > _CLEARLY_SIDEWAYS * level_lines.support
     space, support, has_tablature = upright_lines if is_sideways else level_lines
     if not space or grey.size * (STAFF_SPACE / space) ** 2 > _MOST_PIXELS:
