@@ -167,9 +167,11 @@ def test_a_colour_emoji_font_does_not_spoil_a_pdf(tmp_path, monkeypatch, command
 
 @pytest.mark.parametrize("name", ["a.pdf", "a.png"])
 def test_chinese_text_is_printed_or_a_font_is_asked_for(name, command):
-    code, _, said = command("render", FAULTS / "chinese.musicxml", "-o", name, "-o", "b.pdf")
+    code, _, said = command("render", FAULTS / "chinese.musicxml", "-o", name)
     assert code == 0
-    assert ("茉莉花" in pdf_text("b.pdf")) != ("Noto Serif CJK" in said)
+    # Without a font the characters are blanks or boxes, and so one title looks like another.
+    first, second = (to_png(engrave(replace(fault("chinese"), title=t))) for t in ("茉莉", "花朵"))
+    assert (first != second) != ("Noto Serif CJK" in said)
 
 
 def test_no_font_is_asked_for_needlessly(minuet, command, tmp_path):

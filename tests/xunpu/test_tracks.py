@@ -21,7 +21,7 @@ from xunpu.engraving import engrave
 from xunpu.performance import perform
 from xunpu.performance.pedal import SUSTAIN
 from xunpu.practice import Track
-from xunpu.practice.tracks import perform_track
+from xunpu.practice.playing import perform_track
 from xunpu.score import Chord, Direction
 
 HYMN = """X:1

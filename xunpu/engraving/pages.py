@@ -27,6 +27,7 @@ _LAYOUT = {
         "lyricWordSpace": 2.6,
         "xmlIdSeed": 1,
         "svgViewBox": True,
+        "svgFormatRaw": True,
         "shrinkToFit": True,
     },
 }

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from xunpu.formats.musicxml import write_musicxml
-from xunpu.formats.musicxml.document import dump, load
+from xunpu.formats.musicxml.document import dump
 from xunpu.formats.musicxml.durations import number_in
 from xunpu.formats.musicxml.labels import is_numeral, read_label
 from xunpu.formats.musicxml.layout import closing_of
 from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.formats.musicxml.signs import put_sign, remove_sign
+from xunpu.formats.musicxml.writer import tree_of
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Part, Score
 from xunpu.xml import Element, add, remove, whole_number
@@ -23,12 +23,12 @@ _ALTERATION, _SIGNS = re.compile(r"[b#](?=\d)"), {"b": "♭", "#": "♯"}  # as 
 def for_verovio(score: Score, with_ids: bool = False) -> str:
     # It prints only the accidentals that are spelled out, and some programs spell none.
     spelled = (replace(m, notes=with_accidentals(m.notes, m.signatures)) for m in score.measures)
-    document = write_musicxml(replace(score, measures=tuple(spelled)), with_ids=with_ids)
-    return _prepared(document, score.parts).decode()
+    root = tree_of(replace(score, measures=tuple(spelled)), with_ids)
+    _prepare(root, score.parts)
+    return dump(root).decode()
 
 
-def _prepared(document: bytes, parts: Sequence[Part]) -> bytes:
-    root = load(document)
+def _prepare(root: Element, parts: Sequence[Part]) -> None:
     for element, part in zip(root.iterfind("part"), parts, strict=False):
         _state_staves(element, part.staves)
         _put_long_rests_last(element)
@@ -43,7 +43,6 @@ def _prepared(document: bytes, parts: Sequence[Part]) -> bytes:
             remove(alter)
     for kind in root.iterfind("part/measure/harmony/kind[@text]"):
         kind.set("text", _ALTERATION.sub(lambda sign: _SIGNS[sign[0]], kind.get("text", "")))
-    return dump(root)
 
 
 def _state_staves(part: Element, count: int) -> None:

@@ -33,7 +33,11 @@ _SHOWN = 8  # characters in a notice
 def to_pdf(pages: Sequence[str]) -> bytes:
     import typst
 
-    available = typst.Fonts(include_embedded_fonts=False, font_paths=[fonts.FOLDER])
+    # A system may have thousands of fonts to look through.
+    needs_others = bool(_unusual_in(pages))
+    available = typst.Fonts(
+        include_system_fonts=needs_others, include_embedded_fonts=False, font_paths=[fonts.FOLDER]
+    )
     compiler = typst.Compiler(
         _DOCUMENT, root=fonts.FOLDER, font_paths=available, sys_inputs={"pages": json.dumps(pages)}
     )

@@ -1,19 +1,15 @@
 """Keys and spellings for plain pitches."""
 
 from collections.abc import Sequence
-from statistics import fmean
-
-import numpy as np
+from statistics import correlation, fmean
 
 from xunpu.score import Key, Tone
 from xunpu.score.pitch import nearest_spelling
 
 # Temperley's (2007) shares of passages in which each degree sounds, major and minor.
-_PROFILES = np.array(
-    [
-        [0.748, 0.060, 0.488, 0.082, 0.670, 0.460, 0.096, 0.715, 0.104, 0.366, 0.057, 0.400],
-        [0.712, 0.084, 0.474, 0.618, 0.049, 0.460, 0.105, 0.747, 0.404, 0.067, 0.133, 0.330],
-    ]
+_PROFILES = (
+    (0.748, 0.060, 0.488, 0.082, 0.670, 0.460, 0.096, 0.715, 0.104, 0.366, 0.057, 0.400),
+    (0.712, 0.084, 0.474, 0.618, 0.049, 0.460, 0.105, 0.747, 0.404, 0.067, 0.133, 0.330),
 )
 _NEIGHBOURS = 12  # tones on each side that pull a spelling their way
 _NEIGHBOURS_SAY = 0.4  # against the key's
@@ -23,13 +19,17 @@ _FLATTEST_CENTRE, _SHARPEST_CENTRE = -4, 8  # beyond which double accidentals wo
 
 
 def estimate_key(tones: Sequence[Tone]) -> Key:
-    weights = np.full(12, 1e-6)
+    weights = [0.0] * 12
     for tone in tones:
         weights[tone.midi % 12] += min(float(tone.duration), 2.0) ** 0.5
-    centred = _PROFILES - _PROFILES.mean(1, keepdims=True)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True)
-    fits = np.array([centred @ np.roll(weights, -tonic) for tonic in range(12)])
-    tonic, is_minor = divmod(int(fits.argmax()), 2)
+    if len(set(weights)) == 1:
+        return Key(0)
+    fits = {
+        (tonic, is_minor): correlation(profile, weights[tonic:] + weights[:tonic])
+        for tonic in range(12)
+        for is_minor, profile in enumerate(_PROFILES)
+    }
+    tonic, is_minor = max(fits, key=fits.__getitem__)
     return Key(nearest_spelling(tonic, 0.4 + 3 * is_minor), "minor" if is_minor else "major")
 
 

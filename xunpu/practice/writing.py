@@ -10,7 +10,7 @@ from xunpu.errors import OptionError
 from xunpu.files import Content, write_outputs
 from xunpu.practice.copies import part_for
 from xunpu.practice.lines import lines_of
-from xunpu.practice.tracks import Track, perform_track
+from xunpu.practice.tracks import Track
 from xunpu.score import Score
 from xunpu.writing import SOUND_SUFFIXES, contents_of, free_path, sounds_of
 
@@ -47,7 +47,7 @@ def practice_files(
         raise OptionError("each part is loud in its own track, so no other can be")
     sounds = [path for path in paths if path.suffix.lower() in SOUND_SUFFIXES]
     pages = [path for path in paths if path not in sounds]
-    contents = sounds_of(perform_track(score, track), sounds, soundfont) if sounds else {}
+    contents = _tracks(score, track, sounds, soundfont) if sounds else {}
     contents = contents_of(score, pages, notify=notify) | contents
     for number, line in enumerate(lines_of(score) if each_part else (), 1):
         label = "-".join([str(number), *re.findall(r"\w+", line.name[:_LONGEST_NAME].lower())])
@@ -56,6 +56,14 @@ def practice_files(
             part = part_for(score, line)
             contents |= contents_of(part, (own[path] for path in pages), notify=notify)
         if sounds:
-            performance = perform_track(score, replace(track, loud=line))
-            contents |= sounds_of(performance, (own[path] for path in sounds), soundfont)
+            names = [own[path] for path in sounds]
+            contents |= _tracks(score, replace(track, loud=line), names, soundfont)
     return contents
+
+
+def _tracks(
+    score: Score, track: Track, paths: Sequence[Path], soundfont: Path | None
+) -> dict[Path, Content]:
+    from xunpu.practice.playing import perform_track  # with numpy, which pages don't need
+
+    return sounds_of(perform_track(score, track), paths, soundfont)

@@ -2,7 +2,12 @@
 
 import re
 from collections import Counter
+from copy import copy
+from fractions import Fraction
+from functools import lru_cache
 from itertools import zip_longest
+from operator import attrgetter
+from typing import Any
 
 from lxml import etree
 
@@ -34,7 +39,10 @@ _TAGS_OF_FIELD = {
     "staff": ("staff",),
     "beams": ("beam",),
 }
+_PLAIN_FIELDS = (*_TAGS_OF_FIELD, "grace", "part")
+_plain_fields = attrgetter(*_PLAIN_FIELDS)
 _MOST_BEAMS = 8
+_REMEMBERED = 4096  # notes
 
 
 def drum_id(part: int, key: int) -> str:
@@ -43,11 +51,26 @@ def drum_id(part: int, key: int) -> str:
 
 def write_note(note: Note, divisions: int, is_mid_word: bool = False) -> Element:
     """Without <chord/>, which is a matter of its place. `is_mid_word` follows a hyphen."""
-    element = etree.Element("note")
+    element = copy(_plain_note(_plain_fields(note), divisions))
     if not note.printed:
         element.set("print-object", "no")
     if velocity := note.played.velocity if note.played else note.velocity:
         element.set("dynamics", f"{100 * velocity / names.FORTE:.0f}")
+    for mark in dict.fromkeys(note.marks):
+        write_mark(element, mark)
+    if note.lyric:
+        _write_syllable(element, 1, note.lyric, is_mid_word)
+    for verse, syllable in enumerate(note.verses, 2):
+        if syllable:
+            _write_syllable(element, verse, syllable.removeprefix("-"), syllable.startswith("-"))
+    return element
+
+
+@lru_cache(_REMEMBERED)
+def _plain_note(fields: tuple[Any, ...], divisions: int) -> Element:
+    """The same few notes come again and again, and copying one is quicker than writing it."""
+    note = Note("", Fraction(0), **dict(zip(_PLAIN_FIELDS, fields, strict=True)))
+    element = etree.Element("note")
     if note.grace:
         add(element, "grace")
     if note.is_cue:
@@ -63,13 +86,6 @@ def write_note(note: Note, divisions: int, is_mid_word: bool = False) -> Element
     _write_look(element, note)
     for side in _ties(note):
         add(notations_of(element), "tied", type=side)
-    for mark in dict.fromkeys(note.marks):
-        write_mark(element, mark)
-    if note.lyric:
-        _write_syllable(element, 1, note.lyric, is_mid_word)
-    for verse, syllable in enumerate(note.verses, 2):
-        if syllable:
-            _write_syllable(element, verse, syllable.removeprefix("-"), syllable.startswith("-"))
     return element
 
 

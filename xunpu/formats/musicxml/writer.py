@@ -27,6 +27,10 @@ _FINEST_DIVISIONS = 2**10 * 3**2 * 5 * 7 * 11 * 13
 
 def write_musicxml(score: Score, *, with_ids: bool = False) -> bytes:
     """`with_ids` gives the notes and measures that are written anew their ids in the score."""
+    return dump(tree_of(score, with_ids))
+
+
+def tree_of(score: Score, with_ids: bool = False) -> Element:
     root = load(score.source) if score.source else _blank_document(score)
     original = score_in(score.source) if score.source else read_tree(root)
     patch_heading(root, original, score)
@@ -36,7 +40,7 @@ def write_musicxml(score: Score, *, with_ids: bool = False) -> bytes:
         origins = _origins(score, original)
         for index, part in enumerate(root.findall("part")):
             _write_part(part, index, score, original, origins, with_ids)
-    return dump(root)
+    return root
 
 
 def _origins(score: Score, original: Score) -> dict[int, int]:
