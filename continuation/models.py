@@ -12,6 +12,7 @@ from xunpu.inference import Array, load_network, log_softmax
 
 WEIGHTS = Path(__file__).parent / "weights"
 _HIDDEN = -1e4
+_ROWS_AT_ONCE = 8  # whose columns' vectors, before they are summed, fit the processor's cache
 _GROWTH = 32  # steps by which a cache grows; attention reads all of it, filled or not
 
 
@@ -40,7 +41,11 @@ class ShippedModel:
     def embedded(self, rows: Array) -> Array:
         """(batch, time, columns) to (batch, time, width)."""
         flat = rows.reshape(-1, rows.shape[2]).astype(np.int64, copy=False)
-        return self._networks["columns"](rows=flat)["x"].reshape(*rows.shape[:2], -1)
+        blocks = (
+            flat[first : first + _ROWS_AT_ONCE] for first in range(0, len(flat), _ROWS_AT_ONCE)
+        )
+        sums = np.concatenate([self._networks["columns"](rows=block)["x"] for block in blocks])
+        return sums.reshape(*rows.shape[:2], -1)
 
     def logits(self, head: str, states: Array, hints: HeadInputs) -> Array:
         return self._networks[head](state=states, **hints.inputs())["logits"]

@@ -8,7 +8,7 @@ import numpy as np
 from continuation.decoding.draft import Draft
 from continuation.encoding.cursor import Cursor
 from continuation.encoding.events import SOPRANO, lines_in
-from continuation.encoding.note_rows import CHOICES, SHOWN, Named, hints_for
+from continuation.encoding.note_rows import CHOICES, COLUMNS, SHOWN, hints_for
 from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import FURTHEST_MOVE
 from continuation.models import Memory, ShippedModel, draw, note_model, resampled
@@ -88,6 +88,7 @@ def _step(
     free = [index for index, event in enumerate(given) if event is None]
     own, kept_within = [drafts[index] for index in free], np.zeros(len(drafts))
     rows, states = rows[free], states[free]
+    named = [dict(zip(COLUMNS, row, strict=True)) for row in rows.tolist()]
     for draft in own:
         draft.look()
     for column, choice in enumerate(CHOICES if free else ()):
@@ -97,7 +98,11 @@ def _step(
             chosen[free, column] = bias.argmax(1)
             continue
         logits = model.logits(choice, states, hints_for(choice, rows, chosen[free]))
-        chances = log_softmax(logits + _towards_the_source(choice, own, rows, bias.shape[1]))
+        for its_logits, draft, row in zip(logits, own, named, strict=True):
+            wanted, nats = _as_in_the_source(choice, draft, row)
+            if 0 < wanted < len(its_logits):
+                its_logits[wanted] += nats
+        chances = log_softmax(logits)
         drawn, kept = draw(chances, bias, own[0].task.freedom.temperature, _FLOOR, random)
         chosen[free, column] = drawn
         if choice == "pitch":
@@ -109,20 +114,17 @@ def _step(
     return kept_within
 
 
-def _towards_the_source(choice: str, drafts: Sequence[Draft], rows: Array, size: int) -> Array:
-    """In a bar that is made from another, for the value that keeps to it."""
-    row = Named(rows)
+def _as_in_the_source(choice: str, draft: Draft, row: dict[str, int]) -> tuple[int, float]:
+    """In a bar that is made from another: the value that keeps to it, or 0, and its gain."""
     is_moved = (row["move"] - 1 - FURTHEST_MOVE) % 7 > 0
-    is_restated = np.array([draft.is_restating for draft in drafts])
-    nats = np.where(is_moved, _SEQUENCING, _RECALLING) + _RESTATING * is_restated
-    wanted = row[f"source_{choice}"] if choice != "pitch" else row["restated_pitch"]
-    if choice == "pitch":
-        # A figure keeps its shape from wherever it starts. The chords may lead other lines away.
-        shaped = row["source_moved_pitch"]
-        is_tune = row["line"] <= SOPRANO
-        wanted = np.where(is_moved & (shaped > 0), shaped, wanted * (is_tune | ~is_moved))
-        nats = np.where(is_tune, nats, _RECALLING)
-    return (nats * (wanted > 0))[:, None] * (np.arange(size) == wanted[:, None])
+    nats = (_SEQUENCING if is_moved else _RECALLING) + _RESTATING * draft.is_restating
+    if choice != "pitch":
+        return row[f"source_{choice}"], nats
+    # A figure keeps its shape from wherever it starts. The chords may lead other lines away.
+    shaped = row["source_moved_pitch"] * is_moved
+    if row["line"] <= SOPRANO:
+        return shaped or row["restated_pitch"], nats
+    return shaped if is_moved else row["restated_pitch"], _RECALLING
 
 
 def _bias(draft: Draft, choice: str, pitch: int) -> Array:

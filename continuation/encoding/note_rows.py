@@ -1,5 +1,7 @@
 """The columns of a `Cursor`'s rows, and the hints for an event's three choices."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from continuation.encoding.echoes import FINISHES
@@ -71,6 +73,10 @@ class Named:
     def __getitem__(self, name: str) -> Array:
         return self._rows[:, _PLACES[name]]
 
+    def all_of(self, names: Iterable[str]) -> Array:
+        """(names, rows)."""
+        return self._rows[:, [_PLACES[name] for name in names]].T
+
 
 def transposed(rows: Array, semitones: int) -> Array:
     moved, pitches = rows.copy(), rows[:, _PITCH_COLUMNS]
@@ -102,11 +108,12 @@ def _pitch_hints(row: Named) -> HeadInputs:
         "previous_moved": 2, "recurring_same": 0, "recurring_moved": 2,
     }  # fmt: skip
     classes = ("tonic", "root", "planned_bass", "next_root", "melody", "bass", "restated")
+    pitches = if_present(row.all_of(f"{name}_pitch" for name in (*reaches, *classes)))
     return HeadInputs(
         HIGHEST + 1,
         [(row[name], SHOWN[name]) for name in ("quality", "mode", "line", "depth")],
-        [(if_present(row[f"{name}_pitch"]), reach) for name, reach in reaches.items()],
-        [if_present(row[f"{name}_pitch"]) for name in classes],
+        list(zip(pitches, reaches.values(), strict=False)),
+        list(pitches[len(reaches) :]),
     )
 
 
@@ -129,7 +136,9 @@ def _tick_hints(row: Named, pitch: Array) -> HeadInputs:
     lengths = ("line_ticks", "room", "beat_left", "chord_left", "melody_left", "bass_left")
     pointed = [row[name] for name in (*lengths, *(f"{echo}_ticks" for echo in _ECHOES))]
     pointed += [row["skeleton_wait"] - 1, row["given0_wait"] - 1]
-    return HeadInputs(_TICKS, _pitch_clues(row, pitch), [(if_present(t), 0) for t in pointed])
+    return HeadInputs(
+        _TICKS, _pitch_clues(row, pitch), [(t, 0) for t in if_present(np.array(pointed))]
+    )
 
 
 def _finish_hints(row: Named, pitch: Array, ticks: Array) -> HeadInputs:
