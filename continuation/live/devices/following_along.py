@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ def follow_live(
     """An empty answer once it is ready, and then one for each attack, until the devices stop.
 
     What the player played, if anything, is then at `take`: MIDI from a port, and else audio.
-    It is saved too if the caller stops early.
+    It is saved too if the caller stops early, or is interrupted.
     """
     card = devices.card
     sampler = Sampler(follower.longest_notes(), card.rate, soundfont) if card else None
@@ -51,14 +51,15 @@ def follow_live(
 
 def _keys(devices: Devices, take: Path) -> Generator[Attack, None, None]:
     played = []
-    with suppress(GeneratorExit):
+    try:
         for seconds, message in devices.messages():
             if message and hasattr(message, "channel"):  # not a keyboard's clock or other chatter
                 played.append((seconds, message))
                 if key := key_pressed(message, seconds):
                     yield key
-    if any(key_pressed(message, seconds) for seconds, message in played):
-        write_outputs({take: _as_midi(played)})
+    finally:
+        if any(key_pressed(message, seconds) for seconds, message in played):
+            write_outputs({take: _as_midi(played)})
 
 
 def _as_midi(played: Iterable[tuple[float, Any]]) -> bytes:
@@ -74,15 +75,17 @@ def _as_midi(played: Iterable[tuple[float, Any]]) -> bytes:
 def _onsets(devices: Devices, take: Path) -> Generator[Attack, None, None]:
     assert devices.card
     rate, audio_format = devices.card.rate, AUDIO_FORMATS[take.suffix.lower()]
-    with (
-        replacing(take) as draft,
-        soundfile.SoundFile(draft, "w", rate, 1, format=audio_format) as file,
-        suppress(GeneratorExit),
-    ):
+    with ExitStack() as opened:
+        draft = opened.enter_context(replacing(take))
+        file = opened.enter_context(soundfile.SoundFile(draft, "w", rate, 1, format=audio_format))
+        saving = opened.pop_all()
 
-        def recorded() -> Iterator[Array]:
-            for samples in devices.sound():
-                file.write(samples.clip(-1, 1))
-                yield samples
+    def recorded() -> Iterator[Array]:
+        for samples in devices.sound():
+            file.write(samples.clip(-1, 1))
+            yield samples
 
+    try:
         yield from onsets_in(resampled(recorded(), rate, HOP))
+    finally:
+        saving.close()  # as if all had gone well, since a take cannot be made again

@@ -63,6 +63,10 @@ class Devices:
                 when, message = time.monotonic(), None
             if when >= zero:
                 yield when - zero, message
+        for _ in range(self._messages.qsize()):  # those that were still waiting, and no later ones
+            when, message = self._messages.get()
+            if when >= zero:
+                yield when - zero, message
 
     def notices(self) -> list[str]:
         """What went wrong, a line each."""

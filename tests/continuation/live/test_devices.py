@@ -189,6 +189,29 @@ def test_a_caller_that_stops_early_keeps_the_take(port, take, room, minuet, tmp_
     assert next(attacks_in(tmp_path / take)).time == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize("port, take", [("piano", "take.mid"), (None, "take.wav")])
+def test_a_caller_that_is_interrupted_keeps_the_take(port, take, room, minuet, tmp_path):
+    room.sound = play_at(room.rate, as_midi({0: hand(minuet, 1, 1)})).mean(1)
+    if port:
+        room.press(hand(minuet, 1, 1))
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    room.ends_at, room.ending = 2, interrupt
+    with open_devices(port, plays="nothing") as devices, pytest.raises(KeyboardInterrupt):
+        list(follow_live(Follower(minuet), devices, tmp_path / take))
+    assert next(attacks_in(tmp_path / take)).time == pytest.approx(1, abs=0.1)
+
+
+def test_keys_that_still_wait_at_the_stop_are_in_the_take(room, minuet, tmp_path):
+    room.press([Sound(1, 2, key, 80) for key in (60, 64, 67)])
+    with open_devices("piano", plays="nothing") as devices:
+        room.ends_at, room.ending = 0.995, devices.stop
+        list(follow_live(Follower(minuet), devices, tmp_path / "take.mid"))
+    assert [key.midi for key in keys_in(tmp_path / "take.mid")] == [60, 64, 67]
+
+
 @pytest.mark.parametrize("is_kept", [False, True])
 def test_a_stall_that_the_driver_does_not_report_is_named_if_it_lost_sound(is_kept, room):
     with open_devices(None, plays="nothing") as devices:
