@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import fmean
 
 from continuation.live.following.attacks import Attack, KeyPress
-from continuation.live.following.beam import Beam, path_to
+from continuation.live.following.beam import Beam, Guess, path_to
 from continuation.live.following.identity import is_of_score
 from continuation.live.following.mistakes import Mistake, judge
 from continuation.live.following.moments import moments_of
@@ -115,13 +115,16 @@ class Follower:
         """All so far, judged with hindsight."""
         return self._judged(len(self._keys))
 
+    def measures(self) -> list[int]:
+        """Those that were played, in that order and with hindsight; each counts from 1."""
+        reached = (self._moments[guess.moment].measure for guess in self._openings())
+        return [measure for measure, _ in groupby(reached)]
+
     def tempos(self) -> dict[int, float]:
         """Quarters a minute in each measure that was played, over all the times through it."""
-        path = path_to(self._beam.best, len(self._heard))
-        openings = [guess for guess in path if guess.skipped is not None]
         quarters: dict[int, float] = defaultdict(float)
         seconds: dict[int, float] = defaultdict(float)
-        for guess, after in pairwise(openings):
+        for guess, after in pairwise(self._openings()):
             if after.moment == guess.moment + 1 + len(after.skipped or ()):
                 here, there = self._moments[guess.moment], self._moments[after.moment]
                 quarters[here.measure] += there.quarters - here.quarters
@@ -139,6 +142,11 @@ class Follower:
             raise InputError("no notes of the score were heard in the performance")
         if not is_of_score(self._heard, best.cost, self._moments, self._pace):
             raise InputError("the performance does not seem to be of this score")
+
+    def _openings(self) -> list[Guess]:
+        """The likeliest way so far, as the guesses that opened a moment."""
+        path = path_to(self._beam.best, len(self._heard))
+        return [guess for guess in path if guess.skipped is not None]
 
     def _judged(self, count: int) -> list[Mistake]:
         if not self.can_judge:

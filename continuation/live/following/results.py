@@ -43,9 +43,9 @@ def results_of(
 
 
 def summary_of(score: Score, follower: Follower) -> list[str]:
-    positions = follower.positions
-    first, last = (score.measures[positions[end].measure - 1].number for end in (0, -1))
-    tempo = median(position.tempo for position in positions)
+    played = follower.measures()
+    first, last = (score.measures[played[end] - 1].number for end in (0, -1))
+    tempo = median(position.tempo for position in follower.positions)
     return [
         f"Followed from bar {first} to bar {last}, at about {tempo:.0f} quarters a minute.",
         in_words(score, follower.mistakes())
@@ -70,8 +70,7 @@ def as_data(follower: Follower) -> dict[str, Any]:
 def _left_out(score: Score, follower: Follower) -> Iterator[str]:
     """The names of lines that were missed nearly throughout."""
     missed = {mistake.note for mistake in follower.mistakes() if mistake.kind == "missed"}
-    bars = {position.measure for position in follower.positions}
-    notes = [note for bar in bars for note in score.measures[bar - 1].notes]
+    notes = [note for bar in set(follower.measures()) for note in score.measures[bar - 1].notes]
     due = {note.id for note in notes if note.pitch and note.duration and not note.tie_stop}
     for line in lines_of(score) if missed else ():
         if len(own := due & line.notes) > 1 and len(own & missed) > _LEFT_OUT * len(own):

@@ -61,6 +61,13 @@ def test_a_repeat_may_be_taken_and_a_passage_begun_again_after_a_pause(minuet):
     assert right.mean() > 0.93 and right[-40:].all()
 
 
+def test_a_player_who_begins_in_the_middle_is_told_of_that_bar(command, minuet):
+    played = performed(minuet, float(minuet.starts()[12]))
+    Path("take.mid").write_bytes(as_midi({0: [sound for _, sound in played]}))
+    said = command("follow", *xunpu.write(minuet, "s.musicxml"), "take.mid")[2]
+    assert f"from bar {minuet.measures[12].number} to bar {minuet.measures[-1].number}," in said
+
+
 def test_the_start_of_a_performance_gives_the_start_of_its_positions(minuet):
     played = performed(minuet)
     assert places(minuet, played[:40]) == places(minuet, played)[:40]
