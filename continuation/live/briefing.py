@@ -6,6 +6,8 @@ from continuation.live.chart import Chart, beat_of, beats_in
 from xunpu.errors import OptionError
 from xunpu.score import Metre
 
+_SLOWEST, _FASTEST = 40, 260  # beats a minute
+
 
 @dataclass(frozen=True)
 class Briefing:
@@ -15,6 +17,8 @@ class Briefing:
     counts_in: bool = False  # whether the input starts with one bar of counted beats
 
     def __post_init__(self) -> None:
+        if self.tempo is not None and not _SLOWEST <= self.tempo <= _FASTEST:
+            raise OptionError(f"the tempo must be from {_SLOWEST} to {_FASTEST} beats a minute")
         written = self.chart and self.chart.metre
         if self.metre and written and beats_in(self.metre) != beats_in(written):
             raise OptionError(f"the lead sheet is in {written}, not in {self.metre}")

@@ -40,7 +40,7 @@ def why_nothing_was_played(session: Session) -> str:
     if session.beats:
         return "it ends before the part's first note"
     if session.seconds <= LISTENS_FIRST + 1:
-        return "it ends before the count-in does"
+        return f"it is too short: the part listens for {LISTENS_FIRST:g} seconds first"
     return f"no {'count-in' if session.briefing.counts_in else 'beat'} was heard in it"
 
 

@@ -143,6 +143,7 @@ def test_a_lead_sheet_gives_the_chords_the_metre_and_the_key(command):
     ("options", "cause"),
     [
         (("--meter", "7/8"), "beats of one length"),
+        (("--tempo", "nan"), "from 40 to 260"),
         (("--meter", "waltz"), "not a metre"),
         (("--chords", "C | H7"), "not a chord"),
         (("--meter", "3/4", "--chords", "C | D E F G"), "no more than 3 chords"),
@@ -179,7 +180,7 @@ def test_the_files_keep_time_with_the_input(command, song, part, name, rate):
     [
         (np.zeros(6 * RATE), "no beat"),
         (np.random.default_rng(0).normal(0, 0.1, 10 * RATE), "no beat"),
-        (band(1.5), "count-in"),
+        (band(1.5), "too short"),
     ],
     ids=["silence", "noise", "short"],
 )
