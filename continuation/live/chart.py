@@ -1,6 +1,6 @@
 """A chord chart, typed or from a lead sheet, with its key and the beats of its metre."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate, pairwise
@@ -10,7 +10,7 @@ import numpy as np
 from continuation.live.triads import TONES, triad_of
 from structure.model.symbols import printed_chords
 from xunpu.errors import InputError, OptionError
-from xunpu.score import Chord, Key, Metre, Score
+from xunpu.score import Chord, Key, Measure, Metre, Score
 from xunpu.score.chords import parse_chart
 from xunpu.score.concert import concert_key
 from xunpu.score.pitch import nearest_spelling
@@ -18,6 +18,7 @@ from xunpu.score.repeats import playing_order
 
 ChartBar = tuple[Chord | None, ...]  # chords that share it equally
 _MOST_BEATS = 7
+_NEARLY_HALF = 0.49  # of a beat: a chord that comes any later belongs to the next
 _HOME_CHORD, _FIRST_CHORD = 0.5, 0.3  # what they count for a key, beside a tone that is in it
 
 
@@ -70,22 +71,14 @@ class Chart:
             raise InputError("it has no chord symbols")
         metre, beat = measures[0].metre, beat_of(measures[0].metre)
         has_upbeat = len(measures) > 1 and measures[0].length < metre.quarters
-        starts = list(accumulate((measure.length for measure in measures), initial=Fraction(0)))
         onsets = [float(onset) for onset, _ in symbols]
         chords = [None, *(chord for _, chord in symbols)]
         bars: list[ChartBar] = []
-        missing = 0  # beats, of a bar that a repeat sign divides
-        for measure, start in list(zip(measures, starts, strict=False))[has_upbeat:]:
-            middles = float(start) + float(beat) * (np.arange(round(measure.length / beat)) + 0.49)
-            bar = tuple(chords[index] for index in np.searchsorted(onsets, middles))
-            if len(bar) <= missing:
-                bars[-1] += bar
-            elif bar:
-                bars.append(bar)
-            missing = round(measure.metre.quarters / beat) - len(bars[-1]) if bars else 0
-        if not bars:
-            raise InputError("it is shorter than a beat")
-        bars[-1] += bars[-1][-1:] * missing
+        for start, end in pairwise(_barlines(measures, has_upbeat, beat)):
+            beats = np.arange(round((end - start) / beat))
+            moments = float(start) + float(beat) * (beats + _NEARLY_HALF)
+            if len(beats):
+                bars.append(tuple(chords[index] for index in np.searchsorted(onsets, moments)))
         return cls(tuple(bars), concert_key(score.parts, measures[0]), metre, has_upbeat)
 
     def beats(self, bar_length: int) -> list[ChartBar]:
@@ -94,6 +87,21 @@ class Chart:
             return list(self.bars)
         places = range(bar_length)
         return [tuple(bar[n * len(bar) // bar_length] for n in places) for bar in self.bars]
+
+
+def _barlines(measures: Sequence[Measure], has_upbeat: bool, beat: Fraction) -> list[Fraction]:
+    """In quarters, from the first downbeat to where the last bar would be full.
+
+    The two halves of a bar that a repeat sign divides are one bar.
+    """
+    starts = accumulate((measure.length for measure in measures), initial=Fraction(0))
+    lines: list[Fraction] = []
+    full = Fraction(0)  # where the latest bar is
+    for measure, start in list(zip(measures, starts, strict=False))[has_upbeat:]:
+        if not lines or start + measure.length > full:
+            lines.append(start)
+            full = start + max(measure.length, measure.metre.quarters, beat)
+    return [*lines, full]
 
 
 def key_of(chords: Iterable[Chord]) -> Key:

@@ -18,7 +18,8 @@ from xunpu.reading import MIDI_SUFFIXES
 from xunpu.writing import AUDIO_FORMATS
 
 _PART_IN_MIX = 0.7  # of the input's loudness
-_LOUD_PERCENTILE = 80  # of a sound's blocks, so that its rests don't count
+_SILENT = 0.05  # of a sound's loudest block
+_LOUD_PERCENTILE = 80  # of the blocks that are not silent, so that short rests don't count either
 _HEADROOM = 2  # decoded samples may pass full scale
 
 
@@ -54,7 +55,9 @@ def _sound_of(heard: Path, soundfont: Path | None) -> Iterator[Array]:
 
 
 def _loudness(blocks: Blocks) -> float:
-    return float(np.percentile([block.std() for block in blocks()], _LOUD_PERCENTILE)) + 1e-9
+    levels = np.array([block.std() for block in blocks()])
+    sounding = levels[levels >= _SILENT * levels.max()]
+    return float(np.percentile(sounding, _LOUD_PERCENTILE)) + 1e-9
 
 
 def _summed(band: Blocks, part: Blocks, gain: float) -> Iterator[Array]:

@@ -1,12 +1,15 @@
 """The groove of a clip that shows the part wanted."""
 
 from collections import Counter
+from collections.abc import Iterable
+from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from continuation.live.briefing import Briefing
+from continuation.live.chart import beat_of
 from continuation.live.listening.features import FRAMES_A_SECOND
 from continuation.live.listening.hearing import CHUNK, Hearing
 from continuation.live.listening.listener import Listener
@@ -14,16 +17,17 @@ from continuation.live.playing.grooves import STRAIGHT, SWUNG, Groove, Stroke
 from continuation.live.playing.steps import STEPS, accents_on_steps, nearest_steps, register_of
 from continuation.live.playing.voicing import DRUM_KEYS
 from continuation.live.stream import chunks_of
-from xunpu import InputError, Score, read
+from xunpu import InputError, OptionError, Score, read
 from xunpu.inference import Array
 from xunpu.reading import SCORE_SUFFIXES
-from xunpu.score import Tone, tones_of
+from xunpu.score import Metre, Tone, tones_of
 
-_LONGEST = 4 * len(STEPS)
+_BEATS = 4  # of a groove
 _LEFT_HAND = 50  # a chord with a lower MIDI pitch has its root in the bass
-_LOW = 55
-_CLEARLY_SWUNG = 1.3
+_LOW = 55  # a single note below this MIDI pitch is a bass note
+_CLEARLY_SWUNG = 1.3  # times the accent on a straight offbeat
 _STRUCK = np.array([0.6, 0.6, 0.35])  # of the strongest stroke: low, middle and high
+_VOICES_BY_REGISTER = {"drums": "ksh", "bass": "R..", "piano": "RC.", "guitar": ".C."}
 
 
 def read_groove(path: Path, part: str) -> Groove:
@@ -38,15 +42,32 @@ def _written(score: Score, part: str) -> Groove:
     bars: Counter[Groove] = Counter()
     for measure in score.measures:
         tones = [t for t in tones_of([measure]) if t.duration and t.is_drum == (part == "drums")]
-        beat = measure.metre.quarters / len(measure.metre.beats)
+        beat = _beat_in(measure.metre)
         strokes = set()
         for onset, group in groupby(tones, lambda tone: tone.onset):
             together, step = list(group), int(nearest_steps(np.array([float(onset / beat)]))[0])
             length = float(min(tone.duration for tone in together) / beat)
             strokes |= {Stroke(step, v, length) for v in _voices(together, tones[0].midi, part)}
         if strokes and measure.length == measure.metre.quarters:
-            bars[frozenset(stroke for stroke in strokes if stroke.step < _LONGEST)] += 1
+            bars[_in_four(strokes, round(measure.length / beat))] += 1
     return max(bars, key=bars.__getitem__, default=frozenset())
+
+
+def _beat_in(metre: Metre) -> Fraction:
+    """As the accompanist counts it. Uneven beats are evened out."""
+    try:
+        return beat_of(metre)
+    except OptionError:
+        return metre.quarters / len(metre.beats)
+
+
+def _in_four(strokes: Iterable[Stroke], bar_length: int) -> Groove:
+    """Cut short, or begun again, so that it can be fitted to any bar."""
+    return frozenset(
+        stroke._replace(step=step)
+        for stroke in strokes
+        for step in range(stroke.step, _BEATS * len(STEPS), bar_length * len(STEPS))
+    )
 
 
 def _voices(tones: list[Tone], first: int, part: str) -> set[str]:
@@ -64,7 +85,7 @@ def _voices(tones: list[Tone], first: int, part: str) -> set[str]:
 
 def _heard(path: Path, part: str) -> Groove:
     """The steps of the bar on which the clip has its accents."""
-    found: list[list[Array]] = [[] for _ in range(4)]
+    found: list[list[Array]] = [[] for _ in range(_BEATS)]
     for cue in map(Listener(Briefing()).listen, Hearing().of_all(chunks_of(path))):
         origin = cue.start - CHUNK - len(cue.accents) / FRAMES_A_SECOND
         for beat in cue.beats:
@@ -73,15 +94,12 @@ def _heard(path: Path, part: str) -> Groove:
     if not all(found[:2]):
         return frozenset()
     strengths = np.array([np.mean(beat, 0) for beat in found if beat])  # beats, steps, registers
-    feel = (
-        SWUNG
-        if strengths[:, SWUNG[2]].mean() > strengths[:, STRAIGHT[2:]].mean() * _CLEARLY_SWUNG
-        else STRAIGHT
-    )
-    voices = {"drums": "ksh", "bass": "R", "piano": "RC", "guitar": ".C"}[part]
+    is_swung = strengths[:, SWUNG[2]].mean() > _CLEARLY_SWUNG * strengths[:, STRAIGHT[2:]].mean()
+    feel, voices = SWUNG if is_swung else STRAIGHT, _VOICES_BY_REGISTER[part]
     is_struck = strengths > _STRUCK * strengths.max((0, 1))
-    return frozenset(
+    strokes = (
         Stroke(beat * len(STEPS) + step, voices[register], 0.5)
         for beat, step, register in np.argwhere(is_struck).tolist()
-        if step in feel and voices[register : register + 1].strip(".")
+        if step in feel and voices[register] != "."
     )
+    return _in_four(strokes, len(strengths))

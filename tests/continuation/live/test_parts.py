@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,12 +11,16 @@ from continuation.live.chart import Chart, beats_in
 from continuation.live.listening.features import BANDS
 from continuation.live.listening.hearing import CHUNK
 from continuation.live.listening.listener import Beat, Cue
+from continuation.live.mixing import mixes
+from continuation.live.playing.grooves import parse_groove
 from continuation.live.playing.notating import as_score
 from continuation.live.playing.player import Player
+from continuation.live.playing.reference import read_groove
 from continuation.live.playing.session import Session
-from continuation.live.sounds import PROGRAMS, sounds_of
+from continuation.live.sounds import PROGRAMS, Sound, as_midi, sounds_of
 from continuation.live.stream import midi_events
 from xunpu import OptionError, write
+from xunpu.files import write_outputs
 from xunpu.score import Chord, Key, Metre
 
 PERIOD = 0.55
@@ -54,6 +59,41 @@ def test_a_lead_sheet_is_read_with_its_repeats_and_without_its_upbeat(from_text)
     assert chart.has_upbeat and chart.key.signature == -1
     with pytest.raises(OptionError, match="is in 3/4"):
         Briefing(metre=Metre(4, 4), chart=chart)
+
+
+@pytest.mark.parametrize(
+    ("tune", "bars"),
+    [
+        ('|:G|"C"c6|"G"d5:|', ["C C C", "G G G"] * 2),
+        ('|:GAB|"C"c6|"G"d3:|', ["C C C", "G G G"] * 2),
+        ('"C"c/|', ["C C C"]),
+    ],
+)
+def test_bars_that_are_divided_or_end_within_a_beat_are_whole_in_the_chart(from_text, tune, bars):
+    chart = Chart.of_lead_sheet(from_text(f"X:1\nM:3/4\nL:1/8\nK:C\n{tune}\n", ".abc"))
+    assert [" ".join(map(str, bar)) for bar in chart.bars] == bars
+
+
+@pytest.mark.parametrize(
+    ("metre", "bar", "groove"),
+    [
+        ("2/2", "C,E,G,E,", "R--- 3--- 5--- 3---"),
+        ("2/4", "C,G,", "R--- 5--- R--- 5---"),
+        ("3/8", "C,/E,/G,/", "R--- 3--- 5--- R---"),
+    ],
+)
+def test_a_reference_is_counted_as_the_band_is_and_fills_four_beats(tmp_path, metre, bar, groove):
+    (clip := tmp_path / "clip.abc").write_text(f"X:1\nM:{metre}\nL:1/4\nK:C\n{bar}|{bar}|\n")
+    assert read_groove(clip, "bass") == parse_groove(groove)
+
+
+def test_a_part_that_is_mostly_silent_does_not_drown_the_player(tmp_path):
+    tune = [Sound(n / 2, n / 2 + 0.5, 72, 80) for n in range(40)]
+    (heard := tmp_path / "heard.mid").write_bytes(as_midi({0: tune}))
+    part, path = as_midi({33: [Sound(18, 19, 40, 80)]}), tmp_path / "mix.wav"
+    write_outputs(mixes(heard, part, [path], None))
+    mix, rate = soundfile.read(path)
+    assert mix[: 10 * rate].std() > 0.5 * mix[18 * rate : 19 * rate].std()
 
 
 def test_chords_found_by_ear_are_spelled_in_their_key():
