@@ -12,6 +12,7 @@ from tests.facts import heard, written
 from tests.xunpu.readers import assert_ordinary
 from xunpu import practice
 from xunpu.engraving import engrave
+from xunpu.performance.timeline import timeline_of
 from xunpu.score import tones_of
 
 FAULTS = Path(__file__).parents[1] / "faults"
@@ -115,6 +116,7 @@ def test_a_part_gathers_its_rests_and_keeps_what_all_must_see(from_text):
         ("K:Am\ncBA^G|A4|", "D", -1, 5),
         ("K:Am\nA4|", "c", -3, 3),
         ("K:C\nFAc_B|AGF2|cAFG|F4|", "G", 2, 2),  # in F, though its signature does not say so
+        ("K:G\nGABc|B2G2|[K:E]EFGA|E4|", "F", -1, -2),  # in G, and not in E minor
     ],
 )
 def test_a_key_is_reached_by_the_shorter_way_in_the_same_mode(
@@ -140,6 +142,7 @@ def test_a_major_piece_is_not_made_minor(minuet):
         ("Horn in F", 7, 1, "G"),
         ("tenor saxophone", 14, 2, "G"),
         ("viola", 0, 0, "C"),
+        ("oboe d'amore", 3, -3, "G"),
         ("Bb", 2, 2, "G"),
     ],
 )
@@ -155,6 +158,45 @@ def test_an_instrument_reads_other_notes_and_sounds_the_same(
     assert [d.chord.root for d in first.directions if d.chord] == [signature]
     assert written(practice.for_instrument(copy, "flute")) == written(tune)
     assert_ordinary(copy.source)
+
+
+@pytest.mark.parametrize(
+    "name, sounding, written_as, clef",
+    [
+        ("Bb euphonium", "B,,", "C#4", "G"),
+        ("baritone horn", "B,,", "C#4", "G"),
+        ("Eb tuba", "E,,", "C#4", "G"),
+        ("tuba in F", "F,,", "F2", "F"),
+        ("contrabassoon", "C,,", "C3", "F"),
+        ("alto recorder in F", "F", "F4", "G"),
+        ("bass recorder", "F,", "F2", "F"),
+    ],
+)
+def test_a_low_note_is_written_as_its_player_reads_it(from_text, name, sounding, written_as, clef):
+    tune = from_text(f"X:1\nM:4/4\nL:1/4\nK:C\n{sounding}4|", ".abc")
+    copy = practice.for_instrument(tune, name)
+    first = copy.measures[0]
+    assert (str(first.notes[0].pitch), first.clefs[0].sign) == (written_as, clef)
+    assert heard(copy) == heard(tune)
+
+
+def test_drums_have_no_say_in_how_the_new_key_is_spelled(from_text):
+    band = from_text("X:1\nM:4/4\nL:1/4\nK:A\nV:1\nA4|\nV:2\nK:C clef=perc\nc4|", ".abc")
+    assert practice.transpose(band, 4).measures[0].signatures == (-5, 0)
+
+
+@pytest.mark.parametrize("change", ["[Q:1/4=128]", '"^Allegro"'])
+def test_a_range_keeps_the_old_tempo_up_to_a_change_in_its_first_bar(from_text, change):
+    score = from_text(f"X:1\nM:4/4\nL:1/4\nQ:1/4=50\nK:C\nC4|C2{change}C2|", ".abc")
+    assert timeline_of(practice.extract(score, range(2, 3))).tempos == [(0, 50), (2, 128)]
+
+
+@pytest.mark.parametrize(
+    "wanted", [{"measures": range(0, 2)}, {"measures": range(90, 99)}, {"parts": [2]}]
+)
+def test_measures_and_parts_that_the_score_lacks_are_refused(minuet, wanted):
+    with pytest.raises(xunpu.OptionError, match="1 to"):
+        practice.extract(minuet, **wanted)
 
 
 def test_a_tune_moves_by_octaves_into_the_compass():

@@ -193,3 +193,9 @@ def test_notes_and_pedal_ring_on_from_one_stretch_of_sound_into_the_next():
 
     assert level(59) == pytest.approx(level(1), rel=0.05, abs=2e-5)
     assert level(59)[8] > 1e-4
+
+
+def test_a_loop_fills_its_last_bar_though_the_metre_has_changed(from_text):
+    score = from_text("X:1\nM:3/4\nL:1/4\nK:C\nC|D3|[M:4/4]E4|F2|", ".abc")
+    notes = perform_track(score, Track(loop=2, plain=True)).notes
+    assert sorted(note.onset for note in notes) == [0, 1, 4, 8, 14, 15, 18, 22]

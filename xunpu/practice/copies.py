@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from xunpu.errors import OptionError
 from xunpu.formats.instruments import VOICE
 from xunpu.formats.musicxml import read_musicxml, write_musicxml
 from xunpu.formats.musicxml.extracting import cut
@@ -29,19 +30,24 @@ def from_document(score: Score, document: bytes) -> Score:
 def extract(
     score: Score, measures: range | None = None, parts: Sequence[int] | None = None
 ) -> Score:
-    """Some measures and parts, both counted from 1, with the tempo and chord then in force."""
-    measures = measures or range(1, len(score.measures) + 1)
+    """Some measures and parts, both counted from 1, with the tempo and chord then in force.
+
+    Raises `OptionError` if the score lacks the first of the measures, or any of the parts.
+    """
+    count = len(score.measures)
+    measures = range(1, count + 1) if measures is None else measures
+    if not measures or measures.step != 1 or not 1 <= measures.start <= count:
+        raise OptionError(f"{measures} is no run of the score's measures, which are 1 to {count}")
     kept = sorted({number - 1 for number in parts or range(1, len(score.parts) + 1)})
+    if kept[0] < 0 or kept[-1] >= len(score.parts):
+        raise OptionError(f"the score's parts are numbered from 1 to {len(score.parts)}")
     first, last = measures.start - 1, measures.stop - 1
-    before, opening, after = (
-        score.measures[:first],
-        score.measures[first],
-        score.measures[first + 1 :],
-    )
-    carried = [*manners_in_force(before), *_chord_held_into(opening, before)]
-    if before and not tempo_changes(opening):
-        tempo = f"{closing_tempo(before):g}"
-        carried.insert(0, Direction(Fraction(0), "tempo", tempo, kept[0], printed=False))
+    before, (opening, *after) = score.measures[:first], score.measures[first:]
+    carried = [
+        *_tempo_held_into(opening, before, kept[0]),
+        *manners_in_force(before),
+        *_chord_held_into(opening, before),
+    ]
     opening = replace(opening, directions=(*carried, *opening.directions))
 
     def is_common(direction: Direction) -> bool:
@@ -53,6 +59,19 @@ def extract(
 
     document = write_musicxml(replace(score, measures=(*before, opening, *after)))
     return from_document(score, cut(document, range(first, last), kept, is_common))
+
+
+def _tempo_held_into(measure: Measure, before: Sequence[Measure], part: int) -> list[Direction]:
+    changes = dict(tempo_changes(measure))
+    if not before or 0 in changes:
+        return []
+    # A tempo in numbers overrules the words in its bar, so theirs is put in numbers too.
+    in_numbers = {d.onset for d in measure.directions if d.kind == "tempo"}
+    return [
+        Direction(onset, "tempo", f"{tempo:g}", part, printed=False)
+        for onset, tempo in ({Fraction(0): closing_tempo(before)} | changes).items()
+        if onset not in in_numbers
+    ]
 
 
 def _chord_held_into(measure: Measure, before: Sequence[Measure]) -> list[Direction]:

@@ -41,18 +41,10 @@ def perform_track(score: Score, track: Track) -> Performance:
     if track.loop == 1 and not track.click and not track.count_in:
         return once
     written, timeline = timeline_of(score), once.timeline
-    tempo = written.tempos[0][1]
-    first, last = timeline.measures[0], timeline.measures[-1]
+    tempo, first = written.tempos[0][1], timeline.measures[0]
     lead_in = Fraction(-timeline.downbeats[0]).limit_denominator()
-    # Silence makes up the bar between two times through, so that the beat never stumbles.
-    closing = Fraction(timeline.starts[-1] - timeline.downbeats[-1]).limit_denominator()
-    missing = -closing % last.metre.quarters
-    gap = (
-        []
-        if missing + lead_in == last.metre.quarters
-        else [(last, closing, missing), (first, Fraction(0), lead_in)]
-    )
-    pieces = [once, *[_silence(once, gap, tempo), once] * (track.loop - 1)]
+    pause = _silence(once, _between_loops(timeline, lead_in), tempo)
+    pieces = [once, *[pause, once] * (track.loop - 1)]
     pulses = {metre: _pulses(metre, usual) for metre, usual in _usual_tempos(written).items()}
     counting = list(_count_in(first, lead_in, pulses[first.metre])) if track.count_in else []
     counted = _silence(once, counting, tempo)
@@ -79,6 +71,16 @@ def _with_loud(performance: Performance, line: Line) -> Performance:
 
 
 _Bar = tuple[Measure, Fraction, Fraction]  # one that it is like; from where in it, and for how long
+
+
+def _between_loops(timeline: Timeline, lead_in: Fraction) -> list[_Bar]:
+    """Silence makes up the bar between two times through, so that the beat never stumbles."""
+    first, last = timeline.measures[0], timeline.measures[-1]
+    closing = Fraction(timeline.starts[-1] - timeline.downbeats[-1]).limit_denominator()
+    missing = -closing % last.metre.quarters
+    if missing == first.metre.quarters - lead_in:  # the upbeat completes the last bar
+        return []
+    return [(last, closing, missing), (first, Fraction(0), lead_in)]
 
 
 def _pulses(metre: Metre, tempo: float) -> Sequence[Fraction]:
@@ -155,10 +157,8 @@ def _with_clicks(
         bar = float(measure.metre.quarters)
         for lap in range(int((end - downbeat) // bar) + 1):  # a cadenza outlasts its metre
             for beat in pulses[measure.metre]:
-                time, (key, velocity) = (
-                    downbeat + lap * bar + float(beat),
-                    _BEAT if beat else _DOWNBEAT,
-                )
+                time = downbeat + lap * bar + float(beat)
+                key, velocity = _BEAT if beat else _DOWNBEAT
                 if start - _HAIR < time < min(end, until) - _HAIR:
                     clicks.append(PerformedNote(time, time + _CLICK, key, velocity, part, True))
     return Performance(

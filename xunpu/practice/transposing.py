@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from xunpu.editing.transposition import transposed
 from xunpu.errors import OptionError
@@ -16,6 +17,7 @@ from xunpu.score import Key, Measure, Note, Score, tones_of
 from xunpu.score.concert import concert_key, fifths_in
 from xunpu.score.pitch import MODES, nearest_spelling
 
+_FURTHEST = 24  # semitones
 _MOST_SIGNS = 7  # in a key signature
 _MOST_READABLE = 6  # where either spelling may be chosen
 _STRAYS = 0.02  # the share of notes beyond an instrument's compass that is no reason to move it
@@ -25,10 +27,11 @@ _Move = Callable[[int, int], tuple[int, int]]  # a part's and a measure's index 
 
 def transpose(score: Score, semitones: int) -> Score:
     """Into the spelling of the new key that has the fewest sharps or flats."""
-    if abs(semitones) > 24:
-        raise OptionError("transpose by at most 24 semitones")
-    old = score.measures[0].signatures[-1]
-    fifths = nearest_spelling((7 * old + semitones) % 12, 0) - old if semitones % 12 else 0
+    if abs(semitones) > _FURTHEST:
+        raise OptionError(f"transpose by at most {_FURTHEST} semitones")
+    signatures = zip(score.measures[0].signatures, score.parts, strict=True)
+    old = fmean([signature for signature, part in signatures if not part.is_drums] or [0])
+    fifths = nearest_spelling(semitones % 12, -old) if semitones % 12 else 0
     return _moved(score, lambda *_: (semitones, fifths))
 
 
@@ -48,19 +51,22 @@ def to_key(score: Score, key: Key | str, *, old: Key | None = None) -> Score:
         new = Key.of_signature(nearest_spelling(7 * new.signature % 12, 0), old.mode)
     semitones = (new.pitch_class - old.pitch_class + 6) % 12 - 6
     moved = _moved(score, lambda *_: (semitones, new.tonic - old.tonic))
-    way = (
-        f"{'up' if semitones > 0 else 'down'} {abs(semitones)} semitone{'s' * (abs(semitones) > 1)}"
-    )
-    if not semitones:
+    if new == old:
         return moved.noting(f"It is in {new.in_words} already.")
-    return moved.noting(f"Transposed from {old.in_words} to {new.in_words}, {way}.")
+    if not semitones:
+        return moved.noting(f"Respelled from {old.in_words} to {new.in_words}.")
+    way = "up" if semitones > 0 else "down"
+    far = "1 semitone" if abs(semitones) == 1 else f"{abs(semitones)} semitones"
+    return moved.noting(f"Transposed from {old.in_words} to {new.in_words}, {way} {far}.")
 
 
 def _key_of(score: Score) -> Key:
     """Files often call every key major, so the last bass note counts for more than their word."""
-    signature = concert_key(score.parts, score.measures[0]).signature
-    stated = score.measures[0].mode
-    tones = [tone for tone in tones_of(score.measures) if not tone.is_drum]
+    opening = score.measures[0]
+    signature, stated = concert_key(score.parts, opening).signature, opening.mode
+    # A close under another signature says nothing of the key in which the piece opens.
+    at_home = [measure for measure in score.measures if measure.signatures == opening.signatures]
+    tones = [tone for tone in tones_of(at_home) if not tone.is_drum]
     if not tones or stated not in ("", "major"):
         return Key.of_signature(signature, stated if stated in MODES else "major")
     final = min(tone.midi for tone in tones if tone.end >= tones[-1].onset + tones[-1].duration / 2)
@@ -86,13 +92,12 @@ def for_instrument(score: Score, name: str) -> Score:
     first = next((own[0] for own in stated if own), (0, 0))
 
     def move(moving: int, index: int) -> tuple[int, int]:
+        if moving != part:
+            return 0, 0
         steps, semitones = stated[index][0] if stated[index] else first
         fifths = fifths_in(steps, semitones) - instrument.fifths
-        signature = score.measures[index].signatures[part] + fifths
-        fifths -= 12 * ((signature > _MOST_READABLE) - (signature < -_MOST_READABLE))
-        return (
-            (semitones - instrument.semitones + 12 * octaves, fifths) if moving == part else (0, 0)
-        )
+        fifths = _respelled(fifths, score.measures[index].signatures[part], _MOST_READABLE)
+        return semitones - instrument.semitones + 12 * octaves, fifths
 
     def in_its_clef(index: int, measure: Measure) -> Measure:
         clefs = [clef for clef in measure.clefs if clef.part != part]
@@ -102,7 +107,7 @@ def for_instrument(score: Score, name: str) -> Score:
 
     moved = renamed(_moved(score, move), part, instrument.name)
     parts = list(moved.parts)
-    program = program_named(instrument.name)
+    program = program_named(instrument.sounds_like or instrument.name)
     parts[part] = replace(parts[part], program=program or parts[part].program)
     measures = tuple(in_its_clef(index, measure) for index, measure in enumerate(moved.measures))
     document = write_musicxml(replace(moved, parts=tuple(parts), measures=measures))
@@ -123,9 +128,8 @@ def _octaves_to_fit(score: Score, part: int, instrument: Instrument) -> tuple[in
         for octaves in sorted(range(-3, 4), key=abs)
     }
     fewest = min(beyond.values())
-    octaves = next(
-        o for o in beyond if beyond[o] <= fewest + (0 if not fewest else _STRAYS * len(written))
-    )
+    allowed = fewest + _STRAYS * len(written) if fewest else 0
+    octaves = next(own for own, count in beyond.items() if count <= allowed)
     notices = []
     if octaves:
         far = ("an octave", "two octaves", "three octaves")[abs(octaves) - 1]
@@ -149,12 +153,17 @@ def _with_free_stems(notes: Sequence[Note], parts: Sequence[int]) -> list[Note]:
     return [replace(note, stem="") if note.pitch and is_free(note) else note for note in notes]
 
 
+def _respelled(fifths: int, signature: int, most_signs: int) -> int:
+    """The enharmonic move, if this one would give the signature too many sharps or flats."""
+    new = signature + fifths
+    return fifths - 12 * ((new > most_signs) - (new < -most_signs))
+
+
 def _moved(score: Score, move: _Move) -> Score:
     def shift(part: int, index: int) -> tuple[int, int]:
         """Later keys, and transposing parts, may need the other spelling."""
         semitones, fifths = move(part, index)
-        signature = score.measures[index].signatures[part] + fifths
-        return semitones, fifths - 12 * ((signature > _MOST_SIGNS) - (signature < -_MOST_SIGNS))
+        return semitones, _respelled(fifths, score.measures[index].signatures[part], _MOST_SIGNS)
 
     def shifted(index: int, measure: Measure) -> Measure:
         shifts = [shift(part, index) for part in range(len(score.parts))]
