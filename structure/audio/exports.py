@@ -10,13 +10,17 @@ import numpy as np
 from structure.audio.features import FRAMES_A_SECOND
 from structure.audio.segmentation import Segment, Segmentation
 from xunpu.inference import Array
-from xunpu.reporting.drawing import ACCENT, FAINT, INK, LEFT, WIDTH, Drawing
+from xunpu.reporting.drawing import ACCENT, FAINT, FULL_WIDTH, INK, LEFT, SMALL, WIDTH, Drawing
 from xunpu.reporting.tables import as_csv
 
 VERSION = 1
 COLUMNS = [column.name for column in fields(Segment)]
 # The plot's pixels.
 _TOP, _MARGINS, _TALL_ROW, _CUE_ROW, _CAPTION = 30, 60, 90, 36, 14
+_CAPTION_INDENT, _CAPTION_Y = 3, 10  # from its row's corner
+_LINE_TOP, _LINE_OVERHANG = 12, 4  # of a boundary, which runs past the last row
+_LETTER_INDENT, _LETTER_Y, _LETTER_SIZE = 4, 24, 15
+_TIMES_Y = 18  # below the last row
 _MOST_TIMES = 25  # that are printed along it
 
 
@@ -59,7 +63,8 @@ EXPORTS: dict[str, Callable[[Sequence[Segment]], str]] = {
 
 
 def _clock(seconds: float) -> str:
-    return f"{seconds // 60:.0f}:{seconds % 60:04.1f}"
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
 
 
 def as_table(segments: Sequence[Segment]) -> str:
@@ -77,26 +82,26 @@ def draw_segmentation(result: Segmentation) -> str:
     """The waveform, the novelty and each cue, with the boundaries across them, as SVG."""
     curves = {"waveform": result.peaks, "novelty": result.novelty, **result.cues}
     heights = [_TALL_ROW, _TALL_ROW, *[_CUE_ROW] * len(result.cues)]
-    drawing, top = Drawing(1000, sum(heights) + _CAPTION * len(heights) + _MARGINS), _TOP
+    drawing = Drawing(FULL_WIDTH, sum(heights) + _CAPTION * len(heights) + _MARGINS)
+    top = _TOP
     for (name, values), height in zip(curves.items(), heights, strict=True):
-        drawing.text(LEFT + 3, top + 10, name, 12)
+        drawing.text(LEFT + _CAPTION_INDENT, top + _CAPTION_Y, name, SMALL)
         _draw_curve(drawing, values, top + _CAPTION, height, name == "waveform")
         top += height + _CAPTION
     for s in result.segments:
         x = LEFT + WIDTH * s.start * FRAMES_A_SECOND / len(result.peaks)
-        drawing.box(x - 0.5, 12, 1, top - 8, FAINT if s.is_inserted else ACCENT)
-        drawing.text(x + 4, 24, s.label, 15)
+        colour = FAINT if s.is_inserted else ACCENT
+        drawing.box(x - 0.5, _LINE_TOP, 1, top + _LINE_OVERHANG - _LINE_TOP, colour)
+        drawing.text(x + _LETTER_INDENT, _LETTER_Y, s.label, _LETTER_SIZE)
         if s.end - s.start > result.segments[-1].end / _MOST_TIMES:
-            drawing.text(x, top + 18, _clock(s.start), 12, "middle")
+            drawing.text(x, top + _TIMES_Y, _clock(s.start), SMALL, "middle")
     return drawing.svg()
 
 
 def _draw_curve(drawing: Drawing, values: Array, top: int, height: int, is_wave: bool) -> None:
     tops = np.maximum.reduceat(values, np.arange(WIDTH) * len(values) // WIDTH)
-    shares, xs = (
-        (tops - tops.min()) / (np.ptp(tops) + 1e-9),
-        np.linspace(LEFT, LEFT + WIDTH, len(tops)),
-    )
+    shares = (tops - tops.min()) / (np.ptp(tops) + 1e-9)
+    xs = np.linspace(LEFT, LEFT + WIDTH, len(tops))
     if is_wave:
         drawing.line(
             xs.repeat(2), top + height / 2 * (1 + np.outer(shares, (1, -1)).ravel()), FAINT

@@ -29,7 +29,7 @@ from structure.training.pieces import LabelledPiece, load_pieces, prepare_pieces
 from structure.training.train import batches_from
 from xunpu.files import read_input, write_outputs
 from xunpu.inference import Array
-from xunpu.reporting.drawing import ACCENT, FAINT, Drawing
+from xunpu.reporting.drawing import ACCENT, FAINT, FULL_WIDTH, LARGE, Drawing
 from xunpu.reporting.figures import Table, f_measure, matches
 from xunpu.training.corpus import Report, prepare_each
 from xunpu.training.loop import Recipe, Run, fit
@@ -49,6 +49,11 @@ _DESIGNS: dict[str, Size | None] = {
         for out in PRIORS
     },
 }
+# The chart: a row for each design, with its name and then a bar in each of two panels.
+_NAMES_END, _PANELS = 220, {"exact": 230, "within 1": 620}
+_TITLE_Y, _TOP, _ROW, _MARGINS = 26, 44, 30, 70
+_FULL_BAR, _BAR_HEIGHT, _TEXT_INDENT, _TEXT_Y = 360, 20, 6, 15
+_SEED_WIDTH, _SEED_INSET = 2, 3
 Result = dict[str, Any]
 
 
@@ -209,14 +214,17 @@ def _csv(results: list[Result]) -> bytes:
 
 
 def _chart(results: list[Result]) -> bytes:
-    drawing = Drawing(1000, 70 + 30 * len(_DESIGNS))
-    for left, name in (230, "exact"), (620, "within 1"):
-        drawing.text(left, 26, f"F1, {name}: the mean, and each seed", 17)
-        for row, design in enumerate(_DESIGNS):
-            values, y = [run[name] for run in _runs(results, design, 0)], 44 + 30 * row
-            drawing.text(220, y + 15, design, anchor="end")
-            drawing.box(left, y, 360 * fmean(values), 20, FAINT)
-            drawing.text(left + 6, y + 15, f"{fmean(values):.3f}")
+    drawing = Drawing(FULL_WIDTH, _MARGINS + _ROW * len(_DESIGNS))
+    rows = {design: _TOP + _ROW * row for row, design in enumerate(_DESIGNS)}
+    for design, y in rows.items():
+        drawing.text(_NAMES_END, y + _TEXT_Y, design, anchor="end")
+    for name, left in _PANELS.items():
+        drawing.text(left, _TITLE_Y, f"F1, {name}: the mean, and each seed", LARGE)
+        for design, y in rows.items():
+            values = [run[name] for run in _runs(results, design, 0)]
+            drawing.box(left, y, _FULL_BAR * fmean(values), _BAR_HEIGHT, FAINT)
+            drawing.text(left + _TEXT_INDENT, y + _TEXT_Y, f"{fmean(values):.3f}")
             for value in values:
-                drawing.box(left + 360 * value - 1, y + 3, 2, 14, ACCENT)
+                x = left + _FULL_BAR * value - _SEED_WIDTH / 2
+                drawing.box(x, y + _SEED_INSET, _SEED_WIDTH, _BAR_HEIGHT - 2 * _SEED_INSET, ACCENT)
     return drawing.svg().encode()

@@ -1,19 +1,25 @@
 import csv
+import re
+from base64 import b64decode
 from dataclasses import replace
 from fractions import Fraction
+from io import BytesIO
 from pathlib import Path
 
 import lxml.html
 import music21
 import pytest
 from music21.romanText.tsvConverter import TsvHandler
+from PIL import Image
 
 import structure
 import xunpu
+from structure.analyze import interpret
 from structure.harmony.numerals import numeral
 from structure.model.evidence import gather_evidence
 from structure.model.vocabulary import CHORD_TYPES
 from structure.report.dcml import as_tsv
+from structure.report.plots import draw_plots
 from structure.report.romantext import as_romantext
 from structure.report.text import as_data
 from structure.report.webpage import as_html
@@ -115,6 +121,14 @@ def test_the_report_needs_no_other_file_and_keeps_text_as_text(minuet, analysis)
     assert page.findtext(".//h1") == title
     assert not page.xpath("//script")
     assert [link[:5] for _, _, link, _ in page.iterlinks()] == ["data:"] * 3
+
+
+def test_the_maps_of_a_long_score_do_not_grow_with_it(tune):
+    score = tune(450 * "C4 | G4 |")
+    evidence = gather_evidence(score)
+    plots = draw_plots(score, interpret(score, evidence), evidence)
+    maps = [Image.open(BytesIO(b64decode(data))) for data in re.findall('base64,(.*?)"', plots)]
+    assert [picture.size for picture in maps] == [(840, 840)] * 2
 
 
 def test_a_boundary_gives_its_reasons(analysis):

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Iterable, Sequence
+from html import escape
 
 import numpy as np
 from lxml import etree
@@ -13,8 +14,19 @@ from xunpu.score.analysis import Analysis
 from xunpu.xml import Element, add
 
 INK, ACCENT, FAINT = "#222", "#b23a2e", "#9aa7b5"
-LEFT, WIDTH = 50, 900  # of a chart in a drawing that is 1000 wide
+FULL_WIDTH = 1000  # of a drawing
+LEFT, WIDTH = 50, 900  # of a chart in it
+LARGE, USUAL, SMALL = 17, 14, 12  # sizes of type: for titles, labels, and the numbers on an axis
 _TINTS = ("#cfe0f1", "#f6dcb8", "#d3e8cf", "#ecd0dc", "#dcd6ee", "#e9e6bf")
+_DARKEST = np.array([20, 55, 115], np.float32)  # a heat map's red, green and blue at 1
+_ROOM_FOR_A_NUMBER = 40  # of a bar, with four digits and a gap
+
+# The timeline, from the top down. Text is placed by its baseline.
+_ROLES_Y, _ROLE_SIZE = 16, 13
+_SECTIONS_TOP, _SECTIONS_HEIGHT, _LETTERS_Y = 22, 34, 45
+_TICKS_TOP, _TICK_HEIGHT, _TICK_WIDTH = 50, 10, 1.5  # phrase ends, across the sections' lower edge
+_KEYS_Y, _ROOM_FOR_A_KEY = 74, 20
+_NUMBERS_Y, _TIMELINE_HEIGHT = 98, 110
 
 
 class Drawing:
@@ -40,7 +52,7 @@ class Drawing:
             fill=fill,
         )
 
-    def text(self, x: float, y: float, text: str, size: int = 14, anchor: str = "start") -> None:
+    def text(self, x: float, y: float, text: str, size: int = USUAL, anchor: str = "start") -> None:
         add(
             self._root,
             "text",
@@ -60,7 +72,7 @@ class Drawing:
         """`values` run from 0, white, to 1, dark blue."""
         from PIL import Image
 
-        pixels = 255 - np.clip(values, 0, 1)[..., None] * np.array([235, 200, 140], np.float32)
+        pixels = 255 - np.clip(values, 0, 1)[..., None] * (255 - _DARKEST)
         encoded = io.BytesIO()
         Image.fromarray(pixels.astype(np.uint8)).save(encoded, "PNG")
         source = "data:image/png;base64," + base64.b64encode(encoded.getvalue()).decode()
@@ -77,8 +89,11 @@ class Drawing:
         self.box(x, y, side, side, "none").set("stroke", FAINT)
 
     def number_bars(self, numbers: Sequence[str], left: float, width: float, y: float) -> None:
-        for index in range(0, len(numbers), 1 + int(len(numbers) * 40 / width)):
-            self.text(left + (index + 0.5) * width / len(numbers), y, numbers[index], 12, "middle")
+        """As many of them as there is room for, each under the middle of its bar."""
+        every = 1 + int(len(numbers) * _ROOM_FOR_A_NUMBER / width)
+        for index in range(0, len(numbers), every):
+            middle = left + (index + 0.5) * width / len(numbers)
+            self.text(middle, y, numbers[index], SMALL, "middle")
 
     def svg(self) -> str:
         return etree.tostring(self._root, encoding="unicode")
@@ -86,27 +101,28 @@ class Drawing:
 
 def draw_timeline(analysis: Analysis, numbers: Sequence[str]) -> str:
     """The sections, phrase ends and local keys along the bars, as SVG."""
-    drawing, step = Drawing(1000, 110), WIDTH / len(numbers)
-    letters = list(dict.fromkeys(section.label.rstrip("'") for section in analysis.sections))
+    drawing, step = Drawing(FULL_WIDTH, _TIMELINE_HEIGHT), WIDTH / len(numbers)
+    tints: dict[str, str] = {}
     for section in analysis.sections:
         left, width = LEFT + (section.start - 1) * step, (section.end - section.start + 1) * step
-        drawing.box(
-            left, 22, width - 1, 34, _TINTS[letters.index(section.label.rstrip("'")) % len(_TINTS)]
-        )
-        drawing.text(left + width / 2, 45, section.label, 17, "middle")
-        drawing.text(left, 16, section.role, 13)
+        tint = tints.setdefault(section.label.rstrip("'"), _TINTS[len(tints) % len(_TINTS)])
+        drawing.box(left, _SECTIONS_TOP, max(width - 1, 0), _SECTIONS_HEIGHT, tint)
+        drawing.text(left + width / 2, _LETTERS_Y, section.label, LARGE, "middle")
+        drawing.text(left, _ROLES_Y, section.role, _ROLE_SIZE)
     for boundary in analysis.boundaries:
-        drawing.box(LEFT + boundary.after * step - 1.5, 50, 1.5, 10, ACCENT)
+        barline = LEFT + boundary.after * step
+        drawing.box(barline - _TICK_WIDTH, _TICKS_TOP, _TICK_WIDTH, _TICK_HEIGHT, ACCENT)
     key, free = None, 0.0
     for chord in analysis.harmony:
         if chord.key != key and (x := LEFT + (chord.measure - 1) * step) > free:
-            drawing.text(x, 74, str(chord.key))
-            key, free = chord.key, x + 20
-    drawing.number_bars(numbers, LEFT, WIDTH, 98)
+            name = str(chord.key)
+            drawing.text(x, _KEYS_Y, name)
+            key, free = chord.key, x + max(_ROOM_FOR_A_KEY, len(name) * USUAL / 2)
+    drawing.number_bars(numbers, LEFT, WIDTH, _NUMBERS_Y)
     return drawing.svg()
 
 
 def as_picture(svg: str, description: str) -> str:
     """As an HTML image, so that nothing in a score's own text can act on the page."""
     encoded = base64.b64encode(svg.encode()).decode()
-    return f'<img alt="{description}" src="data:image/svg+xml;base64,{encoded}">'
+    return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{encoded}">'
