@@ -8,6 +8,7 @@ from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple
 
+from structure.harmony.modes import pentatonic_in
 from structure.harmony.numerals import numeral
 from structure.model.vocabulary import CHORD_TYPES
 from xunpu.errors import OptionError
@@ -138,9 +139,11 @@ class Corrections:
             chances[measure] = float(is_end)
         harmony = tuple(chords[place] for place in sorted(chords))
         opens_anew = harmony and harmony[0].key != analysis.harmony[0].key
+        home = harmony[0].key if opens_anew else analysis.key
         return replace(
             analysis,
-            key=harmony[0].key if opens_anew else analysis.key,
+            key=home,
+            pentatonic=pentatonic_in(home, analysis.pentatonic, analysis.key),
             harmony=harmony,
             boundaries=tuple(ends[m] for m in sorted(ends)),
             phrase_end_probabilities=tuple(chances.values()),

@@ -11,6 +11,8 @@ from xunpu.inference import Array
 
 SHORTEST = 4 * FRAMES_A_SECOND
 _LENGTHS = np.geomspace(8, 36, 32) * FRAMES_A_SECOND  # that a song's sections may mostly have
+_EARLIEST = 1.5 * FRAMES_A_SECOND  # an introduction may be shorter than other sections
+_LEEWAY = 0.15  # in the logarithm of a length: so far from the usual one, it pays the full cost
 _WEIGHTS = {
     "energy": 0.1, "spectrum": 0.2, "timbre": 0.2, "rhythm": 0.1, "pitch": 0.1, "harmony": 0.1,
     "entry": 0.3, "breath": 1.0, "repetition": 0.3, "lyrics": 1.0,
@@ -34,7 +36,7 @@ def peaks_of(novelty: Array, reach: int = FRAMES_A_SECOND) -> Array:
         np.pad(novelty, reach, "edge"), 2 * reach + 1
     )
     peaks = np.flatnonzero(windows.argmax(1) == reach)
-    return peaks[(peaks >= FRAMES_A_SECOND * 1.5) & (peaks <= len(novelty) - SHORTEST)]
+    return peaks[(peaks >= _EARLIEST) & (peaks <= len(novelty) - SHORTEST)]
 
 
 def choose_boundaries(novelty: Array, settings: Settings) -> list[int]:
@@ -46,7 +48,7 @@ def choose_boundaries(novelty: Array, settings: Settings) -> list[int]:
     for index in range(1, len(places)):
         spans = (places[index] - places[:index])[:, None]
         misfit = np.minimum(
-            (np.log(spans / _LENGTHS) / 0.15) ** 2, np.maximum(1, spans / _LENGTHS - 1) ** 0.5
+            (np.log(spans / _LENGTHS) / _LEEWAY) ** 2, np.maximum(1, spans / _LENGTHS - 1) ** 0.5
         )
         options = totals[:index] - settings.regularity * misfit
         options[1:][spans[1:, 0] < SHORTEST] = -np.inf

@@ -13,6 +13,8 @@ from xunpu.inference import Array
 from xunpu.reporting.tables import read_sheet, read_text
 
 _NEAR = FRAMES_A_SECOND * 3 // 2
+_INSIDE_A_LINE = -4  # enough to outweigh any cue from the sound
+_USUAL_LINE, _LONGEST_GAP = 4.0, 3  # seconds: of a lone line, and beyond which a gap says no more
 
 
 class TimedLine(NamedTuple):
@@ -75,7 +77,7 @@ def lyrics_cue(lines: Sequence[TimedLine], novelty: Array) -> Array:
     by a longer gap than usual before it.
     """
     cue, starts = np.zeros(len(novelty)), np.array([line.start for line in lines])
-    usual = float(np.median(np.diff(starts))) if len(lines) > 1 else 4.0
+    usual = float(np.median(np.diff(starts))) if len(lines) > 1 else _USUAL_LINE
     ends = [
         line.end or min(following, line.start + usual)
         for line, following in zip(lines, [*starts[1:], np.inf], strict=True)
@@ -85,8 +87,8 @@ def lyrics_cue(lines: Sequence[TimedLine], novelty: Array) -> Array:
         np.rint(np.array(t) * FRAMES_A_SECOND).astype(int).clip(0) for t in (starts, ends)
     )
     for first, last in zip(firsts, lasts, strict=True):
-        cue[max(first - _NEAR, 0) : last] = -4
-    longer = np.clip(gaps - np.median(gaps[1:] if lines[1:] else 0), 0, 3)
+        cue[max(first - _NEAR, 0) : last] = _INSIDE_A_LINE
+    longer = np.clip(gaps - np.median(gaps[1:] if lines[1:] else 0), 0, _LONGEST_GAP)
     for first, gain in zip(firsts[firsts < len(cue)], longer, strict=False):
         near = novelty[max(first - _NEAR, 0) : first + _NEAR]
         cue[first] = near.max() - novelty[first] + gain

@@ -14,6 +14,8 @@ _SHORTEST_THEME, _THEME = 4, 6  # measures; the second is how many are compared
 _RETURN = 0.4  # the likeness from which a theme has come again
 _LITERAL_RETURN = 0.57  # for the opening: a Baroque dance only alludes to its own
 _AT_HOME, _AFTER_A_CLOSE, _MISPLACED = 0.3, 0.1, 0.5  # beside that likeness
+_SECOND_THEME_AT = 0.42  # of the exposition, most often
+_MOST_CLOSES = 1.5  # in the new key; further ones say no more
 # In log-odds, fitted to the sonatas of Mozart and Beethoven that are not kept for testing.
 _SECOND_THEME = {"opening": 2.1, "after an end": 1.2, "after a half cadence": 3.1,
                  "after a perfect cadence": 1.0, "new rhythm": 3.3, "in the new key": 3.6,
@@ -74,8 +76,8 @@ def second_theme_cues(evidence: Evidence, end: int) -> Cues:
     return local_cues(evidence) | {
         "in the new key": ahead(in_goal, 4),
         "long in the new key": later(np.cumsum(in_goal), 1) / end,
-        "closed in the new key": np.minimum(later(np.cumsum(closed), 1), 1.5),
-        "off centre": (np.arange(len(keys)) / end - 0.42) ** 2,
+        "closed in the new key": np.minimum(later(np.cumsum(closed), 1), _MOST_CLOSES),
+        "off centre": (np.arange(len(keys)) / end - _SECOND_THEME_AT) ** 2,
     }
 
 

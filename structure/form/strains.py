@@ -11,6 +11,7 @@ _STEP = TICKS // 4  # at which the melody is sampled
 _SHORT_SONG = 20  # bars; a longer one moves in strains of eight bars, and not of four
 _OPENING = 0.45  # the part of a usual strain that must come again for a return to be heard
 _RETURN = 0.72  # the share of the time on the same notes
+_SHORTEST = 0.75  # of a usual strain, unless a sign marks it off
 _REMEMBERED = 16  # strains
 _REST = -1
 
@@ -49,7 +50,7 @@ def strain_starts(evidence: Evidence, line_starts: list[int]) -> list[int]:
     for index in sorted({*line_starts, *marked}):
         length = bars[index] - bars[starts[-1]]
         room = bars[min((own for own in marked if own > index), default=-1)] - bars[index]
-        if length < 2 or (index not in marked and min(length, room) < 0.75 * usual):
+        if length < 2 or (index not in marked and min(length, room) < _SHORTEST * usual):
             continue
         heard = [
             earlier

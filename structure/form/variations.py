@@ -11,7 +11,7 @@ from xunpu.score import Score
 
 _HEADING = re.compile(r"var\b|variat|variaz|double\b", re.IGNORECASE)
 _FEWEST = 2  # headings
-_FEWEST_UNHEADED = 3
+_FEWEST_UNHEADED, _LEAST_SHARE = 3, 0.65  # of the stretches, that must follow the theme
 _FOLLOWS_THE_THEME = 0.3  # the likeness of their harmony
 _SHORTEST = 4  # measures
 
@@ -55,5 +55,5 @@ def _following(evidence: Evidence, edges: list[int], length: int) -> list[int]:
         for start in starts
         if start + length <= len(chroma)
     ]
-    is_set = length >= _SHORTEST and sum(follows) >= max(_FEWEST_UNHEADED, 0.65 * len(starts))
-    return starts if is_set else []
+    needed = max(_FEWEST_UNHEADED, _LEAST_SHARE * len(starts))
+    return starts if length >= _SHORTEST and sum(follows) >= needed else []

@@ -10,6 +10,9 @@ from xunpu.score.pitch import nearest_spelling
 
 # Slope and offset, over the network's log-odds against a modulation. Chosen on validation pieces.
 _MODULATION_COST = 1.0, 3.0
+_LEAST_MODULATION_COST = 0.1
+# Where a tonic lies on the line of fifths, from the mean of its key's notes.
+_MAJOR_TONIC, _MINOR_TONIC = -2, 0.7
 
 
 def spellings_in(evidence: Evidence, first: int, last: int) -> Array:
@@ -22,12 +25,12 @@ def local_keys(evidence: Evidence) -> list[Key]:
     """The key at each frame, spelled as the notes around it are."""
     odds = evidence.log_odds
     costs = np.polyval(_MODULATION_COST, -np.diff(odds["modulation"])[:, 0])
-    path = best_path(odds["key"], np.maximum(costs, 0.1))
+    path = best_path(odds["key"], np.maximum(costs, _LEAST_MODULATION_COST))
     keys = []
     for first, last in runs(path):
         tonic, is_minor = divmod(int(path[first]), 2)
         spellings = spellings_in(evidence, first, last)
         centre = (spellings if len(spellings) else evidence.notes.fifths).mean()
-        spelled = nearest_spelling(tonic, centre + (0.7 if is_minor else -2))
+        spelled = nearest_spelling(tonic, centre + (_MINOR_TONIC if is_minor else _MAJOR_TONIC))
         keys += [Key(spelled, "minor" if is_minor else "major")] * (last - first)
     return keys

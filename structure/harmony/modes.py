@@ -42,8 +42,11 @@ def find_mode(score: Score, evidence: Evidence) -> Mode | None:
     """The one that the file names, or that the music keeps to. None leaves it to the network."""
     notes = with_blocks(evidence.notes, blocks_of(evidence.symbols))
     is_tune = notes.is_tune
-    signature = _scale(notes, _STRAY_IN_A_TUNE if is_tune else _STRAY_IN_CHORDS)
-    stated = _stated_key(score)
+    # The last part is the one least likely to transpose.
+    part = max((index for index, own in enumerate(score.parts) if not own.is_drums), default=0)
+    printed = score.measures[0].signatures[part] + fifths_to_sounding(score, part)
+    signature = _scale(notes, printed, _STRAY_IN_A_TUNE if is_tune else _STRAY_IN_CHORDS)
+    stated = _stated_key(score, part)
     if stated and (is_tune or stated.mode != "minor"):
         key = stated
     elif signature is None:
@@ -78,8 +81,18 @@ def held_to_mode(evidence: Evidence, mode: Mode) -> Evidence:
 def pentatonic_mode(notes: Notes, key: Key) -> str:
     """Its Chinese name, if the notes are five neighbours on the line of fifths."""
     lowest = _lowest_of_five(notes)
-    is_among = lowest is not None and 0 <= key.tonic - lowest < len(_PENTATONIC)
-    return _PENTATONIC[key.tonic - (lowest or 0)] if is_among else ""
+    return "" if lowest is None else _pentatonic_on(key, lowest)
+
+
+def pentatonic_in(key: Key, old_name: str, old_key: Key) -> str:
+    """The mode that the same five notes make on another tonic, if that is one of them."""
+    if old_name not in _PENTATONIC:
+        return ""
+    return _pentatonic_on(key, old_key.tonic - _PENTATONIC.index(old_name))
+
+
+def _pentatonic_on(key: Key, lowest: int) -> str:
+    return _PENTATONIC[key.tonic - lowest] if 0 <= key.tonic - lowest < len(_PENTATONIC) else ""
 
 
 def _lowest_of_five(notes: Notes) -> int | None:
@@ -91,9 +104,8 @@ def _lowest_of_five(notes: Notes) -> int | None:
     return None
 
 
-def _stated_key(score: Score) -> Key | None:
+def _stated_key(score: Score, part: int) -> Key | None:
     """Many programs write "major" whatever the music is, so that alone is not believed."""
-    part = max(index for index, own in enumerate(score.parts) if not own.is_drums)
     stated = {(measure.signatures[part], measure.mode) for measure in score.measures}
     signature, mode = stated.pop()
     if stated or mode not in MODES or mode == "major":
@@ -107,11 +119,10 @@ def _share(notes: Notes, lowest: int, highest: int) -> float:
     return float(np.average(is_inside, weights=notes.end - notes.onset))
 
 
-def _scale(notes: Notes, stray: float) -> int | None:
+def _scale(notes: Notes, printed: int, stray: float) -> int | None:
     """The signature of the seven notes that the music keeps to, if it does."""
-    written = int(notes.signature[0])
     shares = {own: _share(notes, own - 1, own + 5) for own in range(-7, 8)}
-    best = max(shares, key=lambda own: shares[own] - _SIGNATURE_TRUST * abs(own - written))
+    best = max(shares, key=lambda own: shares[own] - _SIGNATURE_TRUST * abs(own - printed))
     return best if shares[best] >= 1 - stray else None
 
 

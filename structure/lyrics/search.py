@@ -14,11 +14,14 @@ from structure.lyrics.profiles import PROFILES
 from structure.lyrics.retrievers import Terms, Topics
 from structure.lyrics.terms import gram_terms, terms_of, word_terms
 from structure.lyrics.verse import Verse, lines_of, verse_of
-from xunpu import OptionError, limits
+from xunpu import InputError, OptionError, limits
 from xunpu.inference import Array, standardised
 
 _FEWEST_LINES = 2  # of a query that has a form of its own
 _SHOWN_LINES = 2
+_ITSELF = 0.99  # the likeness from which a text is the query's own
+_LEAST_SCORE = 0.1  # that a text which is agreed on counts as having
+_GATE_SHUT, _BEST_FIT = -0.5, 4  # in deviations from the average text's fit to a profile
 _SAY = {"line form": 6}  # against 1 for the other profiles, which words already tell much of
 
 
@@ -61,6 +64,8 @@ def _lifted(scores: Array, is_chosen: Array) -> Array:
 
 class Index:
     def __init__(self, texts: Sequence[Text]) -> None:
+        if not texts:
+            raise InputError("there are no texts to search")
         limits.check(len(texts), limits.TEXTS, "texts")
         self.texts, self._verses = texts, [verse_of(text.text) for text in texts]
         self._words = Terms(list(map(word_terms, self._verses)))
@@ -88,7 +93,7 @@ class Index:
         grams = self._grams.scores(gram_terms(verse))
         lists = [self._words.scores(words), grams, self._topics.scores(words)]
         # The query's own text is the first hit, but no witness to what else is wanted.
-        is_itself = grams > 0.99
+        is_itself = grams > _ITSELF
         lists = [standardised(np.where(is_itself, np.median(own), own)) for own in lists]
         scores = np.average(lists, 0, settings.retrievers)
         if len(verse) >= _FEWEST_LINES:
@@ -113,7 +118,7 @@ class Index:
         agreed = np.flatnonzero((votes > 1) & ~is_itself)
         if not len(agreed):
             return scores
-        trust = (votes[agreed] - 1) * np.maximum(scores[agreed], 0.1) ** 2
+        trust = (votes[agreed] - 1) * np.maximum(scores[agreed], _LEAST_SCORE) ** 2
         likeness = self._grams.likeness(self._grams.blend(agreed, trust))
         likeness[agreed] -= trust  # no text vouches for itself
         total = scores + settings.feedback * standardised(likeness)
@@ -121,9 +126,9 @@ class Index:
             fits = self._profiles[name].scores(terms_of(PROFILES[name](verse)))
             fits = standardised(np.where(is_itself, np.median(fits), fits))
             # Shut where the texts agreed on fit this profile clearly worse than the average does.
-            gate = np.clip(np.average(fits[agreed], weights=trust) + 0.5, 0, 1)
+            gate = np.clip(np.average(fits[agreed], weights=trust) - _GATE_SHUT, 0, 1)
             weight = settings.profile_weight * _SAY.get(name, 1)
-            total += weight * (gate if settings.is_gated else 1) * np.minimum(fits, 4)
+            total += weight * (gate if settings.is_gated else 1) * np.minimum(fits, _BEST_FIT)
         return total - settings.hub_weight * self._topics.hubness
 
     def shown(self, query: str, top: int, *, whole: bool = False) -> list[dict[str, Any]]:

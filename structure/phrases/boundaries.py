@@ -41,7 +41,8 @@ def find_boundaries(chances: Array) -> tuple[Boundary, ...]:
 
 def last_boundary(score: Score, analysis: Analysis) -> Boundary:
     """The measure likeliest to hold the last phrase end: the final one, if it closes a phrase."""
-    sounding = max(i for i, measure in enumerate(score.measures, 1) if not measure.is_silent)
+    with_notes = (i for i, measure in enumerate(score.measures, 1) if not measure.is_silent)
+    sounding = max(with_notes, default=len(score.measures))  # a chart has chord symbols alone
     chances = np.clip(analysis.phrase_end_probabilities[:sounding], 1e-4, 1 - 1e-4)
     none_later = np.append(np.cumprod((1 - chances)[:0:-1])[::-1], 1)
     index = int(np.argmax(chances * none_later))

@@ -62,15 +62,15 @@ def _pauses(evidence: Evidence, index: int) -> Iterator[str]:
 def _returns(
     score: Score, evidence: Evidence, index: int, earlier_ends: list[int]
 ) -> Iterator[str]:
-    motifs, numbers = evidence.prints[MOTIF], [measure.number for measure in score.measures]
+    motifs = evidence.prints[MOTIF]
     first_full = [end + (evidence.notes.lead_in[end] > 0) for end in earlier_ends[-LOOK_BACK:]]
     following = index + 1 + bool(evidence.notes.lead_in[index + 1 : index + 2].any())
     if following < len(motifs):
         for opening in first_full:
             if opening < index and motifs[opening] @ motifs[following] > _RETURN:
-                yield f"the motif of bar {numbers[opening]} follows"
+                yield f"the motif of bar {score.measures[opening].number} follows"
                 return
     for end in earlier_ends[1:][-LOOK_BACK:]:
         if motifs[end - 1] @ motifs[index] > _RETURN:
-            yield f"it closes as bar {numbers[end - 1]} did"
+            yield f"it closes as bar {score.measures[end - 1].number} did"
             return

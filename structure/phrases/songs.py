@@ -6,6 +6,7 @@ from structure.model.evidence import Evidence
 from structure.model.notes import Notes
 from xunpu.inference import Array
 
+_MEASURES_A_SYMBOL, _FEWEST_SYMBOLS = 4, 2  # in a lead sheet; the first is the most on average
 _LONGEST_LINE = 6  # measures to a fermata, on average, in a hymn
 _AT_A_FERMATA = 0.97
 _SHORTEST_UNMARKED_LINE = 4  # measures from a fermata, within which a hymn's line does not end
@@ -21,13 +22,18 @@ _AT_A_DOUBLE_BAR, _A_BAR_EARLY = 2.0, -0.5
 
 def is_song(evidence: Evidence) -> bool:
     notes, count = evidence.notes, len(evidence.notes.lead_in)
-    return notes.is_tune or is_hymn(notes) or 4 * len(evidence.symbols) >= max(count, 8)
+    is_lead_sheet = len(evidence.symbols) >= max(count / _MEASURES_A_SYMBOL, _FEWEST_SYMBOLS)
+    return notes.is_tune or is_hymn(notes) or is_lead_sheet
 
 
 def is_hymn(notes: Notes) -> bool:
     """Whether fermatas close its lines."""
-    count = len(np.unique(notes.measure_at(notes.onset[notes.marked("fermata")])))
+    count = len(_fermata_measures(notes))
     return count > 1 and count * _LONGEST_LINE >= len(notes.lead_in)
+
+
+def _fermata_measures(notes: Notes) -> Array:
+    return np.unique(notes.measure_at(notes.onset[notes.marked("fermata")]))
 
 
 def felt_onsets(notes: Notes) -> Array:
@@ -73,21 +79,21 @@ def sung_chances(evidence: Evidence, chances: Array) -> Array:
     for index in np.flatnonzero(is_passed[:-1] & ~is_passed[1:]).tolist():
         chances[index + 1] = max(chances[index : index + 2])
     if is_hymn(notes):
-        ends = np.unique(notes.measure_at(notes.onset[notes.marked("fermata")]))
-        distance = np.abs(np.arange(len(chances))[:, None] - np.append(ends, -1)).min(1)
-        is_free = distance >= _SHORTEST_UNMARKED_LINE
+        ends, is_free = _fermata_measures(notes), np.ones(len(chances), bool)
+        for end in (-1, *ends):  # the first line starts as if after a fermata
+            is_free[max(end - _SHORTEST_UNMARKED_LINE + 1, 0) : end + _SHORTEST_UNMARKED_LINE] = 0
         is_free[-1] = True  # the last note may go without a fermata
         sung = np.where(is_free, chances, _MOST_WITHIN_A_LINE * chances)
         sung[ends] = np.maximum(chances[ends], _AT_A_FERMATA)
     else:
-        ends = np.array([end for end, _ in lines_of(evidence, chances)], int)
+        ends = np.array(_line_ends(evidence, chances), int)
         sung = _MOST_WITHIN_A_LINE * chances
         sung[ends] = np.maximum(chances[ends], _LEAST_OF_AN_END)
     return np.where(is_passed, 0, sung)
 
 
-def lines_of(evidence: Evidence, chances: Array) -> list[tuple[int, int]]:
-    """Each line's measure of rest, and its last measure. Songs mostly move in fours and eights."""
+def _line_ends(evidence: Evidence, chances: Array) -> list[int]:
+    """The measures in which the lines come to rest. Songs mostly move in fours and eights."""
     notes = evidence.notes
     is_passed, is_idle = _short_first_endings(notes), idle_measures(evidence)
     chances = np.clip(chances, 0.01, 0.99)
@@ -98,22 +104,27 @@ def lines_of(evidence: Evidence, chances: Array) -> list[tuple[int, int]]:
     is_marked = notes.signed("repeat_end") | notes.signed("double_bar")
     is_marked[:-1] |= notes.signed("repeat_start")[1:]
     bars = np.append(0, np.cumsum((notes.lead_in == 0) & ~is_passed)).tolist()
-    # For each count of measures: the best odds of lines that fill them, and those lines.
-    best: list[tuple[float, list[tuple[int, int]]]] = [(0.0, [])]
+    # For each count of measures: the best odds of lines that fill them, and the last of those
+    # lines, as its first measure and that of its rest.
+    best = [0.0]
+    closing: dict[int, tuple[int, int | None]] = {}
     for last in range(len(odds)):
         struck = last - int(np.argmin(is_idle[last::-1]))
         early = max(last - 1, 0)  # the last bar may hold only the next line's upbeat
         gain, rest = max((odds[struck], struck), (odds[early] + _A_BAR_EARLY, early))
         gain = -np.inf if is_passed[last] else gain + _AT_A_DOUBLE_BAR * is_marked[last]
-        line = [(rest, last)]
-        if last == len(odds) - 1 and gain < 0:
-            gain, line = 0.0, []  # it breaks off
+        breaks_off = last == len(odds) - 1 and gain < 0
         total, first = max(
-            (best[first][0] + _LENGTH_ODDS.get(bars[last + 1] - bars[first], _ODD_LENGTH), first)
+            (best[first] + _LENGTH_ODDS.get(bars[last + 1] - bars[first], _ODD_LENGTH), first)
             for first in range(max(0, rest - _LONGEST_PHRASE), rest + 1)
         )
-        best.append((total + gain, best[first][1] + line))
-    return best[-1][1]
+        best.append(total if breaks_off else total + gain)
+        closing[last + 1] = first, None if breaks_off else rest
+    ends, count = [], len(odds)
+    while count:
+        count, end = closing[count]
+        ends.append(end)
+    return [end for end in reversed(ends) if end is not None]
 
 
 def _short_first_endings(notes: Notes) -> Array:

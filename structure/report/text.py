@@ -48,10 +48,9 @@ class Phrase:
 
 def summary(score: Score, analysis: Analysis) -> str:
     metre, count = score.measures[0].metre, len(score.measures)
-    key = analysis.key.in_words + f", pentatonic ({analysis.pentatonic})" * bool(
-        analysis.pentatonic
-    )
-    return f"{key}, {metre}, {count} measures. Form: {analysis.form}"
+    scale = f", pentatonic ({analysis.pentatonic})" if analysis.pentatonic else ""
+    length = "1 measure" if count == 1 else f"{count} measures"
+    return f"{analysis.key.in_words}{scale}, {metre}, {length}. Form: {analysis.form}"
 
 
 def phrases(score: Score, analysis: Analysis) -> Iterator[Phrase]:

@@ -1,14 +1,17 @@
 """Lead sheets, folk tunes and hymns."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import structure
+from structure.corrections import Corrections
 from structure.report.text import phrases, summary
-from xunpu.score import Chord, Direction
+from xunpu.practice import for_instrument
+from xunpu.score import Chord, Direction, Key
 from xunpu.score.pitch import name_of
 
 SYMBOLS = ["C", "Dm7", "G7/B", "F/G", "Bbmaj7", "F#m7b5", "Asus4", "Ebdim7", "E+", "Ab13", "Gm6"]
@@ -48,6 +51,22 @@ def test_symbols_that_were_typed_as_words_count_too(tune):
 def test_a_chart_without_notes_is_analysed(tune):
     score = tune('"G"z4 | "Em"z4 | "D7"z4 | "G"z4 | G4 |]', "G").until(4)
     assert (numerals(score), closes(score)[-1][0]) == ("I vi V7 I", 4)
+    assert structure.last_boundary(score, structure.analyze(score)).after == 4
+    for_drums = replace(score, parts=(replace(score.parts[0], is_drums=True),))
+    assert numerals(for_drums) == "I vi V7 I"
+
+
+@pytest.mark.parametrize("instrument", ["flute", "clarinet", "alto sax"])
+def test_a_tune_is_in_the_key_that_sounds_whoever_reads_it(instrument, tune):
+    score = without_mode(tune("C D E G | G A G D | G B d B | G D C2 |]"))  # neither F nor F sharp
+    assert str(structure.analyze(for_instrument(score, instrument)).key) == "C"
+
+
+@pytest.mark.parametrize(("key", "mode"), [("a", "yu"), ("F", "")])
+def test_a_corrected_key_renames_a_pentatonic_mode(key, mode, tune):
+    score = tune(2 * "E G A c | c A G2 | G A E D | C D E A |" + "A G E D | C4 |]")
+    corrections = Corrections(keys=((1, Fraction(0), Key.parse(key)),))
+    assert corrections.applied_to(structure.analyze(score)).pentatonic == mode
 
 
 def test_one_stray_symbol_does_not_hold_for_a_whole_piece(minuet):
