@@ -69,7 +69,7 @@ class Ledger:
         self._makers: dict[str, JobIdentity] = {}
         self._ours: set[tuple[str, str]] = set()  # every file ever written, with its digest
         for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
-            with suppress(json.JSONDecodeError):  # a kill may cut the last line off
+            with suppress(ValueError):  # a kill may cut a line off, and a power cut garble it
                 self._read(json.loads(line))
 
     def _read(self, line: dict[str, Any]) -> None:

@@ -73,7 +73,7 @@ def _scored(operation: Operation, paths: list[Path]) -> Outcome:
         )
     doubts = " ".join(dict.fromkeys(doubt.bar for doubt in result.doubts)) if result else ""
     outputs = {path.name.removeprefix(_STEM): data for path, data in contents.items()}
-    return Outcome(outputs, doubts, " ".join(notices))
+    return Outcome(outputs, doubts, " ".join(dict.fromkeys(notices)))
 
 
 def _made(
@@ -90,4 +90,5 @@ def _made(
         score = rewrite(operation.controls, score, measures, operation.hand)[0].score
     elif operation.verb == "accompany":
         score = accompany(operation.controls, score, operation.style)[0].score
+    notices.extend(score.notices)
     return render(score, paths, notify=notices.append)

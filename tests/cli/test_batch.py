@@ -11,7 +11,7 @@ from distributed import LocalCluster
 
 import xunpu
 from fixtures import pages
-from tests.facts import written
+from tests.facts import kern, written
 
 FILES = Path(__file__).parents[1] / "faults/batch"
 
@@ -161,6 +161,19 @@ def test_no_result_replaces_an_input_or_another_commands(command, cluster, minue
         assert command("batch", "continue", source, "-o", "out", "--bars", 1, *cluster)[0] == 0
     assert Path("out/01.musicxml").read_bytes() == before
     assert names("*.musicxml") == ["01-continue-2.musicxml", "01-continue.musicxml", "01.musicxml"]
+
+
+def test_a_line_of_the_record_that_a_power_cut_garbled_is_passed_over(analyze):
+    analyze("a")
+    with Path("out/.xunpu-batch.jsonl").open("ab") as record:
+        record.write(b"\n" + bytes(7))
+    assert "2 unchanged" in analyze("a")
+
+
+def test_the_manifest_has_what_continuing_had_to_say(command, cluster):
+    Path("odd.krn").write_text(kern("1c 2.d", "1e 2.c", head="*clefG2 *M7/4"))
+    assert command("batch", "continue", "odd.krn", "-o", "out", "--bars", 1, *cluster)[0] == 0
+    assert "is in a rare metre" in rows("manifest.csv")[0]["message"]
 
 
 def test_a_record_of_the_first_version_is_gone_on_with(analyze):
