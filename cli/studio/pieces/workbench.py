@@ -76,12 +76,11 @@ class Workbench:
                 if position >= len(steps) or steps[position].edit != edit:
                     state = self._replayed(steps[position - 1].after, edit, piece, position)
                     steps[position:] = [_Step(edit, state)]
-            state = steps[cursor].after
+            state = replace(steps[cursor].after, added="")
         title = state.score.title or history["title"]
         return Piece(piece, title, history["revision"], cursor, cursor < len(edits), state)
 
     def _replayed(self, state: State, edit: Json, piece: int, position: int) -> State:
-        state = replace(state, added="")
         if edit["kind"] == "accepted":
             outcome = read_musicxml(self.store.document_of_edit(piece, position).musicxml)
             return Accepted.model_validate(edit).apply(state, outcome)
@@ -103,7 +102,7 @@ class Workbench:
     def edit(self, piece: int, revision: int, edit: Edit) -> Piece:
         with self._lock:
             found, edit = self.current(piece, revision), edit.as_stored()
-            state = edit.apply(replace(found.state, added=""))
+            state = edit.apply(found.state)
             return self._add(found, edit.model_dump(), state)
 
     def accept(self, piece: int, revision: int, asked: Accept) -> Piece:
@@ -113,24 +112,27 @@ class Workbench:
             removed = 0 if trial.is_in_place else trial.removed  # those bars keep their names
             edit = Accepted(take=asked.take, first=trial.first, removed=removed)
             outcome = write_musicxml(trial.score)
-            state = edit.apply(replace(found.state, added=""), read_musicxml(outcome))
+            state = edit.apply(found.state, read_musicxml(outcome))
             return self._add(found, edit.model_dump(), state, Document(outcome))
 
     def append(self, piece: int, document: Document) -> Piece:
         with self._lock:
             found = self.open(piece)
             edit = Appended(revision=found.revision)
-            state = edit.apply(replace(found.state, added=""), _imported(document))
+            state = edit.apply(found.state, _imported(document))
             return self._add(found, edit.model_dump(), state, document)
 
     def _add(
         self, piece: Piece, edit: Json, after: State, document: Document | None = None
     ) -> Piece:
-        """Only an edit that has been applied without an error is stored."""
+        """Only an edit that has been applied without an error is stored.
+
+        The result alone names a note that it `added`, since the page's selection goes there.
+        """
         position = piece.cursor + 1
         self.store.add_edit(piece.id, piece.revision, position, edit, document)
         self._steps(piece.id)[position:] = [_Step(edit, after)]
-        return self._reopened(piece)
+        return replace(self._reopened(piece), state=after)
 
     def undo(self, piece: int, revision: int) -> Piece:
         with self._lock:

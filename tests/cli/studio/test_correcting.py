@@ -99,6 +99,12 @@ def test_a_note_goes_to_the_other_staff_and_a_page_is_added(opened, exported, mi
     assert len(exported(page).measures) == 3
 
 
+def test_undoing_leaves_the_selection_on_the_note_that_was_changed(opened, from_text):
+    page = opened(from_text(kern(*AIR)))
+    keys(page, "ArrowRight c ArrowRight ArrowUp Control+z")
+    press(page, "+", "D♯4")
+
+
 def test_chinese_lyrics_go_a_character_to_a_note(opened, exported, from_text):
     page = opened(from_text(kern(*AIR)))
     press(page, "ArrowRight", "C4")
