@@ -2,6 +2,31 @@
 
 from playwright.sync_api import expect
 
+_HOLD = """ending => {
+    const { fetch } = globalThis;
+    globalThis.fetch = async (address, options) => {
+        if (address.endsWith(ending)) {
+            const gate = document.head.appendChild(document.createElement("held-request"));
+            await new Promise((resume) => gate.onclick = resume);
+            gate.remove();
+        }
+        return fetch(address, options);
+    };
+}"""
+
+
+def hold(page, ending):
+    """Until a reload, each request whose address ends so waits for `release`."""
+    page.evaluate(_HOLD, ending)
+
+
+def wait_until_held(page):
+    expect(page.locator("held-request")).to_be_attached()
+
+
+def release(page):
+    page.locator("held-request").dispatch_event("click")
+
 
 def press(page, key, selection):
     page.locator("#score g.note").first.wait_for()

@@ -6,7 +6,16 @@ from playwright.sync_api import expect
 
 import xunpu
 from fixtures import pages
-from tests.cli.studio.acting import click, compose, keys, press, restart
+from tests.cli.studio.acting import (
+    click,
+    compose,
+    hold,
+    keys,
+    press,
+    release,
+    restart,
+    wait_until_held,
+)
 from tests.facts import written
 
 
@@ -82,6 +91,41 @@ def test_a_numeral_that_is_being_typed_outlives_a_reload(opened, minuet):
     page.reload()
     press(page, "ArrowRight", "D5")
     expect(page.get_by_label("Numeral 1")).to_have_value("bII")
+
+
+def test_a_phrase_end_stays_ticked_while_an_earlier_edit_is_answered(opened, minuet):
+    page = opened(minuet)
+    press(page, "ArrowRight", "D5")
+    click(page, "Understand")
+    hold(page, "/edits")
+    page.get_by_label("Key of chord 1").select_option("Eb major")
+    page.get_by_label("A phrase ends here").check()
+    release(page)
+    wait_until_held(page)
+    expect(page.get_by_label("A phrase ends here")).to_be_checked()
+    release(page)
+    expect(page.locator("#reasons")).to_contain_text("your correction")
+
+
+def test_edits_that_wait_their_turn_are_saved_when_the_piece_is_left(opened, minuet):
+    page = opened(replace(minuet, title="Left early"))
+    press(page, "ArrowRight", "D5")
+    hold(page, "/edits")
+    keys(page, "ArrowDown ArrowDown")
+    page.get_by_role("link", name="Pieces").click()
+    release(page)
+    release(page)
+    page.get_by_role("link", name="Left early").click()
+    press(page, "ArrowRight", "B4")
+
+
+def test_a_piece_that_is_opened_again_goes_on_from_its_last_phrase_end(opened, minuet):
+    page = opened(replace(minuet, title="Opened again"))
+    for _ in range(2):
+        click(page, "Continue")
+        expect(page.get_by_label("Go on after")).to_have_value("18")
+        page.get_by_role("link", name="Pieces").click()
+        page.get_by_role("link", name="Opened again").click()
 
 
 def test_dropped_images_are_one_piece_in_the_order_of_their_numbers(page, exported, saved_image):

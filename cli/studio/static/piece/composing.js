@@ -8,7 +8,7 @@ import { compose } from "./takes.js";
 const LAST_BARS = 4; // that are rewritten if none is selected
 const form = $("#new-music");
 let task = "continue";
-let revisionShown = "";
+let revisionShown = null;
 let placeBeforeClick = "";
 
 function chooseTask(name) {
@@ -102,11 +102,14 @@ form.onsubmit = (event) => {
 };
 chooseTask(task);
 
-on("opened", () => form.reset());
+on("opened", () => {
+  form.reset();
+  revisionShown = null;
+});
 // They have been obeyed, and "slower" must not slow the same bars again.
 on("accepted", () => form.prompt.value = form.chords.value = "");
 on("piece", () => {
-  const revision = [session.piece.id, session.piece.revision].join();
+  const { revision } = session.piece;
   if (session.mode !== "continue" || revision === revisionShown) return;
   revisionShown = revision;
   offerPlaces();

@@ -3,12 +3,12 @@
 import { download } from "../shared/api.js";
 import { $$ } from "../shared/dom.js";
 import { say } from "../shared/message.js";
-import { inTurn, session } from "./session.js";
+import { afterCommands, session } from "./session.js";
 
 /** Once every change that was made before it is saved. */
 export async function saveFile(what, ...asked) {
   say(`Making the ${what}…`, { isError: false });
-  await inTurn(() => {});
+  await afterCommands();
   await download(...asked);
   say("");
 }

@@ -13,21 +13,37 @@ import { $, $$, press } from "../shared/dom.js";
 import { onKeys } from "../shared/keys.js";
 import { showLibrary } from "./library.js";
 import { say } from "../shared/message.js";
-import { barName, closePiece, inTurn, on, openPiece, session, stepHistory } from "./session.js";
+import {
+  afterCommands,
+  barName,
+  closePiece,
+  inTurn,
+  on,
+  openPiece,
+  session,
+  stepHistory,
+} from "./session.js";
 
 const MODES = ["correct", "understand", "continue", "practise"];
 
 /** The address is such as #12/understand, so that a reload comes back to the same step. */
-async function route() {
+function addressed() {
   const [id, mode] = location.hash.slice(1).split("/");
-  $("#library").hidden = Boolean(Number(id));
+  return { id: Number(id), mode: MODES.includes(mode) ? mode : MODES[0] };
+}
+
+async function route() {
   say("");
-  if (!Number(id)) {
+  // Closing a piece would drop the edits that still wait their turn.
+  if (session.piece && session.piece.id !== addressed().id) await afterCommands();
+  const { id, mode } = addressed();
+  $("#library").hidden = Boolean(id);
+  if (!id) {
     closePiece();
     document.title = "Xunpu";
     return showLibrary();
   }
-  await openPiece(Number(id), MODES.includes(mode) ? mode : MODES[0]).catch(async (error) => {
+  await openPiece(id, mode).catch(async (error) => {
     if (!session.piece) {
       history.replaceState(null, "", "#");
       await route();

@@ -5,6 +5,8 @@ import { audio } from "./audio.js";
 import { announce, ask, moveCursor, on, session } from "./session.js";
 
 const AHEAD = 5; // seconds of sound that are kept ready
+const AHEAD_OF_A_LOOP = 1; // less, so that looping may be switched on or off until near the end
+const SOONEST = 0.03; // seconds from now; a sound that starts late would not meet the next
 export const settings = { pace: 1, muted: [], loops: false };
 let run = null; // what is playing
 
@@ -30,7 +32,7 @@ async function feed(own, step) {
     const passage = await ask("sound", "POST", { ...own.what, step, pace, muted });
     const buffer = passage.sound && await decoded(passage.sound);
     if (run !== own) return;
-    time = Math.max(time, now() + 0.03);
+    time = Math.max(time, now() + SOONEST);
     const source = new AudioBufferSourceNode(audio().context, { buffer });
     source.connect(own.gate);
     source.start(time);
@@ -40,7 +42,7 @@ async function feed(own, step) {
       own.marks.push({ time: time + seconds, measure, onset, step: bar, take: own.what.take });
     }
     time += passage.seconds;
-    const lead = passage.next === null ? 1 : AHEAD; // looping may be switched on until the end
+    const lead = passage.next === null ? AHEAD_OF_A_LOOP : AHEAD;
     while (run === own && now() < time - lead) await sleep(0.1);
     if (run !== own) return;
     step = passage.next ?? (settings.loops ? 0 : null);

@@ -40,6 +40,9 @@ export function inTurn(command) {
   return done.then(); // a promise of its own, whose failure nobody has caught yet
 }
 
+/** Resolves once every command that was given so far has ended. */
+export const afterCommands = () => queue;
+
 /** A tab that has fallen behind another catches up as soon as it is told so. */
 export async function ask(path, ...rest) {
   try {
@@ -83,7 +86,7 @@ export async function openPiece(id, mode) {
     const { hash } = location;
     const piece = await api(`pieces/${id}`);
     if (hash !== location.hash) return;
-    session.piece = { ...piece, added: "" };
+    session.piece = piece;
     $("#saved").textContent = "";
     announce("opened");
   }
