@@ -9,7 +9,14 @@ from cli.studio.database import MIGRATIONS, Database
 from cli.studio.pieces.store import PieceStore
 from cli.studio.songs.store import SongStore
 from fixtures.band import saved, singer
-from tests.cli.studio.acting import click, restart, type_with_input_method
+from tests.cli.studio.acting import (
+    click,
+    hold,
+    release,
+    restart,
+    type_with_input_method,
+    wait_until_held,
+)
 
 
 def test_a_review_outlives_a_restart_and_a_new_run(page, server, tmp_path):
@@ -94,6 +101,20 @@ def test_a_label_that_is_being_typed_outlives_a_reload_and_going_back(review):
         expect(review.get_by_label(f"label of section {number}")).to_have_value("first verse")
 
 
+def test_a_recording_that_was_left_while_it_loaded_takes_no_keys(review, tmp_path):
+    review.go_back()
+    hold(review, "/sound")
+    review.get_by_role("link", name="four.wav").click()
+    wait_until_held(review)
+    review.go_back()
+    release(review)
+    review.get_by_label("Add recordings").set_input_files(tmp_path / "four.wav")
+    expect(review.get_by_role("alert")).to_contain_text("was here already")
+    review.keyboard.press("r")
+    review.reload()
+    expect(review.locator("#rows tr", has_text="four.wav")).to_contain_text("to review")
+
+
 def test_all_that_was_typed_in_a_field_is_undone_at_once(review):
     review.get_by_label("label of section 1").select_text()
     review.keyboard.type("intro\nz")
@@ -138,6 +159,27 @@ def test_no_lyrics_are_lost_to_a_namesake_or_a_bad_file(page, server):
     expect(page.locator("#hits mark")).to_have_count(2)
     page.keyboard.press("Control+z")
     expect(page.locator("#hits mark")).to_have_count(3)
+
+
+def test_a_deleted_file_comes_back_once_its_namesake_has_gone(page, server):
+    def add(table):
+        file = {"name": "twice.csv", "mimeType": "text/csv", "buffer": b"id,text\n" + table}
+        page.get_by_label("Add texts").set_input_files(file)
+
+    page.goto(server.address + "lyrics.html")
+    page.on("dialog", lambda question: question.accept())
+    row = page.locator("#rows tr", has_text="twice.csv")
+    add(b"1,reed\n2,rush\n")
+    click(page, "Delete twice.csv")
+    expect(row).to_have_count(0)
+    add(b"1,sedge\n")
+    expect(row).to_contain_text("1 text")
+    page.keyboard.press("Control+z")
+    expect(page.get_by_role("alert")).to_contain_text("Delete that one first")
+    click(page, "Delete twice.csv")
+    expect(row).to_have_count(0)
+    page.keyboard.press("Control+z")
+    expect(row).to_contain_text("2 texts")
 
 
 def test_lyrics_are_searched_and_stay_text(page):

@@ -6,12 +6,16 @@ import { onKeys } from "./keys.js";
 import { say } from "./message.js";
 
 const deleted = [];
+const refused = new Map(); // by name: deletions that cannot be undone while a namesake is there
 
 async function restore() {
   if (!deleted.length) return;
-  const { ticket, name, refresh } = deleted.at(-1);
-  await api(`trash/${ticket}`, "POST");
-  deleted.pop();
+  const last = deleted.pop();
+  const { ticket, name, refresh } = last;
+  await api(`trash/${ticket}`, "POST").catch((error) => {
+    if (error.status === 409) refused.set(name, last);
+    throw error;
+  });
   say(`"${name}" is back.`, { isError: false });
   await refresh();
 }
@@ -21,6 +25,8 @@ export function deleteButton(name, loss, path, refresh) {
   async function onclick() {
     if (!confirm(`Delete "${name}" from the studio${loss}?`)) return;
     deleted.push({ ticket: await api(path, "DELETE"), name, refresh });
+    if (refused.has(name)) deleted.push(refused.get(name));
+    refused.delete(name);
     say(`"${name}" is deleted.`, { isError: false, undo: restore });
     await refresh();
   }

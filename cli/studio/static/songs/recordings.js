@@ -31,8 +31,8 @@ async function showCollection() {
 }
 
 async function route() {
-  const id = Number(location.hash.slice(1));
   await closeReview();
+  const id = Number(location.hash.slice(1));
   $("#collection").hidden = Boolean(id);
   $("#review").hidden = !id;
   say("");

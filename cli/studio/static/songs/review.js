@@ -1,6 +1,6 @@
 // Reviewing one recording. Every change is saved at once, in the order in which it was made.
 
-import { api } from "../shared/api.js";
+import { api, request } from "../shared/api.js";
 import { $, element, reveal, row } from "../shared/dom.js";
 import { isComposing, onKeys } from "../shared/keys.js";
 import { say } from "../shared/message.js";
@@ -18,27 +18,33 @@ let undone = []; // and to redo
 let saving = Promise.resolve();
 let unsent = null; // the latest state, while it waits for a save to end
 let typingIn = null;
+let visit = 0; // a recording that has loaded for an earlier one is dropped
 
 export async function openReview(id) {
+  const mine = ++visit;
   const opened = await api(`recordings/${id}`);
+  const sound = await (await request(`recordings/${id}/sound`)).blob();
+  if (mine !== visit) return;
+  seconds = opened.automatic.at(-1).end;
+  await wave.loadBlob(sound, [opened.peaks], seconds);
+  if (mine !== visit) return;
+  recording = opened;
   sections = structuredClone(opened.review ?? opened.automatic);
   chosen = 0;
   earlier = [];
   undone = [];
-  seconds = opened.automatic.at(-1).end;
   document.title = $("#title").textContent = opened.name;
   $("#reviewed").checked = opened.is_reviewed;
   $("#saved").textContent = "";
-  await waveform.load(opened, seconds);
-  recording = opened;
   show();
   $("#wave").focus();
 }
 
 export function closeReview() {
+  visit++;
   recording = null;
   wave.pause();
-  $("#sections").replaceChildren();
+  for (const part of ["#title", "#sections"]) $(part).replaceChildren();
   return saving;
 }
 
@@ -116,12 +122,13 @@ function choose(index) {
 
 /** The boundary that was clicked, or else the one that starts the section there. */
 function pick(time, reach) {
+  if (!recording) return;
   const away = ({ start }) => Math.abs(start - time);
   const nearest = sections.reduce((best, other) => away(other) < away(best) ? other : best);
   chosen = away(nearest) < reach
     ? sections.indexOf(nearest)
     : sections.findLastIndex(({ start }) => start <= time);
-  if (recording) highlight();
+  highlight();
 }
 
 function whyItStarts(index) {
@@ -144,6 +151,12 @@ function highlight() {
   $("#position").textContent = `Section ${chosen + 1} starts at ${start} s`;
 }
 
+/** It is rounded first, or 59.96 would read 0:60.0. */
+function asClock(time) {
+  const rounded = Number(time.toFixed(1));
+  return `${Math.floor(rounded / 60)}:${(rounded % 60).toFixed(1).padStart(4, "0")}`;
+}
+
 function show() {
   const field = (index, name, properties) =>
     element("input", {
@@ -158,7 +171,7 @@ function show() {
   const feeling = { type: "number", min: -1, max: 1, step: "any", required: true };
   $("#sections").replaceChildren(...sections.map(({ start }, index) =>
     row(
-      `${Math.floor(start / 60)}:${(start % 60).toFixed(1).padStart(4, "0")}`,
+      asClock(start),
       field(index, "label", { maxLength: 200 }),
       ["Valence", field(index, "valence", feeling)],
       ["Arousal", field(index, "arousal", feeling)],

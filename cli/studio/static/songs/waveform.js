@@ -25,11 +25,6 @@ export class Waveform {
     });
   }
 
-  async load({ id, peaks }, seconds) {
-    const sound = await (await fetch(`api/recordings/${id}/sound`)).blob();
-    await this.wave.loadBlob(sound, [peaks], seconds);
-  }
-
   /** The automatic boundaries stay in view, faintly, under those that can be dragged. */
   mark(sections, automatic, chosen) {
     this.regions.clearRegions();
