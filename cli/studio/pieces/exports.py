@@ -1,5 +1,6 @@
 """The routes that give a piece as a file."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Literal
 
@@ -51,7 +52,8 @@ def export_routes(bench: Workbench) -> APIRouter:
 
 
 def score_file(score: Score, title: str, suffix: _Format, remark: str = "") -> Response:
-    with engraver:
+    # Sound takes long to make, and the page could draw nothing meanwhile.
+    with engraver if suffix == "pdf" else nullcontext():
         (content,) = render(score, [Path(f"piece.{suffix}")]).values()
     return attachment(_file_name(title, suffix, remark), content, _MEDIA_TYPES[suffix])
 
