@@ -10,7 +10,7 @@ from structure.model.symbols import blocks_of
 from structure.model.vocabulary import CHORD_TYPES, chord_code, key_code
 from xunpu.inference import Array
 from xunpu.score import Key, Score
-from xunpu.score.concert import fifths_to_sounding
+from xunpu.score.concert import fifths_to_sounding, last_pitched_part
 from xunpu.score.pitch import MODES
 
 # Mode -> the note, in fifths above its tonic, that sets it apart from major or minor.
@@ -42,11 +42,8 @@ def find_mode(score: Score, evidence: Evidence) -> Mode | None:
     """The one that the file names, or that the music keeps to. None leaves it to the network."""
     notes = with_blocks(evidence.notes, blocks_of(evidence.symbols))
     is_tune = notes.is_tune
-    # The last part is the one least likely to transpose.
-    part = max((index for index, own in enumerate(score.parts) if not own.is_drums), default=0)
-    printed = score.measures[0].signatures[part] + fifths_to_sounding(score, part)
-    signature = _scale(notes, printed, _STRAY_IN_A_TUNE if is_tune else _STRAY_IN_CHORDS)
-    stated = _stated_key(score, part)
+    signature = _scale(notes, _STRAY_IN_A_TUNE if is_tune else _STRAY_IN_CHORDS)
+    stated = _stated_key(score)
     if stated and (is_tune or stated.mode != "minor"):
         key = stated
     elif signature is None:
@@ -104,8 +101,9 @@ def _lowest_of_five(notes: Notes) -> int | None:
     return None
 
 
-def _stated_key(score: Score, part: int) -> Key | None:
+def _stated_key(score: Score) -> Key | None:
     """Many programs write "major" whatever the music is, so that alone is not believed."""
+    part = last_pitched_part(score)
     stated = {(measure.signatures[part], measure.mode) for measure in score.measures}
     signature, mode = stated.pop()
     if stated or mode not in MODES or mode == "major":
@@ -119,8 +117,9 @@ def _share(notes: Notes, lowest: int, highest: int) -> float:
     return float(np.average(is_inside, weights=notes.end - notes.onset))
 
 
-def _scale(notes: Notes, printed: int, stray: float) -> int | None:
+def _scale(notes: Notes, stray: float) -> int | None:
     """The signature of the seven notes that the music keeps to, if it does."""
+    printed = int(notes.signature[0])
     shares = {own: _share(notes, own - 1, own + 5) for own in range(-7, 8)}
     best = max(shares, key=lambda own: shares[own] - _SIGNATURE_TRUST * abs(own - printed))
     return best if shares[best] >= 1 - stray else None

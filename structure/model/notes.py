@@ -9,6 +9,7 @@ import numpy as np
 
 from xunpu.inference import Array
 from xunpu.score import Measure, Score, Tone, tones_of
+from xunpu.score.concert import fifths_to_sounding, last_pitched_part
 
 TICKS = 48  # to the quarter
 _WRITTEN_MARKS = ("slur-start", "slur-stop", "fermata", "trill-mark", "staccato")
@@ -114,8 +115,7 @@ def notes_of(score: Score, tones: Sequence[Tone] | None = None) -> Notes:
         if direction.kind == "dynamic"
     ]
     marks[:, -2], marks[:, -1] = np.isin(onset, onset[is_grace > 0]), np.isin(onset, dynamics)
-    # The last part is the one least likely to transpose.
-    concert = max((i for i, own in enumerate(score.parts) if not own.is_drums), default=0)
+    last = last_pitched_part(score)
     bar_lengths = [max(1, ticks(measure.metre.quarters)) for measure in measures]
     beats = {metre: len(metre.beats) for metre in {measure.metre for measure in measures}}
     notes = Notes(
@@ -129,7 +129,8 @@ def notes_of(score: Score, tones: Sequence[Tone] | None = None) -> Notes:
         bar_length=np.array(bar_lengths),
         beat_length=np.maximum(1, bar_lengths // np.array([beats[m.metre] for m in measures])),
         lead_in=np.array([ticks(score.lead_in(index)) for index in range(len(measures))]),
-        signature=np.array([measure.signatures[concert] for measure in measures]),
+        signature=np.array([m.signatures[last] for m in measures])
+        + fifths_to_sounding(score, last),
         signs=np.array(list(map(_signs, (measures[0], *measures), measures))),
     )
     return notes.only((is_grace == 0) & (onset < starts[-1])).in_order()

@@ -60,6 +60,7 @@ def test_a_chart_without_notes_is_analysed(tune):
 def test_a_tune_is_in_the_key_that_sounds_whoever_reads_it(instrument, tune):
     score = without_mode(tune("C D E G | G A G D | G B d B | G D C2 |]"))  # neither F nor F sharp
     assert str(structure.analyze(for_instrument(score, instrument)).key) == "C"
+    assert numerals(for_instrument(score, instrument)) == numerals(score)
 
 
 @pytest.mark.parametrize(("key", "mode"), [("a", "yu"), ("F", "")])

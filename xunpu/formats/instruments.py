@@ -12,6 +12,7 @@ UNNAMED_DRUMS = "the kinds of drum (all are a snare drum)"  # for a notice
 # bass clarinet is no singer, and an English horn no horn.
 _NAMES = (
     ("english horn|cor anglais|corno ingl|englisch ?horn", 69),
+    ("clarinet|klarinette", 71), ("trumpet|tromb[ae]|trompet|cornet|flue?gel ?horn", 56),
     ("double ?bass|contrabass(?!oon)|contrebasse|kontrabass|string bass|violone", 43),
     ("bass guitar|electric bass", 33), ("electric guitar", 27),
     ("soprano sax", 64), ("tenor sax", 66), ("baritone sax", 67), ("sax", 65),
@@ -22,9 +23,9 @@ _NAMES = (
     ("xylophon", 13), ("dulcimer", 15), ("guitar|gitarre|chitarra|lute|ukulele", 24),
     ("mandolin", 25), ("banjo", 105), ("harp|harfe|arpa", 46), ("timpan|pauke|timbales", 47),
     ("piccolo|ottavino", 72), ("recorder|blockflote|flauto dolce", 74), ("whistle", 78),
-    ("flute|flaut|flote|querflote", 73), ("obo[ei]|hautbois", 68), ("clarinet|klarinette", 71),
+    ("flute|flaut|flote|querflote", 73), ("obo[ei]|hautbois", 68),
     ("(contra)?(basso?on|fagott)", 70), ("bagpipe", 109), ("trombon|posaune", 57),
-    ("trumpet|tromb[ae]|trompet|cornet", 56), ("tuba|euphonium", 58), (r"horn|cor(n[oi]|s)?\b", 60),
+    ("tuba|euphonium", 58), (r"horn|cor(n[oi]|s)?\b", 60),
     (r"voice|vocal|voce|voix|singstimme|gesang|choir|chorus|cant(o|us)\b|sopran|mezzo", VOICE),
     (r"(contr)?alt(o|us)?\b|tenor|bariton|bass(o|us)?$", VOICE),
 )  # fmt: skip

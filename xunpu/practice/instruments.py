@@ -18,7 +18,6 @@ class Instrument:
     clef: Clef
     lowest: int  # MIDI's number of the written note, for a player of some years
     highest: int
-    sounds_like: str = ""  # where its name would lead to another instrument's sound, or to none
 
     @property
     def fifths(self) -> int:
@@ -43,7 +42,7 @@ _INSTRUMENTS = {
     "oboe d.?amore": Instrument("Oboe d'amore", -3, _TREBLE, 59, 86),
     "oboe": Instrument("Oboe", 0, _TREBLE, 58, 88),
     "english horn|cor anglais": Instrument("English Horn", -7, _TREBLE, 59, 86),
-    "contrabass clarinet": Instrument("Contrabass Clarinet", -26, _TREBLE, 52, 84, "clarinet"),
+    "contrabass clarinet": Instrument("Contrabass Clarinet", -26, _TREBLE, 52, 84),
     "bass clarinet": Instrument("Bass Clarinet", -14, _TREBLE, 52, 84),
     "alto clarinet": Instrument("Alto Clarinet", -9, _TREBLE, 52, 84),
     "clarinet": Instrument("Clarinet", -2, _TREBLE, 52, 89),
@@ -53,11 +52,11 @@ _INSTRUMENTS = {
     "alto sax": Instrument("Alto Saxophone", -9, _TREBLE, 58, 89),
     "tenor sax": Instrument("Tenor Saxophone", -14, _TREBLE, 58, 89),
     "bari(tone)? sax": Instrument("Baritone Saxophone", -21, _TREBLE, 58, 89),
-    "piccolo trumpet": Instrument("Piccolo Trumpet", 10, _TREBLE, 54, 79, "trumpet"),
+    "piccolo trumpet": Instrument("Piccolo Trumpet", 10, _TREBLE, 54, 79),
     "bass trumpet": Instrument("Bass Trumpet", -14, _TREBLE, 54, 79),
     "trumpet": Instrument("Trumpet", -2, _TREBLE, 54, 84),
     "cornet": Instrument("Cornet", -2, _TREBLE, 54, 84),
-    "fl[uü]e?gel": Instrument("Flugelhorn", -2, _TREBLE, 54, 81, "cornet"),
+    "fl[uü]e?gel": Instrument("Flugelhorn", -2, _TREBLE, 54, 81),
     "(tenor|alto) horn": Instrument("Tenor Horn", -9, _TREBLE, 54, 84),
     "baritone horn": Instrument("Baritone Horn", -14, _TREBLE, 54, 84),
     "horn": Instrument("Horn", -7, _TREBLE, 48, 81),

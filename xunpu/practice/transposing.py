@@ -107,7 +107,7 @@ def for_instrument(score: Score, name: str) -> Score:
 
     moved = renamed(_moved(score, move), part, instrument.name)
     parts = list(moved.parts)
-    program = program_named(instrument.sounds_like or instrument.name)
+    program = program_named(instrument.name)
     parts[part] = replace(parts[part], program=program or parts[part].program)
     measures = tuple(in_its_clef(index, measure) for index, measure in enumerate(moved.measures))
     document = write_musicxml(replace(moved, parts=tuple(parts), measures=measures))

@@ -21,6 +21,11 @@ def fifths_to_sounding(score: Score, part: int) -> int:
     return fifths_in(*transposition_of(score, part))
 
 
+def last_pitched_part(score: Score) -> int:
+    """It is the one least likely to transpose, or to state no key."""
+    return max((index for index, part in enumerate(score.parts) if not part.is_drums), default=0)
+
+
 def concert_key(parts: Sequence[Part], measure: Measure) -> Key:
     """By a part at concert pitch if there is one, since horns and timpani often state no key."""
     moved = {note.part: fifths_in(*note.transposition) for note in measure.notes}
