@@ -9,6 +9,8 @@ from continuation.live.listening.listener import Listener, named_chords
 from continuation.live.playing.grooves import Groove
 from continuation.live.playing.player import PlayedStroke, Player
 from continuation.live.playing.session import Session
+from continuation.live.sounds import PROGRAMS
+from xunpu.errors import OptionError
 from xunpu.inference import Array
 
 
@@ -21,6 +23,8 @@ class Accompanist:
         seed: int = 0,
         reference: Groove | None = None,
     ) -> None:
+        if part not in PROGRAMS:
+            raise OptionError(f"the part must be one of {', '.join(PROGRAMS)}, not {part!r}")
         briefing = briefing or Briefing()
         self._hearing, self._listener = Hearing(), Listener(briefing)
         self._player = Player(part, seed, reference, is_compound=briefing.is_compound)

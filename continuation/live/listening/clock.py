@@ -8,13 +8,15 @@ import numpy as np
 
 from continuation.live.listening import outputs
 from continuation.live.listening.features import FRAMES_A_SECOND, STEPS_A_SECOND
-from continuation.live.listening.hearing import CHUNK, CHUNK_STEPS, Heard
+from continuation.live.listening.hearing import CHUNK, CHUNK_FRAMES, CHUNK_STEPS, Heard
 from xunpu.inference import Array
 
 _TEMPOS = np.geomspace(56, 218, 110)
 _NEAR_A_GIVEN_TEMPO = np.geomspace(1 / 1.12, 1.12, 19)
 _PHASES = np.arange(48) / 48  # the share of a beat that has passed at the slice's end
 _TEMPO_DRIFT, _PHASE_DRIFT, _LOST = 0.008, 0.008, 1e-4  # in log tempo, in seconds, and a chance
+_LEAST_PHASE_DRIFT = 0.01  # of a beat
+_MOST_BEATS_A_CHUNK = 4
 _TEMPO_JUMPS = 0.003  # the chance of a change of some percent
 _INDIFFERENT, _FLOOR = 0.25, 0.03  # a beat's chance that says nothing, and the least that counts
 # These are below 1, as the network's answers about neighbouring moments are not independent.
@@ -55,12 +57,17 @@ class Clock:
         self._belief = np.ones((len(periods), len(_PHASES)))
         apart = logs[:, None] - logs
         self._drift = _bell(apart, _TEMPO_DRIFT) + _TEMPO_JUMPS * _bell(apart, _JUMP_SIZE)
-        slip = _wrapped(_PHASES[:, None] - _PHASES - CHUNK / periods[..., None])
-        self._turn = _bell(slip, np.maximum(_PHASE_DRIFT / periods[..., None], 0.01))
-        # For each state: how many frames ago its last beats were asked about, and its phase at
-        # each of the chunk's steps.
-        ago = (_PHASES + np.arange(4)[:, None, None]) * periods * FRAMES_A_SECOND
-        self._frames_ago = ago - outputs.BEAT_DELAY
+        # (periods, to, from): a turn depends only on how far apart the two phases are.
+        slips = _wrapped(_PHASES - CHUNK / periods)
+        turns = _bell(slips, np.maximum(_PHASE_DRIFT / periods, _LEAST_PHASE_DRIFT))
+        phase_numbers = np.arange(len(_PHASES))
+        self._turn = turns.take(phase_numbers[:, None] - phase_numbers, axis=1, mode="wrap")
+        # For each state: the frames of a chunk that were asked about its beats, counted back from
+        # the last, and its phase at each of the chunk's steps.
+        beats_ago = _PHASES + np.arange(_MOST_BEATS_A_CHUNK)[:, None, None]
+        frames_ago = beats_ago * periods * FRAMES_A_SECOND - outputs.BEAT_DELAY
+        self._is_in_chunk = (frames_ago >= -0.5) & (frames_ago < CHUNK_FRAMES - 0.5)
+        self._beat_frames = frames_ago[self._is_in_chunk]
         times = outputs.PHASE_TIME - np.arange(CHUNK_STEPS)[::-1, None, None] / STEPS_A_SECOND
         phases = np.rint((_PHASES + times / periods) * outputs.PHASES).astype(int)
         self._step_phases = phases % outputs.PHASES
@@ -103,16 +110,14 @@ class Clock:
 
     def _evidence(self, heard: Heard) -> Array:
         support = np.log((heard.beat[::-1] + _FLOOR) / _INDIFFERENT)
-        by_frame = np.interp(self._frames_ago, np.arange(len(support)), support)
-        is_new = (self._frames_ago >= -0.5) & (self._frames_ago < len(support) - 0.5)
+        by_beat = np.zeros(self._is_in_chunk.shape)
+        by_beat[self._is_in_chunk] = np.interp(self._beat_frames, np.arange(CHUNK_FRAMES), support)
         tempo = np.interp(self._tempos, outputs.TEMPOS, heard.tempo[-1])
         # The network's phase is that of its own tempo, and says nothing about another.
         agrees = (tempo / heard.tempo[-1].max())[:, None] ** 0.5
-        steps = np.arange(-CHUNK_STEPS, 0)[:, None, None]
-        by_step = np.log(
-            outputs.PHASES * heard.phase[steps, self._step_phases] + _LEAST_PHASE_CHANCE
-        ).mean(0)
-        fit = _TRUST_IN_BEATS * (by_frame * is_new).sum(0) + _TRUST_IN_PHASE * agrees * by_step
+        phases = np.log(outputs.PHASES * heard.phase[-CHUNK_STEPS:] + _LEAST_PHASE_CHANCE)
+        by_step = np.mean([row[at] for row, at in zip(phases, self._step_phases, strict=True)], 0)
+        fit = _TRUST_IN_BEATS * by_beat.sum(0) + _TRUST_IN_PHASE * agrees * by_step
         if self._will_be_anchored:
             fit = np.maximum(fit, np.roll(fit, len(_PHASES) // 2, 1) - _OFFBEAT_DOUBT)
         if self._likely_beat is not None:

@@ -54,10 +54,14 @@ def inputs_of(bands: Array, semitones: Array) -> dict[str, Array]:
     return {"frames": np.hstack([levels - 1, 3 * rises]), "steps": np.hstack(steps)}
 
 
-def accents(bands: Array) -> Array:
-    """(frames, 3): how sharply each register grows, where 1 is a usual attack."""
-    rises = np.add.reduceat(_rises(_levels(bands, _EVENING)), _REGISTERS, axis=1)
-    return rises / (np.percentile(rises, _USUAL_ATTACK, axis=0) + 1e-3)
+def growth(bands: Array) -> Array:
+    """(frames, 3): how sharply each register grows."""
+    return np.add.reduceat(_rises(_levels(bands, _EVENING)), _REGISTERS, axis=1)
+
+
+def accents(grown: Array) -> Array:
+    """The `growth` of some frames, on a scale where 1 is a usual attack among them."""
+    return grown / (np.percentile(grown, _USUAL_ATTACK, axis=0) + 1e-3)
 
 
 def _running_mean(values: Array) -> Array:

@@ -13,6 +13,7 @@ from continuation.live.listening import features, outputs
 from continuation.live.listening.features import CONTEXT, FRAMES_A_SECOND, FRAMES_A_STEP
 from continuation.live.triads import TRIADS
 from xunpu.audio.recording import RATE, SEMITONES
+from xunpu.errors import InputError
 from xunpu.inference import Array, load_network, sigmoid, softmax
 from xunpu.parallel import in_parallel
 
@@ -33,6 +34,7 @@ class Heard:
     now: float
     is_sounding: bool
     bands: Array  # (frames, bands)
+    growth: Array  # (frames, registers)
     beat: Array  # the chance of one, for the frames of this chunk alone
     phase: Array  # these are chances too, for each step, as `outputs` describes them
     tempo: Array
@@ -57,6 +59,7 @@ class _Window(NamedTuple):
 class _Answer(NamedTuple):
     windows: list[_Window]
     logits: dict[str, Array]
+    growth: Array
     seconds_taken: float
 
 
@@ -81,6 +84,8 @@ class Hearing:
             yield from (self._heard(window, answer) for window in answer.windows)
 
     def _next_window(self, samples: Array) -> _Window:
+        if samples.shape != (CHUNK_SAMPLES,):
+            raise InputError(f"a chunk must be {CHUNK_SAMPLES:,} mono samples, not {samples.shape}")
         old, (bands, semitones) = self._window, self._spectrograms(samples.astype(np.float32))
         dropped = _HOP if len(old.semitones) + len(semitones) > CONTEXT else 0
         self._window = _Window(
@@ -96,12 +101,13 @@ class Hearing:
         started = time.perf_counter()
         inputs = features.inputs_of(windows[-1].bands, windows[-1].semitones)
         logits = self._network(**{name: rows[None] for name, rows in inputs.items()})
-        return _Answer(windows, logits, time.perf_counter() - started)
+        growth = features.growth(windows[-1].bands)
+        return _Answer(windows, logits, growth, time.perf_counter() - started)
 
     def _heard(self, window: _Window, answer: _Answer) -> Heard:
-        (_, bands, semitones, level), (_, logits, seconds) = window, answer
-        newest = slice(len(semitones) - CHUNK_STEPS, len(semitones))
-        latest = {name: logits[name][0, newest] for name in outputs.STEP_OUTPUTS}
+        frames, steps, level = len(window.bands), len(window.semitones), window.level
+        newest = slice(steps - CHUNK_STEPS, steps)
+        latest = {name: answer.logits[name][0, newest] for name in outputs.STEP_OUTPUTS}
         chances = {name: softmax(latest[name]) for name in ("phase", "tempo", "place", "chord")}
         chances["coming"] = softmax(latest["coming"].reshape(CHUNK_STEPS, -1, TRIADS))
         chances["music"] = sigmoid(latest["music"][:, 0])
@@ -109,5 +115,12 @@ class Hearing:
             self._steps[name] = np.concatenate([self._steps.get(name, rows[:0]), rows])[-CONTEXT:]
         is_sounding = level > max(_SILENCE, _STOPPED * self._level)
         self._now, self._level = self._now + CHUNK, max(level, _LEVEL_KEPT * self._level)
-        beat = sigmoid(logits["beat"][0, len(bands) - CHUNK_FRAMES : len(bands)])
-        return Heard(self._now, is_sounding, bands, beat, **self._steps, seconds_taken=seconds)
+        return Heard(
+            now=self._now,
+            is_sounding=is_sounding,
+            bands=window.bands,
+            growth=answer.growth[:frames],
+            beat=sigmoid(answer.logits["beat"][0, frames - CHUNK_FRAMES : frames]),
+            **self._steps,
+            seconds_taken=answer.seconds_taken,
+        )

@@ -26,6 +26,7 @@ _NEW_TAKE = 5.0  # of silence, after which the player is taken to start again fr
 _TRUST_IN_CHANGES, _TRUST_IN_COMING = 1.0, 0.3  # the two guesses at a chord, which overlap
 _SAFE = 0.8  # a tone's chance of being in the chord, as a share of the likeliest tone's
 _NEW_CHORD = 1.3  # times the chance of the one that was last named
+_IS_MUSIC = 0.5  # the chance from which a sound is taken for music
 _BEFORE, _AFTER = 0.3, 0.4  # of a beat: when its place in the bar is heard
 
 
@@ -47,11 +48,11 @@ class Cue:
     start: float
     beats: tuple[Beat, ...]  # those that fall in it
     is_playing: bool
-    bands: Array  # of the frames up to `start` - CHUNK, which is the present
+    growth: Array  # of the frames up to `start` - CHUNK, which is the present
 
     @cached_property
     def accents(self) -> Array:
-        return features.accents(self.bands)
+        return features.accents(self.growth)
 
 
 class Listener:
@@ -71,7 +72,7 @@ class Listener:
         self._last_played: float | None = None
 
     def listen(self, heard: Heard) -> Cue:
-        is_only_noise = self._first is not None and heard.music[-CHUNK_STEPS:].max() < 0.5
+        is_only_noise = self._first is not None and heard.music[-CHUNK_STEPS:].max() < _IS_MUSIC
         self._quiet = 0.0 if heard.is_sounding and not is_only_noise else self._quiet + CHUNK
         if self._quiet == _NEW_TAKE:
             self._begin_take(heard.now)
@@ -86,14 +87,15 @@ class Listener:
         if not is_playing:
             self._last_played = None
         beats = self._commit(heard) if is_playing else ()
-        return Cue(heard.now + CHUNK, beats, is_playing, heard.bands)
+        return Cue(heard.now + CHUNK, beats, is_playing, heard.growth)
 
     def _await_the_music(self, heard: Heard) -> None:
         if self._quiet >= _LONGEST_REST:
             self._waited_from = heard.now
         times = heard.step_times(outputs.CHORD_TIME)
-        music = times[(heard.music > 0.5) & (times > self._waited_from)]
-        if not heard.is_sounding or heard.music[-CHUNK_STEPS:].mean() < 0.5 or not len(music):
+        music = times[(heard.music > _IS_MUSIC) & (times > self._waited_from)]
+        is_music_now = heard.is_sounding and heard.music[-CHUNK_STEPS:].mean() >= _IS_MUSIC
+        if not is_music_now or not len(music):
             return
         attacks = attack_times(heard, max(self._waited_from, music[0] - CHUNK), soft_ones=True)
         first = min([*attacks[:1], music[0] + CHUNK])  # strings and voices may have no attack

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -31,6 +32,8 @@ from xunpu.inference import Array, load_network
 
 CANDIDATES = 8
 PHRASE_BARS = 4
+_SECTION_BARS = 2 * PHRASE_BARS  # for which a groove is kept
+_CRASH = Stroke(0, "c", 0.5)  # with which drums open a section
 _ORNAMENTS = {"drums": "kks", "bass": "R5", "piano": "C", "guitar": "C"}
 _EAGERNESS = 1.2  # added to each stroke's score: the likeliest part by itself is nearly silent
 _LOYALTY = 3.0  # by how much another groove must score better
@@ -42,6 +45,8 @@ _ON_THE_DOWNBEAT, _ON_A_BEAT, _OFF_THE_BEAT = 12.0, 4, 10
 _SWELL, _CYMBAL = 5, 14
 _USUAL_VELOCITY, _UNEVENNESS = 84, 2.5
 _HELD = 0.93  # of a stroke's length
+
+_Option = TypeVar("_Option")
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,8 @@ class Player:
         is_fresh = not self._beat or beat.bar_length != self._beat.bar_length
         self._bars = int(beat.place == 0) if is_fresh else self._bars + 1
         self._last_bar = frozenset() if is_fresh else self._groove
-        if is_fresh or self._bars % (2 * PHRASE_BARS) == 1:
+        opens_section = self._bars % _SECTION_BARS == 1
+        if is_fresh or opens_section:
             options = grooves_for(self._part, beat.bar_length, is_compound=self._is_compound)
             options = [fitted(self._reference, beat.bar_length)] if self._reference else options
             scores = self._scores(cue, beat, range(beat.bar_length), None) + _EAGERNESS
@@ -103,12 +109,10 @@ class Player:
             )
         self._plan = self._groove
         if self._bars and self._bars % PHRASE_BARS == 0:
-            endings = endings_for(self._part, self._groove, beat.bar_length)
-            self._plan = endings[self._random.integers(len(endings))]
-        elif self._part == "drums" and self._bars > 1 and self._bars % (2 * PHRASE_BARS) == 1:
-            self._plan = frozenset(s for s in self._plan if s.step or s.voice not in "hr") | {
-                Stroke(0, "c", 0.5)
-            }
+            self._plan = self._any_of(endings_for(self._part, self._groove, beat.bar_length))
+        elif self._part == "drums" and opens_section and self._bars > 1:
+            replaced = {stroke for stroke in self._plan if not stroke.step and stroke.voice in "hr"}
+            self._plan = self._plan - replaced | {_CRASH}
 
     def _mark_change(self, beat: Beat) -> None:
         """A new chord is played from its root, and at once if the groove would leave it unsaid."""
@@ -129,21 +133,25 @@ class Player:
         is_ending = self._bars % PHRASE_BARS == 0 and beat.place == beat.bar_length - 1
         feel = SWUNG if is_swung(self._groove) else STRAIGHT
         free = [step for step in steps if step - first in feel[1:] and not is_ending]
-        options = [planned, *(self._varied(planned, free) for _ in range(CANDIDATES - 1) if free)]
-        scores = self._scores(cue, beat, [beat.place], self._last_bar or self._groove)
-        for stroke in sorted(self._best(options, scores + _EAGERNESS / 2, np.zeros(len(options)))):
+        strokes = self._ornamented(cue, beat, planned, free) if free else planned
+        for stroke in sorted(strokes):
             yield from self._sounds(beat, stroke, times[stroke.step])
+
+    def _ornamented(self, cue: Cue, beat: Beat, planned: Groove, steps: list[int]) -> Groove:
+        """The best of the plan and a few variations of it on these steps."""
+        options = [planned, *(self._varied(planned, steps) for _ in range(CANDIDATES - 1))]
+        scores = self._scores(cue, beat, [beat.place], self._last_bar or self._groove)
+        return self._best(options, scores + _EAGERNESS / 2, np.zeros(len(options)))
 
     def _varied(self, strokes: Groove, steps: list[int]) -> Groove:
         """With one stroke off the beat added or taken away."""
-        voices = _ORNAMENTS[self._part]
-        step, voice = int(self._random.choice(steps)), voices[self._random.integers(len(voices))]
-        there = {
-            s
-            for s in strokes
-            if s.step == step and self._register(s) == self._register(Stroke(0, voice, 0))
-        }
-        return strokes - there if there else strokes | {Stroke(step, voice, _ADDED_BEATS)}
+        added = Stroke(self._any_of(steps), self._any_of(_ORNAMENTS[self._part]), _ADDED_BEATS)
+        register = self._register(added)
+        there = {s for s in strokes if s.step == added.step and self._register(s) == register}
+        return strokes - there if there else strokes | {added}
+
+    def _any_of(self, options: Sequence[_Option]) -> _Option:
+        return options[int(self._random.integers(len(options)))]
 
     def _register(self, stroke: Stroke) -> int:
         if self._part == "drums":
@@ -151,12 +159,13 @@ class Player:
         return int(self._part != "bass" and stroke.voice in "Cabc")
 
     def _best(self, options: Sequence[Groove], scores: Array, bonus: Array) -> Groove:
+        if not self._selects:
+            return self._any_of(options)
         totals = [
-            sum(scores[s.step, self._register(s)] for s in o if s.step < len(scores))
-            for o in options
+            sum(scores[s.step, self._register(s)] for s in option if s.step < len(scores))
+            for option in options
         ]
-        index = np.argmax(totals + bonus) if self._selects else self._random.integers(len(options))
-        return options[int(index)]
+        return options[int(np.argmax(totals + bonus))]
 
     def _scores(self, cue: Cue, beat: Beat, places: Sequence[int], before: Groove | None) -> Array:
         """The log odds that a player strikes, by step and register, from earlier bars alone."""

@@ -43,7 +43,8 @@ def _beats(
     if min(len(stem), len(band)) < _FEWEST_NOTES:
         return
     samples = recorded(performed(band, samplers, _SECONDS * RATE, random), random)
-    heard = features.accents(features.Spectrograms()(samples)[0])
+    bands, _ = features.Spectrograms()(samples)
+    heard = features.accents(features.growth(bands))
     struck = np.zeros((len(song.beats), len(STEPS), REGISTERS), np.float32)
     registers = [register_of(part, int(key)) for key in stem[:, KEY]]
     struck.reshape(-1, REGISTERS)[nearest_steps(song.beats_at(stem[:, START])), registers] = 1

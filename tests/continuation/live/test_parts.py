@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from continuation.live.briefing import Briefing
 from continuation.live.chart import Chart, beats_in
-from continuation.live.listening.features import BANDS
 from continuation.live.listening.hearing import CHUNK
 from continuation.live.listening.listener import Beat, Cue
 from continuation.live.mixing import mixes
@@ -17,6 +16,7 @@ from continuation.live.playing.notating import as_score
 from continuation.live.playing.player import Player
 from continuation.live.playing.reference import read_groove
 from continuation.live.playing.session import Session
+from continuation.live.playing.steps import REGISTERS
 from continuation.live.sounds import PROGRAMS, Sound, as_midi, sounds_of
 from continuation.live.stream import midi_events
 from xunpu import OptionError, write
@@ -38,7 +38,7 @@ def session_of(part, briefing, chords, start=0.0):
     player = Player(part, is_compound=briefing.is_compound)
     for time in np.arange(0, start + len(chords) * PERIOD, CHUNK):
         beats = tuple(beat for beat in session.beats if 0 <= beat.time - time < CHUNK)
-        session.notes += player.play(Cue(time, beats, True, np.ones((100, BANDS))))
+        session.notes += player.play(Cue(time, beats, True, np.zeros((100, REGISTERS))))
     return session
 
 

@@ -66,6 +66,13 @@ def test_it_stops_when_the_player_does(song):
     assert 7.5 < session.notes[-1].sound.start < 10.1
 
 
+def test_a_part_or_a_chunk_of_the_wrong_kind_is_refused_at_once():
+    with pytest.raises(xunpu.OptionError, match="not 'flute'"):
+        Accompanist("flute")
+    with pytest.raises(xunpu.InputError, match="8,000 mono samples"):
+        Accompanist().hear(np.zeros(RATE))
+
+
 def test_a_reference_groove_is_kept(song, tmp_path):
     hits = [Sound(t / 2, t / 2 + 0.1, 37 if t % 4 == 3 else 51, 90) for t in range(16)]
     (clip := tmp_path / "clip.mid").write_bytes(as_midi({DRUMS: hits}))
