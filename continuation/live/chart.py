@@ -96,7 +96,7 @@ def _barlines(measures: Sequence[Measure], has_upbeat: bool, beat: Fraction) -> 
     """
     starts = accumulate((measure.length for measure in measures), initial=Fraction(0))
     lines: list[Fraction] = []
-    full = Fraction(0)  # where the latest bar is
+    full = Fraction(0)  # where the latest bar ends, if it is filled
     for measure, start in list(zip(measures, starts, strict=False))[has_upbeat:]:
         if not lines or start + measure.length > full:
             lines.append(start)

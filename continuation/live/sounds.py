@@ -11,7 +11,7 @@ DRUMS = 128  # in place of a General MIDI program
 DRUM_CHANNEL = 9
 FIRST_EFFECT = 112  # from here on, programs are noises
 PROGRAMS = {"drums": DRUMS, "bass": 33, "piano": 0, "guitar": 25}
-_TICKS = 500  # to the quarter, which at MIDI's default tempo makes a tick a millisecond
+QUARTER_TICKS = 500  # which at MIDI's default tempo makes a tick a millisecond
 
 
 class Sound(NamedTuple):
@@ -35,7 +35,7 @@ def sounds_of(events: MidiContents) -> dict[int, list[Sound]]:
 
 def as_midi(parts: Mapping[int, Iterable[Sound]], origin: float = 0.0) -> bytes:
     """`parts` are by program; the file starts at `origin` seconds."""
-    file = symusic.Score(_TICKS)
+    file = symusic.Score(QUARTER_TICKS)
     for program, sounds in parts.items():
         track = symusic.Track("", program % DRUMS, program == DRUMS)
         for sound in sounds:

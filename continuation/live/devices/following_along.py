@@ -13,13 +13,13 @@ from continuation.live.devices.opening import Devices
 from continuation.live.devices.sampler import Sampler
 from continuation.live.following import Answer, Follower, PlannedNote
 from continuation.live.following.attacks import HOP, Attack, key_pressed, onsets_in
+from continuation.live.sounds import QUARTER_TICKS
 from xunpu.audio.recording import resampled
 from xunpu.files import replacing, write_outputs
 from xunpu.inference import Array
 from xunpu.writing import AUDIO_FORMATS
 
 _BREATH = 1.0  # seconds before an introduction
-_TICKS = 500  # to the quarter, which at MIDI's default tempo makes a tick a millisecond
 
 
 def follow_live(
@@ -68,7 +68,7 @@ def _as_midi(played: Iterable[tuple[float, Any]]) -> bytes:
         ticks = max(round(1000 * seconds), before)
         track.append(message.copy(time=ticks - before))
         before = ticks
-    mido.MidiFile(ticks_per_beat=_TICKS, tracks=[track]).save(file=(output := io.BytesIO()))
+    mido.MidiFile(ticks_per_beat=QUARTER_TICKS, tracks=[track]).save(file=(output := io.BytesIO()))
     return output.getvalue()
 
 

@@ -35,10 +35,12 @@ _PEAKS_WEIGHT, _USUAL_PEAKS = 7.0, 0.5
 _PARTIALS = {0: 1.0, 12: 0.7, 19: 0.45, 24: 0.35, 28: 0.2}  # by semitones above the note
 _PEAK_WIDTH, _WIDENING = 0.6, 14  # in semitones; it grows by one for so many under middle C
 _LOUDNESS_KEPT = 0.9995  # from frame to frame
+_COMPRESSION = 60  # a band counts by its logarithm from this many times under the loudest
+_FLOOR_FRAMES = 12  # among which the least rise is sought
 _FLOOR_SAY = 1.5  # of the least recent rise, against which an attack is measured
 _LEAST_EXCESS, _FEWEST_FRAMES_APART = 1.3, 5
 _CHEAPEST_STRAY, _DEAREST_STRAY = 0.5, 4.5
-_SLIP = 5.0
+_SLIP = 5.0  # the cost of a key that is a tone or less from a written one
 
 
 @dataclass(frozen=True)
@@ -150,23 +152,19 @@ def onsets_in(blocks: Iterable[Array]) -> Iterator[Onset]:
     """Of mono samples at `RATE`. Each is reported when its rise is known to have peaked."""
     spectra = Spectra(_WINDOW, HOP)
     recent = deque([np.zeros(SEMITONES)] * (_RISE + 2), _RISE + 2)
-    fluxes = deque([0.0] * 12, 12)
+    fluxes = deque([0.0] * _FLOOR_FRAMES, _FLOOR_FRAMES)
     loudest, frame, last = 1e-3, 0, -99
     for block in blocks:
         for bands in spectra(block) @ semitone_bands(_WINDOW):
             frame, loudest = frame + 1, max(_LOUDNESS_KEPT * loudest, float(bands.max()))
             recent.append(bands)
-            now, before = np.log1p(
-                60 / loudest * np.array([bands, np.maximum(recent[0], recent[1])])
-            )
+            earlier = np.maximum(recent[0], recent[1])
+            now, before = np.log1p(_COMPRESSION / loudest * np.array([bands, earlier]))
             rise = np.maximum(now - before, 0)
             fluxes.append(float(rise.sum()))
             excess = fluxes[-2] / (1.0 + _FLOOR_SAY * min(fluxes))
-            if (
-                fluxes[-3] < fluxes[-2] >= fluxes[-1] > 0
-                and excess > _LEAST_EXCESS
-                and frame - last > _FEWEST_FRAMES_APART
-            ):
+            has_peaked = fluxes[-3] < fluxes[-2] >= fluxes[-1] > 0
+            if has_peaked and excess > _LEAST_EXCESS and frame - last > _FEWEST_FRAMES_APART:
                 last = frame
                 stray = float(np.clip(2 * np.log(excess), _CHEAPEST_STRAY, _DEAREST_STRAY))
                 yield Onset(frame * HOP / RATE, rise / np.linalg.norm(rise), _peaks(now), stray)

@@ -60,10 +60,9 @@ class BarCounter:
         rings, chart, is_counted_in = _rings(told), told.chart, told.counts_in
         self._positions = [position for ring, _ in rings for position in ring]
         sizes = np.array([len(ring) for ring, _ in rings])
-        self._sizes, self._firsts = (
-            np.repeat(sizes, sizes),
-            np.repeat(sizes.cumsum() - sizes, sizes),
-        )
+        # For each position: the size of its ring, and where that begins.
+        self._sizes = np.repeat(sizes, sizes)
+        self._firsts = np.repeat(sizes.cumsum() - sizes, sizes)
         self._chances = np.repeat([chance for _, chance in rings], sizes) / self._sizes
         self._chances /= self._chances.sum()
         self._places, self._lengths = np.array([position[:2] for position in self._positions]).T
@@ -73,6 +72,9 @@ class BarCounter:
         self._is_told = is_counted_in or bool(chart and not chart.has_upbeat)
         is_in_tempo = self._is_told and (told.tempo or is_counted_in)
         self._trust_in_chords = _TRUST_IN_CHORDS_IN_TEMPO if is_in_tempo else _TRUST_IN_CHORDS
+        self._trust_in_places = _TRUST_IN_PLACES_WHEN_TOLD if self._is_told else _TRUST_IN_PLACES
+        self._has_chords = self._triads.min() < NO_CHORD
+        self._lost = _LOST_WHEN_TOLD if self._is_told or self._has_chords else _LOST
         self._opening = self._chances
         if is_counted_in or chart:
             early = 0 if is_counted_in else _UPBEAT_CHANCE if self._is_told else 1
@@ -92,15 +94,12 @@ class BarCounter:
         in_any_metre = np.where(self._places, (1 - downbeat) / self._lengths, downbeat)
         in_its_metre = np.append(places * _RARITIES, 0)[self._classes]
         fits = in_its_metre + _ANOTHER_METRE * in_any_metre + _LEAST_CHANCE
-        belief = self._belief * fits ** (
-            _TRUST_IN_PLACES_WHEN_TOLD if self._is_told else _TRUST_IN_PLACES
-        )
+        belief = self._belief * fits**self._trust_in_places
         belief[self._places == self._counted % self._lengths] *= self._on_one
         self._counted += 1
-        if self._triads.min() < NO_CHORD:
+        if self._has_chords:
             belief *= (chords @ _ALIKE)[self._triads] ** self._trust_in_chords
-        lost = _LOST_WHEN_TOLD if self._is_told or self._triads.min() < NO_CHORD else _LOST
-        self._belief = belief[self._moved(-1)] / belief.sum() + lost * self._chances
+        self._belief = belief[self._moved(-1)] / belief.sum() + self._lost * self._chances
 
     def position(self, ahead: int) -> BeatInBar:
         """Of the beat so many after the next one to be counted."""
