@@ -119,6 +119,18 @@ def test_edits_that_wait_their_turn_are_saved_when_the_piece_is_left(opened, min
     press(page, "ArrowRight", "B4")
 
 
+def test_a_tab_asks_before_it_closes_on_edits_that_wait(opened, minuet):
+    page = opened(minuet)
+    press(page, "ArrowRight", "D5")
+    may_close = "dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+    hold(page, "/edits")
+    assert page.evaluate(may_close)
+    keys(page, "ArrowDown ArrowDown")
+    assert not page.evaluate(may_close)
+    release(page)
+    release(page)
+
+
 def test_a_piece_that_is_opened_again_goes_on_from_its_last_phrase_end(opened, minuet):
     page = opened(replace(minuet, title="Opened again"))
     for _ in range(2):

@@ -26,6 +26,7 @@ export const session = {
 //   accepted         a take was
 const listeners = {};
 let queue = Promise.resolve();
+let waiting = 0; // commands that have not begun
 
 export const on = (name, listener) => (listeners[name] ??= []).push(listener);
 export const announce = (name) => Promise.all((listeners[name] ?? []).map((heed) => heed()));
@@ -35,7 +36,11 @@ export const barName = (measure) => barAt(measure)?.number;
 /** A command waits for the one before it, and so finds the selection where that left it. */
 export function inTurn(command) {
   const piece = session.piece?.id;
-  const done = queue.then(() => session.piece?.id === piece && command());
+  waiting++;
+  const done = queue.then(() => {
+    waiting--;
+    return session.piece?.id === piece && command();
+  });
   queue = done.catch(() => {});
   return done.then(); // a promise of its own, whose failure nobody has caught yet
 }
@@ -130,6 +135,8 @@ async function save(path, body) {
 export const edit = (change) => save("edits", { edit: change });
 export const stepHistory = (way) => save(`history/${way}`, {});
 
+// The browser asks before it closes a page whose commands would be lost.
+addEventListener("beforeunload", (event) => waiting && event.preventDefault());
 // A field is saved when it is left, so leaving the page has to count as that.
 for (const leaving of ["beforeunload", "pagehide", "popstate"]) {
   addEventListener(
