@@ -1,5 +1,6 @@
 """What `follow --live` and `playalong --live` share."""
 
+import logging
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,13 +30,16 @@ def devices_until_ctrl_c(midi_port: str | None, *, plays: "Plays" = "ahead") -> 
         finally:
             for number, handler in usual.items():
                 signal.signal(number, handler)
-            _tell("\n")  # ends the line that `show` writes over
-    for notice in devices.notices() or ["Stopped."]:
-        _tell(f"{notice}\n")
+            say("")  # ends the line that `show` writes over
+    for fault in (faults := devices.notices()):
+        _tell(f"{fault}\n")
+    if not faults:
+        say("Stopped.")
 
 
 def show(state: str) -> None:
-    _tell(f"\r{state:60}")
+    if logging.getLogger("xunpu").isEnabledFor(logging.INFO):  # as it is without --quiet
+        _tell(f"\r{state:60}")
 
 
 def _tell(text: str) -> None:

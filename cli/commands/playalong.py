@@ -46,7 +46,7 @@ def run(
     ] = None,
     live: Annotated[bool, Option("--live", help="Use the sound card, until Ctrl-C.")] = False,
     midi_port: Annotated[
-        str | None, Option(metavar="NAME", help="With --live, listen to this MIDI input.")
+        str | None, Option(metavar="NAME", help="Listen to this MIDI input, until Ctrl-C.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same part.")] = 0,
     soundfont: options.SoundFont = None,
@@ -65,8 +65,8 @@ def run(
     from continuation.live.stream import chunks_of
     from xunpu import InputError, Metre
 
-    if live == bool(path) or (midi_port and not live):
-        raise typer.BadParameter("give either an INPUT, or --live and perhaps --midi-port")
+    if bool(live or midi_port) == bool(path):
+        raise typer.BadParameter("give either an INPUT, or --live or --midi-port")
     outputs, alone = (output or [], alone) if output or alone else _default_names(path, part)
     sheet = Path(chords) if chords and _names_a_file(chords) else None
     _check_files(list(filter(None, [path, reference, sheet])), outputs, alone)

@@ -13,6 +13,7 @@ from continuation.live.sounds import DRUM_CHANNEL, DRUMS, PROGRAMS, Sound, as_mi
 from xunpu.audio.recording import RATE, read_blocks, resampled
 from xunpu.audio.synthesis import play, play_at
 from xunpu.inference import Array
+from xunpu.performance.pedal import SUSTAIN
 
 _GAIN = 2.0
 _REMEMBERED = 2.0  # seconds of keys that are played again, so that held notes ring on
@@ -50,21 +51,27 @@ class Keys:
 
     def __init__(self) -> None:
         self._struck: list[tuple[int, Sound]] = []
+        self._down: set[int] = set()
+        self._is_pedalled = False
 
     def take(self, message: Any, now: float) -> None:
-        if message.type not in ("note_on", "note_off"):
-            return
+        is_strike = message.type == "note_on" and message.velocity
+        if message.is_cc(SUSTAIN):
+            self._is_pedalled = message.value >= 64
+        elif message.type in ("note_on", "note_off"):
+            self._down.discard(message.note)
         self._struck = [
-            (
-                program,
-                sound._replace(end=min(sound.end, now)) if sound.midi == message.note else sound,
-            )
+            (program, sound if self._rings(sound) else sound._replace(end=min(sound.end, now)))
             for program, sound in self._struck
             if sound.start > now - 2 * _REMEMBERED
         ]
-        if message.type == "note_on" and message.velocity:
+        if is_strike:
             program = DRUMS if message.channel == DRUM_CHANNEL else 0
             self._struck.append((program, Sound(now, np.inf, message.note, message.velocity)))
+            self._down.add(message.note)
+
+    def _rings(self, sound: Sound) -> bool:
+        return self._is_pedalled or sound.midi in self._down
 
     def chunk_until(self, end: float) -> Array:
         origin = end - _REMEMBERED

@@ -16,6 +16,7 @@ from scipy.signal import resample_poly
 import xunpu
 from continuation.live.devices import card, open_devices, opening
 from continuation.live.devices.following_along import follow_live
+from continuation.live.devices.playing_along import Keys
 from continuation.live.following import Follower
 from continuation.live.following.attacks import attacks_in, keys_in
 from continuation.live.sounds import Sound, as_midi
@@ -260,7 +261,7 @@ def test_playing_along_finds_the_beat_of_a_midi_keyboard(room, command):
     room.press(
         [Sound(n / 2, n / 2 + 0.4, key, 80) for n, keys in enumerate(chords) for key in keys]
     )
-    status, out, _ = command("playalong", "--live", "--midi-port", "piano", "--json")
+    status, out, _ = command("playalong", "--midi-port", "piano", "--json")
     beats = np.array(json.loads(out)["beats"][-6:])
     assert status == 0 and beats == pytest.approx(np.round(2 * beats) / 2, abs=0.07)
 
@@ -268,3 +269,21 @@ def test_playing_along_finds_the_beat_of_a_midi_keyboard(room, command):
 def accumulated(path):
     messages = list(mido.MidiFile(path))
     return zip(np.cumsum([message.time for message in messages]), messages, strict=True)
+
+
+def test_a_keyboards_pedal_lets_its_notes_ring_until_it_is_lifted():
+    def loudness(pedal_until):
+        keys = Keys()
+        for seconds, message in sorted(
+            [
+                (0.0, mido.Message("control_change", control=64, value=127)),
+                (0.1, mido.Message("note_on", note=48, velocity=100)),
+                (0.2, mido.Message("note_off", note=48)),
+                (pedal_until, mido.Message("control_change", control=64, value=0)),
+            ],
+            key=lambda timed: timed[0],
+        ):
+            keys.take(message, seconds)
+        return keys.chunk_until(1.5).std()
+
+    assert loudness(pedal_until=1.5) > 3 * max(loudness(0.05), loudness(0.3))
