@@ -4,6 +4,7 @@ from fractions import Fraction
 import pytest
 
 from tests.facts import kern, symbols, written
+from tests.xunpu.listening import notes, timed
 from xunpu import InputError, Metre, OptionError, editing
 from xunpu.score import Clef, Direction, Note, Part, Value, tones_of
 from xunpu.score.excerpts import excerpt
@@ -176,3 +177,77 @@ def test_a_page_is_appended_staff_under_staff_whatever_its_parts(minuet, reread)
     assert not any(measure.clefs for measure in longer.measures[1:])
     with pytest.raises(InputError, match="number of staves to a line is 1 there, but 2"):
         editing.append(minuet, replace(duet, parts=duet.parts[:1]))
+
+
+@pytest.fixture
+def abc(from_text, reread):
+    def score(music, key="C"):
+        return reread(from_text(f"X:1\nM:4/4\nL:1/4\nK:{key}\n{music}", ".abc"))
+
+    return score
+
+
+def test_a_note_that_another_sign_alters_stays_tied(abc, reread):
+    score = abc("F G A F-|F4-|F2 F2|]")
+    sharpened = reread(editing.set_accidental(score, note(score, 1, 0), 1))
+    assert timed(sharpened) == "F#4@0+1 G4@1+1 A4@2+1 F#4@3+7 F4@10+2"
+    score = abc("G2 ^F2|F4-|F4|]")
+    assert timed(reread(editing.set_tie(score, note(score, 1, 1)))) == "G4@0+2 F#4@2+10"
+    score = abc("G2 ^F2|^F2 F2|]")
+    assert timed(editing.set_tie(score, note(score, 1, 1))) == "G4@0+2 F#4@2+4 F#4@6+2"
+    score = abc("G2 F2-|[K:F]F2 B2|]")
+    assert timed(editing.set_signature(score, 1, 1)) == "G4@0+2 F#4@2+4 Bb4@6+2"
+
+
+def test_a_note_tied_into_a_second_ending_keeps_its_accidental(from_text):
+    score = from_text(kern("2c [2f#", "2f#] 2g", "2f#] 2a"))
+    assert names(editing.move_note(score, note(score, 3, 1), 1))[2] == ["F#4", "B4"]
+
+
+def test_a_tie_passes_a_grace_note(abc):
+    score = abc("G2 {A}G2|]")
+    assert timed(editing.set_tie(score, note(score, 1, 0))) == "G4@0+4"
+
+
+def test_a_new_note_puts_no_accidental_on_later_ones(abc):
+    score = abc("G z B B|]", key="F")
+    above, _ = editing.add_note(score, note(score, 1, 0), "above")
+    for edited in above, editing.set_rest(score, note(score, 1, 1), False):
+        assert names(edited)[0].count("Bb4") == 3
+        assert not any(n.accidental for n in notes(edited))
+
+
+def test_a_fermata_stays_when_a_rest_becomes_a_note(abc):
+    score = abc("G2 Hz2|]")
+    assert notes(editing.set_rest(score, note(score, 1, 1), False))[1].marks == ("fermata",)
+
+
+def test_slurs_may_end_on_one_note(abc, reread):
+    def ends(score):
+        return [(n.marks.count("slur-start"), n.marks.count("slur-stop")) for n in notes(score)]
+
+    score = abc("C (D E) (F|G4)|]")
+    nested = reread(editing.set_slur(score, note(score, 1, 0), note(score, 1, 2)))
+    assert ends(nested) == [(1, 0), (1, 0), (0, 2), (1, 0), (0, 1)]
+    assert ends(reread(editing.set_slur(nested, note(nested, 1, 0), is_on=False))) == ends(score)
+
+
+def test_a_sign_at_the_barline_stays_there(tune, reread):
+    first = tune.measures[0]
+    closing = replace(first, clefs=(*first.clefs, Clef("F", 4, onset=Fraction(4))))
+    score = reread(replace(tune, measures=(closing, *tune.measures[1:])))
+    longer, _ = editing.add_note(score, note(score, 1, 0))
+    assert reread(longer).measures[0].clefs[-1].onset == 5
+
+
+def test_drums_take_no_key_signature_and_a_stroke_is_added_as_one(tune):
+    def with_snare(measure):
+        snare = Note(f"{measure.id}.snare", Fraction(0), Fraction(4), None, Value(Fraction(4)), 1)
+        every = (*measure.notes, replace(snare, drum=38))
+        return replace(measure, notes=every, signatures=(*measure.signatures, 0))
+
+    parts = (*tune.parts, Part("Snare", 1, is_drums=True))
+    band = replace(tune, parts=parts, measures=tuple(map(with_snare, tune.measures)), source=None)
+    assert editing.set_signature(band, 3, -2).measures[2].signatures == (-2, 0)
+    longer, _ = editing.add_note(band, note(band, 3, 1))
+    assert [n.drum for n in longer.measures[2].notes if n.part] == [38, 38]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.facts import heard, kern, written
-from xunpu import OptionError, editing
+from xunpu import OptionError, editing, practice
 from xunpu.formats.musicxml import read_musicxml, write_musicxml
 from xunpu.score.repeats import playing_order
 
@@ -91,3 +91,14 @@ def test_the_heading_and_a_part_are_changed_where_they_stand(air):
     assert (score.title, score.composer) == ("Aria", "Anon")
     assert (score.parts[0].name, score.parts[0].program) == ("Cello", 42)
     assert kept_marks(score) == kept_marks(air)
+
+
+def test_a_new_bar_transposes_as_its_part_does(air):
+    clarinet = saved(practice.for_instrument(air, "clarinet"))
+    longer = editing.insert_bar(clarinet, 0)
+    filled, _ = editing.add_note(longer, longer.measures[0].notes[0].id)
+    assert heard(filled) == heard(saved(filled)) == heard(saved(replace(filled, source=None)))
+
+
+def test_a_bar_before_an_upbeat_shares_no_number(minuet):
+    assert [m.number for m in editing.insert_bar(minuet, 0).measures[:3]] == ["1", "2", "3"]

@@ -35,7 +35,7 @@ def insert_bar(score: Score, after: int) -> Score:
         metre_printed=like.metre_printed,
         mode=like.mode,
     )
-    new = replace(new, notes=bar_rests(score, new, range(len(score.parts))))
+    new = replace(new, notes=bar_rests(score, new, range(len(score.parts)), like))
     if not before:
         new = replace(new, clefs=tuple(clef for clef in like.clefs if not clef.onset))
         later[0] = replace(like, clefs=tuple(clef for clef in like.clefs if clef.onset))
@@ -46,6 +46,8 @@ def insert_bar(score: Score, after: int) -> Score:
         before[-1], _ = with_whole_ties(like, new)
         _, later[0] = with_whole_ties(new, later[0])
     later = renumbered(later, like if after else replace(like, number="0"), new)
+    if not after and later[0].number == new.number:  # it was an upbeat, which has no number
+        later = renumbered(later, like, new)
     return replace(score, measures=(*before, new, *later))
 
 
@@ -102,7 +104,7 @@ def split_bar(score: Score, note_id: str) -> Score:
         repeat_start=False,
         new_system=False,
     )
-    second = _with_silent_staves_resting(second, score)
+    second = _with_silent_staves_resting(second, score, whole)
     halves = [
         _rebeamed(first, score.lead_in(index)),
         _rebeamed(second, _ZERO if is_overlong else at),
@@ -187,9 +189,9 @@ def _held_on(note: Note, name: str) -> Note:
     return Note(name, note.onset, note.duration, tie_stop=not note.is_rest, **sound)
 
 
-def _with_silent_staves_resting(measure: Measure, score: Score) -> Measure:
+def _with_silent_staves_resting(measure: Measure, score: Score, like: Measure) -> Measure:
     filled = {(note.part, note.staff) for note in measure.notes}
-    rests = bar_rests(score, measure, range(len(score.parts)))
+    rests = bar_rests(score, measure, range(len(score.parts)), like)
     return replace(
         measure, notes=(*measure.notes, *(r for r in rests if (r.part, r.staff) not in filled))
     )

@@ -15,7 +15,8 @@ from xunpu.editing.places import (
 )
 from xunpu.errors import OptionError
 from xunpu.formats.musicxml.names import ARTICULATIONS, ORNAMENTS, OTHER_MARKS
-from xunpu.score import Direction, Note, Score
+from xunpu.notation.accidentals import with_accidentals
+from xunpu.score import Direction, Measure, Note, Score
 
 _TREMOLOS = ("tremolo-1", "tremolo-2", "tremolo-3")
 _Placed = tuple[int, Note]  # with the index of its measure
@@ -26,15 +27,30 @@ def set_tie(score: Score, note_id: str, is_tied: bool = True) -> Score:
     index, note = find_note(score, note_id)
     if not is_tied:
         return with_note(score, index, replace(note, tie_start=False))
-    place, following = next(later_in_voice(score, index, note), (index, None))
-    chord = chord_of(score, place, following) if following and place <= index + 1 else []
-    line = note.pitch.diatonic if note.pitch else None
-    goal = next((other for other in chord if other.pitch and other.pitch.diatonic == line), None)
-    if not goal:
-        raise OptionError("a tie needs the same note next; a slur joins different ones")
+    place, goal = _end_of_tie(score, index, note)
     score = with_note(score, index, replace(note, tie_start=True))
-    score = with_note(score, place, replace(goal, tie_stop=True, pitch=note.pitch, accidental=""))
-    return reread(score, [place], lambda _, measure: measure)
+
+    def tied(_: int, measure: Measure) -> Measure:
+        """Later notes that relied on the second one's accidental get their own."""
+        second = replace(goal, tie_stop=True, pitch=note.pitch, accidental="")
+        notes = [second if other.id == goal.id else other for other in measure.notes]
+        return replace(measure, notes=with_accidentals(notes, measure.signatures))
+
+    return reread(score, [place], tied)
+
+
+def _end_of_tie(score: Score, index: int, note: Note) -> _Placed:
+    """In the next chord, or among the grace notes that lead to it."""
+    line = note.pitch.diatonic if note.pitch else None
+    for place, following in later_in_voice(score, index, note):
+        if place > index + 1:
+            break
+        for other in chord_of(score, place, following):
+            if other.pitch and other.pitch.diatonic == line:
+                return place, other
+        if not following.grace:
+            break
+    raise OptionError("a tie needs the same note next; a slur joins different ones")
 
 
 def set_mark(score: Score, note_id: str, mark: str, is_on: bool = True) -> Score:
@@ -70,8 +86,27 @@ def set_slur(score: Score, note_id: str, last_id: str | None = None, is_on: bool
     (index, first), (place, last) = _ends(score, note_id, last_id)
     if first.is_rest or last.is_rest:
         raise OptionError("a slur starts and ends on a note")
-    score = with_note(score, index, _marked(first, "slur-start", True))
-    return with_note(score, place, _marked(last, "slur-stop", True))
+    # The last note may end an inner or outer slur too, or have an end that lacked its start.
+    stops = last.marks.count("slur-stop")
+    if not stops or stops <= _slurs_open_at(score, place, last):
+        score = with_note(score, place, replace(last, marks=(*last.marks, "slur-stop")))
+    return with_note(score, index, _marked(first, "slur-start", True))
+
+
+def _slurs_open_at(score: Score, index: int, note: Note) -> int:
+    """How many of its voice began before a note and have not ended."""
+    ends = sorted(
+        ((place, time_of(other)), mark == "slur-start")
+        for place, measure in enumerate(score.measures[: index + 1])
+        for other in measure.notes
+        if (other.part, other.voice) == (note.part, note.voice)
+        for mark in other.marks
+        if mark in ("slur-start", "slur-stop")
+    )
+    count = 0
+    for _, is_start in takewhile(lambda end: end[0] < (index, time_of(note)), ends):
+        count = count + 1 if is_start else max(count - 1, 0)
+    return count
 
 
 def _without_slur(score: Score, index: int, note: Note) -> Score:
@@ -80,8 +115,10 @@ def _without_slur(score: Score, index: int, note: Note) -> Score:
         return score
     score, inner = with_note(score, index, _marked(start, "slur-start", False)), 0
     for place, later in later_in_voice(score, index, start):
-        if "slur-stop" in later.marks and not inner:
-            return with_note(score, place, _marked(later, "slur-stop", False))
+        if later.marks.count("slur-stop") > inner:
+            marks = list(later.marks)
+            marks.remove("slur-stop")
+            return with_note(score, place, replace(later, marks=tuple(marks)))
         inner += later.marks.count("slur-start") - later.marks.count("slur-stop")
     return score
 

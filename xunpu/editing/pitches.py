@@ -4,44 +4,87 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import takewhile
 
-from xunpu.editing.places import find_note, index_of, with_measures
+from xunpu.editing.places import find_note, index_of, with_measures, with_note
 from xunpu.editing.ties import ties_from
 from xunpu.errors import OptionError
 from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER, ALTER_OF_ACCIDENTAL, with_accidentals
 from xunpu.score import Clef, Measure, Note, Pitch, Score
+from xunpu.score.concert import last_pitched_part
 from xunpu.score.pitch import signature_alter
 
 _Change = Callable[[int, Measure], Measure]
+_Alters = dict[tuple[int, int], int]  # semitones, by part and by line or space
 
 
 def reread(score: Score, indices: Iterable[int], change: _Change) -> Score:
-    """Change what is printed in these measures, then work out anew what their notes sound as."""
+    """Change what is printed in these measures, then work out anew what their notes sound as.
+
+    A note that is tied on into later measures takes its new sound along.
+    """
     changed: dict[int, Measure] = {}
-    for index in indices:
-        measure = score.measures[index]
-        measure = change(
-            index, replace(measure, notes=with_accidentals(measure.notes, measure.signatures))
-        )
-        before = changed.get(index - 1, score.measures[index - 1]).notes if index else ()
-        held = {
-            (n.part, n.pitch.diatonic): n.pitch.alter for n in before if n.tie_start and n.pitch
-        }
-        in_force: dict[tuple[int, int, int], int] = {}
-        read = {}
-        for note in sorted(measure.notes, key=lambda note: (note.onset, not note.grace)):
-            if pitch := note.pitch:
-                line = note.part, note.staff, pitch.diatonic
-                if note.accidental:
-                    in_force[line] = ALTER_OF_ACCIDENTAL.get(note.accidental, pitch.alter)
-                alter = in_force.get(
-                    line, signature_alter(pitch.letter, measure.signatures[note.part])
-                )
-                if note.tie_stop and not note.accidental:
-                    alter = held.get(line[::2], alter)
-                held[line[::2]] = alter
-                read[note.id] = replace(note, pitch=replace(pitch, alter=alter))
-        changed[index] = replace(measure, notes=tuple(read.get(n.id, n) for n in measure.notes))
+    asked = set(indices)
+    for index in range(min(asked), len(score.measures)):
+        old = score.measures[index]
+        held = _held_over(changed.get(index - 1, score.measures[index - 1]).notes if index else ())
+        if index in asked or held != _held_over(score.measures[index - 1].notes):
+            printed = replace(old, notes=with_accidentals(old.notes, old.signatures))
+            new = change(index, printed) if index in asked else printed
+            changed[index] = _as_read(new, _tied_into(old) | held)
+        elif index > max(asked):
+            break
     return with_measures(score, changed)
+
+
+def _held_over(notes: Iterable[Note]) -> _Alters:
+    """Of those that start a tie."""
+    return {(n.part, n.pitch.diatonic): n.pitch.alter for n in notes if n.tie_start and n.pitch}
+
+
+def _tied_into(measure: Measure) -> _Alters:
+    """The accidentals that ties bring. In a second ending they are not from the bar before."""
+    return {
+        (note.part, note.pitch.diatonic): note.pitch.alter
+        for note in measure.notes
+        if note.tie_stop and note.pitch and not note.onset and not note.accidental
+        if note.pitch.alter != signature_alter(note.pitch.letter, measure.signatures[note.part])
+    }
+
+
+def _in_reading_order(measure: Measure) -> list[Note]:
+    return sorted(measure.notes, key=lambda note: (note.onset, not note.grace))
+
+
+def _as_read(measure: Measure, tied_in: _Alters) -> Measure:
+    """With each note altered as the signs before it, or its tie, say."""
+    in_force: dict[tuple[int, int, int], int] = {}
+    latest, read = dict(tied_in), {}
+    for note in _in_reading_order(measure):
+        if not (pitch := note.pitch):
+            continue
+        line = note.part, note.staff, pitch.diatonic
+        if note.accidental:
+            in_force[line] = ALTER_OF_ACCIDENTAL.get(note.accidental, pitch.alter)
+        alter = in_force.get(line, signature_alter(pitch.letter, measure.signatures[note.part]))
+        if note.tie_stop and not note.accidental:
+            alter = latest.get((note.part, pitch.diatonic), alter)
+        latest[note.part, pitch.diatonic] = alter
+        read[note.id] = replace(note, pitch=replace(pitch, alter=alter))
+    return replace(measure, notes=tuple(read.get(note.id, note) for note in measure.notes))
+
+
+def as_unsigned(score: Score, note_id: str) -> Score:
+    """With a new note sounding as it does without an accidental, and all others as they did."""
+    index, note = find_note(score, note_id)
+    if not note.pitch:
+        return score
+    measure, line = score.measures[index], note.pitch.diatonic
+    alter = signature_alter(note.pitch.letter, measure.signatures[note.part])
+    for other in takewhile(lambda other: other is not note, _in_reading_order(measure)):
+        is_on_its_staff = (other.part, other.staff) == (note.part, note.staff)
+        has_a_say = other.accidental or (other.printed and not other.tie_stop)
+        if is_on_its_staff and has_a_say and other.pitch and other.pitch.diatonic == line:
+            alter = other.pitch.alter
+    return with_note(score, index, replace(note, pitch=Pitch.at(line, alter)))
 
 
 def _tied_with(score: Score, note_id: str) -> dict[str, int]:
@@ -101,12 +144,16 @@ def set_accidental(score: Score, note_id: str, alter: int | None) -> Score:
 
 
 def set_signature(score: Score, measure: int, sharps: int) -> Score:
-    """From this measure, counted from 1, to the next change. Flats are negative."""
+    """From this measure, counted from 1, to the next change. Flats are negative.
+
+    It is the lowest pitched part's. Transposing parts keep their distance, and drums have no key.
+    """
     if abs(sharps) > 7:
         raise OptionError("a key signature has at most seven sharps or flats")
     first = index_of(score, measure)
     old = score.measures[first].signatures
-    new = tuple(own + sharps - old[-1] for own in old)  # transposing parts keep their distance
+    shift = sharps - old[last_pitched_part(score)]
+    new = tuple(own + shift * (not p.is_drums) for own, p in zip(old, score.parts, strict=True))
     span = takewhile(
         lambda i: score.measures[i].signatures == old, range(first, len(score.measures))
     )

@@ -7,7 +7,7 @@ from itertools import count, takewhile
 from typing import TypeVar
 
 from xunpu.editing.grouping import regrouped
-from xunpu.editing.pitches import set_accidental
+from xunpu.editing.pitches import as_unsigned
 from xunpu.editing.places import (
     chord_of,
     find_note,
@@ -65,19 +65,21 @@ def _rewritten(
     notes = [
         note if note.value or not note.is_rest else replace(note, duration=length) for note in notes
     ]
-    measure = _with_signs_moved(measure, edited)
+    measure = _with_signs_moved(measure, edited, length)
     return with_measures(score, {index: replace(measure, notes=tuple(notes), length=length)})
 
 
-def _with_signs_moved(measure: Measure, edited: Mapping[str, Note]) -> Measure:
-    """A clef or a direction goes with the note that it stands at, in its staff's first voice."""
+def _with_signs_moved(measure: Measure, edited: Mapping[str, Note], length: Fraction) -> Measure:
+    """A clef or a direction goes with the note that it stands at, in its staff's first voice, or
+    with the closing barline, which now comes at `length`."""
     onsets = {
         (note.part, note.staff, note.onset): edited[note.id].onset
         for note in sorted(measure.notes, key=lambda note: -note.voice)
     }
 
     def moved(sign: _Sign) -> _Sign:
-        onset = onsets.get((sign.part, sign.staff, sign.onset), sign.onset)
+        otherwise = length if sign.onset == measure.length else sign.onset
+        onset = onsets.get((sign.part, sign.staff, sign.onset), otherwise)
         return replace(sign, onset=onset) if sign.onset else sign
 
     return replace(
@@ -206,6 +208,8 @@ def add_note(
     value = note.value or _QUARTER
     name = free_id(score, f"{score.measures[index].id}.added")
     new = replace(_plain(note, value, None if is_rest else pitch), id=name)
+    if note.drum is not None and not is_rest:
+        new = replace(new, pitch=None, drum=note.drum)
     if not note.value:
         score = _rewritten(score, index, note, [note], [new], Fraction(0))
     elif where == "before":
@@ -216,7 +220,7 @@ def add_note(
         voice = note.voice if where == "above" else _free_voice(score.measures[index], note)
         new = replace(new, duration=note.duration, grace=note.grace, voice=voice)
         score = _rewritten(score, index, note, [], [new], Fraction(0))
-    return (score if is_rest else set_accidental(score, name, None)), name
+    return as_unsigned(score, name), name
 
 
 def _plain(note: Note, value: Value, pitch: Pitch | None) -> Note:
@@ -257,9 +261,10 @@ def set_rest(score: Score, note_id: str, is_rest: bool = True) -> Score:
         or next(iter(split((note.onset, note.end), score.measures[index].metre, (), False))).value
     )
     pitch = None if is_rest else Pitch.at(_middle_line(score, index, note))
-    new = _plain(note, value, pitch)
-    score = _rewritten(score, index, note, chord_of(score, index, note), [new], Fraction(0))
-    return score if is_rest else set_accidental(score, note_id, None)
+    chord = chord_of(score, index, note)
+    has_fermata = any("fermata" in member.marks for member in chord)
+    new = replace(_plain(note, value, pitch), marks=("fermata",) * has_fermata)
+    return as_unsigned(_rewritten(score, index, note, chord, [new], Fraction(0)), note_id)
 
 
 def set_metre(score: Score, measure: int, metre: Metre) -> Score:

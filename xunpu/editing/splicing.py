@@ -24,14 +24,18 @@ def with_parts_of(score: Score, other: Score) -> Score:
     return replace(score, measures=(replace(first, clefs=clefs), *rest))
 
 
-def bar_rests(score: Score, measure: Measure, parts: Iterable[int]) -> tuple[Note, ...]:
-    """A rest that fills the measure, for each staff of these parts."""
+def bar_rests(
+    score: Score, measure: Measure, parts: Iterable[int], like: Measure
+) -> tuple[Note, ...]:
+    """A whole bar's rest for each staff of these parts, which transpose as they do in `like`."""
+    transpositions = {note.part: note.transposition for note in like.notes}
     return tuple(
         Note(
             *(f"{measure.id}.rest{part}.{staff}", _ZERO, measure.length),
             part=part,
             staff=staff + 1,
             voice=VOICES_A_STAFF * staff + 1,
+            transposition=transpositions.get(part, (0, 0)),
         )
         for part in parts
         for staff in range(score.parts[part].staves)
@@ -41,7 +45,7 @@ def bar_rests(score: Score, measure: Measure, parts: Iterable[int]) -> tuple[Not
 def _with_all_parts(measure: Measure, score: Score, like: Measure) -> Measure:
     """The parts that it lacks rest, in keys as far from the first part's as they are in `like`."""
     lacking = range(len(measure.signatures), len(score.parts))
-    rests = bar_rests(score, measure, lacking)
+    rests = bar_rests(score, measure, lacking, like)
     keys = (measure.signatures[0] + like.signatures[p] - like.signatures[0] for p in lacking)
     return replace(measure, notes=(*measure.notes, *rests), signatures=(*measure.signatures, *keys))
 
