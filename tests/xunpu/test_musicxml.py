@@ -9,6 +9,7 @@ import xunpu
 from fixtures import pages
 from tests.facts import heard, written
 from xunpu.score import Pitch
+from xunpu.score.repeats import playing_order
 
 HEAD = '<part-list><score-part id="P1"><part-name>Flûte</part-name></score-part></part-list>'
 BAR = """
@@ -78,3 +79,34 @@ def test_entities_read_no_files(from_text, reread, tmp_path):
     doctype = f'<!DOCTYPE x [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
     score = from_text(doctype + PARTWISE.replace("Flûte", "&e;"), ".xml")
     assert b"hidden" not in reread(score).source
+
+
+def with_barlines(*signs):
+    """A measure for each: an ending's number, ":|" for a repeat sign, or ""."""
+    ending = (
+        '<barline location="left"><ending number="{0}" type="start"/></barline>{1}'
+        '<barline><ending number="{0}" type="discontinue"/></barline>'
+    )
+    plain = {"": BAR, ":|": f'{BAR}<barline><repeat direction="backward"/></barline>'}
+    bars = "".join(f"<measure>{plain.get(s) or ending.format(s, BAR)}</measure>" for s in signs)
+    return f'<score-partwise>{HEAD}<part id="P1">{bars}</part></score-partwise>'
+
+
+@pytest.mark.parametrize(
+    ("signs", "order"),
+    [
+        (["", "1", "", ":|", "2"], "012304"),
+        (["", "1", ":|", ""], "01203"),
+        (["", "1", ":|", "2", ":|", "3"], "01203405"),
+        (["", "1", ":|", "2", ":|", ""], "01203445"),
+    ],
+)
+def test_an_ending_lasts_to_its_repeat_sign_however_short_its_bracket(signs, order, from_text):
+    score = from_text(with_barlines(*signs), ".xml")
+    assert playing_order(score.measures) == list(map(int, order))
+
+
+def test_a_short_bracket_goes_with_its_ending(from_text, reread):
+    score = from_text(with_barlines("", "1", ":|", "2"), ".xml")
+    plain = replace(score, measures=tuple(replace(m, ending=()) for m in score.measures))
+    assert b"<ending" not in reread(plain).source

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from xunpu.score.model import Direction, Measure
 
@@ -24,6 +25,26 @@ def jump_in(words: str) -> str:
     """The jump that words such as "D.S. al Coda" ask for, as a `Direction`'s text; or ""."""
     plain = " ".join(words.lower().split())
     return next((jump for form, jump in _JUMP_OF_WORDS.items() if re.search(form, plain)), "")
+
+
+def with_endings_up_to_repeats(measures: Iterable[Measure]) -> list[Measure]:
+    """An ending that leads back lasts until its repeat sign, though its bracket may stop sooner."""
+    result = list(measures)
+    bracketed = None  # the latest measure of an ending that has met no repeat sign
+    for index, measure in enumerate(result):
+        if measure.ending:
+            bracketed = None if measure.repeat_times else index
+        elif measure.repeat_start:
+            bracketed = None
+        elif measure.repeat_times and bracketed is not None:
+            passes = result[bracketed].ending
+            following = result[index + 1].ending if index + 1 < len(result) else ()
+            # A last ending leads on, and then this sign is that of the next section.
+            if 1 in passes or following > passes:
+                for beyond in range(bracketed + 1, index + 1):
+                    result[beyond] = replace(result[beyond], ending=passes)
+            bracketed = None
+    return result
 
 
 def playing_order(measures: Sequence[Measure]) -> list[int]:

@@ -25,6 +25,7 @@ from xunpu.formats.signs import passes_of, tempo_mark
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Direction, Measure, Metre, Score
 from xunpu.score.model import numbered
+from xunpu.score.repeats import with_endings_up_to_repeats
 from xunpu.xml import Element
 
 _ZERO = Fraction(0)
@@ -41,7 +42,8 @@ def read_mei(data: bytes) -> Score:
     left_out: list[str] = []
     for element in scores_of(root):
         reader = _Movement(element, staves, left_out)
-        movement = Score(tuple(staves.parts), tuple(with_worded_jumps(reader.measures())))
+        own = with_worded_jumps(with_endings_up_to_repeats(reader.measures()))
+        movement = Score(tuple(staves.parts), tuple(own))
         if next(element.iter("expansion"), None) is not None:
             movement = played_in(movement, expanded_order(element, reader.elements))
         measures += _kept_apart(list(movement.measures)) if measures else movement.measures

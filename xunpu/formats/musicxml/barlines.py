@@ -51,7 +51,9 @@ def patch_barlines(
     """Make `element`, the measure at `origin` among `olds`, that at `index` among `news`."""
     if (opening := _opening(news, index)) != _opening(olds, origin):
         _open(element, opening, _taken_out(element.findall("barline[@location='left']")))
-    if (closing := _closing(news, index)) != _closing(olds, origin):
+    # The file's bracket may stop in any measure of its ending.
+    is_other_ending = news[index].ending != olds[origin].ending
+    if (closing := _closing(news, index)) != _closing(olds, origin) or is_other_ending:
         _close(element, closing, _taken_out(closing_of(element)))
 
 

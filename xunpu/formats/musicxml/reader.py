@@ -22,6 +22,7 @@ from xunpu.formats.musicxml.sounds import velocity_of
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part, Pitch, Score, Value
 from xunpu.score.model import PICKUP_NUMBER
 from xunpu.score.pitch import mode_named
+from xunpu.score.repeats import with_endings_up_to_repeats
 from xunpu.xml import Element, whole_number
 
 _LONGEST_MEASURE = 4000  # quarters; a piece without barlines is one measure
@@ -51,7 +52,7 @@ def read_tree(root: Element) -> Score:
     title = root.findtext("work/work-title") or root.findtext("movement-title")
     return Score(
         parts=tuple(reader.part for reader in readers),
-        measures=tuple(_as_printed(map(_merged, columns))),
+        measures=tuple(with_endings_up_to_repeats(_as_printed(map(_merged, columns)))),
         title=(title or next((c.findtext("credit-words") for c in credits), "") or "").strip(),
         composer=(root.findtext("identification/creator[@type='composer']") or "").strip(),
     )
