@@ -74,6 +74,15 @@ def test_keys_clefs_and_transposition(key, signature, mode, right, tune, reread)
     assert not score.notices
 
 
+@pytest.mark.parametrize(
+    ("body", "right"),
+    [("Z|D4|", "C4"), ("D4|[K:transpose=-15]D4|Z|[K:transpose=0]D4|", "C4 B2 D4")],
+)
+def test_a_transposition_is_written_after_rests_and_where_it_changes(body, right, tune, reread):
+    score = tune(body, "C transpose=-2")
+    assert pitches(score) == pitches(reread(score)) == right
+
+
 def test_a_clef_alone_keeps_the_key(tune):
     score = tune("F2[K:bass]F,2|", "G")
     assert pitches(score) == "F#4 F#3"

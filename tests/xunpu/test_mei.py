@@ -8,6 +8,7 @@ from fixtures import pages
 from tests.facts import heard
 from tests.xunpu.listening import notes, pitches, players, said, timed
 from xunpu.score import Metre
+from xunpu.score.concert import concert_key
 
 TREBLE = '<staffDef n="1" clef.shape="G" clef.line="2"/>'
 
@@ -120,6 +121,13 @@ def test_instruments_by_number_name_and_brace(piece):
     )
     score = piece(bar("{g1}", "{e1}", "<mRest/>"), staves=staves)
     assert (players(score), pitches(score)) == ([(60, 1), (6, 2)], "C4 E4")
+
+
+def test_a_transposing_player_may_open_with_a_rest(piece, reread):
+    clarinet = "<staffDef n='1' trans.semi='-2' key.sig='2s'/>"
+    score = piece(bar("<mRest/>"), bar("{d1}"), staves=clarinet)
+    assert pitches(reread(score)) == "C4"
+    assert concert_key(score.parts, score.measures[0]).signature == 0
 
 
 def test_what_is_written_beside_the_notes(piece):

@@ -74,7 +74,12 @@ def _shorten_grace_runs(notes: list[Note], runs: list[list[int]]) -> None:
 def _notes(blank: Note, head: ChordNote, event: UntimedEvent, is_first: bool) -> Iterator[Note]:
     """A length that no one value has, such as five eighths, is tied notes."""
     if event.fills_bar:
-        yield replace(blank, printed=event.printed, marks=tuple(event.marks))
+        yield replace(
+            blank,
+            marks=tuple(event.marks),
+            printed=event.printed,
+            transposition=event.transposition,
+        )
         return
     values = (_LONE_GRACE,) if event.is_grace else _values(head.length, event.tuplet)
     pitch, onset = head.pitch if head.drum is None else None, blank.onset

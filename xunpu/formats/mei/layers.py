@@ -67,7 +67,8 @@ class LayerReader:
             if tag in EVENTS:
                 self._event(element, ratio)
             elif tag == "mRest":
-                self._add(element, OpenNote(self._blank, marks=_marks(element)))
+                rest = replace(self._blank, transposition=self._staff.transposition)
+                self._add(element, OpenNote(rest, marks=_marks(element)))
             elif tag in ("clef", "keySig", "meterSig", "meterSigGrp"):
                 self._context.staves.take(element, self._staff, self.now)
             elif tag in ("mRpt", "halfmRpt", "beatRpt"):

@@ -13,7 +13,13 @@ from xunpu.formats.musicxml.directions import read_direction, write_direction
 from xunpu.formats.musicxml.durations import number_in, quarters_of
 from xunpu.formats.musicxml.layout import Item, PlacedNote, insert, lay_out
 from xunpu.formats.musicxml.notes import update_note, write_note
-from xunpu.formats.musicxml.signs import put_sign, write_clefs, write_key, write_time
+from xunpu.formats.musicxml.signs import (
+    put_sign,
+    write_clefs,
+    write_key,
+    write_time,
+    write_transposition,
+)
 from xunpu.score import Direction, Measure, Note, Score
 from xunpu.xml import Element, add
 
@@ -43,6 +49,8 @@ class MeasureWriter:
         if measure.new_system and before:
             add(element, "print", new_system="yes")
         self._signs(element, measure, before)
+        if transposition := self._transpositions.get(index):
+            put_sign(element, write_transposition(*transposition))
         notes = [self.placed(note) for note in measure.notes if note.part == self.part]
         lay_out(element, notes, (), round(measure.length * self.divisions), self.divisions)
         write_clefs(element, [c for c in measure.clefs if c.part == self.part], self.divisions)
@@ -103,6 +111,22 @@ class MeasureWriter:
                 goes_on[note.voice] = note.lyric.endswith("-")
         return found
 
+    @cached_property
+    def _transpositions(self) -> dict[int, tuple[int, int]]:
+        """Those to be stated, by the index of their measure. Rests say nothing of them."""
+        changes: dict[int, tuple[int, int]] = {}
+        in_force, has_played = (0, 0), False
+        for index, measure in enumerate(self.score.measures):
+            first = next((n for n in measure.notes if n.part == self.part and n.pitch), None)
+            if first is None:
+                continue
+            if first.transposition != in_force:
+                changes[index if has_played else 0] = in_force = first.transposition
+            if self.score.source:
+                break  # its own measures state the later ones
+            has_played = True
+        return changes
+
     def _signs(self, element: Element, measure: Measure, before: Measure | None) -> None:
         signature = measure.signatures[self.part]
         if not before or (signature, measure.mode) != (before.signatures[self.part], before.mode):
@@ -114,10 +138,3 @@ class MeasureWriter:
         put_sign(element, add(element, "divisions", self.divisions))
         if (staves := self.score.parts[self.part].staves) > 1:
             put_sign(element, add(element, "staves", staves))
-        own = (n for m in self.score.measures for n in m.notes if n.part == self.part)
-        steps, semitones = next((note.transposition for note in own), (0, 0))
-        if semitones:
-            transpose = add(element, "transpose")
-            add(transpose, "diatonic", steps)
-            add(transpose, "chromatic", semitones)
-            put_sign(element, transpose)

@@ -36,6 +36,16 @@ def write_time(measure: Measure) -> Element:
     return time
 
 
+def write_transposition(steps: int, semitones: int) -> Element:
+    """From written to sounding. The format counts whole octaves apart."""
+    transpose, octaves = etree.Element("transpose"), int(semitones / 12)
+    add(transpose, "diatonic", steps - 7 * octaves)
+    add(transpose, "chromatic", semitones - 12 * octaves)
+    if octaves:
+        add(transpose, "octave-change", octaves)
+    return transpose
+
+
 def write_clefs(measure: Element, clefs: Sequence[Clef], divisions: int) -> None:
     later = []
     for clef in clefs:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from xunpu.formats.musicxml.document import dump, load
 from xunpu.formats.musicxml.harmony import read_note
-from xunpu.formats.musicxml.signs import put_sign, remove_sign
+from xunpu.formats.musicxml.signs import put_sign, remove_sign, write_transposition
 from xunpu.score.pitch import name_of
 from xunpu.xml import Element, add, remove, whole_number
 
@@ -62,10 +62,5 @@ def with_transposition(document: bytes, part: int, steps: int, semitones: int) -
     for stated in element.findall("measure/attributes/transpose"):
         remove_sign(stated)
     for first in element.findall("measure")[:1] if semitones else ():
-        octaves, sign = int(semitones / 12), add(first, "transpose")
-        add(sign, "diatonic", steps - 7 * octaves)
-        add(sign, "chromatic", semitones - 12 * octaves)
-        if octaves:
-            add(sign, "octave-change", octaves)
-        put_sign(first, sign)
+        put_sign(first, write_transposition(steps, semitones))
     return dump(root)
