@@ -183,10 +183,18 @@ def test_chord_symbols(tune):
 
 
 def test_words_go_to_notes_and_not_to_rests_or_graces(tune):
-    score = tune("C{d}DzE|FGAB|cdef|\nw:Hap-py_ | of~the * day|\n+:caf\\'e\nw:second verse")
+    score = tune("C{d}DzE|FGAB|cdef|\nw:Hap-py_ | of~the * day|\n+:caf\\'e")
     sung = [note.lyric for note in notes(score) if note.pitch and not note.grace]
     assert sung[:8] == ["Hap-", "py", "", "of the", "", "day", "", "café"]
-    assert "verses after the first" in score.notices[0]
+
+
+def test_every_verse_is_read(tune, reread):
+    score = tune("CDEF|\nw:a b c d\nw:Hal-le_ lu-\nw:* x\nG4|\nw:e\nw:jah")
+    for version in score, reread(score):
+        assert [(note.lyric, *note.verses) for note in notes(version)] == [
+            *(("a", "Hal-"), ("b", "-le", "x"), ("c",), ("d", "lu-"), ("e", "-jah"))
+        ]
+    assert not score.notices
 
 
 @pytest.mark.parametrize(

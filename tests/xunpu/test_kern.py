@@ -92,6 +92,11 @@ def test_words_and_chord_symbols(spines):
     assert said(score, "chord") == ["Bbm7/F", "N.C.", "Am"]
 
 
+def test_each_spine_of_words_is_a_verse(spines):
+    score = spines("**kern **text **text / 4c . A- / 4d one -men / 2e two .")
+    assert [(n.lyric, *n.verses) for n in notes(score)] == [("", "A-"), ("one", "-men"), ("two",)]
+
+
 def test_a_line_with_only_a_dynamic_takes_no_time(spines):
     score = spines("**kern **kern **dynam / 1C 2c p< / . . [ / . 2d f")
     assert timed(score) == "C3@0+4 C4@0+2 D4@2+2"

@@ -149,6 +149,15 @@ def test_what_is_written_beside_the_notes(piece):
     ]
 
 
+def test_every_verse_is_read(piece):
+    first = "<verse n='1'><syl>one</syl></verse><verse n='3'><syl con='d'>A</syl></verse>"
+    second = "<verse n='3'><syl>men</syl></verse>"
+    events = f"<note pname='c' dur='2'>{first}</note><chord>{{d2}}{{f2}}{second}</chord>"
+    assert [(n.lyric, *n.verses) for n in notes(piece(bar(events)))] == [
+        *(("one", "", "A-"), ("", "", "-men"), ("",))
+    ]
+
+
 def test_a_segno_and_two_coda_signs(piece):
     def marked(letter, *functions, beat=1):
         marks = "".join(f"<repeatMark tstamp='{beat}' func='{name}'/>" for name in functions)

@@ -21,13 +21,13 @@ def symbols_in(line: str) -> int:
     return sum(item != _NEXT_BAR for item in _SYMBOL.findall(line))
 
 
-def sing(line: str, events: Sequence[UntimedEvent]) -> None:
+def sing(line: str, verse: int, events: Sequence[UntimedEvent]) -> None:
     """Give each note its syllable. A hold, like a skip, leaves a note without one."""
     for syllable, event in _aligned(_SYLLABLE.findall(line), events):
         if syllable not in ("-", "_"):
             goes_on = syllable.endswith("-") and not syllable.endswith("\\-")
             text = syllable[:-1] if goes_on else syllable
-            event.lyric = unescaped(re.sub(r"(?<!\\)~", " ", text)) + "-" * goes_on
+            event.syllables[verse] = unescaped(re.sub(r"(?<!\\)~", " ", text)) + "-" * goes_on
 
 
 def decorate(line: str, events: Sequence[UntimedEvent]) -> None:

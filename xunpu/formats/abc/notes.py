@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from xunpu.formats.abc.voice import ChordNote, Layer, UntimedEvent
 from xunpu.formats.bars import check_length
+from xunpu.formats.verses import later_verses
 from xunpu.notation.accidentals import ACCIDENTAL_OF_ALTER
 from xunpu.notation.beams import beam_levels
 from xunpu.score import Clef, Direction, Note, Value
@@ -86,6 +87,7 @@ def _notes(blank: Note, head: ChordNote, event: UntimedEvent, is_first: bool) ->
     for index, value in enumerate(values):
         opens, closes = index == 0, index == len(values) - 1
         marks = [m for m in event.marks if (closes if m in _CLOSING_MARKS else opens)]
+        syllables = event.syllables if opens and is_first else {}
         accidental = pitch and opens and head.has_accidental and ACCIDENTAL_OF_ALTER[pitch.alter]
         yield replace(
             blank,
@@ -97,7 +99,8 @@ def _notes(blank: Note, head: ChordNote, event: UntimedEvent, is_first: bool) ->
             tie_stop=head.tie_stop if opens else not event.is_rest,
             accidental=accidental or "",
             marks=tuple(dict.fromkeys(marks)) if is_first else (),
-            lyric=event.lyric * (opens and is_first),
+            lyric=syllables.get(1, ""),
+            verses=later_verses(syllables),
             printed=event.printed,
             transposition=event.transposition,
             drum=head.drum,

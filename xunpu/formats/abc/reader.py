@@ -16,6 +16,7 @@ from xunpu.formats.abc.tune import TuneReader
 from xunpu.formats.abc.tunebook import first_tune
 from xunpu.formats.bars import notice_of, with_ids, with_worded_jumps
 from xunpu.formats.expansion import played_in, section_bars
+from xunpu.formats.verses import with_words_joined
 from xunpu.score import Measure, Score
 from xunpu.score.model import numbered
 from xunpu.score.repeats import playing_order
@@ -37,7 +38,7 @@ def read_abc(text: str) -> Score:
         if index < len(measures) and re.match(r"[A-Z]\b", label)
     }
     measures = with_repeat_starts(with_whole_endings(measures), set(sections) if order else set())
-    measures = list(numbered(with_worded_jumps(measures)))
+    measures = list(numbered(with_words_joined(with_worded_jumps(measures))))
     carried = (measures[index].number for index in tune.shared.carried_accidentals)
     supplied = (measures[index].number for index in tune.shared.supplied_barlines)
     score = Score(tuple(parts), with_ids(measures), tune.title, tune.composer).noting(

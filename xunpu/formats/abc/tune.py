@@ -37,7 +37,7 @@ class TuneReader:
         self._programs: dict[int, int] = {}  # by MIDI channel
         self._macros = Macros()
         self._sung: list[UntimedEvent] = []
-        self._has_verse = False
+        self._verses = 0  # that those notes have so far
         self._fields: dict[str, Callable[[str], None]] = {
             MUSIC: self._music, "C": self._composer, "I": self._directive, "K": self._key,
             "L": self._unit, "M": self._metre, "P": self._part, "Q": self._set_tempo,
@@ -206,16 +206,13 @@ class TuneReader:
         """
         if (reader := self._current) and reader.unsung:
             self._sung = reader.last_line if needed <= len(reader.last_line) else reader.unsung
-            reader.unsung, reader.last_line, self._has_verse = [], [], False
+            reader.unsung, reader.last_line, self._verses = [], [], 0
         return self._sung
 
     def _words(self, line: str) -> None:
         events = self._notes_above(aligned.syllables_in(line))
-        if not self._has_verse:
-            aligned.sing(line, events)
-        elif line:
-            self.shared.left_out.append("the verses after the first")
-        self._has_verse = True
+        self._verses += 1
+        aligned.sing(line, self._verses, events)
 
     def _symbols(self, line: str) -> None:
         aligned.decorate(line, self._notes_above(aligned.symbols_in(line)))

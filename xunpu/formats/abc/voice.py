@@ -32,7 +32,7 @@ class UntimedEvent:
     transposition: tuple[int, int] = (0, 0)
     marks: list[str] = field(default_factory=list)
     directions: list[Direction] = field(default_factory=list)
-    lyric: str = ""
+    syllables: dict[int, str] = field(default_factory=dict)  # by verse, from 1
 
     @property
     def is_rest(self) -> bool:

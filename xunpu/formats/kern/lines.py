@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import groupby
 
 from xunpu import limits
 from xunpu.errors import InputError
@@ -35,6 +36,13 @@ class _InForce:
     ending: tuple[int, ...] = ()
 
 
+def _verse_numbers(kinds: list[str], places: dict[int, StaffId]) -> dict[int, int]:
+    """By track. A staff's verses run from left to right."""
+    sung = (track for track, kind in enumerate(kinds) if kind in _LYRICS)
+    staves = groupby(sung, lambda track: places[track])
+    return {track: verse for _, tracks in staves for verse, track in enumerate(tracks, 1)}
+
+
 class LineReader:
     def __init__(self, kinds: list[str], parts: int, places: dict[int, StaffId]) -> None:
         self.measures: list[Measure] = []
@@ -54,7 +62,7 @@ class LineReader:
         self._clefs: dict[Clef, None] = {}
         self._directions: list[Direction] = []
         self._open_wedges: dict[int, tuple[int, str, Direction]] = {}  # measure and sign, by track
-        self._verses: dict[StaffId, int] = {}  # the track of each staff's first
+        self._verses = _verse_numbers(kinds, places)
 
     def read(self, rows: list[list[str]]) -> list[list[str]]:
         """Returns the rows that are left when all spines have ended."""
@@ -218,12 +226,10 @@ class LineReader:
             self._dynamics(spine.track, token, onset)
         elif spine.kind in _CHORDS:
             self._directions.append(tokens.chord_of(token, onset, place[0]))
-        elif spine.kind in _LYRICS and self._verses.setdefault(place, spine.track) != spine.track:
-            self.left_out.append("the verses after the first")
         elif spine.kind in _LYRICS:
             sung = (stem for stem in self._stems[first_stem:] if stem.first.pitch)
             if stem := next((stem for stem in sung if stem.place == place), None):
-                stem.lyric = tokens.syllable_of(token)
+                stem.syllables[self._verses.get(spine.track, 1)] = tokens.syllable_of(token)
 
     def _dynamics(self, track: int, token: str, onset: Fraction) -> None:
         """A hairpin counts once it is closed; one that never is stands for a word."""
@@ -236,10 +242,8 @@ class LineReader:
                 self._open_wedges[track] = len(self.measures), sign, start
             elif sign in _WEDGE_ENDS and track in self._open_wedges:
                 index, opening, start = self._open_wedges.pop(track)
-                if opening == _WEDGE_ENDS[sign] and (index, start.onset) != (
-                    len(self.measures),
-                    onset,
-                ):
+                has_length = index < len(self.measures) or start.onset != onset
+                if opening == _WEDGE_ENDS[sign] and has_length:
                     self._add_to(index, start)
                     self._directions.append(Direction(onset, "wedge", "stop", *place))
 

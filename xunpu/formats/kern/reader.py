@@ -11,6 +11,7 @@ from xunpu.formats.bars import notice_of, with_worded_jumps
 from xunpu.formats.expansion import played_in, section_bars
 from xunpu.formats.kern.layout import lay_out
 from xunpu.formats.kern.lines import LineReader
+from xunpu.formats.verses import with_words_joined
 from xunpu.score import Direction, Measure, Score
 from xunpu.score.model import PICKUP_NUMBER, numbered
 
@@ -32,7 +33,7 @@ def read_kern(text: str) -> Score:
     reader = LineReader(music[0], len(parts), places)
     unread = reader.read(rows[rows.index(music[0]) + 1 :])
     records = {key: html.unescape(said.strip()) for key, said in reversed(_RECORD.findall(text))}
-    measures = _numbered(with_worded_jumps(reader.measures))
+    measures = _numbered(with_words_joined(with_worded_jumps(reader.measures)))
     if measures and (pace := _opening_record("OMD", text)):
         directions = (Direction(Fraction(0), "words", pace), *measures[0].directions)
         measures[0] = replace(measures[0], directions=tuple(dict.fromkeys(directions)))

@@ -1,10 +1,11 @@
 """Notes and chords while their bar is open. Making a `Note` is slow, so each is made once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from xunpu.formats.bars import voice_number
 from xunpu.formats.instruments import SNARE_DRUM
+from xunpu.formats.verses import later_verses
 from xunpu.score import Note, StaffId
 
 
@@ -20,7 +21,7 @@ class KernToken:
     grace: int
     bracket: tuple[str, ...]
     beams: tuple[str, ...] = ()
-    lyric: str = ""
+    syllables: dict[int, str] = field(default_factory=dict)  # by verse, from 1
     transposition: tuple[int, int] = (0, 0)
     is_drum: bool = False
 
@@ -47,7 +48,8 @@ def notes_of(stems: list[KernToken], measure: int) -> list[Note]:
                 stem=first.stem,
                 beams=() if index else stem.beams,
                 marks=head.marks if index else head.marks + stem.bracket,
-                lyric="" if index else stem.lyric,
+                lyric="" if index else stem.syllables.get(1, ""),
+                verses=() if index else later_verses(stem.syllables),
                 printed=head.printed,
             )
             notes.append(note if is_plain and not stem.is_drum else _as_written(note, stem))

@@ -10,6 +10,7 @@ from xunpu.formats.instruments import SNARE_DRUM, UNNAMED_DRUMS
 from xunpu.formats.mei.document import ID, text_of
 from xunpu.formats.mei.lengths import EVENTS, Tuplets, dots_of, tuplet_ratio, value_of
 from xunpu.formats.mei.staves import ALTERS, QUARTER_TONES, StaffState, Staves
+from xunpu.formats.verses import later_verses
 from xunpu.notation.beams import beam_levels
 from xunpu.score import Metre, Note, Pitch, Value
 from xunpu.score.pitch import LETTERS
@@ -134,6 +135,9 @@ class LayerReader:
             self._context.left_out.append(UNNAMED_DRUMS)
         if any(s.get("accid.ges", s.get("accid")) in QUARTER_TONES for s in signs):
             self._context.left_out.append("quarter tones")
+        syllables = _syllables(member)
+        if member is event.find("note"):  # a chord's words go to its first note
+            syllables = _syllables(event) | syllables
         note = replace(
             self._blank,
             onset=self.now,
@@ -143,8 +147,8 @@ class LayerReader:
             staff=shown_on.number,
             grace=self._graces,
             stem=stem if (stem := event.get("stem.dir", "")) in ("up", "down") else "",
-            lyric=self._lyric(member)
-            or (self._lyric(event) if member is event.find("note") else ""),
+            lyric=syllables.get(1, ""),
+            verses=later_verses(syllables),
             printed="false" not in (member.get("visible"), event.get("visible")),
             transposition=staff.transposition,
             drum=whole_number(member.get("pnum"), SNARE_DRUM) % 128 if is_drum else None,
@@ -168,18 +172,6 @@ class LayerReader:
             shift = 0  # the staff's transposition will take it there
         octave = min(max(octave + shift, 0), 9)
         return Pitch(letter, staff.alters[LETTERS.index(letter)], octave), bool(shift)
-
-    def _lyric(self, element: Element) -> str:
-        verses = element.findall("verse") if len(element) else []
-        first = [verse for verse in verses if verse.get("n", "1") == "1"][:1]
-        if len(verses) > len(first):
-            self._context.left_out.append("the verses after the first")
-        syllables = [syl for owner in (*first, element) for syl in owner.iterchildren("syl")]
-        if not syllables:
-            return element.get("syl", "").removeprefix("-")
-        text = " ".join(map(text_of, syllables)).strip()
-        goes_on = syllables[-1].get("wordpos") in ("i", "m") or syllables[-1].get("con") == "d"
-        return text.removesuffix("-") + "-" if goes_on and text else text
 
     def _tremolo(self, element: Element, ratio: Fraction) -> None:
         first, is_pair = len(self.heads), element.tag == "fTrem"
@@ -209,12 +201,31 @@ class LayerReader:
                 (at - self.now + length, head) for at, head in timed if at >= self.now - length
             ]
         for onset, head in source:
-            note = replace(head.note, onset=self.now + onset, lyric="")
+            note = replace(head.note, onset=self.now + onset, lyric="", verses=())
             self.heads.append(
                 replace(head, note=note, marks=list(head.marks), bar=self._context.bar)
             )
         limits.check(len(self.heads), limits.NOTES, "notes")
         self.now += length
+
+
+def _syllables(element: Element) -> dict[int, str]:
+    """By verse, from 1. What stands outside any <verse> belongs to the first."""
+    found = {1: element.get("syl", "").removeprefix("-")}
+    if len(element):
+        found[1] = _syllable(element) or found[1]
+        for position, verse in enumerate(element.iterchildren("verse"), 1):
+            number = max(whole_number(verse.get("n"), position), 1)
+            found[number] = found.get(number) or _syllable(verse)
+    return {number: text for number, text in found.items() if text}
+
+
+def _syllable(owner: Element) -> str:
+    """Several under one note are sung as one."""
+    pieces = owner.findall("syl")
+    text = " ".join(map(text_of, pieces)).strip()
+    goes_on = text and (pieces[-1].get("wordpos") in ("i", "m") or pieces[-1].get("con") == "d")
+    return text.removesuffix("-") + "-" if goes_on else text
 
 
 def _repeated_length(sign: Element, metre: Metre) -> Fraction:

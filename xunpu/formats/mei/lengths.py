@@ -48,9 +48,8 @@ def spanned_tuplets(measure: Element) -> Tuplets:
                 runs.append((events[first : last + 1], tuplet_ratio(span)))
         for run, ratio in runs:
             for event in run:
-                sides = ("tuplet-start",) * (event is run[0]) + ("tuplet-stop",) * (
-                    event is run[-1]
-                )
+                ends = {"tuplet-start": run[0], "tuplet-stop": run[-1]}
+                sides = tuple(side for side, end in ends.items() if end is event)
                 if next(event.iterancestors("tuplet"), None) is None:
                     found[event] = ratio, sides
     return found

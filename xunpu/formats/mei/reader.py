@@ -22,6 +22,7 @@ from xunpu.formats.mei.movements import expanded_order, scores_of
 from xunpu.formats.mei.pitches import settled
 from xunpu.formats.mei.staves import Staves
 from xunpu.formats.signs import passes_of, tempo_mark
+from xunpu.formats.verses import with_words_joined
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.score import Direction, Measure, Metre, Score
 from xunpu.score.model import numbered
@@ -43,7 +44,7 @@ def read_mei(data: bytes) -> Score:
     for element in scores_of(root):
         reader = _Movement(element, staves, left_out)
         own = with_worded_jumps(with_endings_up_to_repeats(reader.measures()))
-        movement = Score(tuple(staves.parts), tuple(own))
+        movement = Score(tuple(staves.parts), tuple(with_words_joined(own)))
         if next(element.iter("expansion"), None) is not None:
             movement = played_in(movement, expanded_order(element, reader.elements))
         measures += _kept_apart(list(movement.measures)) if measures else movement.measures
