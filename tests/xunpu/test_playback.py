@@ -10,7 +10,9 @@ import pytest
 import soundfile
 
 import xunpu
+from tests.facts import kern
 from xunpu import practice
+from xunpu.performance import perform
 
 FAULTS = Path(__file__).parents[1] / "faults" / "playback"
 DRUMS = 9
@@ -298,3 +300,56 @@ def test_a_track_name_in_any_usual_encoding(name, encoding, tmp_path, reread):
     file.save(tmp_path / "named.mid")
     score = xunpu.read(tmp_path / "named.mid")
     assert score.parts[0].name == reread(score, ".mid").parts[0].name == name
+
+
+def level(name):
+    return sign(f"<dynamics><{name}/></dynamics>")
+
+
+def hairpin(kind):
+    return sign(f'<wedge type="{kind}"/>')
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "velocities"),
+    [
+        (level("f") + words("dim."), "", [85, 80, 76]),
+        (level("p") + words("poco a poco cresc."), "", [52, 57, 61]),
+        (hairpin("crescendo") + level("p"), hairpin("stop"), [52, 59, 66]),
+        (level("p") + hairpin("crescendo"), hairpin("stop") + level("ff"), [52, 75, 98]),
+        (level("p") + hairpin("crescendo"), level("pp") + hairpin("stop"), [52, 59, 40]),
+        (level("f") + words("non dim."), "", [85, 85, 85]),
+        (level("fp") * 2, "", [85, 52, 52]),
+    ],
+)
+def test_swells_and_levels(opening, closing, velocities, bars, strikes):
+    score = bars(opening + note("C"), note("D"), closing + note("E"))
+    assert [s.velocity for s in strikes(score)] == pytest.approx(velocities, abs=1)
+
+
+def lengths(score):
+    """In quarters, by key."""
+    return {n.midi: n.release - n.onset for n in perform(score).notes}
+
+
+def test_the_mark_on_a_chord_is_for_all_its_notes(bars):
+    first = note("C", 48, "<notations><articulations><staccato/></articulations></notations>")
+    others = (note(letter).replace("<note>", "<note><chord/>") for letter in "EG")
+    assert max(lengths(bars(first + "".join(others))).values()) <= 2
+
+
+def test_a_tied_note_is_held_from_a_grace_note_and_up_to_a_staccato(from_text):
+    assert lengths(from_text(kern("[8qc 1c]")))[60] > 2.5
+    assert lengths(from_text(kern("[1c", "8c'] 8r 4r 2r")))[60] >= 4
+
+
+def test_grace_notes_that_open_a_piece_come_one_by_one(from_text, strikes):
+    played = strikes(from_text(kern("16qc 16qd 1e")), plain=False)
+    assert letters(played) == "CDE"
+    assert np.diff([s.seconds for s in played]) == pytest.approx([0.06, 0.06], abs=0.01)
+
+
+def test_a_trill_keeps_its_pace_under_a_fermata(bars, strikes):
+    marks = "<notations><fermata/><ornaments><trill-mark/></ornaments></notations>"
+    played = strikes(bars(note("C", 48, marks)), plain=False)
+    assert played[1].seconds - played[0].seconds == pytest.approx(1 / 12, abs=0.01)

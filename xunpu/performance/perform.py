@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -46,8 +47,7 @@ def perform(score: Score, *, plain: bool = False, steady: bool = False) -> Perfo
     timeline, random = timeline_of(score), np.random.default_rng(0)
     tones = timeline.tones
     onsets, ends = (np.array([float(getattr(t, edge)) for t in tones]) for edge in ("onset", "end"))
-    times, tempos = np.array(timeline.tempos).T
-    second = tempos[np.searchsorted(times, onsets, "right") - 1] / 60  # in quarters, at each tone
+    written, second = onsets, _second_at(timeline, onsets)
     levels, wants_pedal = marked_levels(timeline), np.zeros(len(tones), bool)
     if tones and not plain:
         expression = predict_expression(timeline)
@@ -57,9 +57,8 @@ def perform(score: Score, *, plain: bool = False, steady: bool = False) -> Perfo
         is_exact = steady | np.isin(np.round(onsets, 6), np.round(timeline.starts, 6))
         delays = (expression.delay + random.normal(0, _UNEVEN_TIME, len(tones))) * ~is_exact
         onsets, ends = swung(score, timeline, onsets), swung(score, timeline, ends)
-        is_held = np.array(["fermata" in tone.marks for tone in tones])
-        ends = onsets + (ends - onsets) * np.where(is_held, 1, expression.held)
-        onsets += second * (delays + _ROLL * _places_in_rolls(tones))
+        ends = onsets + (ends - onsets) * expression.held
+        onsets += second * (delays + _ROLL * _places_in_rolls(tones) + _opening_waits(tones))
         wants_pedal = expression.pedal > _LIKELY_PEDALLED
         timeline = with_fermatas(timeline)
     notes = _notes(tones, onsets, ends, levels, second)
@@ -70,8 +69,23 @@ def perform(score: Score, *, plain: bool = False, steady: bool = False) -> Perfo
         for index, part in enumerate(score.parts)
     }
     programs = {index: programs_of(score, timeline, index) for index in range(len(score.parts))}
-    notes = played_out(timeline, notes, second.tolist(), plain)
+    # A fermata slows the tempo, but not the trill under it.
+    notes = played_out(timeline, notes, _second_at(timeline, written).tolist(), plain)
     return Performance(score.parts, timeline, notes, pedals, programs)
+
+
+def _second_at(timeline: Timeline, quarters: Array) -> Array:
+    """How many quarters a second lasts at each of these times."""
+    times, tempos = np.array(timeline.tempos).T
+    return tempos[np.searchsorted(times, quarters, "right") - 1] / 60
+
+
+def _opening_waits(tones: list[Tone]) -> Array:
+    """In seconds. Grace notes cannot come before the start, so the first attack waits for them."""
+    opening = list(takewhile(lambda tone: not tone.onset, tones))
+    waits = np.zeros(len(tones))
+    waits[: len(opening)] = _GRACE * max((tone.grace for tone in opening), default=0)
+    return waits
 
 
 def _notes(
@@ -86,7 +100,7 @@ def _notes(
             end = onset + tone.played.length
         elif tone.grace:
             onset -= unit * _GRACE * (runs[tone.onset, tone.part, tone.voice] - tone.grace + 1)
-            end = onset + unit * _GRACE
+            end = end if tone.duration else onset + unit * _GRACE  # it may be tied on
         onset = max(0.0, onset)
         velocity = min(max(round(_own_velocity(tone) or level), 1), 127)
         release, written = max(end, onset + _SHORTEST), tone.note.id if tone.note else ""
