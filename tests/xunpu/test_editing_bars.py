@@ -1,12 +1,15 @@
 """Barlines and whole bars are corrected, and the user's own notation comes along."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 
 from tests.facts import heard, kern, written
+from tests.xunpu.listening import said
 from xunpu import OptionError, editing, practice
 from xunpu.formats.musicxml import read_musicxml, write_musicxml
+from xunpu.score import Direction
 from xunpu.score.repeats import playing_order
 
 FINGERING = "<notations><technical><fingering>3</fingering></technical></notations></note>"
@@ -102,3 +105,10 @@ def test_a_new_bar_transposes_as_its_part_does(air):
 
 def test_a_bar_before_an_upbeat_shares_no_number(minuet):
     assert [m.number for m in editing.insert_bar(minuet, 0).measures[:3]] == ["1", "2", "3"]
+
+
+def test_swing_outlasts_the_bar_that_began_it(air):
+    first, *rest = air.measures
+    swing = Direction(Fraction(0), "swing", "3:1 1/2", printed=False)
+    score = saved(replace(air, measures=(replace(first, directions=(swing,)), *rest)))
+    assert said(saved(editing.delete_bars(score, 1, 1)), "swing") == ["3:1 1/2"]

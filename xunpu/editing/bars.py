@@ -52,7 +52,7 @@ def insert_bar(score: Score, after: int) -> Score:
 
 
 def delete_bars(score: Score, first: int, last: int) -> Score:
-    """The bars that follow keep their clefs, tempo and level."""
+    """The bars that follow keep their clefs, tempo, level, swing and instrument."""
     span = indices_of(score, first, last)
     before, later = list(score.measures[: span.start]), list(score.measures[span.stop :])
     gone = score.measures[span.stop - 1]

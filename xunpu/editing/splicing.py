@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from xunpu.notation.notate import VOICES_A_STAFF
 from xunpu.score import Direction, Measure, Note, Score
-from xunpu.score.marks import LEVELS, closing_tempo, tempo_changes
+from xunpu.score.marks import LEVELS, closing_tempo, manners_in_force, tempo_changes
 
 _ZERO = Fraction(0)
 _FINAL, _DOUBLE = "light-heavy", "light-light"
@@ -111,7 +111,7 @@ def with_whole_ties(left: Measure, right: Measure) -> tuple[Measure, Measure]:
 
 
 def restating(measure: Measure, before: Score, now: Score) -> Measure:
-    """With the clefs, tempo and levels that held `before` it, where others hold `now`."""
+    """With the clefs, tempo, levels and manners that held `before` it, where others hold `now`."""
     stated = {(clef.part, clef.staff) for clef in measure.clefs if not clef.onset}
     in_force = {place: replace(clef, onset=_ZERO) for place, clef in now.closing_clefs().items()}
     clefs = [
@@ -125,6 +125,14 @@ def restating(measure: Measure, before: Score, now: Score) -> Measure:
         replace(level, onset=_ZERO)
         for part, level in _closing_levels(before).items()
         if part not in own and (part not in levels or levels[part].text != level.text)
+    ]
+    opening = {(d.part, d.kind) for d in measure.directions if not d.onset}
+    holding = manners_in_force(now.measures)
+    said += [
+        manner
+        for manner in manners_in_force(before.measures)
+        if manner not in holding and (manner.part, manner.kind) not in opening
+        if not (manner.kind == "velocity" and manner.part in own)
     ]
     tempo = closing_tempo(before.measures)
     if tempo != closing_tempo(now.measures) and _ZERO not in dict(tempo_changes(measure)):
