@@ -74,6 +74,18 @@ def test_a_title_stays_text(minuet, reread, tmp_path):
     assert score.title in "".join(drawing.getroot().itertext())
 
 
+def test_what_the_page_prints_replaces_musescores_placeholders(from_text, reread):
+    heading = """<work><work-title>Untitled score</work-title></work>
+    <identification><creator type="composer">Composer / arranger</creator></identification>
+    <credit page="1"><credit-type>title</credit-type>
+    <credit-words>Air\n</credit-words><credit-words>in G</credit-words></credit>
+    <credit><credit-type>composer</credit-type><credit-words>Anon.</credit-words></credit>"""
+    score = from_text(PARTWISE.replace(HEAD, heading + HEAD), ".xml")
+    assert (score.title, score.composer) == ("Air in G", "Anon.")
+    renamed = reread(replace(score, title="Jig", composer=""))
+    assert (renamed.title, renamed.composer, b"in G" in renamed.source) == ("Jig", "", False)
+
+
 def test_entities_read_no_files(from_text, reread, tmp_path):
     (tmp_path / "secret").write_text("hidden words")
     doctype = f'<!DOCTYPE x [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'

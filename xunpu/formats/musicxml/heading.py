@@ -1,5 +1,6 @@
 """The title, the composer and the parts' names and instruments, changed where they stand."""
 
+from xunpu.formats.musicxml import names
 from xunpu.formats.musicxml.durations import number_in
 from xunpu.score import Part, Score
 from xunpu.xml import Element, add, remove, selected
@@ -15,8 +16,30 @@ _ORDERS = {
     "midi-instrument": "midi-channel midi-name midi-bank midi-program midi-unpitched volume pan "
     "elevation",
 }
+_COMPOSER = "identification/creator[@type='composer']"
 _SIDES = {"title": "center", "composer": "right"}
 _OTHER_NAMES = ("part-name-display", "part-abbreviation", "part-abbreviation-display")
+
+
+def title_of(root: Element) -> str:
+    return _stated_or_printed(root, "title", "work/work-title", "movement-title")
+
+
+def composer_of(root: Element) -> str:
+    return _stated_or_printed(root, "composer", _COMPOSER)
+
+
+def _stated_or_printed(root: Element, kind: str, *paths: str) -> str:
+    texts = [(root.findtext(path) or "").strip() for path in paths]
+    for credit in _first_page(root):
+        if credit.findtext("credit-type") == kind:
+            lines = (words.text or "" for words in credit.iterfind("credit-words"))
+            texts.append(" ".join(" ".join(lines).split()))
+    return next((text for text in texts if text and text not in names.PLACEHOLDERS), "")
+
+
+def _first_page(root: Element) -> list[Element]:
+    return [credit for credit in root.iterfind("credit") if credit.get("page", "1") == "1"]
 
 
 def patch_heading(root: Element, old: Score, new: Score) -> None:
@@ -28,7 +51,7 @@ def patch_heading(root: Element, old: Score, new: Score) -> None:
             _write(_child(_child(root, "work"), "work-title"), new.title)
         _patch_credits(root, "title", old.title, new.title)
     if old.composer != new.composer:
-        creator = root.find("identification/creator[@type='composer']")
+        creator = root.find(_COMPOSER)
         if creator is None:
             creator = _added(_child(root, "identification"), "creator", type="composer")
         _write(creator, new.composer)
@@ -41,8 +64,7 @@ def patch_heading(root: Element, old: Score, new: Score) -> None:
 
 def _patch_credits(root: Element, kind: str, old: str, new: str) -> None:
     """What the first page prints is stated apart from what the file is called, and may differ."""
-    first_page = (credit for credit in root.iterfind("credit") if credit.get("page", "1") == "1")
-    credits = [words for credit in first_page for words in credit.iterfind("credit-words")]
+    credits = [words for credit in _first_page(root) for words in credit.iterfind("credit-words")]
     named = [words for words in credits if old and (words.text or "").strip() == old]
     if not named:
         named = [words for words in credits if _kind_of(words, credits) == kind][:1]

@@ -20,6 +20,9 @@ DYNAMICS = (
     *("sf", "sfp", "sfz", "sffz", "fz", "fp", "rf", "rfz"),
 )
 
+# What MuseScore 4 calls a new score and its composer. Typing on the page doesn't change them.
+PLACEHOLDERS = ("Untitled score", "Untitled Score", "Composer / arranger")
+
 FORTE = 90  # the MIDI velocity of which a file's `dynamics` are percentages
 
 # An analysis's labels carry this in their `id`, so that annotating again can replace them.

@@ -15,6 +15,7 @@ from xunpu.formats.musicxml.directions import read_direction
 from xunpu.formats.musicxml.document import load
 from xunpu.formats.musicxml.durations import Ticks, number_in, quarters_of
 from xunpu.formats.musicxml.gaps import is_gap
+from xunpu.formats.musicxml.heading import composer_of, title_of
 from xunpu.formats.musicxml.instruments import Instruments
 from xunpu.formats.musicxml.marks import marks_in
 from xunpu.formats.musicxml.notes import lyrics_in
@@ -48,13 +49,11 @@ def read_tree(root: Element) -> Score:
         for index, part in enumerate(root.findall("part"))
     ]
     columns = zip_longest(*(reader.measures for reader in readers))
-    credits = (c for c in root.iterfind("credit") if c.findtext("credit-type") == "title")
-    title = root.findtext("work/work-title") or root.findtext("movement-title")
     return Score(
         parts=tuple(reader.part for reader in readers),
         measures=tuple(with_endings_up_to_repeats(_as_printed(map(_merged, columns)))),
-        title=(title or next((c.findtext("credit-words") for c in credits), "") or "").strip(),
-        composer=(root.findtext("identification/creator[@type='composer']") or "").strip(),
+        title=title_of(root),
+        composer=composer_of(root),
     )
 
 
