@@ -4,6 +4,7 @@ import pytest
 
 import xunpu
 from tests.xunpu.listening import notes, pitches, players, said, timed
+from xunpu import practice
 from xunpu.score import Chord, Metre
 
 
@@ -216,6 +217,12 @@ def test_symbol_lines_and_macros(tune):
 )
 def test_tempo_is_in_quarters(field, rate, tune):
     assert said(tune("C4|[Q:1/8=100]D4|", head=f"Q:{field}\n"), "tempo") == [rate, "50"]
+
+
+def test_a_new_tempo_replaces_one_that_is_marked_after_the_pickup(tune):
+    score = practice.at_tempo(tune("G|[Q:1/4=60]C4|[Q:1/4=30]D4|"), 80)
+    marks = [(d.text, d.printed) for m in score.measures for d in m.directions]
+    assert marks == [("80", False), ("80", True), ("40", True)]
 
 
 def test_a_file_header_holds_for_its_tunes_and_free_text_is_no_music(from_text):
