@@ -24,6 +24,8 @@ def spines(from_text):
         ("*Ivioln *Ivioln", [(40, 1), (40, 1)]),
         ('*I"Viola *I"Clarinet_in_A', [(71, 1), (41, 1)]),
         ("*I:[BASSO] *IFlute", [(73, 1), (53, 1)]),
+        ('*I"Contrabbasso *I"Tenorsaxophon', [(66, 1), (43, 1)]),
+        ('*I"Kontrafagott *I"Bassklarinette', [(71, 1), (70, 1)]),
         ("*Ipiano *Isoprn", [(53, 1), (0, 1)]),
     ],
 )

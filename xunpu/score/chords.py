@@ -18,11 +18,12 @@ QUALITIES = {
 }  # fmt: skip
 # Other ways to write a suffix, applied in this order.
 _RESPELLINGS = (
-    (r"[(),\s]", ""), ("♭", "b"), ("♯", "#"), ("^(min|mi|-)", "m"), (r"[Δ△^](?!\d)", "maj7"),
+    (r"[(),\s]", ""), ("♭", "b"), ("♯", "#"), ("omit", "no"), (r"^dom(?=\d)", ""),
+    ("^([Mm]in?|-)", "m"), ("^m/", "m"), (r"[Δ△^](?!\d)", "maj7"),
     (r"Maj|MAJ|ma(?![jd])|M|[Δ△^]", "maj"), (r"^maj(?!7|9|1)", ""), ("^[°o]", "dim"),
     ("^[øØ]7?", "m7b5"), (r"^7(\+|aug)(?!\d)", "aug7"), (r"^\+", "aug"), (r"sus(?!\d)", "sus4"),
-    ("^9sus4", "7sus4add9"), ("6/?9", "6add9"), ("^2$", "add9"), (r"-(?=\d)", "b"),
-    (r"\+(?=\d)", "#"),
+    ("^9sus4", "7sus4add9"), ("^13sus4", "7sus4add9add13"), ("6/?9", "6add9"), ("7/9", "9"),
+    ("^2$", "add9"), (r"-(?=\d)", "b"), (r"\+(?=\d)", "#"), (r"^7([#b]\d+)sus4", r"7sus4\1"),
 )  # fmt: skip
 _CHANGE = r"(?:add[#b]?|no|[#b])(?:1[13]|[2-79])"
 _SUFFIX = re.compile(f"({'|'.join(sorted(QUALITIES, key=len, reverse=True))})((?:{_CHANGE})*)")
