@@ -46,6 +46,16 @@ def test_the_melody_is_louder_than_its_accompaniment(minuet, tmp_path):
     assert notes[notes[:, 1] > 70, 2].mean() > notes[notes[:, 1] < 60, 2].mean() + 8
 
 
+@pytest.mark.parametrize(
+    ("kind", "text", "is_told"),
+    [("lyrics", "la", True), ("text", "@KMIDI KARAOKE FILE", True), ("text", "By Ann", False)],
+)
+def test_words_that_are_left_out_are_told(kind, text, is_told, tmp_path):
+    track = [mido.MetaMessage(kind, text=text), mido.Message("note_on", note=60)]
+    mido.MidiFile(tracks=[mido.MidiTrack(track)]).save(tmp_path / "song.kar")
+    assert ("words" in " ".join(xunpu.read(tmp_path / "song.kar").notices)) == is_told
+
+
 def test_a_waltz_played_without_a_click_gets_its_bars(tmp_path):
     random, events = np.random.default_rng(1), []
     for beat in range(48):

@@ -67,6 +67,15 @@ def test_added_bars_may_be_finer_than_the_file(from_text, reread):
     assert Fraction(1, 3) in [note.duration for note in result.measures[1].notes]
 
 
+def test_an_elision_keeps_both_syllables(from_text):
+    lyric = (
+        "<lyric><syllabic>end</syllabic><text>ro</text><elision/>"
+        "<syllabic>begin</syllabic><text>a</text></lyric>"
+    )
+    score = from_text(PARTWISE.replace("</notations>", f"</notations>{lyric}"), ".xml")
+    assert score.measures[0].notes[0].lyric == "ro a-"
+
+
 def test_a_title_stays_text(minuet, reread, tmp_path):
     score = replace(minuet, title='<b>Tom & "Jerry"</b>')
     assert reread(score).title == score.title

@@ -20,6 +20,7 @@ from xunpu.score import Key, Metre
 
 _DEFAULT_TEMPO = 120.0  # what the format says of a file that states none
 _LONGEST = 40_000  # quarters
+_KARAOKE = "@KMIDI"  # starts a file whose words are plain text events
 _PEDALS = {SUSTAIN: "pedal", SOSTENUTO: "sostenuto", SOFT: "soft"}
 _DRUM_STROKE, _UNRELEASED = 0.25, 4.0  # the most quarters that a note without an end lasts
 
@@ -47,6 +48,7 @@ class MidiContents:
     metres: list[tuple[float, Metre]]
     keys: list[tuple[float, Key]]
     tempos: list[tuple[float, float]]  # the first is at 0
+    has_words: bool = False
 
     def seconds(self, quarters: Array) -> Array:
         return seconds_at(self.tempos, quarters)
@@ -80,6 +82,8 @@ def read_events(data: bytes) -> MidiContents:
         sorted(metres.items()),
         sorted(keys.items()),
         sorted(({0.0: _DEFAULT_TEMPO} | tempos).items()),
+        has_words=any(event.message.text.strip() for event in by_type["lyrics"])
+        or any(event.message.text.startswith(_KARAOKE) for event in by_type["text"]),
     )
 
 

@@ -43,10 +43,12 @@ class Sketch:
 
 
 def read_midi(data: bytes, hints: Hints = NO_HINTS) -> Score:
-    sketch = sketch_of(read_events(data), hints)
+    events = read_events(data)
+    sketch = sketch_of(events, hints)
     staves = [(i, s + 1) for i, part in enumerate(sketch.parts) for s in range(part.staves)]
     measures = notate(sketch.tones, sketch.measures, staves, lead_in=sketch.lead_in)
-    return Score(sketch.parts, tuple(measures), notices=sketch.notices)
+    score = Score(sketch.parts, tuple(measures), notices=sketch.notices)
+    return score.noting("Left out: the words of the song.") if events.has_words else score
 
 
 def sketch_of(events: MidiContents, hints: Hints = NO_HINTS) -> Sketch:

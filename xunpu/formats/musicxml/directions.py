@@ -60,11 +60,8 @@ def _read_mark(mark: Element, place: Direction) -> Iterator[Direction]:
     elif tag == "metronome":
         beat = names.BASE_OF_TYPE.get(mark.findtext("beat-unit") or "", Fraction(1))
         unit = Value(beat, len(mark.findall("beat-unit-dot")))
-        if (
-            SLOWEST
-            <= (tempo := number_among(mark.findtext("per-minute")) * unit.quarters)
-            <= FASTEST
-        ):
+        tempo = number_among(mark.findtext("per-minute")) * unit.quarters
+        if SLOWEST <= tempo <= FASTEST:
             yield replace(place, kind="tempo", text=f"{tempo:g}")
 
 

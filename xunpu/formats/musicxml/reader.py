@@ -291,10 +291,13 @@ def _syllables(note: Element) -> list[str]:
     """Of every verse, from the first."""
     found = {}
     for verse, lyric in lyrics_in(note).items():
-        syllabic = lyric.findtext("syllabic")
-        before = "-" * (verse > 1 and syllabic in ("middle", "end"))
-        after = "-" * (syllabic in ("begin", "middle"))
-        found[verse] = before + (lyric.findtext("text") or "") + after
+        # An elision joins the end of one word and the start of the next under one note.
+        places = [place.text for place in lyric.iterchildren("syllabic")] or [None]
+        pieces = lyric.iterchildren("text", "elision")
+        text = "".join(piece.text or "" if piece.tag == "text" else " " for piece in pieces)
+        before = "-" * (verse > 1 and places[0] in ("middle", "end"))
+        after = "-" * (places[-1] in ("begin", "middle"))
+        found[verse] = before + text + after
     return [found.get(verse, "") for verse in range(1, max(found, default=1) + 1)]
 
 
