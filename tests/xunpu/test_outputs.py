@@ -10,7 +10,7 @@ import soundfile
 
 import xunpu
 from tests.facts import kern
-from xunpu import practice, progress
+from xunpu import editing, practice, progress
 from xunpu.engraving import engrave
 
 
@@ -33,6 +33,20 @@ def test_a_pdf_is_a4_with_its_title_as_text(minuet, tmp_path):
     page = pypdfium2.PdfDocument(xunpu.write(minuet, tmp_path / "a.pdf")[0])[0]
     assert page.get_size() == pytest.approx((595, 842), abs=1)
     assert "Minuet" in page.get_textpage().get_text_range()
+
+
+def test_a_long_title_stays_on_the_page(from_text, tmp_path):
+    title = "Variations on a Theme from the Second Act of an Opera, for the Pianoforte"
+    score = replace(from_text(kern("1c")), title=f"{title} with a Violin, Op. 12 No. 3")
+    text = pypdfium2.PdfDocument(xunpu.write(score, tmp_path / "a.pdf")[0])[0].get_textpage()
+    assert score.title in text.get_text_bounded(left=20, right=575)
+
+
+def test_a_rehearsal_mark_is_not_squeezed(from_text):
+    score = from_text(kern("1c"))
+    marked = editing.set_direction(score, score.measures[0].notes[0].id, "rehearsal", "CODA")
+    size, length = re.search(r'"(\d+)px" textLength="(\d+)"[^>]*>CODA', engrave(marked)[0]).groups()
+    assert int(length) / int(size) == pytest.approx(2.94, abs=0.1)  # in bold Times
 
 
 def test_if_one_output_fails_none_is_written(minuet, tmp_path):

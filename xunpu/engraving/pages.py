@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from html import escape
+from html import escape, unescape
 from importlib.resources import files
 
 from xunpu.engraving.preparing import for_verovio
-from xunpu.engraving.rehearsal import with_marks_fitted
+from xunpu.engraving.rehearsal import bold_ems, with_marks_fitted
 from xunpu.errors import InputError
 from xunpu.fonts import TEXT_FAMILY
 from xunpu.notation.chord_symbols import with_symbols_spread
@@ -44,6 +44,8 @@ _TALLEST = 60_000  # that Verovio allows
 _UNITS = 10  # of the drawing, to one of the options
 _EDGE = 10  # how near to the paper's edge a rehearsal mark may come
 _SPARE = 1.04  # of a page that is enlarged for a tall system
+_HEADING = re.compile(r'class="pgHead.*?</g>', re.DOTALL)
+_RUN_OF_TEXT = re.compile(r'(?<=<tspan font-size=")(\d+)(px">([^<]+))')
 
 
 def engrave(score: Score, *, one_page: bool = False, screen_width: int | None = None) -> list[str]:
@@ -62,7 +64,7 @@ def engrave(score: Score, *, one_page: bool = False, screen_width: int | None = 
         pages = _rendered(musicxml, size | (_SCREEN if for_screen else {}))
     else:
         pages, width = _on_a4(musicxml)
-    pages[0] = _signed(pages[0], score, width)
+    pages[0] = _signed(_with_heading_fitted(pages[0], width), score, width)
     edges = _UNITS * (_EDGE - left), _UNITS * (width - left - _EDGE)
     return [with_marks_fitted(_portable(page), *edges) for page in pages]
 
@@ -94,6 +96,17 @@ def _rendered(musicxml: str, options: Mapping[str, object]) -> list[str]:
     if not any('class="measure' in page for page in pages):
         raise InputError("Verovio finds nothing to engrave in this score")
     return pages
+
+
+def _with_heading_fitted(page: str, width: int) -> str:
+    """A line that would run past the margins is set smaller, since Verovio breaks none."""
+    room = _UNITS * (width - 2 * _MARGIN)
+
+    def fitted(run: re.Match[str]) -> str:
+        size = min(int(run[1]), int(room / max(bold_ems(unescape(run[3])), 1)))
+        return f"{size}{run[2]}"
+
+    return _HEADING.sub(lambda heading: _RUN_OF_TEXT.sub(fitted, heading[0]), page, count=1)
 
 
 def _signed(page: str, score: Score, width: int) -> str:

@@ -31,7 +31,7 @@ def _fitted(markup: str, left: float, right: float) -> str:
     if text is None or box is None or not runs or mark.find("text//tspan[@y]") is not None:
         return markup
     ems = [float(run.get("font-size", "0").removesuffix("px")) for run in runs]
-    lengths = [em * _ems(run.text or "") for em, run in zip(ems, runs, strict=True)]
+    lengths = [em * bold_ems(run.text or "") for em, run in zip(ems, runs, strict=True)]
     length = sum(lengths)
     old_width, middle = _extent(box)
     # A round frame must clear the text's corners.
@@ -64,7 +64,8 @@ def _extent(box: Element) -> tuple[float, float]:
     return width, float(box.get("x", 0)) + width / 2
 
 
-def _ems(text: str) -> float:
+def bold_ems(text: str) -> float:
+    """How long it is in bold type, which is the widest."""
     return sum(
         _bold_advances().get(
             letter, _WIDE if unicodedata.east_asian_width(letter) in "WF" else _UNKNOWN
@@ -77,4 +78,9 @@ def _ems(text: str) -> float:
 def _bold_advances() -> dict[str, float]:
     table = parse_xml((files("verovio") / "data" / "text" / "Times-bold.xml").read_bytes())
     em = float(table.get("units-per-em", 1))
-    return {chr(int(g.get("c", "0"), 16)): float(g.get("h-a-x", 0)) / em for g in table.iter("g")}
+    return {bytes.fromhex(g.get("c", "")).decode(): _advance(g) / em for g in table.iter("g")}
+
+
+def _advance(glyph: Element) -> float:
+    """The table states none for some letters, such as A, C and D; they get even side bearings."""
+    return float(glyph.get("h-a-x") or float(glyph.get("w", 0)) + 2 * float(glyph.get("x", 0)))
