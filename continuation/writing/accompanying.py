@@ -31,11 +31,12 @@ from continuation.writing.habits import CHOIR_RANGES, limits_of
 from continuation.writing.harmonising import harmonised
 from continuation.writing.joining import Gap, check_metre, with_part
 from continuation.writing.notating import notated
-from continuation.writing.patterns import Pattern, in_bar, pattern_like, usual_patterns
+from continuation.writing.patterns import NO_PATTERN, Pattern, in_bar, pattern_like, usual_patterns
 from continuation.writing.reading import ReadPassage, read_passage
 from continuation.writing.realising import realise_in_step
 from continuation.writing.stitching import cleared, with_words
 from continuation.writing.symbols import (
+    is_charted_to_the_end,
     obeying_symbols,
     sounding_chords,
     with_chart,
@@ -45,7 +46,7 @@ from continuation.writing.takes import Take
 from xunpu.advice import Advised
 from xunpu.errors import InputError, OptionError
 from xunpu.notation import clefs
-from xunpu.score import Part, Score, StaffId
+from xunpu.score import Metre, Part, Score, StaffId
 from xunpu.score.marks import closing_tempo
 
 Accompaniment = Literal["piano", "choir"]
@@ -79,13 +80,15 @@ def accompany(
     for measure in melody.measures:
         check_metre(measure.metre)
     score = with_chart(melody, every, controls.chords) if controls.chords else melody
+    if controls.like and style == "choir":
+        score = score.noting(NO_PATTERN)
     tune = read_passage(
         score, every, controls, Ensemble({SOLO: staff}, "melody"), keeps_endings=True
     )
     random, takes = np.random.default_rng(controls.seed), []
     whole = sum(not bar.span.first for bar in tune.bars)
+    asked = obeying_symbols(_under(tune.bars, SOLO), score, is_charted_to_the_end(score))
     for rank in range(count):
-        asked = obeying_symbols(_under(tune.bars, SOLO), score, to_the_end=True)
         chords = harmonised(asked, tune, score, style == "choir", random if rank else None)
         gap = Gap(with_planned_symbols(score, asked, chords) if chords else score, every)
         written = (
@@ -145,11 +148,9 @@ def _for_piano(
         ensemble = Ensemble({SOLO: staff} | keyboard(staves[0], staves[1]).staves, "song")
         gap, line, hands = with_part(gap, Part()), SOLO, 2
     bars = obeying_symbols(_under(tune.bars, line), gap.score, to_the_end=True)
-    like, tempo = (
-        texture_of(controls.like) if controls.like else None,
-        closing_tempo(gap.score.measures[:2]),
-    )
-    patterns: dict[object, Pattern] = {}
+    like = texture_of(controls.like) if controls.like else None
+    tempo = closing_tempo(gap.score.measures[:2])
+    patterns: dict[Metre, Pattern] = {}
     for metre in {bar.span.metre for bar in bars}:
         usual = usual_patterns(metre, tempo, hands)
         patterns[metre] = pattern_like(like, metre, hands) if like else usual[rank % len(usual)]

@@ -6,7 +6,7 @@ from continuation.controls import USUAL_BARS, Controls, check_count
 from continuation.encoding.ensemble import Ensemble
 from continuation.writing.continuing import SectionGoal, blank_reading, fill_ending, reference_of
 from continuation.writing.directions import MARK, with_join
-from continuation.writing.forms import SHORTEST_SECTION, in_form, section_lengths
+from continuation.writing.forms import SHORTEST_SECTION, bars_in_a_return, in_form, section_lengths
 from continuation.writing.joining import (
     blank_score,
     extended,
@@ -23,8 +23,9 @@ from xunpu.score.marks import closing_tempo
 from xunpu.score.model import DEFAULT_TEMPO
 
 _C_MAJOR = Key(0)
+_FORM_DECIDES = "A form sets its sections' keys and levels, so no mood, energy or new key was used."
 # Each genre's usual metre, and its quarters a minute.
-_PACES = {
+_PACES: dict[str | None, tuple[str, float]] = {
     None: ("4/4", DEFAULT_TEMPO), "waltz": ("3/4", 152), "march": ("2/4", 112),
     "minuet": ("3/4", 116), "mazurka": ("3/4", 132), "polonaise": ("3/4", 92),
     "polka": ("2/4", 108), "gavotte": ("2/2", 132), "sarabande": ("3/4", 60), "jig": ("6/8", 156),
@@ -49,17 +50,16 @@ def generate_takes(controls: Controls, prefix: Score, count: int = 1) -> list[Ta
     reference = reference_of(score, controls)
     score = score.noting(*_who_goes_on(score, reference.ensemble), *reference.oddities())
     tempo = controls.to_tempo or closing_tempo(score.measures)
-    bars, waiting = (
-        _bars(controls, score.measures[-1].metre, tempo),
-        len(score.measures) - last_sounding(score),
-    )
+    bars = _bars(controls, score.measures[-1].metre, tempo)
+    waiting = len(score.measures) - last_sounding(score)
     if controls.form:
         if waiting:
             raise OptionError("a form starts from bars that are written: fill the empty ones first")
         if controls.chords and "B" not in controls.form:
             raise OptionError(f"the chords are for section B, and {controls.form} has none")
-        whole = sum(not score.lead_in(index) for index in range(len(score.measures)))
-        lengths = section_lengths(controls.form, bars, whole)
+        if controls.to_key or controls.mood != "same" or controls.energy != "same":
+            score = score.noting(_FORM_DECIDES)
+        lengths = section_lengths(controls.form, bars, bars_in_a_return(score))
         if controls.chords and not bars:
             lengths["B"] = max(_charted(controls), SHORTEST_SECTION)
         return [in_form(Take(score, 0), lengths, own) for own in _seeded(controls, count)]
@@ -76,8 +76,8 @@ def compose(
     The metre and tempo are by default the genre's, and else 4/4 and a walking pace.
     """
     check_count(count)
-    usual_metre, usual_tempo = _PACES[controls.genre]
-    metre, tempo = metre or Metre.parse(usual_metre), controls.to_tempo or usual_tempo
+    metre = metre or Metre.parse(_PACES[controls.genre][0])
+    tempo = controls.to_tempo or usual_tempo(controls.genre)
     controls = replace(controls, to_tempo=tempo)
     key, bars = goal_key(key, controls), _bars(controls, metre, tempo)
     if controls.form:
@@ -86,13 +86,18 @@ def compose(
         )
         first = replace(controls, form="", bars=lengths["A"], seconds=None, ending="closed")
         openings = compose(first, key, metre, count)
-        seeded = _seeded(replace(controls, key=key, chords=""), count)
+        seeded = _seeded(replace(controls, key=key, chords="", to_tempo=None), count)
         return [in_form(take, lengths, own) for take, own in zip(openings, seeded, strict=True)]
     gap = blank_score(bars or _charted(controls) or USUAL_BARS, metre, key)
     gap = with_join(with_chords(gap, controls.chords), "", controls)
     return fill_ending(
         gap, blank_reading(key), controls, SectionGoal(is_theme=True, pattern=0), count
     )
+
+
+def usual_tempo(genre: str | None) -> float:
+    """Quarters a minute, of a piece from nothing."""
+    return _PACES.get(genre, _PACES[None])[1]
 
 
 def _bars(controls: Controls, metre: Metre, tempo: float) -> int | None:

@@ -18,6 +18,7 @@ from continuation.writing.directions import with_levels, with_signature
 from continuation.writing.habits import RECENT, limits_of, lines_of
 from continuation.writing.joining import Gap, last_sounding, with_part
 from continuation.writing.patterns import (
+    NO_PATTERN,
     Pattern,
     in_bar,
     named_pattern,
@@ -76,11 +77,13 @@ def fill_ending(
     if ensemble.is_reduction:
         gap = with_part(gap, Part())
     task, ends = _task(gap, reference, controls, section, goal)
+    if controls.like and not _has_a_left_hand(ensemble):
+        gap = replace(gap, score=gap.score.noting(NO_PATTERN))
     if controls.energy != "same" or controls.mood != "same":
-        gap = with_levels(gap, task.bars, ensemble.staves[min(ensemble.staves)])
+        gap = with_levels(gap, task.bars, ensemble.staves.values())
     if goal != home and not section.key:
         arrival = next(bar.span.measure for bar in task.bars if bar.key == goal)
-        gap = with_signature(gap, arrival, home, goal)
+        gap = with_signature(gap, arrival, goal)
     parts = gap.score.parts
     staves = [
         (index, staff + 1) for index, part in enumerate(parts) for staff in range(part.staves)
@@ -229,11 +232,15 @@ def _not_starting_over(
     return bars
 
 
+def _has_a_left_hand(ensemble: Ensemble) -> bool:
+    return BASS in ensemble.staves and ensemble.texture not in ("choir", "ensemble")
+
+
 def _pattern(
     controls: Controls, section: SectionGoal, score: Score, ensemble: Ensemble
 ) -> Pattern | None:
     metre = score.measures[-1].metre
-    if BASS not in ensemble.staves or ensemble.texture in ("choir", "ensemble"):
+    if not _has_a_left_hand(ensemble):
         return None
     if controls.like:
         return pattern_like(texture_of(controls.like), metre, 1 + (SOLO in ensemble.staves))

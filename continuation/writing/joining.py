@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import chain
 
 from continuation.encoding.events import BarSpan, in_ticks, spans_of
 from continuation.writing.symbols import symbols_in, with_chart
@@ -11,7 +12,7 @@ from xunpu.errors import InputError
 from xunpu.notation.clefs import BASS, TREBLE
 from xunpu.notation.rhythm import GRID
 from xunpu.score import Clef, Key, Measure, Metre, Note, Part, Score
-from xunpu.score.concert import fifths_to_sounding
+from xunpu.score.concert import fifths_to_sounding, transposition_of
 
 _ZERO = Fraction(0)
 
@@ -23,6 +24,11 @@ class Gap:
     score: Score
     measures: range
     filled: Fraction = _ZERO  # what the first of them holds already
+    uncleared: Score | None = None  # with the notes that were taken out of them, if any were
+
+    def transposition(self, part: int) -> tuple[int, int]:
+        """Only notes tell it, and the gap may have held all of the part's."""
+        return transposition_of(self.uncleared or self.score, part)
 
     def spans(self) -> list[BarSpan]:
         spans = [span for span in spans_of(self.score) if span.measure in self.measures]
@@ -67,19 +73,24 @@ def blank_score(bars: int, metre: Metre, key: Key) -> Gap:
     return Gap(Score((Part(),), tuple(measures)), range(bars))
 
 
-def extended(score: Score, bars: int) -> Gap:
+def unfilled(score: Score) -> Fraction:
+    """The quarters that the last bar lacks."""
+    last = score.measures[-1]
+    return max(last.metre.quarters - last.length - score.lead_in(len(score.measures) - 1), _ZERO)
+
+
+def extended(score: Score, bars: int, is_section: bool = False) -> Gap:
     """Room for so many bars after the last note, and for the rest of an unfinished bar.
 
+    That rest is an upbeat of its own after a repeat or a jump, and for a new section.
     Empty bars that the score has there keep their marks, and any further ones stay.
     """
     count = last_sounding(score)
     *kept, last = score.measures[:count]
-    waiting, full = score.measures[count:], last.metre.quarters
+    waiting = score.measures[count:]
     check_metre(last.metre)
-    missing = full - last.length - score.lead_in(len(kept))
-    missing = (
-        missing if missing > 0 and (missing * GRID).denominator == 1 and not waiting else _ZERO
-    )
+    missing = _ZERO if waiting else unfilled(score)
+    missing = missing if (missing * GRID).denominator == 1 else _ZERO
     new = [replace(measure, notes=()) for measure in waiting[:bars]]
     new += blank_measures(score, bars - len(new))
     if len(waiting) <= bars:
@@ -89,16 +100,13 @@ def extended(score: Score, bars: int) -> Gap:
         ]
         new[-1] = replace(new[-1], barline=new[-1].barline or "light-heavy")
     filled = _ZERO
-    if missing and not (last.repeat_times or jumps_back(last)):
-        new.insert(0, replace(last, length=full - score.lead_in(len(kept)), barline=""))
+    if missing and not (is_section or last.repeat_times or jumps_back(last)):
+        new.insert(0, replace(last, length=last.length + missing, barline=""))
         filled = last.length
     else:
         kept.append(last if last.repeat_times or waiting else replace(last, barline="light-light"))
         if missing:
-            upbeat = blank_measures(score, 1)[0]
-            new.insert(
-                0, replace(upbeat, id=f"{upbeat.id}a", number=f"{last.number}a", length=missing)
-            )
+            new.insert(0, blank_upbeat(score))
     measures = (*kept, *new, *waiting[bars:])
     return Gap(replace(score, measures=measures), range(len(kept), len(kept) + len(new)), filled)
 
@@ -122,6 +130,27 @@ def blank_measures(score: Score, count: int) -> list[Measure]:
     ]
 
 
+def blank_upbeat(score: Score) -> Measure:
+    """To make up the score's last bar."""
+    (blank,) = blank_measures(score, 1)
+    number = f"{score.measures[-1].number}a"
+    return replace(blank, id=f"{blank.id}a", number=number, length=unfilled(score))
+
+
+def silent_upbeat(score: Score) -> Measure:
+    upbeat = blank_upbeat(score)
+    rests = (_rests(upbeat, n, part.staves, upbeat.length) for n, part in enumerate(score.parts))
+    return replace(upbeat, notes=tuple(chain.from_iterable(rests)))
+
+
+def _rests(measure: Measure, part: int, staves: int, length: Fraction) -> list[Note]:
+    rest = Note("", _ZERO, length, part=part)
+    return [
+        replace(rest, id=f"{measure.id}.rest{part}.{staff}", staff=staff, voice=4 * staff - 3)
+        for staff in range(1, staves + 1)
+    ]
+
+
 def jumps_back(measure: Measure) -> bool:
     return any(d.kind == "jump" and d.text in ("dacapo", "dalsegno") for d in measure.directions)
 
@@ -134,18 +163,7 @@ def with_part(gap: Gap, part: Part, clefs: Sequence[Clef] = (TREBLE, BASS)) -> G
     opening = [replace(clef, part=index, staff=staff) for staff, clef in enumerate(clefs, 1)]
     for at, measure in enumerate(score.measures):
         silent = gap.filled * (at == gap.measures.start) if at in gap.measures else measure.length
-        rests = [
-            Note(
-                f"{measure.id}.rest{index}.{staff}",
-                _ZERO,
-                silent,
-                part=index,
-                staff=staff,
-                voice=4 * staff - 3,
-            )
-            for staff in range(1, part.staves + 1)
-            if silent
-        ]
+        rests = _rests(measure, index, part.staves, silent) if silent else []
         measures.append(
             replace(
                 measure,

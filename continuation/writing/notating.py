@@ -15,7 +15,7 @@ from xunpu.notation.house_style import HouseStyle, house_style_of
 from xunpu.notation.rhythm import GRID
 from xunpu.notation.spelling import spell
 from xunpu.score import Key, Measure, Score, StaffId, Tone
-from xunpu.score.concert import fifths_in, transposition_of
+from xunpu.score.concert import fifths_in
 
 _LONGEST_SLUR = 8  # quarters
 _BARS_OF_STYLE = 32
@@ -36,7 +36,7 @@ def notated(
     tones = _tones(ensemble, asked, bars, style)
     # The score's own time was rounded to ticks, so count from where the new music starts.
     origin = Fraction(bars[0].span.start, GRID) - gap.filled
-    shifts = {part: transposition_of(score, part) for part, _ in staves}
+    shifts = {part: gap.transposition(part) for part, _ in staves}
     for tone in tones:
         tone.onset -= origin
         tone.midi -= shifts[tone.part][1]

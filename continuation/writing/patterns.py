@@ -23,6 +23,7 @@ from xunpu.score import Metre
 Pattern = dict[int, list[Sonority]]  # by line, timed from the downbeat
 Figure = Sequence[tuple[int, ...]]  # what is struck at each pulse; () rests, and HOLD holds
 
+NO_PATTERN = "No left hand is written, so the other score's pattern was not used."
 HOLD = (-1,)
 _LOW, _CHORD, _LEFT_CHORD = (43,), (59, 62, 67), (50, 55, 59)
 _BROKEN, _ALBERTI = ((59,), (62,), (67,), (62,)), ((48,), (55,), (52,), (55,))

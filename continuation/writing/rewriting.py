@@ -1,6 +1,6 @@
 """Writing some bars anew, in all staves or only some, to fit what stands around them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -26,15 +26,20 @@ from continuation.planning.phrasing import with_cadence
 from continuation.task import Freedom, NewBar, Task
 from continuation.writing import steering
 from continuation.writing.continuing import texture_of
-from continuation.writing.directions import with_join, with_levels, with_signature
+from continuation.writing.directions import with_levels, with_signature, with_tempo
 from continuation.writing.habits import limits_of, lines_of
 from continuation.writing.joining import Gap
-from continuation.writing.patterns import in_bar, pattern_like, usual_patterns
+from continuation.writing.patterns import NO_PATTERN, in_bar, pattern_like, usual_patterns
 from continuation.writing.players import Hand, players
 from continuation.writing.reading import HEARD_BARS, ReadPassage, read_passage
 from continuation.writing.realising import realise
 from continuation.writing.stitching import cleared, stitched
-from continuation.writing.symbols import obeying_symbols, symbols_in, with_chart
+from continuation.writing.symbols import (
+    is_charted_to_the_end,
+    obeying_symbols,
+    symbols_in,
+    with_chart_inside,
+)
 from continuation.writing.takes import Take, take_of
 from continuation.writing.ties import ending_on, tied_from_before, tied_on
 from xunpu.errors import OptionError
@@ -78,13 +83,14 @@ def rewrite(
         raise OptionError("a form is for new sections: give it to continue or compose")
     inside = range(measures.start - 1, measures.stop - 1)
     if controls.chords:
-        score = with_chart(score, inside, controls.chords)
+        score = with_chart_inside(score, inside, controls.chords)
     window = range(max(inside.start - HEARD_BARS, 0), min(inside.stop + _BARS_AFTER, total))
     ensemble, staves = players(excerpt(score, window.start, window.stop), hand, part)
     reading = read_passage(score, window, controls, ensemble, keeps_endings=True)
-    gap = Gap(cleared(score, inside, staves), inside)
+    gap = Gap(cleared(score, inside, staves), inside, uncleared=score)
     task = _task(score, gap, reading, staves, controls)
     gap = _with_directions(gap, task, staves, controls)
+    gap = replace(gap, score=gap.score.noting(*_unheeded(gap, task, controls)))
     tied_out = tied_on(gap, task.after, ensemble, staves)
     takes = []
     old = [bar.events for bar in reading.bars if bar.span.measure in inside]
@@ -93,6 +99,13 @@ def rewrite(
         take = take_of(gap, task, ensemble, staves, bars)
         takes.append(replace(take, score=stitched(take.score, score, inside, staves)))
     return takes
+
+
+def _unheeded(gap: Gap, task: Task, controls: Controls) -> Iterator[str]:
+    if controls.like and not any(bar.pattern and bar.keeps_outline for bar in task.bars):
+        yield NO_PATTERN
+    if controls.ending == "open" and gap.measures.stop < len(gap.score.measures):
+        yield "These bars lead into the next, so they were given no open ending."
 
 
 def _task(
@@ -116,8 +129,12 @@ def _task(
     new = _new_bars(score, old, lines, *lines_of(ensemble, [*around, *old]), ensemble)
     new = _made_as_given(new, before, reading.home)
     has_symbols = any(symbols_in(score.measures[bar.span.measure]) for bar in reading.bars)
-    new = obeying_symbols(new, gap.score, to_the_end=not ends_the_piece) if has_symbols else new
+    new = obeying_symbols(new, score, not ends_the_piece and is_charted_to_the_end(score))
     new[0] = tied_from_before(new[0], gap, before, ensemble, staves)
+    if not before:  # with nothing to go by, the models would often open with rests
+        tune = outer_notes(old[0].events, melody_line(new[0].allowed))
+        is_at_once = bool(tune) and tune[0].position == old[0].span.first
+        new[0] = replace(new[0], opens_on_the_beat=is_at_once)
     held_on = bits(list(tied_on(gap, after, ensemble, staves)))
     new[-1] = replace(new[-1], needed=new[-1].needed | held_on)
     if goal != reading.home:
@@ -179,10 +196,7 @@ def _new_bars(
     """Lines with words keep their rhythm, so that the words still fit."""
     outer = bits([ensemble.lines_on(staff)[0] for staff in ensemble.staves.values()]) & lines
     is_all = lines == bits(list(ensemble.staves))
-    needed, allowed = (
-        (needed if is_all else outer),
-        (allowed & lines if is_all else allowed & lines | outer),
-    )
+    needed, allowed = (needed, allowed & lines) if is_all else (outer, allowed & lines | outer)
     bars = []
     for bar in old:
         given = [event for event in bar.events if not lines >> event.line & 1]
@@ -267,13 +281,9 @@ def _with_directions(gap: Gap, task: Task, staves: Sequence[StaffId], controls: 
             raise OptionError("only bars that end the piece can take a new tempo")
         return gap
     if controls.to_tempo:
-        gap = with_join(gap, "", controls)
+        gap = replace(gap, score=with_tempo(gap.score, gap.measures.start, controls.to_tempo))
     if controls.energy != "same" or controls.mood != "same":
-        gap = with_levels(gap, task.bars, staves[0])
+        gap = with_levels(gap, task.bars, staves)
     goal = steering.goal_key(task.home, controls)
     is_all = not any(bar.given for bar in task.bars)
-    return (
-        with_signature(gap, gap.measures.start, task.home, goal)
-        if goal != task.home and is_all
-        else gap
-    )
+    return with_signature(gap, gap.measures.start, goal) if goal != task.home and is_all else gap

@@ -25,11 +25,14 @@ def cleared(score: Score, measures: range, staves: Sequence[StaffId]) -> Score:
 
 
 def stitched(new: Score, old: Score, measures: range, staves: Sequence[StaffId]) -> Score:
-    """With the words and fermatas that the old notes had, and the next measure's ties and clefs."""
+    """With the words and fermatas that the old notes had, the slurs that cross the edges,
+    and the next measure's ties and clefs."""
     result = list(new.measures)
     for index in measures:
         for staff in staves:
             result[index] = with_words(result[index], staff, old.measures[index], staff)
+    for staff in staves:
+        _keep_slurs(result, old.measures[measures.start : measures.stop], measures, staff)
     if measures.stop < len(result):
         result[measures.stop] = _in_its_old_clefs(new, old, measures.stop)
         last, after = result[measures[-1]], result[measures.stop]
@@ -52,6 +55,32 @@ def stitched(new: Score, old: Score, measures: range, staves: Sequence[StaffId])
         own = (note if (note.part, note.staff) in staves else kept for note, kept in pairs)
         result[measures[-1]] = replace(last, notes=tuple(own))
     return replace(new, measures=tuple(result))
+
+
+def _keep_slurs(new: list[Measure], old: Sequence[Measure], inside: range, staff: StaffId) -> None:
+    """A slur that came into the old measures ends on the first new note, and one that left them
+    starts on the last."""
+
+    def struck(measure: Measure) -> list[Note]:
+        notes = (n for n in measure.notes if (n.part, n.staff) == staff and n.pitch)
+        return sorted(notes, key=lambda note: (note.onset, not note.grace))
+
+    ends = [
+        mark
+        for measure in old
+        for note in struck(measure)
+        for mark in ("slur-stop", "slur-start")
+        if mark in note.marks
+    ]
+    notes = [(index, note) for index in inside for note in struck(new[index])]
+    for side, mark in (0, "slur-stop"), (-1, "slur-start"):
+        if ends and notes and ends[side] == mark:
+            index, end = notes[side]
+            marked = (
+                replace(n, marks=tuple(sorted({*n.marks, mark}))) if n.id == end.id else n
+                for n in new[index].notes
+            )
+            new[index] = replace(new[index], notes=tuple(marked))
 
 
 def _in_its_old_clefs(new: Score, old: Score, index: int) -> Measure:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import NamedTuple
 
 from continuation.encoding.events import BarSpan, in_ticks
@@ -18,6 +18,8 @@ from xunpu.notation.rhythm import GRID
 from xunpu.score import Chord, Direction, Measure, Score
 from xunpu.score.chords import parse_chart
 from xunpu.score.concert import fifths_to_sounding
+
+_LONG_CLOSE = 4  # bars, for which the last chord of any piece may be held
 
 
 class PlacedChord(NamedTuple):
@@ -66,6 +68,32 @@ def _onsets(measure: Measure, count: int) -> list[Fraction]:
     if (measure.metre.quarters * 2 / count).denominator > 1:
         raise OptionError(f"{count} chords don't share a bar of {measure.metre} evenly")
     return [measure.metre.quarters * index / count for index in range(count)]
+
+
+def is_charted_to_the_end(score: Score) -> bool:
+    """Whether the last symbol is meant for all that follows it, or the symbols just break off."""
+    starts = score.starts()
+    charted = [bisect_right(starts, time) for time, _ in printed_chords(score)]
+    longest = max([_LONG_CLOSE, *(after - before for before, after in pairwise(charted))])
+    return bool(charted) and all(m.is_silent for m in score.measures[charted[-1] - 1 + longest :])
+
+
+def with_chart_inside(score: Score, measures: range, chart: str) -> Score:
+    """As `with_chart`, but a chord that was held on beyond these measures is named again."""
+    new, later = with_chart(score, measures, chart), score.measures[measures.stop :]
+    held, last = (_last_symbol(own.measures[: measures.stop]) for own in (score, new))
+    if not (later and held and last) or held.chord == last.chord:
+        return new
+    is_named = any(not symbol.onset for symbol in symbols_in(later[0]))
+    if is_named or not (_last_symbol(later) or is_charted_to_the_end(score)):
+        return new
+    after = replace(later[0], directions=(replace(held, onset=Fraction(0)), *later[0].directions))
+    return replace(new, measures=(*new.measures[: measures.stop], after, *later[1:]))
+
+
+def _last_symbol(measures: Sequence[Measure]) -> Direction | None:
+    symbols = next(filter(None, map(symbols_in, reversed(measures))), [])
+    return max(symbols, key=lambda symbol: symbol.onset, default=None)
 
 
 def obeying_symbols(bars: Sequence[NewBar], score: Score, to_the_end: bool) -> list[NewBar]:
