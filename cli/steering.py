@@ -1,6 +1,6 @@
 """What the commands that write new music share: the options that steer it, and its delivery."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -65,12 +65,17 @@ def load(
 
 
 def controls_from(
-    options: dict[str, Any], prompt: str, tempo: float, as_options: bool = True
+    options: dict[str, Any],
+    prompt: str,
+    tempo: float,
+    as_options: bool = True,
+    heeded: Collection[str] | None = None,
 ) -> tuple["Controls", list[str]]:
     """The controls, and what to tell the user of the prompt. `tempo` is the one in force.
 
     Among `options`, keys may be names, and `like` a path. What was understood is told
-    `as_options` of the command line, or else in words.
+    `as_options` of the command line, or else in words. Of the prompt, only what is
+    named in `heeded` is used, if that is given.
     """
     import secrets
 
@@ -90,14 +95,20 @@ def controls_from(
     overruled = {*given, *(("bars", "seconds") if {"bars", "seconds"} & given.keys() else ())}
     asked = {name: v for name, v in (asked | request.controls).items() if name not in overruled}
     where = {"range": request.bars, "hand": request.hand, "style": request.style}
-    found = [(name.split("_"), value) for name, value in (asked | where).items() if value]
-    if as_options:
-        understood = " ".join(f"--{'-'.join(name)} {value}" for name, value in found)
-    else:
-        understood = ", ".join(f"{' '.join(name)} {value}" for name, value in found)
-    said = [f"From the prompt: {understood or 'nothing'}."] * bool(prompt)
+    found = {name: value for name, value in (asked | where).items() if value}
+    used = {name: value for name, value in found.items() if heeded is None or name in heeded}
+    unused = {name: value for name, value in found.items() if name not in used}
+    asked = {name: value for name, value in asked.items() if name not in unused}
+    said = [f"From the prompt: {_listed(used, as_options) or 'nothing'}."] * bool(prompt)
+    said += [f"Not used here: {_listed(unused, as_options=False)}."] * bool(unused)
     said += [f"Not understood: {', '.join(request.unknown)}."] * bool(request.unknown)
     return Controls(**{"seed": secrets.randbelow(100_000), **asked, **given}), said
+
+
+def _listed(settings: dict[str, Any], as_options: bool) -> str:
+    if as_options:
+        return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in settings.items())
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,11 @@ from xunpu.score import Key
 from xunpu.score.pitch import MODES
 
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
-_NUMBER_OF = {word: n for n, word in enumerate(_NUMBERS, 1)} | {
-    "sixteen": 16,
-    "twenty": 20,
-    "thirty": 30,
-}
-_NUMBER = rf"(\d{{1,4}}|{'|'.join(_NUMBER_OF)})"
+_NUMBERS += "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_NUMBER_OF = {word: n for n, word in enumerate(_NUMBERS, 1)}
+_NUMBER_OF |= {word: 10 * n for n, word in enumerate(_TENS, 2)}
+_NUMBER = rf"(\d{{1,4}}|(?:(?:{'|'.join(_TENS)})[ -])?(?:{'|'.join(_NUMBER_OF)}))"
 _KEPT = "(?:keep|same|change) (?:the |its )?(?:rhythm|style|pattern|feel|melody|motif)"
 _CLOSE = "(?:clos(?:e|ing)|end(?:ing)?|finish(?:ing)?|stop(?:ping)?) on"
 _WORDS: dict[tuple[str, str], str] = {
@@ -33,8 +32,8 @@ _WORDS: dict[tuple[str, str], str] = {
     "|unfinished",
     ("ending", "closed"): f"{_CLOSE} (?:the )?tonic|(?:perfect|authentic|full) (?:cadence|close)"
     "|closed ending|closed|close|conclusive|resolve|finish",
-    ("pace", "faster"): "faster|quicker|speed up",
-    ("pace", "slower"): "slower|slow down",
+    ("pace", "faster"): "faster|fast|quicker|quick|speed up",
+    ("pace", "slower"): "slower|slow down|slowly|slow",
 }
 _OPPOSITE_PAIRS = (
     ("up", "down"),
@@ -61,6 +60,8 @@ _CHART = re.compile(
 )
 _LESS = r"less|fewer|lower|reduce|not (?:so|as|too)"
 _NOT = r"not|no|never|without|don'?t"
+_REWRITING = r"\b(?:rewrite|redo|replace|anew|again)\b"
+_GOING_ON = rf"\b(?:continue|extend|go on|{_NUMBER}[ -]?(?:more )?(?:bars?|measures?|sec\w*))\b"
 _FILLER = """
 a about add also an and any at bar bars be become bit but by can continue do end ending evolve for
 get go going in into it its just let little long make me more much music new next of on over pattern
@@ -120,19 +121,24 @@ def _take_capitals(text: str, found: dict[str, Any]) -> str:
 
 
 def _take_places(text: str, where: dict[str, str]) -> str:
-    """The bars and the hand to write, and for whom; what is left of the text."""
+    """The bars and the hand to write, and for whom; what is left of the text.
+
+    Bars and hands that a request to go on speaks of are not there to be written over.
+    """
+    if match := re.search(r"\b(?:choir|satb|four (?:voices|parts)|(piano))\b", text):
+        where["style"], text = match[1] or "choir", text.replace(match[0], "")
+    if re.search(_GOING_ON, text) and not re.search(_REWRITING, text):
+        return text
     number = r"(\d{1,4}[a-z]?)\b"
-    if match := re.search(
-        rf"\b(?:bars?|measures?) {number}(?: ?(?:[-–]|to|and|through) ?{number})?", text
-    ):
+    bars = rf"\b(?:bars?|measures?) {number}(?: ?(?:[-–]|to|and|through) ?{number})?"
+    if match := re.search(rf"(?<!like )(?<!after )(?<!as in )(?<!style of ){bars}", text):
         where["bars"], text = "-".join(filter(None, match.groups())), text.replace(match[0], "")
-    kept = r"\bkeep(?:ing)? (?:the|my) (?:(left|right)[- ]hand|melody(?=.*\bhand\b))"
+    keep = r"keep(?:ing)?|leave|(?:don'?t|do not) (?:change|touch|rewrite)"
+    kept = rf"\b(?:{keep}) (?:the|my) (?:(left|right)[- ]hand|melody(?=.*\bhand\b))(?: alone)?"
     if match := re.search(kept, text):
         where["hand"], text = "right" if match[1] == "left" else "left", text.replace(match[0], "")
     if match := re.search(r"\b(left|right)[- ]hand\b", text):
         where["hand"], text = match[1], text.replace(match[0], "")
-    if match := re.search(r"\b(?:choir|satb|four (?:voices|parts)|(piano))\b", text):
-        where["style"], text = match[1] or "choir", text.replace(match[0], "")
     return text
 
 
@@ -143,16 +149,14 @@ def _take_amounts(clause: str, found: dict[str, Any]) -> str:
         return clause
     for control, unit in units.items():
         if match := re.search(rf"(?<![\w-]){_NUMBER}[ -]?(?:more )?(?:{unit})\b", clause):
-            found[control], clause = (
-                _NUMBER_OF.get(match[1]) or int(match[1]),
-                clause.replace(match[0], ""),
-            )
+            words = re.split("[ -]", match[1])
+            found[control] = sum(_NUMBER_OF.get(word) or int(word) for word in words)
+            clause = clause.replace(match[0], "")
     for genre in get_args(Genre):
         if match := re.search(rf"\b{_GENRE_WORDS.get(genre, genre)}\b", clause):
             found["genre"], clause = genre, clause.replace(match[0], "")
-    if match := re.search(
-        rf"\b(?:modulate )?(?:to|in) ([a-g](?:[#b♯♭]|[- ]flat|[- ]sharp)? (?:{'|'.join(MODES)}))",
-        clause,
-    ):
+    key = rf"[a-g](?:[#b♯♭]|[- ]flat|[- ]sharp)? (?:{'|'.join(MODES)})"
+    any_key = r"a \w+ (?:key|mode)\b"  # "a minor key" is not A minor
+    if match := re.search(rf"\b(?:modulate )?(?:to|in) (?!{any_key})({key})", clause):
         found["to_key"], clause = Key.parse(match[1]), clause.replace(match[0], "")
     return clause

@@ -37,7 +37,10 @@ def run(
     outputs = steering.Delivery.names(output, f"{path.stem}-accompanied", path, like)
     score = steering.load(path, meter, tempo, key, pickup)
     given = {"key": key, "chords": chords, "like": like, "seed": seed}
-    controls, said = steering.controls_from(given, prompt, closing_tempo(score.measures))
+    heeded = ["chords"] if style else ["chords", "style"]
+    controls, said = steering.controls_from(
+        given, prompt, closing_tempo(score.measures), heeded=heeded
+    )
     is_choir = (style or parse_prompt(prompt).style) == "choir"
     takes = accompany(controls, score, "choir" if is_choir else "piano", alternatives)
     said.append(f"Accompanied {takes[0].bars} bars, with --seed {controls.seed}.")

@@ -9,7 +9,7 @@ from cli import options, steering
 
 def run(
     output: options.Outputs = None,
-    key: Annotated[str, Option(help="Such as Eb, f# or 'E dorian'.")] = "C",
+    key: Annotated[str | None, Option(help="Such as Eb, f# or 'E dorian'.  [default: C]")] = None,
     meter: Annotated[
         str | None, Option(help="Such as 3/4.  [default: the genre's, or 4/4]")
     ] = None,
@@ -37,9 +37,9 @@ def run(
 
     Without -o, `composition` is written as MusicXML, PDF, MIDI and WAV.
     """
-    from continuation import compose
+    from continuation import compose, parse_prompt
+    from continuation.writing.composing import usual_tempo
     from xunpu import Key, Metre
-    from xunpu.score.model import DEFAULT_TEMPO
 
     outputs = steering.Delivery.names(output, "composition", like)
     given = {
@@ -47,7 +47,11 @@ def run(
         "ending": ending, "to_tempo": tempo, "chords": chords, "form": form, "like": like,
         "genre": genre, "seed": seed,
     }  # fmt: skip
-    controls, said = steering.controls_from(given, prompt, DEFAULT_TEMPO)
-    takes = compose(controls, Key.parse(key), Metre.parse(meter) if meter else None, alternatives)
+    usual = usual_tempo(genre or parse_prompt(prompt).controls.get("genre"))
+    heeded = [*given] if key else [*given, "to_key"]
+    controls, said = steering.controls_from(given, prompt, usual, heeded=heeded)
+    takes = compose(
+        controls, Key.parse(key or "C"), Metre.parse(meter) if meter else None, alternatives
+    )
     said.append(f"Composed {takes[0].bars} bars, with --seed {controls.seed}.")
     steering.Delivery(outputs, plain, soundfont, as_json).make(takes, controls.seed, said)

@@ -60,9 +60,9 @@ def run(
     )
     from xunpu.score.marks import closing_tempo
 
-    if from_boundary + bool(from_bar) + (redo is not None) > 1 or (redo and bars):
+    if from_boundary + bool(from_bar) + (redo is not None) > 1 or (redo and (bars or seconds)):
         raise BadParameter(
-            "give one of --from-boundary, --from-bar and --redo, and no --bars with --redo"
+            "give one of --from-boundary, --from-bar and --redo, and no length with --redo"
         )
     outputs = steering.Delivery.names(output, f"{path.stem}-continued", path, like)
     delivery = steering.Delivery(outputs, plain, soundfont, as_json, preview)
@@ -78,8 +78,14 @@ def run(
         "to_key": to_key, "to_tempo": to_tempo, "chords": chords, "form": form, "like": like,
         "seed": seed, "reference": places.span(score, reference) if reference else None,
     }  # fmt: skip
-    controls, said = steering.controls_from(given, prompt, closing_tempo(prefix.measures))
-    if (request := parse_prompt(prompt)).bars or request.hand:
+    request = parse_prompt(prompt)
+    # Options that say where to write, or how much, win over a prompt that names bars or a hand.
+    is_placed = any((from_boundary, from_bar, redo, bars, seconds))
+    heeded = [*given, "genre"] if is_placed else [*given, "genre", "range", "hand"]
+    controls, said = steering.controls_from(
+        given, prompt, closing_tempo(prefix.measures), heeded=heeded
+    )
+    if (request.bars or request.hand) and not is_placed:
         deliver_rewritten(
             whole, request.bars, request.hand, None, controls, alternatives, delivery, said
         )

@@ -49,6 +49,7 @@ def run(
     from xunpu.score.marks import closing_tempo
 
     request = parse_prompt(prompt)
+    left_open = [name for name, option in (("range", bars), ("hand", hand)) if not option]
     bars, side = bars or request.bars, hand or request.hand
     if not (bars or side or part):
         raise BadParameter("say what to rewrite, with --range, --hand or --part")
@@ -59,7 +60,10 @@ def run(
         "ending": ending, "key": key, "to_key": to_key, "chords": chords, "like": like,
         "seed": seed,
     }  # fmt: skip
-    controls, said = steering.controls_from(given, prompt, closing_tempo(score.measures))
+    heeded = [*given, *left_open, "genre", "to_tempo", "form"]
+    controls, said = steering.controls_from(
+        given, prompt, closing_tempo(score.measures), heeded=heeded
+    )
     number = practice.part_number(score, part) if part else None
     delivery = steering.Delivery(outputs, plain, soundfont, as_json, preview)
     deliver_rewritten(score, bars, side, number, controls, alternatives, delivery, said)
