@@ -1,5 +1,7 @@
 """From the bars and parts that a user names to their positions in a score, counted from 1."""
 
+import re
+
 from xunpu import OptionError, Score
 
 
@@ -13,6 +15,9 @@ def position(score: Score, bar: str) -> int:
 
 
 def span(score: Score, bars: str) -> range:
+    """Of bars such as "3-8", "5" or "last 4"."""
+    if closing := re.fullmatch(r"last ([1-9]\d{0,3})", bars):
+        return every(score)[-int(closing[1]) :]
     first, _, last = bars.partition("-")
     if not (found := range(position(score, first), position(score, last or first) + 1)):
         raise OptionError(f"in {bars}, the first bar follows the last")

@@ -77,7 +77,7 @@ class Request:
     controls: dict[str, Any]  # fields of `Controls`
     pace: float  # what the tempo is to be multiplied by
     unknown: tuple[str, ...]
-    bars: str = ""  # the printed numbers of those to rewrite, such as "11-12"
+    bars: str = ""  # the printed numbers of those to rewrite, such as "11-12", or "last 4"
     hand: str = ""  # left or right
     style: str = ""  # of an accompaniment: piano or choir
 
@@ -133,6 +133,9 @@ def _take_places(text: str, where: dict[str, str]) -> str:
     bars = rf"\b(?:bars?|measures?) {number}(?: ?(?:[-–]|to|and|through) ?{number})?"
     if match := re.search(rf"(?<!like )(?<!after )(?<!as in )(?<!style of ){bars}", text):
         where["bars"], text = "-".join(filter(None, match.groups())), text.replace(match[0], "")
+    last = rf"\b(?:last|final) (?:{_NUMBER} )?(?:bars?|measures?)\b"
+    if re.search(_REWRITING, text) and (match := re.search(last, text)):
+        where["bars"], text = f"last {_amount(match[1] or 'one')}", text.replace(match[0], "")
     keep = r"keep(?:ing)?|leave|(?:don'?t|do not) (?:change|touch|rewrite)"
     kept = rf"\b(?:{keep}) (?:the|my) (?:(left|right)[- ]hand|melody(?=.*\bhand\b))(?: alone)?"
     if match := re.search(kept, text):
@@ -142,6 +145,10 @@ def _take_places(text: str, where: dict[str, str]) -> str:
     return text
 
 
+def _amount(text: str) -> int:
+    return sum(_NUMBER_OF.get(word) or int(word) for word in re.split("[ -]", text))
+
+
 def _take_amounts(clause: str, found: dict[str, Any]) -> str:
     """Lengths, tempo and key; what is left of the clause. A negated one is not understood."""
     units = {"bars": "bars?|measures?", "seconds": "seconds?|secs?", "to_tempo": "bpm"}
@@ -149,9 +156,7 @@ def _take_amounts(clause: str, found: dict[str, Any]) -> str:
         return clause
     for control, unit in units.items():
         if match := re.search(rf"(?<![\w-]){_NUMBER}[ -]?(?:more )?(?:{unit})\b", clause):
-            words = re.split("[ -]", match[1])
-            found[control] = sum(_NUMBER_OF.get(word) or int(word) for word in words)
-            clause = clause.replace(match[0], "")
+            found[control], clause = _amount(match[1]), clause.replace(match[0], "")
     for genre in get_args(Genre):
         if match := re.search(rf"\b{_GENRE_WORDS.get(genre, genre)}\b", clause):
             found["genre"], clause = genre, clause.replace(match[0], "")

@@ -199,6 +199,7 @@ def test_chords_that_come_with_a_form_are_its_middle_section(typed):
     ("prompt", "controls", "where"),
     [
         ("rewrite bars 11-12, left hand only", {}, ("11-12", "left", "")),
+        ("rewrite the last four bars", {}, ("last 4", "", "")),
         ("keep my melody and write the left hand", {}, ("", "left", "")),
         ("a waltz in ABA form", {"genre": "waltz", "form": "ABA"}, ("", "", "")),
         ("close on the tonic", {"ending": "closed"}, ("", "", "")),
@@ -211,6 +212,13 @@ def test_a_prompt_says_what_to_write(prompt, controls, where):
     request = parse_prompt(prompt)
     assert (request.controls, request.unknown) == (controls, ())
     assert (request.bars, request.hand, request.style) == where
+
+
+def test_the_last_bars_are_rewritten_and_none_is_added(minuet, command, tmp_path):
+    xunpu.write(minuet, tmp_path / "a.musicxml")
+    command("continue", "a.musicxml", "--prompt", "redo the last 2 bars", "-o", "b.musicxml")
+    old, new = (xunpu.read(tmp_path / name).measures for name in ("a.musicxml", "b.musicxml"))
+    assert new[:-2] == old[:-2] and new != old
 
 
 def test_a_prompt_to_continue_can_rewrite(command):

@@ -229,6 +229,7 @@ def test_slurs_may_end_on_one_note(abc, reread):
     score = abc("C (D E) (F|G4)|]")
     nested = reread(editing.set_slur(score, note(score, 1, 0), note(score, 1, 2)))
     assert ends(nested) == [(1, 0), (1, 0), (0, 2), (1, 0), (0, 1)]
+    assert ends(reread(replace(nested, source=None))) == ends(nested)
     assert ends(reread(editing.set_slur(nested, note(nested, 1, 0), is_on=False))) == ends(score)
 
 

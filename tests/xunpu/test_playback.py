@@ -199,6 +199,11 @@ def test_a_fermata_is_held_and_the_tempo_then_returns(strikes):
     assert seconds[6] - seconds[3] == pytest.approx(4, abs=0.01)
 
 
+def test_a_pickup_has_the_tempo_that_stands_over_the_first_full_bar(from_text, strikes):
+    score = from_text("X:1\nM:3/4\nL:1/4\nK:C\nG|[Q:1/4=60]c d e|c2|]", ".abc")
+    assert [s.seconds for s in strikes(score)[:3]] == pytest.approx([0, 1, 2], abs=0.01)
+
+
 def test_written_velocities(strikes, reread):
     heard = [s.velocity for s in strikes(fault("sound-dynamics"), plain=False)]
     assert heard == pytest.approx([18, 117], abs=5)

@@ -14,6 +14,7 @@ from xunpu.score import Direction, Measure, Score, Tone, tones_of
 from xunpu.score.marks import tempo_changes
 from xunpu.score.model import DEFAULT_TEMPO
 from xunpu.score.repeats import playing_order
+from xunpu.score.tempo import tempo_after_pickup
 
 _State = TypeVar("_State")
 
@@ -80,4 +81,5 @@ def timeline_of(score: Score) -> Timeline:
     tones = [tone for tone in tones_of(measures) if not (tone.note and tone.note.is_cue)]
     timeline = Timeline(measures, starts, downbeats, tones, [], order)
     changes = [dict(tempo_changes(measure)) for measure in score.measures]
-    return replace(timeline, tempos=timeline.in_force(changes, DEFAULT_TEMPO))
+    opening = tempo_after_pickup(score) or DEFAULT_TEMPO
+    return replace(timeline, tempos=timeline.in_force(changes, opening))

@@ -9,15 +9,14 @@ from xunpu.score.model import Direction, Measure, Score
 
 def at_tempo(score: Score, tempo: float) -> Score:
     """Opening at so many quarters a minute; later tempos keep their proportion."""
-    is_marked_later = _is_marked_after_pickup(score)
-    opening = tempo_changes(score.measures[1])[0][1] if is_marked_later else None
-    ratio = tempo / (opening or closing_tempo(score.measures[:1]))
+    marked_later = tempo_after_pickup(score)
+    ratio = tempo / (marked_later or closing_tempo(score.measures[:1]))
 
     def paced(measure: Measure, is_first: bool) -> Measure:
         changes = {onset: rate * ratio for onset, rate in tempo_changes(measure)}
         changes = {Fraction(0): tempo} | changes if is_first else changes
         hidden = {d.onset for d in measure.directions if d.kind == "tempo" and not d.printed}
-        if is_first and is_marked_later:
+        if is_first and marked_later:
             hidden.add(Fraction(0))
         marks = (
             Direction(at, "tempo", f"{rate:.5g}", printed=at not in hidden)
@@ -30,8 +29,8 @@ def at_tempo(score: Score, tempo: float) -> Score:
     return replace(score, measures=tuple(paced(m, not i) for i, m in enumerate(score.measures)))
 
 
-def _is_marked_after_pickup(score: Score) -> bool:
-    """A piece's tempo is often written over its first full bar."""
+def tempo_after_pickup(score: Score) -> float | None:
+    """A piece's tempo is often written over its first full bar, and holds for the pickup too."""
     if len(score.measures) < 2 or not score.lead_in(0) or tempo_changes(score.measures[0]):
-        return False
-    return any(onset == 0 for onset, _ in tempo_changes(score.measures[1]))
+        return None
+    return dict(tempo_changes(score.measures[1])).get(Fraction(0))

@@ -149,7 +149,8 @@ def _controls(
         given["phrase_ends"] = tuple(end.after for end in piece.analysis().boundaries)
     # "Slower" is slower than what comes before the new bars, however often they are written.
     tempo = closing_tempo(piece.score.measures[: before or 1])
-    return controls_from(given, request.prompt, tempo, as_options=False)
+    heeded = ("chords", "style") if request.task == "accompany" else None
+    return controls_from(given, request.prompt, tempo, as_options=False, heeded=heeded)
 
 
 def _known_key(piece: Piece, measure: int, is_rewritten: bool) -> Key | None:

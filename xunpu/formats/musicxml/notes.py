@@ -56,8 +56,9 @@ def write_note(note: Note, divisions: int, is_mid_word: bool = False) -> Element
         element.set("print-object", "no")
     if velocity := note.played.velocity if note.played else note.velocity:
         element.set("dynamics", f"{100 * velocity / names.FORTE:.0f}")
-    for mark in dict.fromkeys(note.marks):
-        write_mark(element, mark)
+    for place, mark in enumerate(note.marks):
+        if mark.startswith("slur") or mark not in note.marks[:place]:  # slurs may share an end
+            write_mark(element, mark)
     if note.lyric:
         _write_syllable(element, 1, note.lyric, is_mid_word)
     for verse, syllable in enumerate(note.verses, 2):

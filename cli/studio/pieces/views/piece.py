@@ -12,6 +12,7 @@ from xunpu import Score
 from xunpu.editing import misfit
 from xunpu.editing.barlines import barline_of
 from xunpu.score import Clef, Measure
+from xunpu.score.concert import last_pitched_part
 
 _BARS_KEPT = 8192
 
@@ -86,7 +87,7 @@ def _measure_view(piece: Piece, index: int, stamp: str) -> Json:
         "problem": "" if problem in called_right else problem,
         "doubt": "; ".join(reason for reason in doubts if reason != problem),
         "places": scan.places,
-        "sharps": measure.signatures[-1],
+        "sharps": measure.signatures[last_pitched_part(piece.score)],
         "metre": measure.metre.symbol or str(measure.metre),
         "barline": barline_of(measure),
         "repeat_start": measure.repeat_start,
