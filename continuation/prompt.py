@@ -61,13 +61,14 @@ _CHART = re.compile(
 _LESS = r"less|fewer|lower|reduce|not (?:so|as|too)"
 _NOT = r"not|no|never|without|don'?t"
 _REWRITING = r"\b(?:rewrite|redo|replace|anew|again)\b"
+_ORDER_TO_REWRITE = r"(?<!n't )(?<!not )\b(?:rewrite|redo|replace|anew)\b"
 _GOING_ON = rf"\b(?:continue|extend|go on|{_NUMBER}[ -]?(?:more )?(?:bars?|measures?|sec\w*))\b"
 _FILLER = """
 a about add also an and any at bar bars be become bit but by can continue do end ending evolve for
 get go going in into it its just let little long make me more much music new next of on over pattern
 piece please slightly some something than that the then this to too up very with write you
-accompaniment accompany again anew compose follow form harmonise harmonize like only redo rewrite
-style these tune
+accompaniment accompany again anew compose follow form harmonise harmonize like only redo replace
+rewrite style these tune
 """.split()
 _CLAUSE = re.compile(r"[,;.!]|\b(?:but|and|then)\b")
 
@@ -80,6 +81,7 @@ class Request:
     bars: str = ""  # the printed numbers of those to rewrite, such as "11-12", or "last 4"
     hand: str = ""  # left or right
     style: str = ""  # of an accompaniment: piano or choir
+    says_to_rewrite: bool = False  # in so many words, and not just by naming bars or a hand
 
 
 def parse_prompt(text: str) -> Request:
@@ -105,7 +107,8 @@ def parse_prompt(text: str) -> Request:
         clause = re.sub(rf"\b(?:{_LESS}|{_NOT})\b", "", clause) if is_negated else clause
         unknown += [word for word in re.findall(r"[\w']+", clause) if word not in _FILLER]
     pace = {"faster": 1.2, "slower": 0.8}.get(found.pop("pace", ""), 1.0)
-    return Request(found, pace, tuple(dict.fromkeys(unknown)), **where)
+    is_order = re.search(_ORDER_TO_REWRITE, text, re.IGNORECASE) is not None
+    return Request(found, pace, tuple(dict.fromkeys(unknown)), says_to_rewrite=is_order, **where)
 
 
 def _take_capitals(text: str, found: dict[str, Any]) -> str:

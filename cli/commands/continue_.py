@@ -79,13 +79,13 @@ def run(
         "seed": seed, "reference": places.span(score, reference) if reference else None,
     }  # fmt: skip
     request = parse_prompt(prompt)
-    # Options that say where to write, or how much, win over a prompt that names bars or a hand.
-    is_placed = any((from_boundary, from_bar, redo, bars, seconds))
-    heeded = [*given, "genre"] if is_placed else [*given, "genre", "range", "hand"]
+    # Options that say where to write, or how much, win over a prompt that says to rewrite.
+    rewrites = request.says_to_rewrite and not any((from_boundary, from_bar, redo, bars, seconds))
+    heeded = [*given, "genre", "range", "hand"] if rewrites else [*given, "genre"]
     controls, said = steering.controls_from(
         given, prompt, closing_tempo(prefix.measures), heeded=heeded
     )
-    if (request.bars or request.hand) and not is_placed:
+    if rewrites and (request.bars or request.hand):
         deliver_rewritten(
             whole, request.bars, request.hand, None, controls, alternatives, delivery, said
         )

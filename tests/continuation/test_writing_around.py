@@ -221,6 +221,13 @@ def test_the_last_bars_are_rewritten_and_none_is_added(minuet, command, tmp_path
     assert new[:-2] == old[:-2] and new != old
 
 
+@pytest.mark.parametrize("prompt", ["simpler left hand", "the motif of bar 3 again"])
+def test_a_prompt_that_only_names_a_place_still_continues(prompt, command):
+    arguments = TYPED / "period.musicxml", "--prompt", prompt, "-o", "a.musicxml"
+    said = command("continue", *arguments)[2]
+    assert "Not used here" in said and "Wrote 8 new bars after bar 8" in said
+
+
 def test_a_prompt_to_continue_can_rewrite(command):
     arguments = TYPED / "period.musicxml", "--prompt", "rewrite bars 3-4", "-o", "a.musicxml"
     assert "Rewrote bars 3 to 4" in command("continue", *arguments)[2]
