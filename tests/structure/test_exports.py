@@ -103,6 +103,17 @@ def test_the_handout_names_its_sections_and_explains_its_signs(minuet, analysis,
     assert not {"section", "legend"} & {d.kind for m in again.measures for d in m.directions}
 
 
+def test_annotating_again_replaces_a_numeral_stored_as_harmony(tune, reread, from_text):
+    score = reread(tune('"C"C4 | "G"D4 | "C"C4 |]'))
+    stored = (
+        '<harmony id="xunpu-label-0-1" placement="below"><numeral><numeral-root text="C: I">1'
+        '</numeral-root></numeral><kind text="">other</kind><staff>1</staff></harmony><note'
+    )
+    old = from_text(score.source.decode().replace("<note", stored, 1), ".xml")
+    source = reread(xunpu.annotate(old, structure.analyze(old))).source
+    assert b"<numeral" not in source and source.count(b"C: I") == 1
+
+
 def test_a_bar_outside_musescores_count_is_named_for_the_bar_before(tune, reread, from_text):
     source = reread(tune('|: "C"C4 |1 "G"D4 :|2 "G7"F4 | "C"E4 |]')).source.decode()
     source = source.replace('measure number="3"', 'measure number="X1"')

@@ -33,7 +33,9 @@ def read_direction(element: Element, onset: Fraction, part: int) -> list[Directi
     """What a <direction>, <sound> or <harmony> says, as far as the model knows it."""
     staff = whole_number(element.findtext("staff"), 1)
     if is_label(element):
-        return [Direction(onset, *read_label(element), part, staff)]
+        # A numeral that is stored as <harmony> differs from a new one, so that it is replaced.
+        name = "harmony" if element.tag == "harmony" else ""
+        return [Direction(onset, *read_label(element), part, staff, name=name)]
     if element.tag == "harmony":
         is_symbol = element.find("root") is not None
         return [Direction.of_chord(onset, read_chord(element), part)] if is_symbol else []
