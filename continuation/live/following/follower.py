@@ -60,9 +60,10 @@ class Follower:
             raise OptionError(f"there is no measure {start} to start from")
         own, accompanied = _shared_out(score, part, accompany)
         self._moments = moments_of(only(score, own))
+        if accompany and not self._moments:
+            raise OptionError("no pitched note of the score is left for the player")
         if not self._moments:
-            left = "is left for the player" if accompany else "can be followed"
-            raise InputError(f"no pitched note of the score {left}")
+            raise InputError("no pitched note of the score can be followed")
         self._first = next((i for i, m in enumerate(self._moments) if m.measure >= start), 0)
         self._start = float(score.starts()[start - 1])
         self._pace = 60 / closing_tempo(score.measures[:start])

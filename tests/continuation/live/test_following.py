@@ -152,6 +152,11 @@ def test_a_hand_that_is_left_out_is_named_until_it_is_excused(command, minuet):
     assert "No wrong, missed or extra notes" in command(*arguments, "--part", "right")[2]
 
 
+def test_accompanying_the_only_part_is_bad_usage(command, minuet):
+    files = xunpu.write(minuet, "s.musicxml", "take.mid")
+    assert command("follow", *files, "--accompany", "1")[0] == 2
+
+
 def test_another_piece_is_refused(minuet):
     keys = np.random.default_rng(0).integers(40, 90, 80).tolist()
     with pytest.raises(xunpu.InputError, match="not seem to be of this score"):
