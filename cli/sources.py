@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from xunpu import Hints, Key, Metre, Score, read
+from xunpu.reading import MIDI_SUFFIXES
 from xunpu.score.hints import NO_HINTS
 
 if TYPE_CHECKING:
@@ -24,6 +25,11 @@ class Source(NamedTuple):
 
 def is_page(path: Path) -> bool:
     return path.suffix.lower() in PAGE_SUFFIXES
+
+
+def takes_hints(path: Path) -> bool:
+    """Whether it may leave its metre and key open, as a file of notation does not."""
+    return is_page(path) or path.suffix.lower() in MIDI_SUFFIXES
 
 
 def read_source(

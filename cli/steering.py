@@ -55,13 +55,10 @@ def load(
     """The key is a hint for reading a MIDI file or a page; the controls carry it for the rest."""
     from cli import sources
     from continuation.writing.reading import load_models
-    from xunpu.reading import MIDI_SUFFIXES
 
     load_models()
-    is_open = sources.is_page(path) or path.suffix.lower() in MIDI_SUFFIXES
-    return sources.load_score(
-        path, sources.hints_from(meter, tempo, key if is_open else None, pickup)
-    )
+    hints = sources.hints_from(meter, tempo, key if sources.takes_hints(path) else None, pickup)
+    return sources.load_score(path, hints)
 
 
 def controls_from(

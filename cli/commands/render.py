@@ -68,7 +68,8 @@ def run(
     if is_track and not any(name.suffix.lower() in SOUND_SUFFIXES for name in outputs):
         raise BadParameter("--loud, --count-in, --click, --loop and --backing need MIDI or audio")
     hints = sources.hints_from(meter, tempo, key, pickup)
-    score = sources.load_score(path, hints)
+    is_key_for_transposing = to_key and not sources.takes_hints(path)
+    score = sources.load_score(path, replace(hints, key=None) if is_key_for_transposing else hints)
     score = replace(score, title=score.title if title is None else title.strip())
     score = replace(score, composer=score.composer if composer is None else composer.strip())
     # The key is that of the whole, so this comes before anything is left out.

@@ -228,3 +228,9 @@ def test_both_staves_are_printed_though_the_file_does_not_count_them(from_text, 
     source = reread(minuet).source.decode()
     pages = engrave(from_text(source.replace("<staves>2</staves>", ""), ".musicxml"))
     assert sum(page.count('class="staff"') for page in pages) == 2 * len(minuet.measures)
+
+
+def test_the_key_to_transpose_from_is_not_said_to_be_ignored(command, minuet):
+    (path,) = xunpu.write(minuet, "a.musicxml")
+    said = command("render", path, "--key", "e", "--to-key", "d", "-o", "b.musicxml")[2]
+    assert "from E minor" in said and "were kept" not in said
