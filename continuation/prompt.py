@@ -61,7 +61,9 @@ _CHART = re.compile(
 _LESS = r"less|fewer|lower|reduce|not (?:so|as|too)"
 _NOT = r"not|no|never|without|don'?t"
 _REWRITING = r"\b(?:rewrite|redo|replace|anew|again)\b"
-_ORDER_TO_REWRITE = r"(?<!n't )(?<!not )\b(?:rewrite|redo|replace|anew)\b"
+_ORDER_TO_REWRITE = (
+    r"(?<!n't )(?<!not )\b(?:rewrite|redo|replace|anew|hand only|(?:only|write) the \w+[- ]hand)\b"
+)
 _GOING_ON = rf"\b(?:continue|extend|go on|{_NUMBER}[ -]?(?:more )?(?:bars?|measures?|sec\w*))\b"
 _FILLER = """
 a about add also an and any at bar bars be become bit but by can continue do end ending evolve for

@@ -212,6 +212,7 @@ def test_a_prompt_says_what_to_write(prompt, controls, where):
     request = parse_prompt(prompt)
     assert (request.controls, request.unknown) == (controls, ())
     assert (request.bars, request.hand, request.style) == where
+    assert request.says_to_rewrite == any(where[:2])
 
 
 def test_the_last_bars_are_rewritten_and_none_is_added(minuet, command, tmp_path):
