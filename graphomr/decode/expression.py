@@ -11,12 +11,8 @@ from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.symbols import STAFF_SPACE
 from xunpu.score import Direction, Measure, Note, StaffId
 
-_SIGNS = {
-    "pedal-down": ("pedal", "start"),
-    "pedal-up": ("pedal", "stop"),
-    "segno": ("jump", "segno"),
-    "coda": ("jump", "coda"),
-}
+_PEDAL = {"pedal-down": "start", "pedal-up": "stop"}
+_JUMPS = ("segno", "coda")
 _CLEAR = 0.36  # the strength of a pedal sign or a dynamic
 _BEFORE_THE_BARLINE = 1.5 * STAFF_SPACE
 _LONGEST_SLUR = 9  # measures
@@ -44,12 +40,10 @@ def with_expression(
 
 def _is_in_its_place(sign: Node) -> bool:
     """A pedal stands under its staff, and a segno or a coda over it."""
-    if sign.best() not in _SIGNS:
-        return False
     step = int(sign.best("step"))
-    if sign.best().startswith("pedal"):
+    if sign.best() in _PEDAL:
         return sign.strength > _CLEAR and step < 0
-    return sign.strength > SURE_MARK and step > 9
+    return sign.best() in _JUMPS and sign.strength > SURE_MARK and step > 9
 
 
 class _Marker:
@@ -84,21 +78,37 @@ class _Marker:
         )
         return min(options, default=(0, index))[1]
 
+    def _say(self, index: int, direction: Direction) -> None:
+        if direction not in self.directions[index]:
+            self.directions[index].append(direction)
+
+    def _jump(self, sign: Node, index: int, system: range, place: StaffId) -> None:
+        """A segno or coda over a barline marks that, whichever side its centre falls on."""
+        x, box = sign.centre[0], self._bars[index].node.box
+        last = max(i for i in system if self._bars[i].node.box == box)  # of a multi-bar rest
+        if box[2] - x > _BEFORE_THE_BARLINE:
+            onset = self._onset(index, x, place[0])
+        elif last + 1 in system:
+            index, onset = last + 1, Fraction(0)
+        else:
+            index, onset = last, self._measures[last].length
+        self._say(index, Direction(onset, "jump", sign.best(), *place))
+
     def direct(self, node: Node, index: int, system: range, place: StaffId) -> None:
         left, _, right, _ = node.box
 
         def say(kind: str, text: str, x: float) -> None:
-            direction = Direction(self._onset(index, x, place[0]), kind, text, *place)
-            self.directions[index] += [direction] * (direction not in self.directions[index])
+            self._say(index, Direction(self._onset(index, x, place[0]), kind, text, *place))
 
         if node.type == "dynamic" and node.strength > _CLEAR:
             index = self._nearer_bar(index, system, node.centre[0], place[0])
             say("dynamic", node.best(), node.centre[0])
         elif node.type == "sign" and _is_in_its_place(node):
-            kind, text = _SIGNS[node.best()]
-            if text == "start" or self._is_pedal_down or kind != "pedal":
-                say(kind, text, node.centre[0])
-            self._is_pedal_down = text == "start" if kind == "pedal" else self._is_pedal_down
+            if node.best() in _JUMPS:
+                self._jump(node, index, system, place)
+            elif node.best() == "pedal-down" or self._is_pedal_down:
+                say("pedal", _PEDAL[node.best()], node.centre[0])
+                self._is_pedal_down = node.best() == "pedal-down"
         elif node.type in ("hairpin", "octave"):
             kind = "wedge" if node.type == "hairpin" else "octave"
             say(kind, node.best(), left + STAFF_SPACE / 2)

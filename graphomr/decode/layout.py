@@ -7,12 +7,14 @@ from itertools import pairwise
 from graphomr.decode.parts import cast
 from graphomr.decode.text.names import names_of
 from graphomr.graph import Node, Relation, SymbolGraph
+from graphomr.symbols import STAFF_SPACE
 from xunpu.errors import InputError
 from xunpu.score import Part, StaffId
 
 _UNSUPPORTED = {"tab": "tablature", "percussion": "percussion notation"}
 _OSSIA_WIDTH = 0.6  # of its system's
 _CLEAR = 0.45
+_COURTESY_WITHIN = 3 * STAFF_SPACE  # of the closing barline
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,16 @@ class PageBar:
         """The column of the first note or rest."""
         events = [n for nodes in self.symbols.values() for n in nodes if n.type in ("head", "rest")]
         return min((node.column for node in events if node.strength > _CLEAR), default=float("inf"))
+
+    def end_of_signatures(self, part: int) -> float:
+        """In pixels, where the music starts in a bar in which the part has no notes."""
+        left, _, right, _ = self.node.box
+        ends = (
+            sign.box[2]
+            for type_ in ("clef", "accidental", "metre")
+            for sign in self.of_type((part, 1), type_, _CLEAR)
+        )
+        return max((end for end in ends if end < right - _COURTESY_WITHIN), default=left)
 
     def is_closed_by_sign(self) -> bool:
         return self.node.best("closing") != "single"

@@ -150,7 +150,9 @@ class _SystemBuilder:
         for node, row in (rows | similes).items():
             graph.relate(node, Relation.ON_STAFF, staves[row])
             index = bisect_right(measures, node.column, key=lambda measure: measure.column) - 1
-            if measures and node.column * STAFF_SPACE < measures[-1].box[2]:
+            # A segno or coda may stand over the last barline.
+            is_jump = node.chance("kind", "segno", "coda") > 0.5
+            if measures and (is_jump or node.column * STAFF_SPACE < measures[-1].box[2]):
                 graph.relate(node, Relation.IN_MEASURE, measures[max(index, 0)])
         self._stems(nodes, tips, beams)
         attach_all(graph, list(nodes.values()))

@@ -10,8 +10,8 @@ import numpy as np
 from graphomr.decode.layout import PageBar, systems_of
 from graphomr.decode.notes import symbol_of
 from graphomr.decode.text.chords import chord_symbols
-from graphomr.decode.text.directions import meanings, metronome_rate
-from graphomr.decode.text.lines import lines_of, words_beside
+from graphomr.decode.text.directions import jump_of, metronome_rate, wording
+from graphomr.decode.text.lines import TextLine, lines_of, words_beside
 from graphomr.decode.text.verses import LyricLine, verses_under
 from graphomr.graph import Node, SymbolGraph
 from graphomr.symbols import STAFF_SPACE
@@ -22,6 +22,7 @@ from xunpu.score import Direction, Measure, Note, Part, StaffId
 _FEWEST_OF_A_SINGER, _FEWEST, _FEWEST_OF_A_KEYBOARD = 1, 3, 6
 _LEAST_SUNG = 0.3  # syllables to a note, in at least one system
 _AT_A_NOTE = 2 * STAFF_SPACE
+_SHORT_OF_A_BARLINE = 2 * STAFF_SPACE  # where words that lead up to it may end
 
 
 def with_words(
@@ -41,10 +42,19 @@ def with_words(
         replace(
             measure,
             notes=tuple(page.sung(note) for note in measure.notes),
-            directions=(*page.directions[index], *measure.directions),
+            directions=_without_reminders((*page.directions[index], *measure.directions)),
         )
         for index, measure in enumerate(measures)
     ]
+
+
+def _without_reminders(directions: tuple[Direction, ...]) -> tuple[Direction, ...]:
+    """A segno that follows "D.S." in its bar only shows what sign to look for."""
+    jumps = [direction for direction in directions if direction.kind == "jump"]
+    if all(jump.text != "dalsegno" for jump in jumps):
+        return directions
+    reminders = [jump for jump in jumps if jump.text == "segno" and jump.onset]
+    return tuple(direction for direction in directions if direction not in reminders)
 
 
 class _Page:
@@ -76,13 +86,13 @@ class _Page:
         """The bar and onset of the note at `x`; away from any note, of the beat there."""
         starts = {self._bars[index].node.box[0]: index for index in reversed(system)}
         index = starts[max((left for left in starts if left < x), default=min(starts))]
-        measure, (left, _, right, _) = self._measures[index], self._bars[index].node.box
+        measure, bar = self._measures[index], self._bars[index]
         onsets = {node.centre[0]: note.onset for node, note in self._placed(index, part)}
         nearest = min(onsets, key=lambda other: abs(other - x), default=None)
         if nearest is not None and abs(nearest - x) < _AT_A_NOTE:
             return index, onsets[nearest]
-        known = sorted((onsets or {left + _AT_A_NOTE: Fraction(0)}).items())
-        xs, times = zip(*known, (right, measure.length), strict=True)
+        known = sorted((onsets or {bar.end_of_signatures(part) + _AT_A_NOTE: Fraction(0)}).items())
+        xs, times = zip(*known, (bar.node.box[2], measure.length), strict=True)
         time = float(np.interp(x, xs, np.array(times, float)))
         beats = [beat for beat in measure.metre.beats if beat < measure.length]
         return index, min(beats, key=lambda beat: abs(beat - time))
@@ -149,10 +159,7 @@ class _Page:
             free = [w for w in words if w not in self._taken and w not in rates and w.box[2] > left]
             phrases = [phrase for line in lines_of(free) for phrase in line.phrases()]
             for phrase in phrases:
-                index, onset = self._moment(system, place[0], phrase.box[0] + STAFF_SPACE / 2)
-                for kind, text in meanings(phrase, self._bars[index].system):
-                    is_below = kind == "words" and int(phrase.words[0].best("step")) < 4
-                    self._say(index, Direction(onset, kind, text, *place, is_below=is_below))
+                self._direct(phrase, system, place)
             for word, rate in rates.items():
                 # The mark follows the words of its tempo, and holds from where they start.
                 starts = [
@@ -164,3 +171,24 @@ class _Page:
                 index, onset = self._moment(system, place[0], min([word.box[0], *starts]))
                 if not any(d.kind == "tempo" for d in self.directions[index]):
                     self._say(index, Direction(onset, "tempo", f"{rate:g}"))
+
+    def _direct(self, phrase: TextLine, system: range, place: StaffId) -> None:
+        if not (text := wording(phrase, self._bars[system[0]].system)):
+            return
+        index, onset = self._moment(system, place[0], phrase.box[0] + STAFF_SPACE / 2)
+        jump = jump_of(phrase)
+        if jump and jump != "coda" and (last := self._bar_closed_by(phrase, system, index)) > index:
+            index, onset = last, Fraction(0)
+        is_below = int(phrase.words[0].best("step")) < 4
+        self._say(index, Direction(onset, "words", text, *place, is_below=is_below))
+        if jump:
+            self._say(index, Direction(onset, "jump", jump, *place, printed=False))
+
+    def _bar_closed_by(self, phrase: TextLine, system: range, first: int) -> int:
+        """Words such as "D.C. al Fine" lead up to their barline, often from an earlier bar."""
+        reached = (
+            index
+            for index in range(first, system.stop)
+            if self._bars[index].node.box[2] < phrase.box[2] + _SHORT_OF_A_BARLINE
+        )
+        return max(reached, key=lambda i: (self._bars[i].is_closed_by_sign(), i), default=first)

@@ -15,6 +15,11 @@ prestissimo presto rall rallentando rinf risoluto rit ritard ritardando riten ri
 scherzando segue semplice sempre senza simile smorz smorzando solo sostenuto sotto stacc
 staccato stretto stringendo subito tempo ten tenuto tranquillo trio troppo tutti unis vivace vivo
 """.split()
+# So like some of those that they would be mended, and too rare to mend others towards.
+_AKIN = """
+accelerato calmando espressione giocosa leggero leggiera lentissimo menuet minuetto moderate
+rallentato ritardo scherzo sforzando stretta tranquille
+""".split()
 _DYNAMIC = re.compile(r"p{1,4}|f{1,4}|m[pf]|s?f[zp]|sff?|rfz?")
 
 
@@ -25,11 +30,14 @@ def is_dynamic(word: str) -> bool:
 @lru_cache(maxsize=4096)
 def mended(word: str) -> str:
     plain = word.lower().rstrip(".,")
-    close = get_close_matches(plain, _TERMS, 1, 0.82) if len(plain) > 4 else []
+    close = (
+        get_close_matches(plain, _TERMS, 1, 0.82) if len(plain) > 4 and plain not in _AKIN else []
+    )
     if not close or plain == close[0] or (len(plain) < len(close[0]) and word.endswith(".")):
         return word
     return (close[0].capitalize() if word[0].isupper() else close[0]) + word[len(plain) :]
 
 
 def is_term(word: str) -> bool:
-    return mended(word).lower().strip(".,()") in _TERMS
+    plain = mended(word).lower().strip(".,()")
+    return plain in _TERMS or plain in _AKIN

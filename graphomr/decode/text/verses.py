@@ -11,6 +11,7 @@ from graphomr.decode.text.terms import is_dynamic, is_term
 from graphomr.graph import Node
 from graphomr.pairing import pair_in_order
 from graphomr.symbols import STAFF_SPACE
+from xunpu.score.repeats import jump_in
 
 _FIRST_WITHIN = 7.5 * STAFF_SPACE  # under the staff
 _NEXT_WITHIN = 4 * STAFF_SPACE  # from one verse's middle to the next's
@@ -43,7 +44,7 @@ def verses_under(
     for line in lines_of(word for word in words if not is_dynamic(word.best("text"))):
         if line.centre[1] > reach:
             break
-        syllables = [] if _IMPRINT.search(line.text) else _syllables(line)
+        syllables = [] if _IMPRINT.search(line.text) or _is_a_jump(line) else _syllables(line)
         sung = _sung(syllables, heads)
         terms = sum(is_term(word.best("text")) for word in line.words)
         long = sum(has_letters(text, 2) or not text.isascii() for text in sung.values())
@@ -56,6 +57,11 @@ def verses_under(
             verses.append(LyricLine(line, sung))
             reach = line.centre[1] + _NEXT_WITHIN
     return verses
+
+
+def _is_a_jump(line: TextLine) -> bool:
+    """Such as "Fine" or "Da Capo", which may stand where a further verse would."""
+    return line.text[0].isupper() and bool(jump_in(line.text)) and len(line.phrases()) == 1
 
 
 def _syllables(line: TextLine) -> list[Syllable]:
