@@ -37,6 +37,7 @@ _A_HABIT = 4  # notes in tuplets, beyond which the next bar is expected to have 
 _STRAINED = 8.0  # a reading that costs more is no example to the next bar
 _FAINT_NUMERAL = 0.25
 _MOST_VOICES = 64
+_HALF, _WHOLE, _BREVE = 2, 4, 8  # quarters
 
 
 class ReadMeasure(NamedTuple):
@@ -54,11 +55,8 @@ def read_measures(
     metres = choose_metres(bars, free, hints.metre)
     signatures = _signatures(graph, bars, len(parts), hints)
     tenors = {index for index, part in enumerate(parts) if is_tenor(part.name)}
-    places, pitches, endings = (
-        places_of(parts),
-        PitchReader(graph, bars, tenors),
-        read_endings(bars),
-    )
+    places, endings = places_of(parts), read_endings(bars)
+    pitches = PitchReader(graph, bars, tenors)
     split = _split_by_systems(bars, free, [metre for metre, _ in metres])
     before, has_habit = None, False
     for index, (bar, (metre, is_printed)) in enumerate(zip(bars, metres, strict=True)):
@@ -66,6 +64,8 @@ def read_measures(
         if has_habit:
             in_a_habit(events[index])
         reading = _best_reading(events[index], free[index], metre, may_be_short)
+        if metre.quarters > _WHOLE:
+            reading = _with_whole_rests(graph, bar, metre, reading)
         has_habit = _sets_a_habit(reading)
         _record_onsets(graph, reading)
         clefs = _read_pitches(bar, reading, places, signatures[index], pitches)
@@ -96,16 +96,16 @@ def _sets_a_habit(reading: RhythmReading) -> bool:
     return in_tuplets > _A_HABIT and reading.cost < _STRAINED
 
 
-def _events(graph: SymbolGraph, bar: PageBar) -> list[SeenEvent]:
-    events = [] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar))
+def _events(graph: SymbolGraph, bar: PageBar, bar_rest: int = _WHOLE) -> list[SeenEvent]:
+    events = [] if bar.is_long_rest else _without_bar_rests(events_of(graph, bar), bar_rest)
     offer_tuplets(
         events, [n for place in bar.symbols for n in bar.of_type(place, "numeral", _FAINT_NUMERAL)]
     )
     return events
 
 
-def _without_bar_rests(events: list[SeenEvent]) -> list[SeenEvent]:
-    """A whole rest fills its bar, whatever the metre; so does a like sign alone on its staff."""
+def _without_bar_rests(events: list[SeenEvent], bar_rest: int) -> list[SeenEvent]:
+    """A rest of so many quarters fills any bar; so does a like sign alone on its staff."""
 
     def is_bar_rest(event: SeenEvent) -> bool:
         if not event.is_rest:
@@ -113,9 +113,23 @@ def _without_bar_rests(events: list[SeenEvent]) -> list[SeenEvent]:
         others = [
             e for e in events if e.place == event.place and e is not event and e.absence_cost > 0
         ]
-        return event.values[0][0].base >= (4 if others else 2) and (len(events) > 1 or not others)
+        return event.values[0][0].base >= (bar_rest if others else _HALF)
 
     return [event for event in events if not is_bar_rest(event)]
+
+
+def _with_whole_rests(
+    graph: SymbolGraph, bar: PageBar, metre: Metre, without: RhythmReading
+) -> RhythmReading:
+    """In 3/2 and longer metres, a whole rest beside notes may last just its four quarters."""
+    if not any(rest.best() == "whole" for p in bar.symbols for rest in bar.of_type(p, "rest")):
+        return without
+    full = read_rhythm(_events(graph, bar, _BREVE), metre.quarters).get(metre.quarters)
+    has_one = full and any(
+        timed.event.is_rest and timed.value and timed.value.base == _WHOLE for timed in full.events
+    )
+    to_beat = without.cost + _WRONG_LENGTH * (without.length != metre.quarters)
+    return full if full and has_one and full.cost < to_beat else without
 
 
 def _may_be_short(bars: list[PageBar], index: int) -> bool:

@@ -147,7 +147,7 @@ def strokes_of(tremolo: Node) -> str:
 
 
 def with_ties(graph: SymbolGraph, measures: list[Measure]) -> list[Measure]:
-    """Keep the ties whose notes have one pitch and meet in time, and those to the next page."""
+    """Keep the ties whose notes have one part and pitch and meet, and those to the next page."""
     spans: dict[str, list[tuple[Note, Fraction]]] = defaultdict(list)
     start = Fraction(0)
     for measure in measures:
@@ -161,7 +161,7 @@ def with_ties(graph: SymbolGraph, measures: list[Measure]) -> list[Measure]:
         for (first, first_bar), (second, second_bar) in product(spans[head.id], later):
             meets = first_bar + first.end == second_bar + second.onset and not second.grace
             is_free = first.id not in starts and second.id not in stops
-            if meets and is_free and first.pitch == second.pitch:
+            if meets and is_free and (first.part, first.pitch) == (second.part, second.pitch):
                 starts.add(first.id)
                 stops.add(second.id)
     for note in measures[-1].notes:

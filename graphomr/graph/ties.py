@@ -89,20 +89,29 @@ def _drawn(detected: Detected, start: float, end: float, y: float, side: int) ->
 
 def tie_all(graph: SymbolGraph) -> None:
     """Tie each head to the next on its line, in this system or the next, if all agrees."""
-    carried: dict[tuple[int, str], Node] = {}
+    carried: list[dict[str, Node]] = []  # of each staff, the last head on each step
     for system in graph.nodes("system"):
-        last: dict[tuple[int, str], Node] = {}
-        for row, staff in enumerate(reversed(graph.sources(system, Relation.IN_SYSTEM, "staff"))):
-            heads = _heads(graph, staff)
-            for head in heads:
-                line = row, head.best("step")
-                is_opening = head.column - heads[0].column < _OPENING
-                before = last.get(line) or (carried.get(line) if is_opening else None)
-                is_apart = before and abs(head.column - before.column) > _SAME_CHORD
-                if before and is_apart and _are_tied(graph, before, head):
-                    graph.relate(before, Relation.TIED_TO, head)
-                last[line] = head
-        carried = last
+        staves = graph.sources(system, Relation.IN_SYSTEM, "staff")
+        lasts = []
+        for row, staff in enumerate(staves):
+            # Where staves come and go, any may be this one's; the decoder knows their parts.
+            earlier = [carried[row]] if len(carried) == len(staves) else carried
+            lasts.append(_tie_staff(graph, staff, earlier))
+        carried = lasts
+
+
+def _tie_staff(graph: SymbolGraph, staff: Node, earlier: list[dict[str, Node]]) -> dict[str, Node]:
+    """Returns the last head on each step, as `earlier` has those of the system before."""
+    heads = _heads(graph, staff)
+    last: dict[str, Node] = {}
+    for head in heads:
+        step = head.best("step")
+        is_opening = step not in last and head.column - heads[0].column < _OPENING
+        for before in (own[step] for own in (earlier if is_opening else [last]) if step in own):
+            if abs(head.column - before.column) > _SAME_CHORD and _are_tied(graph, before, head):
+                graph.relate(before, Relation.TIED_TO, head)
+        last[step] = head
+    return last
 
 
 def _are_tied(graph: SymbolGraph, first: Node, second: Node) -> bool:
