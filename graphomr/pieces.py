@@ -1,8 +1,8 @@
 """The pieces and movements of a book."""
 
 from dataclasses import replace
-from itertools import pairwise
 
+from graphomr.decode.openings import Opening
 from graphomr.recognition import Recognition
 from xunpu.score import Score
 from xunpu.score.excerpts import excerpt
@@ -13,6 +13,11 @@ def split_pieces(recognition: Recognition) -> list[Score]:
     score = recognition.score
     if len(recognition.graph.pages) < 2:
         return [score]
-    titles = {0: score.title} | {opening.index: opening.title for opening in recognition.openings}
-    spans = pairwise([*titles, len(score.measures)])
-    return [replace(excerpt(score, first, last), title=titles[first]) for first, last in spans]
+    pieces, composer = [], score.composer
+    openings = [Opening(0, score.title), *recognition.openings]
+    ends = [*(opening.index for opening in recognition.openings), len(score.measures)]
+    for opening, end in zip(openings, ends, strict=True):
+        composer = opening.composer or composer  # who is not named again over each movement
+        piece = excerpt(score, opening.index, end)
+        pieces.append(replace(piece, title=opening.title, composer=composer))
+    return pieces

@@ -30,7 +30,8 @@ wagner weber
 _PARTICLES = "van von de der di du la le da del y and und et".split()
 _INITIALS = re.compile(r"([A-ZÀ-ÞА-Я][a-z]{0,2}\. ?-?)+[A-ZÀ-ÞА-Я][\w'’-]{2,}")
 _CREDIT = re.compile(
-    r"(?i)^(words (and|&) )?(music|musik|musique|musica|música|composed|муз\w*\.?)"
+    r"(?i)^((words|lyrics|text|worte|paroles|parole|testo|letra|слова) (and|&|und|et|e|y|и) )?"
+    r"(music|musik|musique|musica|música|composed|муз\w*\.?)( (and|&|und) (words|lyrics|text))?"
     r"( by| von| de| di)?:? |^(by|von|par) "
 )
 _NO_COMPOSER = re.compile(
@@ -41,11 +42,17 @@ _CATALOGUE = re.compile(
     r"(?i)[,.]? ?\b([o0]p|opus|bwv|kv?|woo|hob|d)\b[. ]*\d.*|[(\[].*|,? \d{4} ?[-–].*"
 )
 _DEDICATION = re.compile(
-    r"(?i)dedica|gewidmet|zugeeignet|d[ée]di[ée]|^(à|a) (m\.|mr|mme|mlle|mon|mad|la c)"
+    r"(?i)dedica|gewidmet|zugeeignet|d[ée]di[ée]"
+    r"|^(à|a) (m\.|mr|mme|mlle|mon(s|\b)|mad[ae.]|la co[mn]t)"
     r"|посвящ|(ской|[ое]вой|иной|скому|[ое]ву|ину)\.?$"  # a name in the dative
 )
 _NUMBER_SIGN = re.compile(r"\bN[:?°º.o]{1,2} ?(?=\d)")
 _LIFE_DATES = re.compile(r"\d{4} ?[-–] ?\d{4}")
+_JUMBLED = re.compile(
+    r"[a-z](?<!\bMc)(?<!\bMac)[A-Z]{2}|[A-Z]{2}[a-z]{2}|[^\W\d]\d[^\W\d]|[a-z]{2}[A-Z]\b"
+)
+# A capital apart from its word, unlike a key's or one after an apostrophe.
+_SPACED_OUT = re.compile(r"(?<![Ii][Nn] )(?<!['’])\b[B-HJ-NP-Z] [A-Z]{2}")
 _ROMAN = re.compile(r"[IVXLC]+\.?")
 _RIGHT_OF_CENTRE, _FLUSH = 0.65, 8 * STAFF_SPACE  # a share of the page's width
 _LEAST_INDENT = 2 * STAFF_SPACE
@@ -83,14 +90,19 @@ def heading(graph: SymbolGraph, system: Node) -> Heading:
     )
 
 
+def left_margin(graph: SymbolGraph, system: Node) -> float:
+    """Where the systems of its page start, or those of its side of a spread."""
+    on_page = (other for other in graph.nodes("system") if other.page == system.page)
+    return min(other.box[0] for other in on_page if other.box[2] > system.box[0])
+
+
 class _Above:
     """The phrases over a piece's first system, by where they stand."""
 
     def __init__(self, graph: SymbolGraph, system: Node) -> None:
         self._indent, self._top, self._right, _ = system.box
         # A first system is indented, and its heading is centred over the others.
-        on_page = (other for other in graph.nodes("system") if other.page == system.page)
-        self._left = min(other.box[0] for other in on_page if other.box[2] > system.box[0])
+        self._left = left_margin(graph, system)
         staff = graph.sources(system, Relation.IN_SYSTEM, "staff")[0]
         words = [
             word
@@ -143,10 +155,9 @@ def _has_term(text: str) -> bool:
 
 def _is_spelled(text: str) -> bool:
     """Letters that the reader doesn't know come out as a jumble of cases and digits."""
-    is_jumbled = re.search(r"[a-z][A-Z]{2}|[A-Z]{2}[a-z]{2}|[^\W\d]\d[^\W\d]|[a-z]{2}[A-Z]\b", text)
     is_eastern = any(unicodedata.east_asian_width(letter) == "W" for letter in text)
-    is_spaced_out = re.search(r"(?<!IN )\b[B-HJ-NP-Z] [A-Z]{2}", text)
-    return (has_letters(text, 3) or is_eastern) and not is_jumbled and not is_spaced_out
+    is_garbled = _JUMBLED.search(text) or _SPACED_OUT.search(text)
+    return (has_letters(text, 3) or is_eastern) and not is_garbled
 
 
 def _name(text: str) -> str:
