@@ -1,5 +1,6 @@
 """The parts of the score, and which staff of each system plays which."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
@@ -101,9 +102,16 @@ def _likeness(name: TextLine | None, other: TextLine | None) -> float:
     if not name or not other or None in (program_of(name.text), program_of(other.text)):
         return 0
     if program_of(name.text) != program_of(other.text):
-        return _OTHER_NAME
+        return 0 if _may_abbreviate(name.text, other.text) else _OTHER_NAME
     is_same = instrument_in(name.text)[:3] == instrument_in(other.text)[:3]
     return _SAME_NAME * is_same + (name.text.split()[-1] == other.text.split()[-1])
+
+
+def _may_abbreviate(*names: str) -> bool:
+    """Whether one may be short for the other: "V." is a voice as well as a violin."""
+    short, full = sorted((name.lower() for name in names), key=len)
+    letters = ".*".join(filter(str.isalpha, short.rpartition(".")[0]))
+    return bool(letters and has_letters(full, 5) and re.match(letters, full))
 
 
 def _braced(row: _Row) -> float:

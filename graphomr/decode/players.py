@@ -1,7 +1,7 @@
 """What the parts' names and words say about how they sound."""
 
-from collections import Counter
 from dataclasses import replace
+from statistics import mode
 
 from graphomr.decode.instruments import program_of, transposition_of
 from xunpu.formats.instruments import VOICE
@@ -14,7 +14,8 @@ _STRINGS, _TRUMPET_AND_HORN = (40, 41, 42), (56, 60)  # General MIDI's programs
 def with_players(score: Score, headed: str) -> Score:
     """With programs and transpositions. `headed` is the instrument that the heading names."""
     parts = [_player(score, index, headed) for index in range(len(score.parts))]
-    intervals = [_interval(score, index, part) for index, part in enumerate(parts)]
+    concert = _concert_signature(score, parts)
+    intervals = [_interval(score, index, part, concert) for index, part in enumerate(parts)]
     measures = (
         replace(m, notes=tuple(replace(n, transposition=intervals[n.part]) for n in m.notes))
         for m in score.measures
@@ -34,19 +35,29 @@ def _player(score: Score, index: int, headed: str) -> Part:
         return Part("Voice", 1, VOICE)
     if program_of(part.name) is None and (index in sung or is_hymn):
         return replace(part, program=VOICE)
+    if part.program == _CONTRABASS and index in sung:  # a choir's "Bassi"
+        return replace(part, program=VOICE)
     has_strings = any(other.program in _STRINGS for other in score.parts)
     if part.program == VOICE and not sung and has_strings and part.name.lower().startswith("bass"):
         return replace(part, program=_CONTRABASS)
     return part
 
 
-def _interval(score: Score, index: int, part: Part) -> tuple[int, int]:
-    signatures = score.measures[0].signatures
-    others = Counter(s for other, s in enumerate(signatures) if other != index).most_common(1)
+def _concert_signature(score: Score, parts: list[Part]) -> int | None:
+    """The opening one of most parts that sound as written, or octaves away; None without any."""
+    signatures = [
+        signature
+        for part, signature in zip(parts, score.measures[0].signatures, strict=True)
+        if not transposition_of(part.name, None)[1] % 12
+    ]
+    return mode(signatures) if signatures else None
+
+
+def _interval(score: Score, index: int, part: Part, concert: int | None) -> tuple[int, int]:
+    own = score.measures[0].signatures[index]
     # Horns and trumpets often go without a signature, whatever their key.
-    is_telling = others and (signatures[index] or part.program not in _TRUMPET_AND_HORN)
-    steps, semitones = transposition_of(
-        part.name, signatures[index] - others[0][0] if is_telling else None
-    )
+    is_telling = own or part.program not in _TRUMPET_AND_HORN
+    sharps_more = own - concert if is_telling and concert is not None else None
+    steps, semitones = transposition_of(part.name, sharps_more)
     has_octave_clef = any(clef.octave for clef in score.measures[0].clefs if clef.part == index)
     return (0, 0) if has_octave_clef and not semitones % 12 else (steps, semitones)
