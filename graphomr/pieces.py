@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from graphomr.decode.openings import Opening
 from graphomr.recognition import Recognition
+from xunpu.practice import extract
 from xunpu.score import Score
 from xunpu.score.excerpts import excerpt
 
@@ -19,5 +20,12 @@ def split_pieces(recognition: Recognition) -> list[Score]:
     for opening, end in zip(openings, ends, strict=True):
         composer = opening.composer or composer  # who is not named again over each movement
         piece = excerpt(score, opening.index, end)
-        pieces.append(replace(piece, title=opening.title, composer=composer))
+        piece = replace(piece, title=opening.title, composer=composer)
+        pieces.append(_for_its_own_players(piece) if recognition.openings else piece)
     return pieces
+
+
+def _for_its_own_players(piece: Score) -> Score:
+    """Without the parts that play only in the book's other pieces."""
+    playing = {n.part + 1 for measure in piece.measures for n in measure.notes if not n.is_rest}
+    return extract(piece, parts=sorted(playing)) if len(playing) < len(piece.parts) else piece

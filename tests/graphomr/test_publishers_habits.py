@@ -184,5 +184,14 @@ def test_each_piece_of_a_book_has_its_own_composer(tune, saved_image):
     assert [piece.composer for piece in pieces] == ["Ann Lee", "Henry Purcell"]
 
 
+def test_each_piece_of_a_book_has_its_own_players(tune, saved_image):
+    duet = f"V:1 name=Flute\n{TUNE}]\nV:2 name=Cello bass\n{'C,4|G,4|C,4|' * 3}]"
+    scores = tune(duet, head="T:Duet\n"), tune(f"V:1 name=Flute\n{TUNE}]", head="T:Air\n")
+    images = [saved_image(pages.image_of(score), f"{score.title}.png") for score in scores]
+    pieces = split_pieces(graphomr.recognize(*images))
+    assert [(piece.title, len(piece.parts)) for piece in pieces] == [("Duet", 2), ("Air", 1)]
+    assert list(map(written, pieces)) == list(map(written, scores))
+
+
 def test_a_term_is_not_mended_into_another(tune, scanned):
     assert words(scanned(tune('"^con espressione"cdec|d2B2|c4|]')).score) == ["con espressione"]
