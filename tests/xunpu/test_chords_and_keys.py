@@ -26,6 +26,8 @@ from xunpu.score.pitch import name_of
         ("G7(b9)sus4", "G7sus4b9", "G C D F Ab"),
         ("C7(omit3)", "C7no3", "C G Bb"),
         ("DMin7/9", "Dm9", "D F A C E"),
+        ("C7alt", "C7#5#9", "C E G# Bb D#"),
+        ("C7sus2", "C9no3", "C G Bb D"),
         ("C+7", "Caug7", "C E G# Bb"),
         ("C#°7", "C#dim7", "C# E G Bb"),
         ("Cm(maj7)/Eb", "Cmmaj7/Eb", "C Eb G B"),

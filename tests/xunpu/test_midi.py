@@ -72,3 +72,14 @@ def test_a_waltz_played_without_a_click_gets_its_bars(tmp_path):
     assert str(score.measures[0].metre) == "3/4"
     assert [t.onset for t in tones_of(score.measures) if t.midi == 36] == list(range(0, 48, 3))
     assert "beats were found" in score.notices[0]
+
+
+def test_a_band_in_one_track_is_named_by_its_instruments(tmp_path):
+    track = mido.MidiTrack([mido.MetaMessage("track_name", name="My Song")])
+    for channel, program in (0, 73), (1, 42), (9, 0):
+        track.append(mido.Message("program_change", channel=channel, program=program))
+        track.append(mido.Message("note_on", channel=channel, note=60, velocity=80))
+        track.append(mido.Message("note_off", channel=channel, note=60, time=480))
+    mido.MidiFile(type=0, tracks=[track]).save(tmp_path / "a.mid")
+    names = [part.name for part in xunpu.read(tmp_path / "a.mid").parts]
+    assert names == ["Flute", "Cello", "Drums"]

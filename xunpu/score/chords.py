@@ -24,6 +24,7 @@ _RESPELLINGS = (
     ("^[øØ]7?", "m7b5"), (r"^7(\+|aug)(?!\d)", "aug7"), (r"^\+", "aug"), (r"sus(?!\d)", "sus4"),
     ("^9sus4", "7sus4add9"), ("^13sus4", "7sus4add9add13"), ("6/?9", "6add9"), ("7/9", "9"),
     ("^2$", "add9"), (r"-(?=\d)", "b"), (r"\+(?=\d)", "#"), (r"^7([#b]\d+)sus4", r"7sus4\1"),
+    (r"^7?alt\.?$", "7#5#9"), ("^7sus2", "9no3"),
 )  # fmt: skip
 _CHANGE = r"(?:add[#b]?|no|[#b])(?:1[13]|[2-79])"
 _SUFFIX = re.compile(f"({'|'.join(sorted(QUALITIES, key=len, reverse=True))})((?:{_CHANGE})*)")

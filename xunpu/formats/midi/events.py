@@ -126,12 +126,19 @@ def _tracks(
         program = changes[earlier - 1].message.program if earlier else 0
         note = strike.quarters, end, strike.message.note, strike.message.velocity
         groups[strike.channel, program].append(note)
+    # A track that holds a whole band is named for the piece, if at all.
+    is_band = len({channel for channel, _ in groups}) > 1 and len({n for _, n in groups}) > 1
     for (channel, program), notes in sorted(groups.items()):
         onsets, ends, pitches, velocities = map(np.array, zip(*sorted(notes), strict=True))
-        presses = tuple(pedals.get(channel, ()))
-        yield MidiTrack(
-            name, program, channel[1] == DRUM_CHANNEL, onsets, ends, pitches, velocities, presses
-        )
+        presses, is_drums = tuple(pedals.get(channel, ())), channel[1] == DRUM_CHANNEL
+        own_name = _instrument(program, is_drums) if is_band else name
+        yield MidiTrack(own_name, program, is_drums, onsets, ends, pitches, velocities, presses)
+
+
+def _instrument(program: int, is_drums: bool) -> str:
+    from pretty_midi import program_to_instrument_name
+
+    return "Drums" if is_drums else program_to_instrument_name(program)
 
 
 def _notes(events: Sequence[TimedMessage]) -> Iterator[tuple[TimedMessage, float]]:
