@@ -176,6 +176,7 @@ def test_a_deleted_file_comes_back_once_its_namesake_has_gone(page, server):
     expect(row).to_contain_text("1 text")
     page.keyboard.press("Control+z")
     expect(page.get_by_role("alert")).to_contain_text("Delete that one first")
+    click(page, "Dismiss")
     click(page, "Delete twice.csv")
     expect(row).to_have_count(0)
     page.keyboard.press("Control+z")
