@@ -14,6 +14,7 @@ async function restore() {
   const { ticket, name, refresh } = last;
   await api(`trash/${ticket}`, "POST").catch((error) => {
     if (error.status === 409) refused.set(name, last);
+    else deleted.push(last); // to be tried again
     throw error;
   });
   say(`"${name}" is back.`, { isError: false });
