@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from graphomr.decode.openings import Opening
 from graphomr.recognition import Recognition
-from xunpu.practice import extract
 from xunpu.score import Score
 from xunpu.score.excerpts import excerpt
 
@@ -27,5 +26,7 @@ def split_pieces(recognition: Recognition) -> list[Score]:
 
 def _for_its_own_players(piece: Score) -> Score:
     """Without the parts that play only in the book's other pieces."""
+    from xunpu.practice import extract  # which a single page need not wait for
+
     playing = {n.part + 1 for measure in piece.measures for n in measure.notes if not n.is_rest}
     return extract(piece, parts=sorted(playing)) if len(playing) < len(piece.parts) else piece

@@ -96,9 +96,8 @@ def _printed(darkest: Array) -> tuple[int, int]:
     inked = np.flatnonzero(darkest.reshape(-1, COARSEST_CELL).max(1) > _BLANK) * COARSEST_CELL
     if not len(inked):
         return 0, 0
-    return max(int(inked[0]) - _MARGIN, 0), min(
-        int(inked[-1]) + COARSEST_CELL + _MARGIN, len(darkest)
-    )
+    start, end = int(inked[0]) - _MARGIN, int(inked[-1]) + COARSEST_CELL + _MARGIN
+    return max(start, 0), min(end, len(darkest))
 
 
 def _bands(ink: Array) -> list[tuple[int, int]]:

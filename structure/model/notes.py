@@ -116,6 +116,7 @@ def notes_of(score: Score, tones: Sequence[Tone] | None = None) -> Notes:
     ]
     marks[:, -2], marks[:, -1] = np.isin(onset, onset[is_grace > 0]), np.isin(onset, dynamics)
     last = last_pitched_part(score)
+    written = np.array([measure.signatures[last] for measure in measures])
     bar_lengths = [max(1, ticks(measure.metre.quarters)) for measure in measures]
     beats = {metre: len(metre.beats) for metre in {measure.metre for measure in measures}}
     notes = Notes(
@@ -129,8 +130,7 @@ def notes_of(score: Score, tones: Sequence[Tone] | None = None) -> Notes:
         bar_length=np.array(bar_lengths),
         beat_length=np.maximum(1, bar_lengths // np.array([beats[m.metre] for m in measures])),
         lead_in=np.array([ticks(score.lead_in(index)) for index in range(len(measures))]),
-        signature=np.array([m.signatures[last] for m in measures])
-        + fifths_to_sounding(score, last),
+        signature=written + fifths_to_sounding(score, last),
         signs=np.array(list(map(_signs, (measures[0], *measures), measures))),
     )
     return notes.only((is_grace == 0) & (onset < starts[-1])).in_order()

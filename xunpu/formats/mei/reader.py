@@ -1,7 +1,6 @@
 """An MEI file to `Score`. Its movements follow one another."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 
@@ -22,7 +21,7 @@ from xunpu.formats.mei.lengths import spanned_tuplets
 from xunpu.formats.mei.movements import expanded_order, scores_of
 from xunpu.formats.mei.pitches import settled
 from xunpu.formats.mei.staves import Staves
-from xunpu.formats.musicxml.names import PLACEHOLDERS
+from xunpu.formats.musicxml.names import first_real
 from xunpu.formats.signs import passes_of, tempo_mark
 from xunpu.formats.verses import with_words_joined
 from xunpu.notation.accidentals import with_accidentals
@@ -67,17 +66,13 @@ def read_mei(data: bytes) -> Score:
 def _title(root: Element) -> str:
     titles = [*root.iterfind(".//meiHead//title"), *root.iterfind(".//pgHead//*[@type='title']")]
     own_words = (" ".join((title.text or "").split()) or text_of(title) for title in titles)
-    return _first_real(own_words)
+    return first_real(own_words)
 
 
 def _composer(root: Element) -> str:
     paths = ("composer", "*[@role='composer']", "*[@role='creator']")
     stated = [name for path in paths for name in root.iterfind(f".//meiHead//{path}")]
-    return _first_real(map(text_of, [*stated, *root.iterfind(".//pgHead//*[@type='composer']")]))
-
-
-def _first_real(texts: Iterable[str]) -> str:
-    return next((text for text in texts if text and text not in PLACEHOLDERS), "")
+    return first_real(map(text_of, [*stated, *root.iterfind(".//pgHead//*[@type='composer']")]))
 
 
 def _kept_apart(measures: list[Measure]) -> list[Measure]:

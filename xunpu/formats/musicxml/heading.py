@@ -35,7 +35,7 @@ def _stated_or_printed(root: Element, kind: str, *paths: str) -> str:
         if credit.findtext("credit-type") == kind:
             lines = (words.text or "" for words in credit.iterfind("credit-words"))
             texts.append(" ".join(" ".join(lines).split()))
-    return next((text for text in texts if text and text not in names.PLACEHOLDERS), "")
+    return names.first_real(texts)
 
 
 def _first_page(root: Element) -> list[Element]:

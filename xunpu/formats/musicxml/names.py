@@ -1,5 +1,6 @@
 """MusicXML's names for values and marks."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
 _TYPES = ("maxima", "long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th",
@@ -21,9 +22,14 @@ DYNAMICS = (
 )
 
 # What MuseScore 4 calls a new score and its composer. Typing on the page doesn't change them.
-PLACEHOLDERS = ("Untitled score", "Untitled Score", "Composer / arranger")
+_PLACEHOLDERS = ("Untitled score", "Untitled Score", "Composer / arranger")
 
 FORTE = 90  # the MIDI velocity of which a file's `dynamics` are percentages
 
 # An analysis's labels carry this in their `id`, so that annotating again can replace them.
 LABEL_ID = "xunpu-label"
+
+
+def first_real(texts: Iterable[str]) -> str:
+    """Of titles or of composers, the first that is neither empty nor a placeholder."""
+    return next((text for text in texts if text and text not in _PLACEHOLDERS), "")
