@@ -358,3 +358,41 @@ def test_a_trill_keeps_its_pace_under_a_fermata(bars, strikes):
     marks = "<notations><fermata/><ornaments><trill-mark/></ornaments></notations>"
     played = strikes(bars(note("C", 48, marks)), plain=False)
     assert played[1].seconds - played[0].seconds == pytest.approx(1 / 12, abs=0.01)
+
+
+QUARTERS = note("C", 12) * 4
+
+
+def beat_lengths(strikes):
+    return np.diff([strike.seconds for strike in strikes])
+
+
+def test_a_ritardando_slows_by_degrees_until_a_tempo(bars, strikes):
+    score = bars(
+        QUARTERS, words("rit.") + QUARTERS, QUARTERS, QUARTERS, words("a tempo") + QUARTERS
+    )
+    lengths = beat_lengths(strikes(score, plain=False))
+    assert lengths[:4].sum() == pytest.approx(4, abs=0.01)
+    assert 4 < lengths[4:8].sum() < lengths[8:12].sum() < lengths[12:16].sum() < 4 / 0.7
+    assert lengths[16:] == pytest.approx(1, abs=0.1)
+    assert beat_lengths(strikes(score)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("said", "least", "most"),
+    [
+        ("poco rall.", 8.3, 9),
+        ("molto rit.", 10, 12),
+        ("accel.", 6.8, 7.5),
+        ("senza rit.", 7.99, 8.01),
+    ],
+)
+def test_a_change_that_nothing_ends_lasts_two_bars(bars, strikes, said, least, most):
+    lengths = beat_lengths(strikes(bars(QUARTERS, words(said) + QUARTERS, *[QUARTERS] * 10), False))
+    assert least < lengths[4:12].sum() < most
+    assert lengths[12:16].sum() == pytest.approx(4, abs=0.01)
+
+
+def test_tempo_primo_returns_to_the_opening_tempo(bars, strikes):
+    marked = (words(said) + note("C") for said in ("dolce", "Meno mosso", "Presto", "Tempo I", ""))
+    assert beat_lengths(strikes(bars(*marked))) == pytest.approx([4, 4 / 0.85, 240 / 168, 4], 1e-3)

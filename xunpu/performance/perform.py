@@ -1,4 +1,4 @@
-"""Timing and touch. Barlines move only under a fermata."""
+"""Timing and touch. Barlines move only where the score asks for it."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -14,6 +14,7 @@ from xunpu.performance.notes import PerformedNote
 from xunpu.performance.ornaments import played_out
 from xunpu.performance.pedal import Pedalling, pedalling
 from xunpu.performance.programs import Programs, programs_of
+from xunpu.performance.tempo_words import with_tempo_words_played
 from xunpu.performance.timeline import Timeline, timeline_of
 from xunpu.performance.timing import swung, with_fermatas
 from xunpu.score import Part, Score, Tone
@@ -41,9 +42,10 @@ class Performance:
 
 def perform(score: Score, *, plain: bool = False, steady: bool = False) -> Performance:
     """With `plain`, times are exact and loudness is as marked; ornaments, swing and fermatas are
-    left out. `steady` keeps all but the rubato, for playing against a click or with someone.
-    Notes that came from played MIDI stay as played.
+    left out, as are "rit." and "accel.". `steady` keeps all but these two and the rubato, for
+    playing against a click or with someone. Notes that came from played MIDI stay as played.
     """
+    score = with_tempo_words_played(score, gradual=not (plain or steady))
     timeline, random = timeline_of(score), np.random.default_rng(0)
     tones = timeline.tones
     onsets, ends = (np.array([float(getattr(t, edge)) for t in tones]) for edge in ("onset", "end"))

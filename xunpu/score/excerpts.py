@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 
-from xunpu.score.marks import LEVELS, closing_tempo, manners_in_force
+from xunpu.score.marks import LEVELS, last_tempo, manners_in_force, tempo_changes
 from xunpu.score.model import Direction, Measure, Score
 
 
@@ -54,7 +54,10 @@ def played_from(score: Score, index: int) -> Score:
     }
     carried = [replace(level, onset=Fraction(0)) for level in levels.values()]
     carried += manners_in_force(before)
-    carried += [Direction(Fraction(0), "tempo", f"{closing_tempo(before):g}")] if before else []
     first, *rest = straight_through(excerpt(score, index)).measures
+    if before:
+        # A tempo that the measure gives in a word would yield to the number that is carried in.
+        tempos = {Fraction(0): last_tempo(before)} | dict(tempo_changes(first))
+        carried += [Direction(onset, "tempo", f"{tempo:g}") for onset, tempo in tempos.items()]
     first = replace(first, directions=(*carried, *first.directions))
     return replace(score, measures=(first, *rest), source=None)

@@ -48,5 +48,9 @@ def closing_tempo(measures: Sequence[Measure]) -> float:
     recent = [d for m in measures[-8:] for d in m.directions if d.kind == "tempo"]
     if len(recent) > 4:
         return median(float(direction.text) for direction in recent)
+    return last_tempo(measures)
+
+
+def last_tempo(measures: Sequence[Measure]) -> float:
     changes = (tempo_changes(measure) for measure in reversed(measures))
     return next((found[-1][1] for found in changes if found), DEFAULT_TEMPO)

@@ -17,9 +17,8 @@ from xunpu.audio.synthesis import PLAYING_RATE, play
 from xunpu.editing.places import index_of, indices_of
 from xunpu.formats.midi.writer import write_midi
 from xunpu.performance import Performance, perform
-from xunpu.score import Direction, Measure
+from xunpu.performance.tempo_words import with_tempo_words_played
 from xunpu.score.excerpts import played_from, straight_through
-from xunpu.score.marks import tempo_changes
 from xunpu.score.repeats import playing_order
 
 _FIRST_BARS, _LATER_BARS = 2, 4  # to a passage
@@ -45,7 +44,8 @@ def passage(score: Score, asked: Playback) -> Json:
     lead = min(start, 1)  # with the bar before, what is tied from there is not struck again
     window = order[start - lead : stop + _BARS_HELD]
     muted = notes_only_in(score, asked.muted) if asked.muted else set()
-    performance = _at_pace(perform(_laid_out(score, window, muted)), asked.pace)
+    paced = with_tempo_words_played(score)  # a "rit." may have begun before the passage
+    performance = _at_pace(perform(_laid_out(paced, window, muted)), asked.pace)
     timeline = performance.timeline
     begins, ends = timeline.starts[lead], timeline.starts[lead + stop - start]
     notes = [n for n in performance.notes if begins - _EARLY <= n.onset < ends - _EARLY]
@@ -74,17 +74,10 @@ def _laid_out(score: Score, indices: Sequence[int], muted: Container[str]) -> Sc
     for before, index in zip([None, *indices], indices, strict=False):
         (measure,) = straight_through(replace(score, measures=(score.measures[index],))).measures
         if before != index - 1:
-            measure = _with_what_is_in_force(score, index)
+            (measure,) = played_from(score.until(index + 1), index).measures
         notes = (note for note in measure.notes if note.id not in muted)
         measures.append(replace(measure, notes=tuple(notes)))
     return replace(score, measures=tuple(measures), source=None)
-
-
-def _with_what_is_in_force(score: Score, index: int) -> Measure:
-    (measure,) = played_from(score.until(index + 1), index).measures
-    # A tempo that the measure gives in a word would yield to the number that was carried in.
-    own = (Direction(at, "tempo", f"{rate:g}") for at, rate in tempo_changes(score.measures[index]))
-    return replace(measure, directions=(*measure.directions, *own))
 
 
 def _at_pace(performance: Performance, pace: float) -> Performance:
