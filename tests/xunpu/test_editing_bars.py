@@ -112,3 +112,13 @@ def test_swing_outlasts_the_bar_that_began_it(air):
     swing = Direction(Fraction(0), "swing", "3:1 1/2", printed=False)
     score = saved(replace(air, measures=(replace(first, directions=(swing,)), *rest)))
     assert said(saved(editing.delete_bars(score, 1, 1)), "swing") == ["3:1 1/2"]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "played"),
+    [(2, 2, "CEFEFG"), (4, 4, "CDEDEG"), (1, 2, "EFEFG"), (2, 4, "CG"), (3, 5, "CDD")],
+)
+def test_what_is_left_of_a_repeated_passage_is_repeated(from_text, first, last, played):
+    score = saved(from_text("X:1\nM:4/4\nL:1\nK:C\nC|:D|E|F:|G|]", ".abc"))
+    left = saved(editing.delete_bars(score, first, last)).measures
+    assert "".join(left[i].notes[0].pitch.letter for i in playing_order(left)) == played

@@ -52,14 +52,18 @@ def insert_bar(score: Score, after: int) -> Score:
 
 
 def delete_bars(score: Score, first: int, last: int) -> Score:
-    """The bars that follow keep their clefs, tempo, level, swing and instrument."""
+    """The bars that follow keep their clefs, tempo, level, swing and instrument; repeats stay."""
     span = indices_of(score, first, last)
     before, later = list(score.measures[: span.start]), list(score.measures[span.stop :])
     gone = score.measures[span.stop - 1]
     if not before and not later:
         raise OptionError("one bar must stay")
+    deleted = score.measures[span.start : span.stop]
     if later:
         later[0] = restating(later[0], score.until(span.stop), score.until(span.start))
+        later[0] = _with_opening_repeat(later[0], deleted)
+    if before:
+        before[-1] = _with_closing_repeat(before[-1], deleted)
     if not before:
         _, later[0] = with_whole_ties(replace(gone, notes=()), later[0])
         later = renumbered(later, gone, replace(gone, number="0"))
@@ -71,6 +75,25 @@ def delete_bars(score: Score, first: int, last: int) -> Score:
         if gone.barline and not gone.repeat_times and not before[-1].repeat_times:
             before[-1] = replace(before[-1], barline=gone.barline)
     return replace(score, measures=(*before, *later))
+
+
+def _with_opening_repeat(measure: Measure, deleted: Sequence[Measure]) -> Measure:
+    """What is left of a repeated passage is still repeated."""
+    last = next((m for m in reversed(deleted) if m.repeat_start or m.repeat_times), None)
+    is_cut = last and not last.repeat_times and not measure.ending
+    return replace(measure, repeat_start=True) if is_cut else measure
+
+
+def _with_closing_repeat(measure: Measure, deleted: Sequence[Measure]) -> Measure:
+    first = next((m for m in deleted if m.repeat_start or m.repeat_times), None)
+    if not first or first.repeat_start or measure.repeat_times or first.ending != measure.ending:
+        return measure
+    return replace(
+        measure,
+        barline=first.barline,
+        repeat_times=first.repeat_times,
+        repeats_after_jump=first.repeats_after_jump,
+    )
 
 
 def split_bar(score: Score, note_id: str) -> Score:
