@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import Any, get_args
 
 from continuation.controls import Genre
+from xunpu.errors import OptionError
 from xunpu.score import Key
 from xunpu.score.pitch import MODES
 
@@ -135,9 +137,9 @@ def _take_places(text: str, where: dict[str, str]) -> str:
     if re.search(_GOING_ON, text) and not re.search(_REWRITING, text):
         return text
     number = r"(\d{1,4}[a-z]?)\b"
-    bars = rf"\b(?:bars?|measures?) {number}(?: ?(?:[-–]|to|and|through) ?{number})?"
+    bars = rf"\b(?:bars?|measures?) {number}(?: ?([-–]|to|and|through) ?{number})?"
     if match := re.search(rf"(?<!like )(?<!after )(?<!as in )(?<!style of ){bars}", text):
-        where["bars"], text = "-".join(filter(None, match.groups())), text.replace(match[0], "")
+        where["bars"], text = _stretch(match), text.replace(match[0], "")
     last = rf"\b(?:last|final) (?:{_NUMBER} )?(?:bars?|measures?)\b"
     if re.search(_REWRITING, text) and (match := re.search(last, text)):
         where["bars"], text = f"last {_amount(match[1] or 'one')}", text.replace(match[0], "")
@@ -148,6 +150,15 @@ def _take_places(text: str, where: dict[str, str]) -> str:
     if match := re.search(r"\b(left|right)[- ]hand\b", text):
         where["hand"], text = match[1], text.replace(match[0], "")
     return text
+
+
+def _stretch(bars: re.Match[str]) -> str:
+    """ "Bars 3 and 7" does not give leave to write over those between."""
+    first, link, last = bars.groups()
+    is_a_list = link == "and" and not bars.string[: bars.start()].endswith("between ")
+    if is_a_list and int(last.rstrip(ascii_lowercase)) > int(first.rstrip(ascii_lowercase)) + 1:
+        raise OptionError(f"{bars[0]} lie apart: rewrite one at a time, or {first} to {last}")
+    return f"{first}-{last}" if last else first
 
 
 def _amount(text: str) -> int:

@@ -129,3 +129,10 @@ def test_what_a_command_cannot_use_is_named(command):
     _, _, told = command("accompany", TYPED / "folk.musicxml", "--prompt", "calmer", *options)
     assert "Not used here: mood calm." in told
     assert "pattern was not used" in told
+
+
+def test_bars_that_lie_apart_are_not_taken_for_all_between_them():
+    assert parse_prompt("redo bars 3 and 4").bars == "3-4"
+    assert parse_prompt("redo what is between bars 3 and 7").bars == "3-7"
+    with pytest.raises(xunpu.OptionError, match="bars 3 and 7 lie apart"):
+        parse_prompt("redo bars 3 and 7")
