@@ -1,7 +1,7 @@
 """The groove of a clip that shows the part wanted."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
@@ -27,6 +27,7 @@ _LEFT_HAND = 50  # a chord with a lower MIDI pitch has its root in the bass
 _LOW = 55  # a single note below this MIDI pitch is a bass note
 _CLEARLY_SWUNG = 1.3  # times the accent on a straight offbeat
 _STRUCK = np.array([0.6, 0.6, 0.35])  # of the strongest stroke: low, middle and high
+_FAMILIES = {"piano": range(8), "guitar": range(24, 32), "bass": [*range(32, 40), 43]}  # programs
 _VOICES_BY_REGISTER = {"drums": "ksh", "bass": "R..", "piano": "RC.", "guitar": ".C."}
 
 
@@ -40,8 +41,10 @@ def read_groove(path: Path, part: str) -> Groove:
 def _written(score: Score, part: str) -> Groove:
     """The bar that comes most often."""
     bars: Counter[Groove] = Counter()
+    players = _players(score, part)
     for measure in score.measures:
         tones = [t for t in tones_of([measure]) if t.duration and t.is_drum == (part == "drums")]
+        tones = [tone for tone in tones if tone.part in players]
         beat = _beat_in(measure.metre)
         strokes = set()
         for onset, group in groupby(tones, lambda tone: tone.onset):
@@ -51,6 +54,16 @@ def _written(score: Score, part: str) -> Groove:
         if strokes and measure.length == measure.metre.quarters:
             bars[_in_four(strokes, round(measure.length / beat))] += 1
     return max(bars, key=bars.__getitem__, default=frozenset())
+
+
+def _players(score: Score, part: str) -> Container[int]:
+    """Of a band, those who have the part's kind of instrument; all, if nobody has."""
+    own = [
+        index
+        for index, player in enumerate(score.parts)
+        if not player.is_drums and player.program in _FAMILIES.get(part, ())
+    ]
+    return own or range(len(score.parts))
 
 
 def _beat_in(metre: Metre) -> Fraction:

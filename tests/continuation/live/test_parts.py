@@ -87,6 +87,14 @@ def test_a_reference_is_counted_as_the_band_is_and_fills_four_beats(tmp_path, me
     assert read_groove(clip, "bass") == parse_groove(groove)
 
 
+def test_a_band_as_a_reference_gives_the_groove_of_the_same_instrument(tmp_path):
+    bass = [Sound(n, n + 0.9, 40, 80) for n in range(16)]
+    guitar = [Sound(n / 4, n / 4 + 0.2, key, 80) for n in range(64) for key in (52, 56, 59)]
+    (alone := tmp_path / "alone.mid").write_bytes(as_midi({33: bass}))
+    (band := tmp_path / "band.mid").write_bytes(as_midi({25: guitar, 33: bass}))
+    assert read_groove(band, "bass") == read_groove(alone, "bass")
+
+
 def test_a_part_that_is_mostly_silent_does_not_drown_the_player(tmp_path):
     tune = [Sound(n / 2, n / 2 + 0.5, 72, 80) for n in range(40)]
     (heard := tmp_path / "heard.mid").write_bytes(as_midi({0: tune}))
