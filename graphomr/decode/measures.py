@@ -14,7 +14,7 @@ from graphomr.decode.doubts import (
     symptoms_of,
 )
 from graphomr.decode.events import SeenEvent, events_of
-from graphomr.decode.instruments import is_tenor
+from graphomr.decode.instruments import is_tenor, transposition_of
 from graphomr.decode.layout import PageBar, places_of
 from graphomr.decode.metres import Readings, choose_metres
 from graphomr.decode.notes import notes_of
@@ -53,7 +53,7 @@ def read_measures(
     events = [_events(graph, bar) for bar in bars]
     free = [read_rhythm(own) for own in events]
     metres = choose_metres(bars, free, hints.metre)
-    signatures = _signatures(graph, bars, len(parts), hints)
+    signatures = _signatures(graph, bars, parts, hints)
     tenors = {index for index, part in enumerate(parts) if is_tenor(part.name)}
     places, endings = places_of(parts), read_endings(bars)
     pitches = PitchReader(graph, bars, tenors)
@@ -82,13 +82,19 @@ def read_measures(
 
 
 def _signatures(
-    graph: SymbolGraph, bars: list[PageBar], parts: int, hints: Hints
+    graph: SymbolGraph, bars: list[PageBar], parts: tuple[Part, ...], hints: Hints
 ) -> list[tuple[int, ...]]:
     """A key that is given stands wherever the opening signature was read."""
-    found = read_signatures(graph, bars, parts)
+    found = read_signatures(graph, bars, len(parts))
     if not hints.key:
         return found
-    return [(hints.key.signature,) * parts if own == found[0] else own for own in found]
+    # The key is the one that sounds, and says nothing of a clarinet's signature in a full score.
+    keeps_own = [len(parts) > 1 and transposition_of(part.name, None)[1] % 12 for part in parts]
+    given = tuple(
+        own if keeps else hints.key.signature
+        for own, keeps in zip(found[0], keeps_own, strict=True)
+    )
+    return [given if own == found[0] else own for own in found]
 
 
 def _sets_a_habit(reading: RhythmReading) -> bool:

@@ -7,7 +7,7 @@ from graphomr.decode.instruments import program_of, transposition_of
 from xunpu.formats.instruments import VOICE
 from xunpu.score import Part, Score
 
-_CONTRABASS = 43
+_VIOLA, _CONTRABASS = 41, 43
 _STRINGS, _TRUMPET_AND_HORN = (40, 41, 42), (56, 60)  # General MIDI's programs
 
 
@@ -16,6 +16,8 @@ def with_players(score: Score, headed: str) -> Score:
     parts = [_player(score, index, headed) for index in range(len(score.parts))]
     concert = _concert_signature(score, parts)
     intervals = [_interval(score, index, part, concert) for index, part in enumerate(parts)]
+    if _is_in_c(score, intervals, concert):
+        intervals = [interval if not interval[1] % 12 else (0, 0) for interval in intervals]
     measures = (
         replace(m, notes=tuple(replace(n, transposition=intervals[n.part]) for n in m.notes))
         for m in score.measures
@@ -38,8 +40,10 @@ def _player(score: Score, index: int, headed: str) -> Part:
     if part.program == _CONTRABASS and index in sung:  # a choir's "Bassi"
         return replace(part, program=VOICE)
     has_strings = any(other.program in _STRINGS for other in score.parts)
-    if part.program == VOICE and not sung and has_strings and part.name.lower().startswith("bass"):
-        return replace(part, program=_CONTRABASS)
+    if part.program == VOICE and not sung and has_strings:
+        # French scores call their violas "Altos".
+        played = {"bass": _CONTRABASS, "alto": _VIOLA}.get(part.name[:4].lower(), VOICE)
+        return replace(part, program=played)
     return part
 
 
@@ -51,6 +55,12 @@ def _concert_signature(score: Score, parts: list[Part]) -> int | None:
         if not transposition_of(part.name, None)[1] % 12
     ]
     return mode(signatures) if signatures else None
+
+
+def _is_in_c(score: Score, intervals: list[tuple[int, int]], concert: int | None) -> bool:
+    """Whether the transposing parts are printed as they sound, in the others' sharps or flats."""
+    signatures = zip(score.measures[0].signatures, intervals, strict=True)
+    return bool(concert) and all(own == concert for own, (_, shift) in signatures if shift % 12)
 
 
 def _interval(score: Score, index: int, part: Part, concert: int | None) -> tuple[int, int]:

@@ -74,20 +74,29 @@ def test_a_part_without_a_name_has_none():
     assert [part.name for part in recognized("bar-repeats.png").score.parts] == [""]
 
 
-def test_a_clarinet_in_a_sounds_a_minor_third_lower(scanned):
+def beside_a_violin(name, signature):
+    """The same notes for both. The violin has one flat."""
     tune = pages.score("melody").until(4)
     both = [
         replace(
             m,
-            signatures=m.signatures * 2,
+            signatures=(signature, *m.signatures),
             notes=(*m.notes, *(replace(n, id=f"{n.id}b", part=1) for n in m.notes)),
             clefs=(*m.clefs, *(replace(clef, part=1) for clef in m.clefs)),
         )
         for m in tune.measures
     ]
-    parts = Part("Clarinet in A", 1), Part("Violin", 1)
-    found = scanned(xunpu.Score(parts, tuple(both)))
-    assert {(n.part, n.sounding.midi - n.pitch.midi) for n in notes(found)} == {(0, -3), (1, 0)}
+    return xunpu.Score((Part(name, 1), Part("Violin", 1)), tuple(both))
+
+
+@pytest.mark.parametrize(("signature", "shift"), [(-4, -3), (-1, 0)])
+def test_a_clarinet_in_a_sounds_a_minor_third_lower_but_in_a_score_in_c(scanned, signature, shift):
+    found = scanned(beside_a_violin("Clarinet in A", signature))
+    assert {(n.part, n.sounding.midi - n.pitch.midi) for n in notes(found)} == {(0, shift), (1, 0)}
+
+
+def test_an_alto_without_words_beside_a_violin_is_a_viola(scanned):
+    assert [part.program for part in scanned(beside_a_violin("Alto", -1)).parts] == [41, 40]
 
 
 def test_every_chord_symbol_is_read():
