@@ -1,6 +1,7 @@
 """A run's place in the output folder: what is done already, and names that replace nothing."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -67,6 +68,7 @@ class Results:
         ]
         (self._folder / stem).parent.mkdir(parents=True, exist_ok=True)
         write_outputs({self._folder / n: data for n, data in contents.items() if n not in edited})
+        self._remove_surplus_pages(job, contents)
         return replace(
             self.entry(job, "kept your edit" if edited else "done", outcome.notices),
             outputs=digests,
@@ -75,6 +77,17 @@ class Results:
             doubts=outcome.doubts,
             seconds=round(outcome.seconds, 2),
         )
+
+    def _remove_surplus_pages(self, job: Job, written: Collection[str]) -> None:
+        """Those of a score that has become shorter, unless the user has changed them."""
+        key = self.key_of(job)
+        for name in self._ledger.outputs_of(key):
+            first_page = re.sub(r"-\d+(?=\.png$)", "", name)
+            if name in written or first_page not in written:
+                continue
+            is_ours = self._ledger.maker_of(name) == key and not self._ledger.is_edited(name)
+            if is_ours and _identity(self._folder / name) not in self._inputs:
+                (self._folder / name).unlink()
 
     def _fingerprint(self, content: str) -> str:
         return digest([self._settings, content.encode()])

@@ -218,3 +218,15 @@ def test_a_folder_of_tunes_is_accompanied(command, tmp_path):
         "Tenor",
         "Bass",
     ]
+
+
+def test_a_score_that_has_become_shorter_loses_its_pages_but_for_an_edited_one(command, from_text):
+    def rendered(bars):
+        xunpu.write(from_text(kern(*["8c 8d 8e 8f 8g 8a 8b 8a"] * bars)), "in/long.musicxml")
+        assert command("batch", "render", "in", "-o", "out", "--to", "png")[0] == 0
+        return sorted(path.name for path in Path("out").glob("*.png"))
+
+    Path("in").mkdir()
+    assert len(rendered(150)) > 2
+    Path("out/long-2.png").write_bytes(b"with pencil marks")
+    assert rendered(4) == ["long-2.png", "long.png"]
