@@ -80,6 +80,8 @@ def _named(chord: Harmony, text: str) -> Harmony:
     """With this numeral, and the root, bass and type that it stands for in the chord's key."""
     if not (meant := _meaning(text, chord.key)):
         return replace(chord, numeral=text)
+    if meant.tonicised.is_minor and text.startswith(("viio", "vii%")):
+        return _named(chord, f"#{text}")  # textbooks leave the leading note's sharp unsaid
     bass = meant.root + CHORD_TYPES[meant.kind][meant.inversion]
     return replace(
         chord, numeral=text, root=name_of(meant.root), bass=name_of(bass), type=meant.kind

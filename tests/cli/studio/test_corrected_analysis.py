@@ -32,6 +32,7 @@ def test_a_corrected_key_renames_the_chords_up_to_the_next_change():
         ("N6", 1, ("bII6", "Db", "F", "M")),
         ("V7/ii", 1, ("V7/ii", "A", "A", "Mm7")),
         ("#vii°7", 4, ("#viio7", "G#", "G#", "o7")),
+        ("vii°7", 4, ("#viio7", "G#", "G#", "o7")),
         ("Ger+6", 4, ("Ger", "D#", "F", "Ger")),
     ],
 )
