@@ -45,7 +45,7 @@ class Settings:
 DEFAULTS: dict[str, Settings | HarmoniserSettings] = {
     "harmoniser": HarmoniserSettings(),
     "planner": Settings(192, 4, 4, context=96, batch=24, steps=3200, validation=300, dropout=25),
-    "notes": Settings(320, 6, 5, context=512, batch=16, steps=9400, validation=240),
+    "notes": Settings(320, 6, 5, context=512, batch=16, steps=14000, validation=240),
 }
 _RECIPE = Recipe(
     learning_rate=2.2e-3,
@@ -55,7 +55,7 @@ _RECIPE = Recipe(
     averaged_steps=200,
     seconds_between_checkpoints=600,
 )
-_CPU_STEPS = 2304  # in one pass; more spill out of the processor's cache
+_CPU_STEPS = 2304  # for each core in one pass; more spill out of its cache
 _CACHED_WEIGHTS = 4_000_000  # a trunk with more runs much faster in 8 bits
 
 
@@ -102,8 +102,7 @@ def _train(name: str, pieces: list[EncodedPiece], settings: Settings, run: Run) 
     training = source([piece for piece in pieces if not piece.is_held_out], size.context)
     validation = source([piece for piece in pieces if piece.is_held_out], size.context)
     run.report(f"{name}: {sum(weights.numel() for weights in model.parameters())} parameters")
-    at_once = settings.batch if DEVICE.type == "cuda" else max(_CPU_STEPS // size.context, 1)
-    at_once = min(at_once, settings.batch)
+    at_once = _sequences_at_once(settings)
     random = np.random.default_rng(0)
     held_out = [
         validation.plain(at_once, random) for _ in range(-(-settings.validation // at_once))
@@ -128,6 +127,14 @@ def _train(name: str, pieces: list[EncodedPiece], settings: Settings, run: Run) 
         on_better=lambda: export_model(model, run.result),
     )
     export_model(model, run.result)
+
+
+def _sequences_at_once(settings: Settings) -> int:
+    """As many as the processor takes well, and a whole share of the batch."""
+    if DEVICE.type == "cuda":
+        return settings.batch
+    most = max(_CPU_STEPS * torch.get_num_threads() // settings.context, 1)
+    return max(count for count in range(1, most + 1) if settings.batch % count == 0)
 
 
 _SOURCES: dict[str, type[Stretches] | type[Excerpts]] = {"planner": Stretches, "notes": Excerpts}
