@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf
 
 from continuation.encoding.events import BarSpan, Events
+from continuation.encoding.outlook import LEFT_TO_THE_NOTES
 from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import SLOTS, Plan, slot_ranges
 from continuation.encoding.style import Aim, Style
@@ -87,3 +89,12 @@ class Task:
     style: Style
     limits: Limits
     freedom: Freedom = field(default_factory=Freedom)
+
+    @cached_property
+    def unsaid(self) -> frozenset[str]:
+        """The parts of the plans that the note model is not told."""
+        is_steered = {
+            "attacks": any(bar.pattern or any(bar.attacks) for bar in self.bars),
+            "skeleton": any(bar.spread for bar in self.bars),
+        }
+        return frozenset(part for part in LEFT_TO_THE_NOTES if not is_steered[part])

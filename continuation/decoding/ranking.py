@@ -37,13 +37,15 @@ def _merit(draft: Draft, plan_fit: float) -> float:
     """The notes' own likelihood is left out, since it would favour the draft that copies most."""
     first, written = len(draft.task.before), draft.written
     bars = draft.bars[first : first + len(written)]
-    faults = sum(map(_disobedience, bars, written))
+    faults = sum(
+        _disobedience(*both, draft.task.unsaid) for both in zip(bars, written, strict=True)
+    )
     faults += _PARALLELS * _parallel_fifths(written) + _RUT * _ruts(written)
     strain = _STRAIN * draft.strain / max(draft.choices, 1)
     return (_PLAN_FIT * plan_fit - faults) / len(written) - strain
 
 
-def _disobedience(bar: EncodedBar, events: Events) -> float:
+def _disobedience(bar: EncodedBar, events: Events, unsaid: frozenset[str]) -> float:
     plan = bar.plan
     found = measured(events, bar.span, plan.key, plan.chords, (0, 0))
     foreign = [
@@ -52,11 +54,12 @@ def _disobedience(bar: EncodedBar, events: Events) -> float:
         for event in events
         if chord and event.pitch and event.position <= slot.start < event.position + event.ticks
     ]
-    return float(
-        _MISSED_CHORD * np.mean(foreign or [False])
-        + _MISSED_SKELETON * np.mean(np.not_equal(found.skeleton, plan.skeleton))
-        + _MISSED_ATTACKS * np.abs(np.subtract(found.attacks, plan.attacks)).sum()
-    )
+    costs = {
+        "chords": _MISSED_CHORD * np.mean(foreign or [False]),
+        "skeleton": _MISSED_SKELETON * np.mean(np.not_equal(found.skeleton, plan.skeleton)),
+        "attacks": _MISSED_ATTACKS * np.abs(np.subtract(found.attacks, plan.attacks)).sum(),
+    }
+    return float(sum(cost for part, cost in costs.items() if part not in unsaid))
 
 
 def _outer_voices(bars: Sequence[Events]) -> Iterator[tuple[int, int]]:

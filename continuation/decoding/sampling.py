@@ -61,12 +61,13 @@ def _opened(
     sounding = [index for index, bar in enumerate(task.before) if bar.events]
     if not sounding:
         drafts = [
-            Draft(task, bars, Cursor(bars, task.style, len(task.before))) for bars in versions
+            Draft(task, bars, Cursor(bars, task.style, len(task.before), task.unsaid))
+            for bars in versions
         ]
         return drafts, Memory(model, np.zeros((0, len(SHOWN))), len(drafts))
     counts = np.cumsum([len(bar.events) for bar in reversed(task.before)])
     first = min(len(task.before) - int(np.searchsorted(counts, _HEARD, "right")), sounding[-1])
-    cursor = Cursor(versions[0], task.style, first)
+    cursor = Cursor(versions[0], task.style, first, task.unsaid)
     shared = np.array([row[: len(SHOWN)] for row, _, _ in cursor.read(sounding[-1])])
     drafts = [Draft(task, bars, cursor.fork(bars)) for bars in versions]
     memory = Memory(model, shared, len(drafts))

@@ -20,6 +20,9 @@ FAR = 96  # ticks, beyond which all waits count alike
 MOST_ATTACKS_LEFT = 12
 # The parts of a plan that may go unsaid.
 PARTS = ("source", "chords", "skeleton", "attacks", "next")
+# Those that do unless a task steers them. The note model, which sees the figures so far, foretells
+# a composer's melody and rhythm better than the planner does.
+LEFT_TO_THE_NOTES = frozenset(("skeleton", "attacks"))
 _MIDDLE_C = 60
 _MODES = list(MODES)
 

@@ -10,6 +10,7 @@ import numpy as np
 from continuation.encoding.cursor import Cursor
 from continuation.encoding.events import HANDS, HIGHEST, LINES, LOWEST, SOLO, SOPRANO, bits
 from continuation.encoding.note_rows import CHOICES, COLUMNS, SHOWN, applies, hints_for, transposed
+from continuation.encoding.outlook import LEFT_TO_THE_NOTES
 from continuation.encoding.passage import EncodedBar
 from continuation.encoding.style import Aim
 from continuation.training.batch import Batch
@@ -17,7 +18,7 @@ from continuation.training.corpus import EncodedPiece, thinned, unsaid_aims
 from xunpu.inference import Array
 
 # How often each part of the plan goes unsaid.
-_UNSAID = {"source": 0.1, "chords": 0.06, "skeleton": 0.25, "attacks": 0.2, "next": 0.1}
+_UNSAID = {"source": 0.06, "chords": 0.04, "skeleton": 0.7, "attacks": 0.6, "next": 0.05}
 # What is given, and how often.
 _GIVEN = {"nothing": 0.58, "melody": 0.17, "right hand": 0.07, "left hand": 0.03, "any": 0.04,
           "bars": 0.11}  # fmt: skip
@@ -70,7 +71,7 @@ class Excerpts:
         return _batch([self._sequence(random) for _ in range(size)])
 
     def plain(self, size: int, random: np.random.Generator) -> Batch:
-        """With the whole plan said, and nothing given."""
+        """As in a continuation: with the usual parts of the plan said, and nothing given."""
         return _batch([self._sequence(random, is_plain=True) for _ in range(size)])
 
     def _sequence(self, random: np.random.Generator, is_plain: bool = False) -> Array:
@@ -90,9 +91,8 @@ class Excerpts:
         unsaid = frozenset(p for p, share in _UNSAID.items() if random.random() < share)
         given = np.zeros(len(piece.counts), int) if is_plain else _given(piece, first, random)
         bars = _Bars(piece, given, unsaid_aims(random))
-        cursor = Cursor(
-            bars, thinned(piece.said_style, random), first, frozenset() if is_plain else unsaid
-        )
+        style = thinned(piece.said_style, random)
+        cursor = Cursor(bars, style, first, LEFT_TO_THE_NOTES if is_plain else unsaid)
         steps = np.array([*_flat(islice(cursor.read(len(bars)), length))], np.int16)
         if is_plain:
             return steps
