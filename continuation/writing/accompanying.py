@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from math import ceil
+from statistics import median
 from typing import Literal
 
 import numpy as np
@@ -52,11 +54,13 @@ from xunpu.score.marks import closing_tempo
 Accompaniment = Literal["piano", "choir"]
 
 _CHOIR = 52  # General MIDI
+_SOPRANO = Part("Soprano", 1, _CHOIR), clefs.TREBLE
 _VOICES = {
     ALTO: (Part("Alto", 1, _CHOIR), clefs.TREBLE),
     TENOR: (Part("Tenor", 1, _CHOIR), replace(clefs.TREBLE, octave=-1)),
     BASS: (Part("Bass", 1, _CHOIR), clefs.BASS),
 }
+_LOWEST_MIDDLE = 61  # the median pitch of a tune that can be a choir's top voice
 _PIANO_RANGES = {SOPRANO: (53, 76), BASS: (36, 55)}
 _LEFT_HAND_RANGE = (36, 65)
 _CAREFUL = Freedom(temperature=0.6)
@@ -181,13 +185,18 @@ def _under_chords(bar: NewBar, pattern: Pattern, is_last: bool) -> Events:
 
 
 def _for_choir(gap: Gap, tune: ReadPassage, random: np.random.Generator) -> Score:
-    staves = {SOPRANO: tune.ensemble.staves[SOLO]}
-    for line, (part, clef) in _VOICES.items():
+    """A tune that is too low to have three voices under it gets a soprano, who sings it higher."""
+    sung = tune.ensemble.staves[SOLO]
+    pitches = [note.pitch for bar in tune.bars for note in outer_notes(bar.events, SOLO)]
+    rise = 12 * max(ceil((_LOWEST_MIDDLE - median(pitches)) / 12), 0)
+    tune, added = _raised(tune, rise), ({SOPRANO: _SOPRANO} if rise else {}) | _VOICES
+    staves = {SOPRANO: sung}
+    for line, (part, clef) in added.items():
         staves[line], gap = (len(gap.score.parts), 1), with_part(gap, part, [clef])
     ensemble = Ensemble(staves, "choir")
     bars = obeying_symbols(_under(tune.bars, SOPRANO), gap.score, to_the_end=True)
     limits = _limits(ensemble, tune)
-    lowest = min(note.pitch for bar in tune.bars for note in outer_notes(bar.events, SOLO))
+    lowest = min(pitches) + rise
     # Under a low tune, the alto must go lower than is usual.
     ranges = CHOIR_RANGES | {ALTO: (min(CHOIR_RANGES[ALTO][0], lowest - 2), CHOIR_RANGES[ALTO][1])}
     limits = replace(limits, ranges={**limits.ranges, **ranges}, is_keyboard=False)
@@ -196,15 +205,22 @@ def _for_choir(gap: Gap, tune: ReadPassage, random: np.random.Generator) -> Scor
         [_in_the_tunes_rhythm(bar, _syllables(gap.score, bar)) for bar in bars],
         keeps_outline=False,
     )
-    task, added = _task(bars, tune, ensemble, limits), [staves[line] for line in _VOICES]
-    score = notated(
-        gap, ensemble, added, task.bars, realise_in_step(task, random), keeps_clefs=True
-    )
+    task, new_staves = _task(bars, tune, ensemble, limits), [staves[line] for line in added]
+    written = [replace(bar, given=0) if rise else bar for bar in realise_in_step(task, random)]
+    score = notated(gap, ensemble, new_staves, task.bars, written, keeps_clefs=True)
     measures = list(score.measures)
     for index, measure in enumerate(score.measures):
-        for staff in added:
-            measures[index] = with_words(measures[index], staff, measure, staves[SOPRANO])
+        for staff in new_staves:
+            measures[index] = with_words(measures[index], staff, measure, sung)
     return replace(score, measures=tuple(measures))
+
+
+def _raised(tune: ReadPassage, semitones: int) -> ReadPassage:
+    bars = [
+        replace(bar, events=[e._replace(pitch=e.pitch and e.pitch + semitones) for e in bar.events])
+        for bar in tune.bars
+    ]
+    return replace(tune, bars=bars)
 
 
 def _syllables(score: Score, bar: NewBar) -> set[int]:

@@ -12,6 +12,7 @@ from continuation import Controls, accompany, compose, generate_takes, parse_pro
 from tests.continuation.conftest import TYPED
 from tests.facts import kern, sonorities, symbols, tune
 from xunpu import Chord, Key, OptionError
+from xunpu.practice import transpose
 from xunpu.score import Part, tones_of
 
 
@@ -159,6 +160,19 @@ def test_a_choir_sings_the_words_in_range_without_crossing_or_parallels(typed, r
         for a, b in pairwise(chords)
         for low, high in combinations(range(4), 2)
     )
+
+
+def test_a_soprano_sings_a_low_tune_an_octave_higher_over_the_choir(typed, reread):
+    high = without_symbols(typed("lead"))
+    low = transpose(high, -12)
+    choir = reread(accompany(Controls(), low, "choir")[0].score)
+    assert [part.name for part in choir.parts[1:]] == ["Soprano", "Alto", "Tenor", "Bass"]
+
+    def sung(score, part):
+        return [(at, n.onset, n.pitch, n.lyric) for at, n in notes(score) if n.part == part]
+
+    assert sung(choir, 0) == sung(low, 0)
+    assert sung(choir, 1) == sung(high, 0)
 
 
 def test_a_texture_is_taken_from_another_score(typed):

@@ -95,6 +95,12 @@ def test_a_clarinet_in_a_sounds_a_minor_third_lower_but_in_a_score_in_c(scanned,
     assert {(n.part, n.sounding.midi - n.pitch.midi) for n in notes(found)} == {(0, shift), (1, 0)}
 
 
+def test_a_given_key_leaves_a_clarinet_its_own_signature(saved_image):
+    page = saved_image(pages.image_of(beside_a_violin("Clarinet in A", -4)))
+    found = graphomr.recognize(page, hints=xunpu.Hints(key=xunpu.Key.parse("F major"))).score
+    assert found.measures[0].signatures == (-4, -1)
+
+
 def test_an_alto_without_words_beside_a_violin_is_a_viola(scanned):
     assert [part.program for part in scanned(beside_a_violin("Alto", -1)).parts] == [41, 40]
 
