@@ -19,7 +19,7 @@ from xunpu.progress import counted
 _FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
 # In nats, for keeping to a source: any, one that is moved, and one that the task asks for.
 # The model alone drifts from what it was to repeat.
-_RECALLING, _SEQUENCING, _RESTATING = 0.8, 1.5, 4.2
+_RECALLING, _SEQUENCING, _RESTATING = 0.4, 1.5, 4.6
 _WORST_STRAIN = 4 * AVOIDED  # that one note can count
 _HEARD = 320  # events of the reference; the bars before them are seen only as sources
 

@@ -256,7 +256,7 @@ class PlanRows:
         rises = np.array([_rises(*divmod(both, keys)) for both in pairs.tolist()])
         return np.where(pitches > 0, pitches + rises[pair, self.own(MOVE), pitches % 12], 0)
 
-    def _source_chords(self, field: int) -> tuple[Array, Array]:
+    def source_chords(self, field: int) -> tuple[Array, Array]:
         """The source's chord in this slot: where it was, and with its root moved."""
         chord = self.source[:, field]
         root = self.moved(_MIDDLE_C + (chord + self.source[:, KEY]) % 12)
@@ -271,8 +271,8 @@ class PlanRows:
 
     def _chord(self, field: int) -> "_Parts":
         size, slot, held = FIELD_SIZES["chord"], (field - CHORDS) // 2, self._chords_before(field)
-        (chord, bass), (same, carried) = held[-1], self._source_chords(field)
-        followed = self._source_chords(field - 2) if slot else (chord, chord)
+        (chord, bass), (same, carried) = held[-1], self.source_chords(field)
+        followed = self.source_chords(field - 2) if slot else (chord, chord)
         given, zero = self._given(slot), np.zeros_like(chord)
         clues = [
             *(*self._made(), self._clue(KEY), flags(self.own(KEY) == self.previous[:, KEY])),
@@ -289,7 +289,7 @@ class PlanRows:
     def _bass(self, field: int) -> "_Parts":
         size, own = FIELD_SIZES["chord"], self.own(field - 1)
         chord, bass = self._chords_before(field - 1)[-1]
-        same, carried = self._source_chords(field - 1)
+        same, carried = self.source_chords(field - 1)
         clues = [
             *((own, size), (chord, size), (bass, 12), self._clue(MOVE)),
             flags(own == chord, own == same, own % 12 == carried % 12, self.own(ACTIVE) == 1),

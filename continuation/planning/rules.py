@@ -43,11 +43,14 @@ from xunpu.score import Key
 
 _ATTACK_PULL = 2.5  # nats for each class by which a hand misses the attacks that are asked for
 _BASS_NOTES = 3  # semitones above a pattern's first note, within which its notes are basses
-_NEW_IDEA = -0.6  # nats: the model's new ideas are weaker than what it makes of old ones
+_NEW_IDEA = -0.3  # nats: the model's new ideas are weaker than what it makes of old ones
+_DEVELOPING = 0.5  # nats, for moving a source: left alone, the planner restates too much
+_MARKING_TIME = -0.8  # nats, for a bar that is the one before it over again
 _STALE = -4.0  # nats, for a root that outlasts the longest that the task allows
 _ARRIVAL = 2.0  # nats, for a melody that reaches its last note with the last chord
 _RESTATING = 4.0  # nats, for keeping to the plan of a bar that is to be stated again
 _SEQUENCING = 1.2  # and of one that is to be stated at another pitch
+_SEQUENCING_CHORDS = 0.6  # less, since a figure often moves over a chord that stays
 _RECENT = 12  # bars
 _UNHEARD = 0.02  # the share that a texture is taken to have which the reference lacks
 _ATTACK_BLUR = 0.3  # how much a count of attacks speaks for its neighbours
@@ -116,13 +119,13 @@ class Rules:
             return _RESTATING * (values == bars.source[:, field, None])
         if kind == "lines":
             return self._usual([old.plan.lines for old in self._recent], values, blur=0)
-        if kind not in ("attacks", "skeleton"):
+        if kind == "move":
+            stays = (values - FURTHEST_MOVE) % 7 == 0
+            return _DEVELOPING * ~stays + _MARKING_TIME * stays * (bars.own(SOURCE) == 1)[:, None]
+        if kind == "key":
             return 0.0
-        source = bars.source[:, field]
-        is_moved = ((bars.own(MOVE) - FURTHEST_MOVE) % 7 > 0) & (source > 0)
-        wanted = bars.moved(source) if kind == "skeleton" else source
-        leaning = _SEQUENCING * ((values == wanted[:, None]) & is_moved[:, None])
-        if kind == "skeleton" or self._bar.attacks[field - ATTACKS] is not None:
+        leaning = _in_sequence(field, bars, values)
+        if kind != "attacks" or self._bar.attacks[field - ATTACKS] is not None:
             return leaning
         heard = [old.plan.attacks[field - ATTACKS] for old in self._recent]
         is_new = bars.own(SOURCE)[:, None] == 0  # or else its source is a better guide
@@ -267,6 +270,20 @@ class Rules:
         bias = _ARRIVAL * np.isin(pitches % 12, list(arriving)) * (values > 0)
         bias = bias + bar.outwards(pitches - (lowest + highest) / 2) * (values > 0)
         return bias + _only(is_fine | ((values == 0) & (not bar.opens_on_the_beat)))
+
+
+def _in_sequence(field: int, bars: PlanRows, values: Array) -> Array:
+    """A bar that is moved keeps its rhythm, and takes its melody, chords and basses along."""
+    kind, source = FIELDS[field], bars.source[:, field]
+    is_moved = (bars.own(MOVE) - FURTHEST_MOVE) % 7 > 0
+    if kind == "bass":
+        follows = bars.own(field - 1) % 12 == bars.source_chords(field - 1)[1] % 12
+        return _SEQUENCING * (values == source[:, None]) * (is_moved & follows)[:, None]
+    if kind == "chord":
+        is_kept = (values - bars.source_chords(field)[1][:, None]) % 12 == 0
+        return _SEQUENCING_CHORDS * is_kept * (is_moved & (source > 0))[:, None]
+    wanted = bars.moved(source) if kind == "skeleton" else source
+    return _SEQUENCING * (values == wanted[:, None]) * (is_moved & (source > 0))[:, None]
 
 
 def _only(is_allowed: Array) -> Array:
