@@ -44,6 +44,11 @@ class NewBar:
     opens_on_the_beat: bool = False  # whether the melody must
     tied_in: Mapping[int, tuple[int, ...]] | None = None  # by line; None if any note may be
 
+    @property
+    def is_restatement(self) -> bool:
+        """Whether the task itself asks for this bar to be an earlier one again."""
+        return bool(self.source) and self.move == 0
+
     def harmony(self, plan: Plan) -> Sequence[tuple[int, Chord | None]]:
         """The user's chords, or else the plan's, each from its position."""
         planned = zip(slot_ranges(self.span), plan.chords, strict=True)

@@ -48,8 +48,7 @@ class Draft:
 
     @property
     def is_restating(self) -> bool:
-        """Whether the task itself asks for this bar to be an earlier one again."""
-        return bool(self._new.source) and self._new.move == 0
+        return self._new.is_restatement
 
     def _here(self, events: Events) -> list[int]:
         """The indices of those at this place, less as many as the chord has notes so far."""

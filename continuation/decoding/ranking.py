@@ -9,11 +9,12 @@ from continuation.decoding.draft import Draft
 from continuation.encoding.events import BASS, Events, lines_in, melody_line, outer_notes
 from continuation.encoding.passage import EncodedBar
 from continuation.encoding.plan import measured, slot_ranges
+from continuation.task import NewBar
 
 # What each thing costs a draft.
 _STRAIN, _PLAN_FIT = 0.5, 0.7  # for a nat a note; for a nat a bar
 _MISSED_CHORD, _MISSED_SKELETON, _MISSED_ATTACKS = 1.0, 0.3, 0.15  # in every bar
-_PARALLELS, _RUT = 1.0, 1.5  # for one in every bar
+_PARALLELS, _RUT, _LEAP_HOME = 1.0, 1.5, 1.5  # for one in every bar
 _LIKENESS = 4.0  # for being the same as a take that is chosen already
 _RUT_BARS = 3
 
@@ -41,6 +42,7 @@ def _merit(draft: Draft, plan_fit: float) -> float:
         _disobedience(*both, draft.task.unsaid) for both in zip(bars, written, strict=True)
     )
     faults += _PARALLELS * _parallel_fifths(written) + _RUT * _ruts(written)
+    faults += _LEAP_HOME * _leaps_home(draft.task.bars, written)
     strain = _STRAIN * draft.strain / max(draft.choices, 1)
     return (_PLAN_FIT * plan_fit - faults) / len(written) - strain
 
@@ -94,6 +96,18 @@ def _ruts(bars: Sequence[Events]) -> int:
         len({pitch for tune in own for pitch in tune}) <= 2 or all(tune == own[0] for tune in own)
         for own in stretches
     )
+
+
+def _leaps_home(asked: Sequence[NewBar], bars: Sequence[Events]) -> int:
+    """Closes at which the melody reaches its one last note by a leap."""
+    leaps = 0
+    for new, (before, events) in zip(asked[1:], pairwise(bars), strict=True):
+        line = melody_line(new.allowed)
+        if len(goal := new.last_notes.get(line, ())) == 1:
+            tune = outer_notes(before, line)[-1:] + outer_notes(events, line)
+            arrivals = (abs(b.pitch - a.pitch) for a, b in pairwise(tune) if b.pitch % 12 in goal)
+            leaps += next(arrivals, 0) > 2
+    return leaps
 
 
 def _overlap(first: Draft, second: Draft) -> float:

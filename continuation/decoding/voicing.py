@@ -35,6 +35,7 @@ _CLOSING_LEAP = 5  # semitones by which a melody may reach its last notes
 # In nats.
 _DOUBLING = -3.0  # for a chord's note that sounds already, while one is missing
 _OFF_THE_BEAT = -2.5  # for an accompanying note outside a printed chord, between beats
+_DELAYING = -1.5  # for a melody note that puts off the last one, when the last chord has come
 _CROWDING = -1.5  # for each semitone that the rest of a chord would lack
 _OUTLINE_PULL = 0.5  # for each semitone by which a pattern's interval is missed
 _LEAP_COST = 0.3  # for each semitone by which a choir's inner voice moves
@@ -176,7 +177,10 @@ class Voicing:
             )
         if cursor.chord or self._line in (TENOR, ALTO):
             yield _outside(self._at_home) & (np.abs(_PITCHES - cursor.outer[self._line]) != 1)
-        if not cursor.chord and self._line == cursor.outlook.melody and cursor.anchor:
+        # A theme starts again where it did, however far off the phrase before has ended.
+        starts_again = self._new.is_restatement and cursor.struck[self._line] < 0
+        is_melody = self._line == cursor.outlook.melody and not cursor.chord
+        if is_melody and cursor.anchor and not starts_again:
             yield np.abs(_PITCHES - cursor.anchor) > self._limits.widest_leap
         if not cursor.chord and self._must_resolve():
             yield np.abs(_PITCHES - cursor.anchor) > 2
@@ -254,7 +258,19 @@ class Voicing:
             if self._line == cursor.outlook.melody and cursor.anchor:
                 beyond = (np.abs(_PITCHES[1:] - cursor.anchor) - _CLOSING_LEAP).clip(0)
                 bias[1:] -= _CLOSING_LEAP_COST * beyond
+                if has_arrived and self._chord:
+                    bias += self._coming_to_rest(allowed)
         return bias
+
+    def _coming_to_rest(self, last_notes: frozenset[int]) -> Array:
+        """Over its last chord a melody makes for its last note, and leaves the chord by step."""
+        cursor = self._cursor
+        is_leap = np.abs(_PITCHES - cursor.anchor) > 2
+        bias = AVOIDED * (_outside(self._chord_classes) & is_leap)
+        has_landed = (
+            cursor.struck[self._line] >= self._chord_start and cursor.anchor % 12 in last_notes
+        )
+        return bias if has_landed else bias + _DELAYING * _outside(last_notes)
 
     def _is_accompanying(self) -> bool:
         """Under a chord that is printed, or that a pattern is to spell out."""

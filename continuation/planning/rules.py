@@ -115,7 +115,7 @@ class Rules:
         values = np.arange(FIELD_SIZES[kind])
         if kind == "source":
             return self._source(so_far.restated)
-        if self._bar.source and self._bar.move == 0 and field > MOVE:
+        if self._bar.is_restatement and field > MOVE:
             return _RESTATING * (values == bars.source[:, field, None])
         if kind == "lines":
             return self._usual([old.plan.lines for old in self._recent], values, blur=0)
