@@ -13,8 +13,8 @@ from xunpu.score.marks import tempo_changes
 from xunpu.score.model import DEFAULT_TEMPO
 from xunpu.score.tempo import tempo_after_pickup
 
-_FIRST_TEMPO = re.compile(r"\btempo (i|1|1o|io|imo|primo)\b|\b(1er|premier) mouv")
-_IN_TEMPO = re.compile(r"\b(a|in) tempo\b|\bau mouv")
+_FIRST_TEMPO = r"\btempo (i|1|1o|io|imo|primo)\b|\b(1er|premier) mouv"
+_IN_TEMPO = r"\b(a|in) tempo\b|\bau mouv"
 # What the tempo is multiplied by, at once or by the end of the passage.
 _AT_ONCE = {r"\bpi[uù] (mosso|moto|animato|vivo)\b": 1.15, r"\bmeno mosso\b": 0.85}
 _BY_DEGREES = {
@@ -75,7 +75,7 @@ def _tempos(
     for index, mark in enumerate(marks):
         if mark.stated:
             tempo = mark.stated
-        elif _FIRST_TEMPO.search(mark.words):
+        elif re.search(_FIRST_TEMPO, mark.words):
             yield mark.time, (tempo := opening)
         elif ratio := _ratio(_AT_ONCE, mark.words):
             yield mark.time, (tempo := tempo * ratio)
