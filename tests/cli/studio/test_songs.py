@@ -183,6 +183,22 @@ def test_a_deleted_file_comes_back_once_its_namesake_has_gone(page, server):
     expect(row).to_contain_text("2 texts")
 
 
+def test_an_undo_that_fails_can_be_tried_again(page, server):
+    page.goto(server.address + "lyrics.html")
+    page.on("dialog", lambda question: question.accept())
+    row = page.locator("#rows tr", has_text="again.csv")
+    file = {"name": "again.csv", "mimeType": "text/csv", "buffer": b"id,text\n1,reed\n"}
+    page.get_by_label("Add texts").set_input_files(file)
+    click(page, "Delete again.csv")
+    expect(row).to_have_count(0)
+    busy = {"status": 429, "json": {"error": "Busy"}}
+    page.route("**/trash/*", lambda route: route.fulfill(**busy), times=1)
+    page.keyboard.press("Control+z")
+    expect(page.get_by_role("alert")).to_contain_text("Busy")
+    page.keyboard.press("Control+z")
+    expect(row).to_contain_text("1 text")
+
+
 def test_lyrics_are_searched_and_stay_text(page):
     table = "id,text\n<i>1,山丹丹開花 <b>\n2,黄河流水\n".encode()
     page.get_by_role("link", name="Lyrics").click()
