@@ -83,6 +83,8 @@ class Freedom:
     steadiness: float = 0.6  # how firmly the texture is held to the reference's
     source_bias: float = 0.0  # in nats, for making a bar from one of the reference's
     most_restated: float = 0.7  # the share of new bars that may restate one of the reference's
+    recall: float = 0.4  # in nats, for each note that keeps to its bar's source
+    follows_figures: bool = True  # or else the plan's rhythm and skeleton, which know of none
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,8 @@ class Task:
     @cached_property
     def unsaid(self) -> frozenset[str]:
         """The parts of the plans that the note model is not told."""
+        if not self.freedom.follows_figures:
+            return frozenset()
         is_steered = {
             "attacks": any(bar.pattern or any(bar.attacks) for bar in self.bars),
             "skeleton": any(bar.spread for bar in self.bars),

@@ -17,9 +17,9 @@ from xunpu.inference import Array, log_softmax
 from xunpu.progress import counted
 
 _FLOOR = 0.004  # of the likeliest value's chance; rarer values are never drawn
-# In nats, for keeping to a source: any, one that is moved, and one that the task asks for.
+# In nats, for keeping to a source that is moved, and to one that the task asks for.
 # The model alone drifts from what it was to repeat.
-_RECALLING, _SEQUENCING, _RESTATING = 0.4, 1.5, 4.6
+_SEQUENCING, _RESTATING = 1.5, 4.6
 _WORST_STRAIN = 4 * AVOIDED  # that one note can count
 _HEARD = 320  # events of the reference; the bars before them are seen only as sources
 
@@ -118,14 +118,15 @@ def _step(
 def _as_in_the_source(choice: str, draft: Draft, row: dict[str, int]) -> tuple[int, float]:
     """In a bar that is made from another: the value that keeps to it, or 0, and its gain."""
     is_moved = (row["move"] - 1 - FURTHEST_MOVE) % 7 > 0
-    nats = (_SEQUENCING if is_moved else _RECALLING) + _RESTATING * draft.is_restating
+    recall = draft.task.freedom.recall
+    nats = (_SEQUENCING if is_moved else recall) + _RESTATING * draft.is_restating
     if choice != "pitch":
         return row[f"source_{choice}"], nats
     # A figure keeps its shape from wherever it starts. The chords may lead other lines away.
     shaped = row["source_moved_pitch"] * is_moved
     if row["line"] <= SOPRANO:
         return shaped or row["restated_pitch"], nats
-    return shaped if is_moved else row["restated_pitch"], _RECALLING
+    return shaped if is_moved else row["restated_pitch"], recall
 
 
 def _bias(draft: Draft, choice: str, pitch: int) -> Array:

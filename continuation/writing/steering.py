@@ -21,9 +21,11 @@ _MOTION_OF_ENERGY = 1.6  # times the attacks
 _USUAL_LEVEL, _SOFTEST, _LOUDEST = 4, 2, 7  # mp, pp and ff
 _ATTACKS_A_BEAT = (1.4, 1.5, 1.3)  # of each hand, where there is no reference
 _FREEDOMS = {
-    "low": Freedom(1.0, 1.0, steadiness=0.1, source_bias=-6.0, most_restated=0.0),
+    "low": Freedom(
+        1.0, 1.0, steadiness=0.1, source_bias=-6.0, most_restated=0.0, follows_figures=False
+    ),
     "medium": Freedom(),
-    "high": Freedom(0.95, 0.75, steadiness=1.0, source_bias=3.0, most_restated=0.85),
+    "high": Freedom(0.95, 0.75, steadiness=1.0, source_bias=3.0, most_restated=0.85, recall=1.5),
 }
 _ERA_OF_GENRE = {"rag": "popular", "jig": "folk", "reel": "folk", "sarabande": "baroque",
                  "gavotte": "baroque", "minuet": "classical", "study": "classical"}  # fmt: skip
