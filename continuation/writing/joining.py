@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain
 
 from continuation.encoding.events import BarSpan, in_ticks, spans_of
 from continuation.writing.symbols import symbols_in, with_chart
@@ -11,7 +10,8 @@ from structure import analyze, last_boundary
 from xunpu.errors import InputError
 from xunpu.notation.clefs import BASS, TREBLE
 from xunpu.notation.rhythm import GRID
-from xunpu.score import Clef, Key, Measure, Metre, Note, Part, Score
+from xunpu.notation.staves import bar_rests
+from xunpu.score import Clef, Key, Measure, Metre, Part, Score
 from xunpu.score.concert import fifths_to_sounding, transposition_of
 
 _ZERO = Fraction(0)
@@ -139,16 +139,8 @@ def blank_upbeat(score: Score) -> Measure:
 
 def silent_upbeat(score: Score) -> Measure:
     upbeat = blank_upbeat(score)
-    rests = (_rests(upbeat, n, part.staves, upbeat.length) for n, part in enumerate(score.parts))
-    return replace(upbeat, notes=tuple(chain.from_iterable(rests)))
-
-
-def _rests(measure: Measure, part: int, staves: int, length: Fraction) -> list[Note]:
-    rest = Note("", _ZERO, length, part=part)
-    return [
-        replace(rest, id=f"{measure.id}.rest{part}.{staff}", staff=staff, voice=4 * staff - 3)
-        for staff in range(1, staves + 1)
-    ]
+    rests = bar_rests(score, upbeat, range(len(score.parts)), like=score.measures[-1])
+    return replace(upbeat, notes=rests)
 
 
 def jumps_back(measure: Measure) -> bool:
@@ -160,10 +152,13 @@ def with_part(gap: Gap, part: Part, clefs: Sequence[Clef] = (TREBLE, BASS)) -> G
     score, index = gap.score, len(gap.score.parts)
     concert = max(number for number, old in enumerate(score.parts) if not old.is_drums)
     moved, measures = fifths_to_sounding(score, concert), []
+    score = replace(score, parts=(*score.parts, part))
     opening = [replace(clef, part=index, staff=staff) for staff, clef in enumerate(clefs, 1)]
     for at, measure in enumerate(score.measures):
         silent = gap.filled * (at == gap.measures.start) if at in gap.measures else measure.length
-        rests = _rests(measure, index, part.staves, silent) if silent else []
+        rests = (
+            bar_rests(score, replace(measure, length=silent), [index], measure) if silent else ()
+        )
         measures.append(
             replace(
                 measure,
@@ -172,7 +167,7 @@ def with_part(gap: Gap, part: Part, clefs: Sequence[Clef] = (TREBLE, BASS)) -> G
                 clefs=(*measure.clefs, *([] if at else opening)),
             )
         )
-    return replace(gap, score=replace(score, parts=(*score.parts, part), measures=tuple(measures)))
+    return replace(gap, score=replace(score, measures=tuple(measures)))
 
 
 def with_chords(gap: Gap, chart: str) -> Gap:

@@ -25,7 +25,7 @@ from graphomr.decode.signatures import read_signatures
 from graphomr.decode.staves import staff_by_staff
 from graphomr.decode.tuplets import in_a_habit, offer_tuplets
 from graphomr.graph import Node, Relation, SymbolGraph
-from xunpu.notation.notate import VOICES_A_STAFF
+from xunpu.notation.staves import voice_number
 from xunpu.score import Clef, Measure, Metre, Note, Part, StaffId
 from xunpu.score.hints import Hints
 
@@ -219,7 +219,7 @@ def _bar_rests(
     for part, staff in places:
         if not any((note.part, note.staff) == (part, staff) for note in notes):
             taken = {note.voice for note in notes if note.part == part}
-            voice = min(set(range(VOICES_A_STAFF * (staff - 1) + 1, _MOST_VOICES + 1)) - taken)
+            voice = min(set(range(voice_number(staff), _MOST_VOICES + 1)) - taken)
             rests.append(
                 Note(
                     f"{bar.node.id}.{part}.{staff}",

@@ -12,7 +12,7 @@ from graphomr.decode.rhythm import TICKS, RhythmReading, TimedEvent
 from graphomr.graph import Node, Relation, SymbolGraph
 from graphomr.graph.ties import ties_on
 from xunpu.notation.beams import beam_levels
-from xunpu.notation.notate import VOICES_A_STAFF
+from xunpu.notation.staves import voice_number
 from xunpu.score import Measure, Note, StaffId, Value
 
 SURE_MARK = 0.5  # the strength from which an articulation or ornament is written
@@ -78,7 +78,7 @@ def _voices(reading: RhythmReading) -> dict[tuple[int, int], list[TimedEvent]]:
     for chain in sorted(chains.values(), key=rank):
         homes: Counter[StaffId] = Counter(timed.event.place for timed in chain)
         part, staff = homes.most_common(1)[0][0]
-        number = VOICES_A_STAFF * (staff - 1) + 1
+        number = voice_number(staff)
         while (part, number) in voices:
             number += 1
         voices[part, number] = chain

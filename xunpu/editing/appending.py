@@ -7,7 +7,7 @@ from typing import TypeVar
 from xunpu.editing.places import free_id
 from xunpu.editing.splicing import renumbered
 from xunpu.errors import InputError
-from xunpu.notation.notate import VOICES_A_STAFF
+from xunpu.notation.staves import voice_number
 from xunpu.score import Clef, Direction, Measure, Note, Score
 from xunpu.score.model import numbered
 
@@ -61,7 +61,7 @@ def _fitted(measure: Measure, score: Score, staves: dict[_Staff, _Staff], name: 
         return replace(
             new,
             id=f"{name}.{index}",
-            voice=max(note.voice + VOICES_A_STAFF * (new.staff - note.staff), 1),
+            voice=max(note.voice + voice_number(new.staff) - voice_number(note.staff), 1),
             transposition=transpositions.get(new.part, note.transposition),
         )
 

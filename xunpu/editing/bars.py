@@ -8,10 +8,11 @@ from fractions import Fraction
 from xunpu.editing.grouping import regrouped
 from xunpu.editing.pitches import reread
 from xunpu.editing.places import find_note, free_id, index_of, indices_of, voice_of
-from xunpu.editing.splicing import bar_rests, renumbered, restating, with_whole_ties
+from xunpu.editing.splicing import renumbered, restating, with_whole_ties
 from xunpu.errors import OptionError
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.notation.rhythm import split
+from xunpu.notation.staves import bar_rests
 from xunpu.score import Measure, Metre, Note, Score
 
 _ZERO = Fraction(0)

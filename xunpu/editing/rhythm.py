@@ -19,8 +19,8 @@ from xunpu.editing.places import (
     with_note,
 )
 from xunpu.errors import OptionError
-from xunpu.notation.notate import VOICES_A_STAFF
 from xunpu.notation.rhythm import split
+from xunpu.notation.staves import voice_number
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Pitch, Score, Value
 
 _Sign = TypeVar("_Sign", Clef, Direction)
@@ -240,7 +240,7 @@ def _plain(note: Note, value: Value, pitch: Pitch | None) -> Note:
 
 def _free_voice(measure: Measure, beside: Note) -> int:
     taken = {note.voice for note in measure.notes if note.part == beside.part}
-    voices = count(VOICES_A_STAFF * (beside.staff - 1) + 1)
+    voices = count(voice_number(beside.staff))
     return next(voice for voice in voices if voice not in taken)
 
 

@@ -1,12 +1,12 @@
 """Setting measures into a score, so that those on both sides read and sound as before."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from xunpu.notation.notate import VOICES_A_STAFF
-from xunpu.score import Direction, Measure, Note, Score
+from xunpu.notation.staves import bar_rests
+from xunpu.score import Direction, Measure, Score
 from xunpu.score.marks import LEVELS, closing_tempo, manners_in_force, tempo_changes
 
 _ZERO = Fraction(0)
@@ -22,24 +22,6 @@ def with_parts_of(score: Score, other: Score) -> Score:
     first, *rest = (_with_all_parts(measure, score, opening) for measure in score.measures)
     clefs = (*first.clefs, *(c for c in opening.clefs if c.part >= known and not c.onset))
     return replace(score, measures=(replace(first, clefs=clefs), *rest))
-
-
-def bar_rests(
-    score: Score, measure: Measure, parts: Iterable[int], like: Measure
-) -> tuple[Note, ...]:
-    """A whole bar's rest for each staff of these parts, which transpose as they do in `like`."""
-    transpositions = {note.part: note.transposition for note in like.notes}
-    return tuple(
-        Note(
-            *(f"{measure.id}.rest{part}.{staff}", _ZERO, measure.length),
-            part=part,
-            staff=staff + 1,
-            voice=VOICES_A_STAFF * staff + 1,
-            transposition=transpositions.get(part, (0, 0)),
-        )
-        for part in parts
-        for staff in range(score.parts[part].staves)
-    )
 
 
 def _with_all_parts(measure: Measure, score: Score, like: Measure) -> Measure:

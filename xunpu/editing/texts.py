@@ -16,8 +16,8 @@ from xunpu.editing.places import (
 )
 from xunpu.errors import OptionError
 from xunpu.formats.musicxml.names import DYNAMICS
-from xunpu.formats.musicxml.sounds import FASTEST, SLOWEST
 from xunpu.score import Chord, Direction, Measure, Note, Score
+from xunpu.score.model import FASTEST_TEMPO, SLOWEST_TEMPO
 from xunpu.score.repeats import jump_in
 
 MOST_VERSES = 20
@@ -43,7 +43,7 @@ def set_direction(score: Score, note_id: str, kind: str, text: str) -> Score:
         raise OptionError(f"{text!r} is not a dynamic: write it like p, mf or sfz")
     if text and kind == "pedal" and text not in ("start", "stop", "change"):
         raise OptionError("a pedal starts, stops or changes")
-    if text and kind == "tempo" and not (text.isdecimal() and SLOWEST <= int(text) <= FASTEST):
+    if text and kind == "tempo" and not _is_a_tempo(text):
         raise OptionError("a tempo is a number of quarter notes a minute, such as 96")
     old = directions_at(measure, note, kind)
     if text and kind == "pedal":  # it may go down at a note and come up before the next
@@ -154,3 +154,7 @@ def set_part(score: Score, part: int, name: str | None = None, program: int | No
         program=old.program if program is None else program,
     )
     return replace(score, parts=(*score.parts[: part - 1], new, *score.parts[part:]))
+
+
+def _is_a_tempo(text: str) -> bool:
+    return text.isdecimal() and SLOWEST_TEMPO <= int(text) <= FASTEST_TEMPO

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from xunpu import limits
-from xunpu.notation.notate import VOICES_A_STAFF
+from xunpu.notation.staves import voice_number
 from xunpu.score import Measure, Note, Part
 from xunpu.score.repeats import jump_in
 
@@ -17,16 +17,11 @@ def check_length(quarters: Fraction) -> None:
     limits.check(int(quarters), _LONGEST_BAR, "quarter notes in one bar")
 
 
-def voice_number(staff: int, rank: int) -> int:
-    """Of the voice that has this rank, from 1, on its staff."""
-    return VOICES_A_STAFF * (staff - 1) + rank
-
-
 def with_bar_rests(notes: Sequence[Note], parts: Sequence[Part], length: Fraction) -> list[Note]:
     """A bar's notes, with a rest on each staff that has nothing."""
     used = {(note.part, note.staff) for note in notes}
     rests = [
-        Note("", Fraction(0), length, part=index, staff=staff, voice=voice_number(staff, 1))
+        Note("", Fraction(0), length, part=index, staff=staff, voice=voice_number(staff))
         for index, part in enumerate(parts)
         for staff in range(1, part.staves + 1)
         if (index, staff) not in used

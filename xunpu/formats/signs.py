@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from xunpu.errors import OptionError
 from xunpu.score import Chord, Direction, Key, Metre
+from xunpu.score.model import FASTEST_TEMPO, SLOWEST_TEMPO
 from xunpu.score.pitch import MODES
 
 MOST_PASSES = 16  # through one repeat
-_SLOWEST, _FASTEST = 4, 2000  # quarters a minute
 _NO_CHORD = re.compile(r"N\.? ?C\.?", re.IGNORECASE)
 
 
@@ -40,7 +40,7 @@ def interval_of(semitones: int, steps: int | None = None) -> tuple[int, int]:
 
 def tempo_mark(onset: Fraction, quarters_a_minute: float, printed: bool = True) -> list[Direction]:
     """Empty for a rate that nobody could play."""
-    if not _SLOWEST <= quarters_a_minute <= _FASTEST:
+    if not SLOWEST_TEMPO <= quarters_a_minute <= FASTEST_TEMPO:
         return []
     return [Direction(onset, "tempo", f"{quarters_a_minute:g}", printed=printed)]
 

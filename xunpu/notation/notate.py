@@ -14,11 +14,11 @@ from xunpu.notation.beams import beam_by_metre
 from xunpu.notation.clefs import BASS, TREBLE, choose_clefs
 from xunpu.notation.house_style import USUAL_STYLE, HouseStyle
 from xunpu.notation.rhythm import WrittenValue, as_sextuplets, split, triplet_spans
+from xunpu.notation.staves import voice_number
 from xunpu.notation.voices import StruckChord, separate_voices
 from xunpu.score import Clef, Key, Measure, Note, Pitch, Score, Tone
 from xunpu.score.pitch import nearest_spelling
 
-VOICES_A_STAFF = 4  # as notation programs number them: the second staff starts at voice 5
 _TREBLE_FROM, _TREBLE_FROM_BELOW = 56, 64  # the mean MIDI pitch of a top staff, and of a lower one
 
 
@@ -132,7 +132,7 @@ def _by_measure(voice: list[StruckChord], starts: list[Fraction]) -> list[list[S
 def _staff_bar(frame: _Frame, part: int, staff: int, *voices: list[StruckChord]) -> list[Note]:
     # Another staff's notes, which stay, may have this one's usual numbers.
     taken = {n.voice for n in frame.measure.notes if n.part == part and n.staff != staff}
-    numbers = (n for n in count(VOICES_A_STAFF * (staff - 1) + 1) if n not in taken)
+    numbers = (n for n in count(voice_number(staff)) if n not in taken)
     used = [voice for voice in voices if voice]
     measure = frame.measure
     if not used and not frame.first and measure.length == measure.metre.quarters:

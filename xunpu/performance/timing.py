@@ -11,6 +11,7 @@ import numpy as np
 from xunpu.inference import Array
 from xunpu.performance.timeline import Timeline
 from xunpu.score import Measure, Score
+from xunpu.score.model import SLOWEST_TEMPO
 
 _STRAIGHT, _USUAL_SWING = "straight", "2:1 1/2"
 _SWING_OF_WORDS = {
@@ -20,7 +21,6 @@ _SWING_OF_WORDS = {
 }
 _HOLD = 0.75  # what a fermata adds, as a share of its note
 _SHORTEST_HOLD, _LONGEST_HOLD = 0.6, 2.5  # seconds added
-_SLOWEST = 4.0  # quarters a minute; MIDI can state none slower
 _HAIR = 1e-6  # quarters
 
 
@@ -63,7 +63,7 @@ def with_fermatas(timeline: Timeline) -> Timeline:
         seconds, own = (np.diff(timeline.seconds([at, end]))[0] for at in (start, written))
         added = min(max(_HOLD * own, _SHORTEST_HOLD), _LONGEST_HOLD)
         tempos = {time: rate for time, rate in tempos.items() if not start < time < end}
-        tempos[start] = max(60 * (end - start) / float(seconds + added), _SLOWEST)
+        tempos[start] = max(60 * (end - start) / float(seconds + added), SLOWEST_TEMPO)
         tempos.setdefault(end, rates[bisect_right(times, end + _HAIR) - 1])
     return replace(timeline, tempos=sorted(tempos.items()))
 

@@ -12,6 +12,7 @@ from xunpu.formats.musicxml.extracting import cut
 from xunpu.formats.musicxml.long_rests import with_rests_gathered
 from xunpu.formats.musicxml.staves import with_staves
 from xunpu.notation.chord_symbols import with_symbols_spread
+from xunpu.notation.staves import voice_number
 from xunpu.practice.lines import Line, hand, line_named
 from xunpu.practice.voices import sung_alone
 from xunpu.score import Clef, Direction, Measure, Note, Score
@@ -140,7 +141,7 @@ def _on_its_staves(score: Score, line: Line) -> Score:
                 measure.length,
                 part=part,
                 staff=staff,
-                voice=4 * staff,
+                voice=voice_number(staff, 4),
             )
             for part, staff in line.staves
             if not any((note.part, note.staff) == (part, staff) for note in notes)

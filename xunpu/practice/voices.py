@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import zip_longest
 
+from xunpu.notation.staves import voice_number
 from xunpu.practice.lines import Line
 from xunpu.score import Measure, Note
 
@@ -32,7 +33,7 @@ def sung_alone(measure: Measure, line: Line) -> Iterator[Note]:
             givers += [other for other in worded if note.onset <= other.onset < note.end]
         if note.pitch and givers:
             note = _with_words_of(note, givers)
-        yield replace(note, voice=1 + 4 * (note.staff - 1), stem="")
+        yield replace(note, voice=voice_number(note.staff), stem="")
 
 
 def _together(note: Note, measure: Measure) -> list[Note]:

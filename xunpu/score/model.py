@@ -11,6 +11,7 @@ from xunpu.score.metre import Metre
 from xunpu.score.pitch import Pitch
 
 DEFAULT_TEMPO = 100.0  # quarters a minute, where nothing hints at another
+SLOWEST_TEMPO, FASTEST_TEMPO = 4, 2000  # MIDI can state none slower, and nobody plays faster
 PICKUP_NUMBER = "0"
 # Files round their tuplets. Times this close, in quarters, are meant as one.
 ROUNDING = Fraction(1, 400)

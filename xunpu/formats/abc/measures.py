@@ -9,9 +9,10 @@ from xunpu import limits
 from xunpu.formats.abc.layout import Seat
 from xunpu.formats.abc.notes import PlacedLayer, place
 from xunpu.formats.abc.voice import LayeredBar, UntimedEvent, VoiceState
-from xunpu.formats.bars import check_length, voice_number, with_bar_rests
+from xunpu.formats.bars import check_length, with_bar_rests
 from xunpu.notation.accidentals import with_accidentals
 from xunpu.notation.clefs import BASS, TREBLE
+from xunpu.notation.staves import voice_number
 from xunpu.score import Clef, Direction, Measure, Metre, Note, Part
 
 _ZERO = Fraction(0)

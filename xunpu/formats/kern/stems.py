@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from xunpu.formats.bars import voice_number
 from xunpu.formats.instruments import SNARE_DRUM
 from xunpu.formats.verses import later_verses
+from xunpu.notation.staves import voice_number
 from xunpu.score import Note, StaffId
 
 

@@ -8,7 +8,6 @@ from xunpu import limits
 from xunpu.formats.bars import (
     check_length,
     notice_of,
-    voice_number,
     with_bar_rests,
     with_ids,
     with_worded_jumps,
@@ -25,6 +24,7 @@ from xunpu.formats.musicxml.names import first_real
 from xunpu.formats.signs import passes_of, tempo_mark
 from xunpu.formats.verses import with_words_joined
 from xunpu.notation.accidentals import with_accidentals
+from xunpu.notation.staves import voice_number
 from xunpu.score import Direction, Measure, Metre, Score
 from xunpu.score.model import numbered
 from xunpu.score.repeats import with_endings_up_to_repeats

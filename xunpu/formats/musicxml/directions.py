@@ -11,8 +11,6 @@ from xunpu.formats.musicxml.harmony import read_chord, write_chord
 from xunpu.formats.musicxml.labels import is_label, read_label, write_label
 from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.formats.musicxml.sounds import (
-    FASTEST,
-    SLOWEST,
     is_empty,
     number_among,
     read_sound,
@@ -20,6 +18,7 @@ from xunpu.formats.musicxml.sounds import (
     write_sound,
 )
 from xunpu.score import Direction, Value
+from xunpu.score.model import FASTEST_TEMPO, SLOWEST_TEMPO
 from xunpu.score.repeats import jump_in
 from xunpu.xml import Element, add, whole_number
 
@@ -63,7 +62,7 @@ def _read_mark(mark: Element, place: Direction) -> Iterator[Direction]:
         beat = names.BASE_OF_TYPE.get(mark.findtext("beat-unit") or "", Fraction(1))
         unit = Value(beat, len(mark.findall("beat-unit-dot")))
         tempo = number_among(mark.findtext("per-minute")) * unit.quarters
-        if SLOWEST <= tempo <= FASTEST:
+        if SLOWEST_TEMPO <= tempo <= FASTEST_TEMPO:
             yield replace(place, kind="tempo", text=f"{tempo:g}")
 
 

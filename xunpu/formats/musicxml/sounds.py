@@ -9,9 +9,9 @@ from lxml import etree
 
 from xunpu.formats.musicxml import names
 from xunpu.score import Direction
+from xunpu.score.model import FASTEST_TEMPO, SLOWEST_TEMPO
 from xunpu.xml import Element, add, remove, whole_number
 
-SLOWEST, FASTEST = 4, 2000  # quarters a minute
 _PEDALS = {"damper-pedal": "pedal", "sostenuto-pedal": "sostenuto", "soft-pedal": "soft"}
 _KIND_OF_ATTRIBUTE = {"tempo": "tempo", "pizzicato": "program", **_PEDALS}
 _KIND_OF_CHILD = {"swing": "swing", "midi-instrument": "program"}
@@ -34,7 +34,7 @@ def velocity_of(percentage: str | None) -> int | None:
 
 def read_sound(sound: Element, place: Direction) -> Iterator[Direction]:
     """`place` gives them their onset, part and staff."""
-    if SLOWEST <= (tempo := number_among(sound.get("tempo"))) <= FASTEST:
+    if SLOWEST_TEMPO <= (tempo := number_among(sound.get("tempo"))) <= FASTEST_TEMPO:
         yield replace(place, kind="tempo", text=f"{tempo:g}")
     if velocity := velocity_of(sound.get("dynamics")):
         yield replace(place, kind="velocity", velocity=velocity)
