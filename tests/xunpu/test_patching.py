@@ -200,3 +200,32 @@ def test_bars_after_inserted_ones_are_not_regenerated(song, reread):
     )
     result = reread(replace(song, measures=(first, inserted, *later)))
     assert found(result, "//measure[3]//fingering/text()") == ["5"]
+
+
+@pytest.mark.parametrize(
+    ("own", "new"),
+    [
+        ({"text": "Δ7"}, {"text": "Δ7"}),
+        ({"use-symbols": "yes"}, {"use-symbols": "yes"}),
+        ({}, {}),
+        ({"text": "maj7#11"}, {"text": "maj7"}),
+        ({"text": "?"}, {"text": "maj7"}),
+    ],
+)
+def test_a_new_chord_symbol_is_spelled_as_the_score_spells_its_kind(tmp_path, own, new):
+    (tmp_path / "tune.abc").write_text('X:1\nM:4/4\nL:1/1\nK:C\n"Cmaj7"E|A|]\n')
+    path = tmp_path / "tune.musicxml"
+    xunpu.write(xunpu.read(tmp_path / "tune.abc"), path)
+    document = etree.parse(path)
+    kind = document.find(".//kind")
+    kind.attrib.clear()
+    kind.attrib.update(own)
+    document.write(path)
+
+    score = xunpu.read(path)
+    first, second = score.measures
+    symbol = Direction.of_chord(Fraction(0), Chord.parse("Fmaj7"))
+    xunpu.write(replace(score, measures=(first, replace(second, directions=(symbol,)))), path)
+
+    assert [dict(kind.attrib) for kind in etree.parse(path).iter("kind")] == [own, new]
+    assert xunpu.read(path).measures[1].directions == (symbol,)

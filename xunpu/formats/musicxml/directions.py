@@ -7,7 +7,7 @@ from fractions import Fraction
 from lxml import etree
 
 from xunpu.formats.musicxml import names
-from xunpu.formats.musicxml.harmony import read_chord, write_chord
+from xunpu.formats.musicxml.harmony import Spellings, read_chord, write_chord
 from xunpu.formats.musicxml.labels import is_label, read_label, write_label
 from xunpu.formats.musicxml.marks import remove_mark
 from xunpu.formats.musicxml.sounds import (
@@ -108,7 +108,9 @@ def withdraw(element: Element, unwanted: Sequence[Direction]) -> None:
             remove_mark(mark)
 
 
-def write_direction(direction: Direction, instrument: str, label_id: str | None = None) -> Element:
+def write_direction(
+    direction: Direction, instrument: str, spellings: Spellings, label_id: str | None = None
+) -> Element:
     holder, sound = etree.Element("measure"), write_sound(direction, instrument)
     kind, text = direction.kind, direction.text
     if not direction.printed or kind in _NEVER_PRINTED:
@@ -116,7 +118,7 @@ def write_direction(direction: Direction, instrument: str, label_id: str | None 
     if direction.is_analysis:
         write_label(add(holder, "direction", id=label_id), direction)
     elif kind == "chord":
-        write_chord(add(holder, "harmony"), direction.chord)
+        write_chord(add(holder, "harmony"), direction.chord, spellings)
     else:
         is_below = kind in ("dynamic", "wedge", "pedal") or direction.is_below or text == "8vb"
         element = add(holder, "direction", placement="below" if is_below else "above")

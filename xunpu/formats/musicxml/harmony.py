@@ -1,8 +1,10 @@
 """Chord symbols, to and from <harmony>."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
+from xunpu.errors import OptionError
 from xunpu.score import Chord
 from xunpu.score.pitch import LETTERS, fifths_of, name_of
 from xunpu.xml import Element, add, whole_number
@@ -22,6 +24,9 @@ _QUALITY_OF_KIND = {kind: quality for quality, kind in _KIND_OF_QUALITY.items()}
     "augmented-ninth": "aug7",
     "minor-major": "mmaj7",
 }
+_SPELLING = ("text", "use-symbols")
+
+Spellings = dict[str, list[tuple[str, str]]]  # by quality, the attributes of its <kind>
 
 
 def read_chord(harmony: Element) -> Chord | None:
@@ -56,7 +61,21 @@ def read_note(note: Element | None) -> int | None:
     return fifths_of(letter) + 7 * min(max(alter, -2), 2)
 
 
-def write_chord(harmony: Element, chord: Chord | None) -> None:
+def spellings_in(part: Element) -> Spellings:
+    """How a part first prints each quality, such as "Maj7" or "-7"."""
+    spellings: Spellings = {}
+    for kind in part.iterfind("measure/harmony[root]/kind"):
+        quality, text = _QUALITY_OF_KIND.get((kind.text or "").strip()), kind.get("text")
+        if quality is None or quality in spellings:
+            continue
+        # The text may say more than its kind does, as "7b5" for a dominant.
+        with suppress(OptionError):
+            if text is None or Chord.parse(f"C{text}") == Chord(0, quality):
+                spellings[quality] = [(n, kind.get(n, "")) for n in _SPELLING if n in kind.attrib]
+    return spellings
+
+
+def write_chord(harmony: Element, chord: Chord | None, spellings: Spellings) -> None:
     if chord is None:
         add(add(harmony, "root"), "root-step", "C").set("text", "")  # the schema wants a root
         add(harmony, "kind", "none").set("text", "N.C.")
@@ -64,7 +83,9 @@ def write_chord(harmony: Element, chord: Chord | None) -> None:
     is_suspended_seventh = chord.quality == "7sus4"
     _write_note(harmony, "root", chord.root)
     kind = _KIND_OF_QUALITY["sus4" if is_suspended_seventh else chord.quality]
-    add(harmony, "kind", kind).set("text", chord.quality)
+    add(harmony, "kind", kind).attrib.update(
+        spellings.get(chord.quality, [("text", chord.quality)])
+    )
     if chord.bass is not None:
         _write_note(harmony, "bass", chord.bass)
     for change in ("add7",) * is_suspended_seventh + chord.changes:

@@ -11,6 +11,7 @@ from xunpu.formats.musicxml.arrivals import Arrivals
 from xunpu.formats.musicxml.barlines import write_barlines
 from xunpu.formats.musicxml.directions import read_direction, write_direction
 from xunpu.formats.musicxml.durations import number_in, quarters_of
+from xunpu.formats.musicxml.harmony import spellings_in
 from xunpu.formats.musicxml.layout import Item, PlacedNote, insert, lay_out
 from xunpu.formats.musicxml.notes import update_note, write_note
 from xunpu.formats.musicxml.signs import (
@@ -37,6 +38,7 @@ class MeasureWriter:
         """`element` is the <part>. With `with_ids`, notes and measures carry their ids."""
         self.score, self.part, self.divisions = score, part, divisions
         self._element, self._arrivals, self._with_ids = element, arrivals, with_ids
+        self._spellings = spellings_in(element)
 
     def write(self, index: int) -> Element:
         measures = self.score.measures
@@ -79,7 +81,7 @@ class MeasureWriter:
                 items.append(item)
         for direction in wanted:
             label_id = next(self._label_ids) if direction.is_analysis else None
-            written = write_direction(direction, self._instrument, label_id)
+            written = write_direction(direction, self._instrument, self._spellings, label_id)
             items.append(Item(written, round(direction.onset * self.divisions)))
         insert(element, items, self.divisions)
 
